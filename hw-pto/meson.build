@@ -1,0 +1,3 @@
+pto_ss = ss.source_set()
+
+hw_arch += {'pto': pto_ss}
