@@ -41,6 +41,30 @@ unit_programs = custom_target(
   command: [build_qemu, 'pto-unit'],
   build_always_stale: true, console: true)
 
+# The tools are links to the scripts, which find their package and tables
+# beside their real selves. An installation keeps that arrangement.
+tools_dir = get_option('libdir') / 'pto'
+tools = {}
+foreach name : ['pto-as', 'pto-cc']
+  tools += {name: custom_target(
+    output: name, input: 'scripts' / name, build_by_default: true,
+    command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])}
+  install_data('scripts' / name, install_dir: tools_dir / 'scripts')
+  install_symlink(name, install_dir: get_option('bindir'),
+                  pointing_to: get_option('prefix') / tools_dir / 'scripts' / name)
+endforeach
+pto_as = tools['pto-as']
+pto_cc = tools['pto-cc']
+foreach dir : ['scripts/toolchain', 'target-pto/isa', 'guest/runtime']
+  install_subdir(dir, install_dir: tools_dir / fs.parent(dir),
+                 exclude_directories: '__pycache__')
+endforeach
+
+# What a guest program must be built again for.
+toolchain_files = files(run_command(
+  'find', 'scripts/toolchain', 'target-pto/isa', 'guest/runtime', '-type', 'f',
+  '-not', '-name', '*.pyc', check: true).stdout().split())
+
 foreach dir : ['scripts', 'guest', 'tests']
   if fs.is_file(dir / 'meson.build')
     subdir(dir)

@@ -10,7 +10,7 @@ foreach file : test_files
               meson.current_source_dir() / file,
               '--build-dir=' + meson.project_build_root(),
               '--junitxml=' + meson.current_build_dir() / name + '.xml'],
-       depends: [emulator, unit_programs],
+       depends: [emulator, unit_programs, pto_as, pto_cc],
        priority: name == 'conformance' ? 1 : 0,
        timeout: 1800)
 endforeach

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""As much of little-endian ELF64 as it takes to patch a file in place."""
+
+import struct
+from typing import Iterator, NamedTuple
+
+EM_PTO = 0xe9
+SHT_SYMTAB = 2
+SHT_RELA = 4
+SHT_NOBITS = 8
+SHF_ALLOC = 2
+SHF_EXECINSTR = 4
+SHN_UNDEF = 0
+SHN_LORESERVE = 0xff00
+SHN_ABS = 0xfff1
+STB_WEAK = 2
+_SECTION = struct.Struct('<IIQQQQIIQQ')
+
+
+class Section(NamedTuple):
+    name: str
+    type: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+    info: int
+    alignment: int
+
+
+class Symbol(NamedTuple):
+    binding: int
+    section: int
+    value: int
+
+
+def is_elf(data: bytes | bytearray) -> bool:
+    return data.startswith(b'\x7fELF\x02\x01')
+
+
+def machine(data: bytes | bytearray) -> int:
+    return int.from_bytes(data[18:20], 'little')
+
+
+def mark_as_pto(data: bytearray) -> None:
+    """Set e_machine, and clear e_flags."""
+    struct.pack_into('<H', data, 18, EM_PTO)
+    struct.pack_into('<I', data, 48, 0)
+
+
+class Elf:
+    def __init__(self, data: bytes) -> None:
+        self.data = bytearray(data)
+        table, count, names = struct.unpack_from('<Q12xHH', data, 40)
+        # The first header holds the counts that outgrow 16 bits.
+        first = _SECTION.unpack_from(data, table)
+        headers = [_SECTION.unpack_from(data, table + n * _SECTION.size)
+                   for n in range(count or first[5])]
+        strings = headers[first[6] if names == 0xffff else names][4]
+        self._table = table
+        self.sections = []
+        for name, *fields in headers:
+            start = strings + name
+            text = data[start:data.index(0, start)].decode(errors='replace')
+            self.sections.append(Section(text, *fields[:8]))
+
+    def align_code(self, alignment: int) -> None:
+        for number, section in enumerate(self.sections):
+            if section.flags & SHF_EXECINSTR and section.alignment < alignment:
+                header = self._table + number * _SECTION.size
+                struct.pack_into('<Q', self.data, header + 48, alignment)
+
+    def contents(self, section: Section) -> bytes:
+        return bytes(self.data[section.offset:section.offset + section.size])
+
+    def symbols(self) -> list[Symbol]:
+        return [Symbol(info >> 4, index, value)
+                for section in self.sections if section.type == SHT_SYMTAB
+                for info, index, value in struct.iter_unpack(
+                    '<4xBxHq8x', self.contents(section))]
+
+    def relocations(self, section: Section) -> Iterator[tuple[int, ...]]:
+        """Offset, type, symbol number and addend of each."""
+        return struct.iter_unpack('<QIIq', self.contents(section))

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Source text as a list of statements, without comments."""
+
+import re
+import sys
+from typing import NamedTuple
+
+from .host import SourceError
+
+STRING = r'"(?:\\.|[^"\\\n])*"'
+_SEPARATOR = '\0'
+_ESCAPES = dict(zip('0abfnrtv\\\'"', '\0\a\b\f\n\r\t\v\\\'"'))
+# The '#' of t#1, t#\n or t#(N) starts no comment.
+_LEXEME = re.compile(rf'''
+    (?=["'/;\#]) (?:
+      (?P<keep> {STRING} | ^\#[ ]\d+[ ]{STRING}[ \d]*$ )
+    | '(?P<char> \\[0abfnrtv\\'"](?!\w) | [^\\\n] )'?
+    | (?P<block> /\*[\s\S]*?(?:\*/|\Z) )
+    | (?://|(?<![\w)])\#|\#(?![\d\\(]))[^\n]*
+    | (?P<separator> ; )
+    )''', re.MULTILINE | re.VERBOSE)
+_MARKER = re.compile(rf'# (\d+) ({STRING})')
+
+
+class Statement(NamedTuple):
+    file: str
+    line: int
+    text: str
+    # In a macro, file and line are its use; this names the line of its body.
+    note: str = ''
+
+    def diagnostic(self, cause: object) -> str:
+        return f'{self.file}:{self.line}: error: {cause}{self.note}'
+
+
+def quote(text: str) -> str:
+    """A string literal for GNU as."""
+    escaped = re.sub(r'["\\]', r'\\\g<0>', text)
+    return '"' + escaped.replace('\n', '\\n') + '"'
+
+
+def unquote(text: str) -> str:
+    if not re.fullmatch(STRING, text):
+        return text
+    return re.sub(r'\\(.)', lambda m: _ESCAPES.get(m[1], m[1]), text[1:-1])
+
+
+def read_source(path: str) -> str:
+    with open(sys.stdin.fileno() if path == '-' else path,
+              encoding='utf-8-sig', errors='surrogateescape') as file:
+        return file.read()
+
+
+def split_statements(text: str, file: str) -> list[Statement]:
+    """Character constants become numbers; cpp's line markers are obeyed."""
+    def refuse(position: int, cause: str) -> SourceError:
+        line = text.count('\n', 0, position) + 1
+        return SourceError(Statement(file, line, '').diagnostic(cause))
+
+    def clean(match: re.Match[str]) -> str:
+        if match['char']:
+            return str(ord(unquote(f'"{match["char"]}"')
+                           if len(match['char']) > 1 else match['char']))
+        if match['block']:
+            if not match['block'][2:].endswith('*/'):
+                raise refuse(match.start(), 'this comment has no end')
+            return ' ' + '\n' * match['block'].count('\n')
+        return _SEPARATOR if match['separator'] else match['keep'] or ''
+
+    if _SEPARATOR in text:
+        raise refuse(text.index(_SEPARATOR),
+                     'the file holds a NUL byte; source must be UTF-8 text')
+    statements = []
+    number = 0
+    for line in _LEXEME.sub(clean, text).split('\n'):
+        number += 1
+        if line[:1] == '#' and (marker := _MARKER.match(line)):
+            number, file = int(marker[1]) - 1, unquote(marker[2])
+            continue
+        for part in line.split(_SEPARATOR):
+            if part := part.strip():
+                statements.append(Statement(file, number, part))
+    return statements
