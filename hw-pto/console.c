@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The console of the PTO virt board
+ */
+#include "qemu/osdep.h"
+#include "qemu/fifo8.h"
+#include "qemu/log.h"
+#include "chardev/char-fe.h"
+#include "hw/irq.h"
+#include "hw/qdev-properties.h"
+#include "hw/qdev-properties-system.h"
+#include "hw/registerfields.h"
+#include "hw/sysbus.h"
+#include "migration/vmstate.h"
+#include "system/replay.h"
+#include "console.h"
+
+REG32(DATA, 0)
+REG32(STATUS, 4)
+    FIELD(STATUS, CAN_SEND, 0, 1)
+    FIELD(STATUS, HAS_INPUT, 1, 1)
+REG32(CONTROL, 8)
+    FIELD(CONTROL, INPUT_INTERRUPT, 0, 1)
+
+#define REGISTERS_SIZE (A_CONTROL + 4)
+#define INPUT_SIZE 4096
+
+struct PTOConsoleState {
+    SysBusDevice parent_obj;
+
+    MemoryRegion mmio;
+    qemu_irq irq;
+    CharBackend chr;
+
+    Fifo8 input;
+    bool input_closed;
+    bool interrupt_enabled;
+};
+
+static void console_update_irq(PTOConsoleState *s)
+{
+    qemu_set_irq(s->irq, s->interrupt_enabled && !fifo8_is_empty(&s->input));
+}
+
+static size_t console_take(PTOConsoleState *s, uint8_t *data, size_t size)
+{
+    size_t taken = fifo8_pop_buf(&s->input, data, MIN(size, INPUT_SIZE));
+
+    if (taken) {
+        console_update_irq(s);
+        qemu_chr_fe_accept_input(&s->chr);
+    }
+    return taken;
+}
+
+static void console_send(void *opaque, const uint8_t *data, size_t size)
+{
+    PTOConsoleState *s = opaque;
+
+    qemu_chr_fe_write_all(&s->chr, data, size);
+}
+
+static bool console_input_ended(PTOConsoleState *s)
+{
+    Chardev *chr = qemu_chr_fe_get_driver(&s->chr);
+
+    /* A recording does not hold the moment at which a backend closed. */
+    if (replay_mode != REPLAY_MODE_NONE) {
+        return false;
+    }
+    return s->input_closed || !chr ||
+           object_dynamic_cast(OBJECT(chr), TYPE_CHARDEV_NULL);
+}
+
+static ssize_t console_host_read(void *opaque, uint8_t *data, size_t size)
+{
+    PTOConsoleState *s = opaque;
+
+    if (fifo8_is_empty(&s->input) && !console_input_ended(s)) {
+        return -EAGAIN;
+    }
+    return console_take(s, data, size);
+}
+
+const PTOHostConsoleOps pto_console_host_ops = {
+    .read = console_host_read,
+    .write = console_send,
+};
+
+static uint64_t console_read(void *opaque, hwaddr offset, unsigned size)
+{
+    PTOConsoleState *s = opaque;
+    uint8_t byte = 0;
+
+    switch (offset) {
+    case A_DATA:
+        console_take(s, &byte, 1);
+        return byte;
+    case A_STATUS:
+        return R_STATUS_CAN_SEND_MASK |
+               (fifo8_is_empty(&s->input) ? 0 : R_STATUS_HAS_INPUT_MASK);
+    case A_CONTROL:
+        return s->interrupt_enabled;
+    default:
+        return 0;
+    }
+}
+
+static void console_write(void *opaque, hwaddr offset, uint64_t value,
+                          unsigned size)
+{
+    PTOConsoleState *s = opaque;
+    uint8_t byte = value;
+
+    switch (offset) {
+    case A_DATA:
+        console_send(s, &byte, 1);
+        break;
+    case A_CONTROL:
+        s->interrupt_enabled = FIELD_EX32(value, CONTROL, INPUT_INTERRUPT);
+        console_update_irq(s);
+        break;
+    default:
+        qemu_log_mask(LOG_GUEST_ERROR, "%s: offset %" HWADDR_PRIu
+                      " is read-only\n", TYPE_PTO_CONSOLE, offset);
+    }
+}
+
+static const MemoryRegionOps console_ops = {
+    .read = console_read,
+    .write = console_write,
+    .endianness = DEVICE_LITTLE_ENDIAN,
+    .valid = { .min_access_size = 1, .max_access_size = 8 },
+    .impl = { .min_access_size = 1, .max_access_size = 4 },
+};
+
+static int console_can_receive(void *opaque)
+{
+    PTOConsoleState *s = opaque;
+
+    return fifo8_num_free(&s->input);
+}
+
+static void console_receive(void *opaque, const uint8_t *data, int size)
+{
+    PTOConsoleState *s = opaque;
+
+    fifo8_push_all(&s->input, data, MIN(size, console_can_receive(s)));
+    console_update_irq(s);
+    pto_host_console_changed();
+}
+
+static void console_event(void *opaque, QEMUChrEvent event)
+{
+    PTOConsoleState *s = opaque;
+
+    if (event == CHR_EVENT_OPENED) {
+        s->input_closed = false;
+    } else if (event == CHR_EVENT_CLOSED && replay_mode == REPLAY_MODE_NONE) {
+        s->input_closed = true;
+        pto_host_console_changed();
+    }
+}
+
+/* Unread input stays, as it would have if it had been typed a little later. */
+static void console_reset_hold(Object *obj, ResetType type)
+{
+    PTOConsoleState *s = PTO_CONSOLE(obj);
+
+    s->interrupt_enabled = false;
+    console_update_irq(s);
+}
+
+static void console_realize(DeviceState *dev, Error **errp)
+{
+    PTOConsoleState *s = PTO_CONSOLE(dev);
+
+    fifo8_create(&s->input, INPUT_SIZE);
+    qemu_chr_fe_set_handlers(&s->chr, console_can_receive, console_receive,
+                             console_event, NULL, s, NULL, true);
+}
+
+static void console_init(Object *obj)
+{
+    PTOConsoleState *s = PTO_CONSOLE(obj);
+
+    memory_region_init_io(&s->mmio, obj, &console_ops, s, TYPE_PTO_CONSOLE,
+                          REGISTERS_SIZE);
+    sysbus_init_mmio(SYS_BUS_DEVICE(obj), &s->mmio);
+    sysbus_init_irq(SYS_BUS_DEVICE(obj), &s->irq);
+}
+
+static int console_post_load(void *opaque, int version_id)
+{
+    PTOConsoleState *s = opaque;
+
+    if (s->input.head >= INPUT_SIZE || s->input.num > INPUT_SIZE) {
+        fifo8_reset(&s->input);
+        return -EINVAL;
+    }
+    return 0;
+}
+
+static const VMStateDescription vmstate_console = {
+    .name = TYPE_PTO_CONSOLE,
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = console_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_FIFO8(input, PTOConsoleState),
+        VMSTATE_BOOL(interrupt_enabled, PTOConsoleState),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+static const Property console_properties[] = {
+    DEFINE_PROP_CHR("chardev", PTOConsoleState, chr),
+};
+
+static void console_class_init(ObjectClass *oc, void *data)
+{
+    DeviceClass *dc = DEVICE_CLASS(oc);
+
+    dc->realize = console_realize;
+    dc->vmsd = &vmstate_console;
+    device_class_set_props(dc, console_properties);
+    RESETTABLE_CLASS(oc)->phases.hold = console_reset_hold;
+}
+
+static const TypeInfo console_types[] = {
+    {
+        .name = TYPE_PTO_CONSOLE,
+        .parent = TYPE_SYS_BUS_DEVICE,
+        .instance_size = sizeof(PTOConsoleState),
+        .instance_init = console_init,
+        .class_init = console_class_init,
+    },
+};
+
+DEFINE_TYPES(console_types)

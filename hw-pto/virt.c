@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The PTO virt board
+ */
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "qapi/error.h"
+#include "qapi/visitor.h"
+#include "exec/address-spaces.h"
+#include "hw/core/generic-loader.h"
+#include "hw/misc/sifive_test.h"
+#include "hw/qdev-properties.h"
+#include "hw/sysbus.h"
+#include "hw/virtio/virtio-mmio.h"
+#include "system/qtest.h"
+#include "system/runstate.h"
+#include "system/system.h"
+#include "console.h"
+#include "core.h"
+#include "doorbell.h"
+#include "virt.h"
+
+#define MIN_TILE_CAPACITY 128
+#define MAX_TILE_CAPACITY (1 * GiB)
+#define DEVICE_PRIORITY 1
+
+const MemMapEntry pto_virt_memmap[VIRT_DEVICES] = {
+    [VIRT_CONSOLE] =  { 0x10000000,  4 * KiB },
+    [VIRT_FINISHER] = { 0x10009000,  4 * KiB },
+    [VIRT_DOORBELL] = { 0x1000a000,  4 * KiB },
+    [VIRT_ROM] =      { 0x10100000, 64 * KiB },
+    [VIRT_VIRTIO] =   { 0x30001000,  4 * KiB },
+};
+
+static qemu_irq pe_irq(unsigned vcpu, unsigned interrupt)
+{
+    return qdev_get_gpio_in(DEVICE(qemu_get_cpu(vcpu)), interrupt);
+}
+
+static void virt_create_cores(PTOVirtState *s)
+{
+    MachineState *ms = MACHINE(s);
+    unsigned pes = MIN(ms->smp.cpus, PTO_PES_PER_CORE);
+    unsigned cores = ms->smp.cpus / pes;
+
+    if (ms->smp.cpus != 1 && ms->smp.cpus % PTO_PES_PER_CORE) {
+        error_report("-smp %u: a core has four PEs, so the counts that work "
+                     "are 1 and 4, 8, 12, ... %d", ms->smp.cpus, VIRT_MAX_CPUS);
+        exit(EXIT_FAILURE);
+    }
+    for (unsigned i = 0; i < cores; i++) {
+        DeviceState *core = qdev_new(TYPE_PTO_CORE);
+
+        object_property_add_child(OBJECT(s), "core[*]", OBJECT(core));
+        qdev_prop_set_string(core, "cpu-type", ms->cpu_type);
+        qdev_prop_set_uint32(core, "core-id", i);
+        qdev_prop_set_uint32(core, "cores", cores);
+        qdev_prop_set_uint32(core, "pes", pes);
+        qdev_prop_set_uint32(core, "tile-capacity", s->tile_capacity);
+        qdev_realize_and_unref(core, NULL, &error_fatal);
+    }
+}
+
+static void virt_create_ram(PTOVirtState *s)
+{
+    MachineState *ms = MACHINE(s);
+    hwaddr base = 0;
+
+    memory_region_add_subregion(get_system_memory(), 0, ms->ram);
+
+    s->usable_ram = g_array_new(false, false, sizeof(MemMapEntry));
+    for (int i = 0; base < ms->ram_size; i++) {
+        const MemMapEntry *hole = i < VIRT_DEVICES ? &pto_virt_memmap[i] : NULL;
+        hwaddr end = hole ? MIN(hole->base, ms->ram_size) : ms->ram_size;
+        MemMapEntry range = { base, end - base };
+
+        if (range.size) {
+            g_array_append_val(s->usable_ram, range);
+        }
+        base = hole ? hole->base + hole->size : end;
+    }
+}
+
+static SysBusDevice *virt_add_device(PTOVirtState *s, const char *name,
+                                     DeviceState *dev, hwaddr base)
+{
+    SysBusDevice *sbd = SYS_BUS_DEVICE(dev);
+
+    object_property_add_child(OBJECT(s), name, OBJECT(dev));
+    sysbus_realize_and_unref(sbd, &error_fatal);
+    sysbus_mmio_map_overlap(sbd, 0, base, DEVICE_PRIORITY);
+    return sbd;
+}
+
+static void virt_create_devices(PTOVirtState *s)
+{
+    const MemMapEntry *map = pto_virt_memmap;
+    unsigned cpus = MACHINE(s)->smp.cpus;
+    DeviceState *dev;
+    SysBusDevice *sbd;
+
+    dev = qdev_new(TYPE_PTO_CONSOLE);
+    qdev_prop_set_chr(dev, "chardev", serial_hd(0));
+    sbd = virt_add_device(s, "console", dev, map[VIRT_CONSOLE].base);
+    sysbus_connect_irq(sbd, 0, pe_irq(0, VIRT_CONSOLE_IRQ));
+    pto_host_init(&pto_console_host_ops, dev, s->syscall_register);
+
+    virt_add_device(s, "finisher", qdev_new(TYPE_SIFIVE_TEST),
+                    map[VIRT_FINISHER].base);
+
+    dev = qdev_new(TYPE_PTO_DOORBELL);
+    qdev_prop_set_uint32(dev, "count", cpus);
+    sbd = virt_add_device(s, "doorbell", dev, map[VIRT_DOORBELL].base);
+    for (unsigned i = 0; i < cpus; i++) {
+        sysbus_connect_irq(sbd, i, pe_irq(i, VIRT_DOORBELL_IRQ));
+    }
+
+    for (unsigned i = 0; i < VIRT_VIRTIO_SLOTS; i++) {
+        sbd = virt_add_device(s, "virtio[*]", qdev_new(TYPE_VIRTIO_MMIO),
+                              map[VIRT_VIRTIO].base + i * VIRT_VIRTIO_STRIDE);
+        sysbus_connect_irq(sbd, 0, pe_irq(0, VIRT_VIRTIO_IRQ + i));
+    }
+
+    memory_region_init_rom(&s->rom, NULL, "pto.virt.rom", map[VIRT_ROM].size,
+                           &error_fatal);
+    memory_region_add_subregion_overlap(get_system_memory(), map[VIRT_ROM].base,
+                                        &s->rom, DEVICE_PRIORITY);
+}
+
+static bool has_loader_device(void)
+{
+    bool several = false;
+
+    return object_resolve_path_type("", TYPE_GENERIC_LOADER, &several) ||
+           several;
+}
+
+/* Only now do the devices of the command line exist. */
+static void virt_machine_done(Notifier *notifier, void *data)
+{
+    MachineState *ms = MACHINE(container_of(notifier, PTOVirtState,
+                                            machine_done));
+
+    if (ms->firmware || ms->kernel_filename || has_loader_device() ||
+        !autostart || ms->dumpdtb || qtest_enabled() ||
+        runstate_check(RUN_STATE_INMIGRATE)) {
+        return;
+    }
+    error_report("nothing to run: give an image with -kernel or -bios, "
+                 "or start stopped with -S");
+    exit(EXIT_FAILURE);
+}
+
+static void virt_init(MachineState *ms)
+{
+    PTOVirtState *s = PTO_VIRT_MACHINE(ms);
+
+    virt_create_cores(s);
+    virt_create_ram(s);
+    virt_create_devices(s);
+    pto_virt_boot(s, &error_fatal);
+
+    s->machine_done.notify = virt_machine_done;
+    qemu_add_machine_init_done_notifier(&s->machine_done);
+}
+
+static void virt_get_tile_capacity(Object *obj, Visitor *v, const char *name,
+                                   void *opaque, Error **errp)
+{
+    uint64_t size = PTO_VIRT_MACHINE(obj)->tile_capacity;
+
+    visit_type_size(v, name, &size, errp);
+}
+
+static void virt_set_tile_capacity(Object *obj, Visitor *v, const char *name,
+                                   void *opaque, Error **errp)
+{
+    uint64_t size;
+
+    if (!visit_type_size(v, name, &size, errp)) {
+        return;
+    }
+    if (size < MIN_TILE_CAPACITY || size > MAX_TILE_CAPACITY) {
+        error_setg(errp, "%s must be from %d bytes to 1 GiB", name,
+                   MIN_TILE_CAPACITY);
+        return;
+    }
+    PTO_VIRT_MACHINE(obj)->tile_capacity = size;
+}
+
+static char *virt_get_syscall_register(Object *obj, Error **errp)
+{
+    return g_strdup(pto_source_name(PTO_VIRT_MACHINE(obj)->syscall_register));
+}
+
+static void virt_set_syscall_register(Object *obj, const char *value,
+                                      Error **errp)
+{
+    static const unsigned choices[] = { PTO_REG_A7, PTO_REG_X0 + 1 };
+
+    for (int i = 0; i < ARRAY_SIZE(choices); i++) {
+        if (!g_ascii_strcasecmp(value, pto_source_name(choices[i]))) {
+            PTO_VIRT_MACHINE(obj)->syscall_register = choices[i];
+            return;
+        }
+    }
+    error_setg(errp, "syscall-register must be a7 or x1, not '%s'", value);
+}
+
+static bool virt_get_isa_check(Object *obj, Error **errp)
+{
+    return PTO_VIRT_MACHINE(obj)->isa_check;
+}
+
+static void virt_set_isa_check(Object *obj, bool value, Error **errp)
+{
+    PTO_VIRT_MACHINE(obj)->isa_check = value;
+}
+
+static void virt_instance_init(Object *obj)
+{
+    PTOVirtState *s = PTO_VIRT_MACHINE(obj);
+
+    s->tile_capacity = 256 * KiB;
+    s->syscall_register = PTO_REG_A7;
+    s->isa_check = true;
+}
+
+static void virt_class_init(ObjectClass *oc, void *data)
+{
+    MachineClass *mc = MACHINE_CLASS(oc);
+
+    mc->desc = "PTO virtual board";
+    mc->init = virt_init;
+    mc->is_default = true;
+    mc->max_cpus = VIRT_MAX_CPUS;
+    mc->default_cpu_type = TYPE_PTO_CPU_MAX;
+    mc->default_ram_size = 256 * MiB;
+    mc->default_ram_id = "pto.virt.ram";
+    mc->block_default_type = IF_VIRTIO;
+    mc->no_cdrom = true;
+    mc->no_floppy = true;
+    mc->no_parallel = true;
+
+    object_class_property_add(oc, "tile-capacity", "size",
+                              virt_get_tile_capacity, virt_set_tile_capacity,
+                              NULL, NULL);
+    object_class_property_set_description(oc, "tile-capacity",
+        "Tile storage of each core (default: 256K)");
+
+    object_class_property_add_str(oc, "syscall-register",
+                                  virt_get_syscall_register,
+                                  virt_set_syscall_register);
+    object_class_property_set_description(oc, "syscall-register",
+        "Register with the number of a host call: a7 (default) or x1");
+
+    object_class_property_add_bool(oc, "isa-check", virt_get_isa_check,
+                                   virt_set_isa_check);
+    object_class_property_set_description(oc, "isa-check",
+        "Refuse an ELF file built for another ISA release (default: on)");
+}
+
+static const TypeInfo virt_types[] = {
+    {
+        .name = TYPE_PTO_VIRT_MACHINE,
+        .parent = TYPE_MACHINE,
+        .instance_size = sizeof(PTOVirtState),
+        .instance_init = virt_instance_init,
+        .class_init = virt_class_init,
+    },
+};
+
+DEFINE_TYPES(virt_types)

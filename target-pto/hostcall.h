@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Calls from the guest to the host: what the board provides for them
+ */
+#ifndef PTO_HOSTCALL_H
+#define PTO_HOSTCALL_H
+
+/* Called with the BQL held. */
+typedef struct PTOHostConsoleOps {
+    /* The bytes read, 0 at the end of input, or -EAGAIN if none came yet. */
+    ssize_t (*read)(void *opaque, uint8_t *data, size_t size);
+    void (*write)(void *opaque, const uint8_t *data, size_t size);
+} PTOHostConsoleOps;
+
+/* @number_register is the GPR that holds the number of a call. */
+void pto_host_init(const PTOHostConsoleOps *console, void *opaque,
+                   unsigned number_register);
+
+/* A read that gave -EAGAIN is worth another try. Needs the BQL. */
+void pto_host_console_changed(void);
+
+#endif
