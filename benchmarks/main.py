@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Compare the emulator's speed with its peers', in one run on this host.
+
+A ratio above 1 means that qemu-system-pto is the faster.
+"""
+
+import argparse
+import dataclasses
+import importlib
+import json
+import pkgutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Iterator
+
+from . import workloads
+from .lab import PROJECT, BenchError, Lab
+from .row import Mean, Result, Row, measure, summarize
+
+
+def all_rows() -> Iterator[Row | Mean]:
+    for module in pkgutil.iter_modules(workloads.__path__):
+        name = f"{workloads.__name__}.{module.name}"
+        yield from getattr(importlib.import_module(name), "ROWS", [])
+
+
+def table(results: list[Result], peers: dict[str, str]) -> str:
+    lines = [["work", "ours", "peer", "unit", "ratio", "target", "against"]]
+    for result in results:
+        target = "" if result.target is None else f"{result.target:.2f}"
+        missed = result.ratio < (result.target or 0)
+        lines.append([result.name, f"{result.ours:.4g}", f"{result.peer:.4g}",
+                      result.unit, f"{result.ratio:.2f}",
+                      target + " missed" * missed, peers.get(result.name, "")])
+    widths = [max(map(len, column)) for column in zip(*lines)]
+    return "\n".join(
+        "  ".join(f"{cell:{side}{width}}" for cell, side, width
+                  in zip(line, "<>><><<", widths)).rstrip()
+        for line in lines)
+
+
+def run_rows(rows: list[Row], runs: int) -> dict[str, Result]:
+    results = {}
+    with tempfile.TemporaryDirectory() as directory:
+        lab = Lab(Path(directory))
+        for number, row in enumerate(rows, 1):
+            print(f"[{number}/{len(rows)}] {row.name}", file=sys.stderr)
+            try:
+                results[row.name] = measure(row, lab, runs)
+            except BenchError as error:
+                print(f"bench: {row.name}: {error}", file=sys.stderr)
+    return results
+
+
+def parse_arguments(rows: list[Row]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME",
+                        help="only the rows whose name holds one of these")
+    parser.add_argument("--list", action="store_true", help="name the rows")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--runs", type=int, default=5,
+                        help="of each side, for the median (default: 5)")
+    parser.add_argument("--no-build", action="store_true",
+                        help="use the emulator as it is")
+    options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+    for name in options.names:
+        if not any(matches(row, [name]) for row in rows):
+            parser.error(f"no row is named like '{name}'; see --list")
+    return options
+
+
+def matches(row: Row, names: list[str]) -> bool:
+    return not names or any(name.lower() in row.name.lower() for name in names)
+
+
+def main() -> int:
+    everything = list(all_rows())
+    rows = [row for row in everything if isinstance(row, Row)]
+    options = parse_arguments(rows)
+    rows = [row for row in rows if matches(row, options.names)]
+    if options.list:
+        print(*(row.name for row in rows), sep="\n")
+        return 0
+    if not options.no_build and subprocess.call(
+            [PROJECT / "scripts/build", "bench"], stdout=sys.stderr):
+        return 1
+
+    measured = run_rows(rows, options.runs)
+    results = []
+    for entry in everything:
+        if isinstance(entry, Row):
+            results += [measured[entry.name]] if entry.name in measured else []
+        elif all(row.name in measured for row in entry.rows):
+            results.append(summarize(entry, [measured[row.name]
+                                             for row in entry.rows]))
+    if options.json:
+        print(json.dumps(list(map(dataclasses.asdict, results)), indent=2))
+    else:
+        print(table(results, {row.name: row.peer for row in rows}))
+    return 0 if len(measured) == len(rows) else 1

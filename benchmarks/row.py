@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A row of the table: one piece of work, done by us and by a peer."""
+
+import statistics
+from dataclasses import dataclass
+from typing import Callable
+
+from .lab import BenchError, Lab, Measure
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    unit: str
+    peer: str
+    # The least ratio that is good enough; above 1 we are the faster.
+    target: float | None
+    # Builds the programs, and gives our measure and the peer's.
+    prepare: Callable[[Lab], tuple[Measure, Measure]]
+    # The figures are work per time, not costs.
+    rate: bool = False
+
+
+@dataclass(frozen=True)
+class Mean:
+    """The geometric mean of some rows, shown if all of them ran."""
+
+    name: str
+    target: float
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    ours: float
+    peer: float
+    unit: str
+    ratio: float
+    target: float | None
+
+
+def measure(row: Row, lab: Lab, runs: int) -> Result:
+    """Take turns, so that a slow spell of the host slows both sides."""
+    ours, peer = row.prepare(lab)
+    pairs = [(ours(), peer()) for _ in range(runs)]
+    for our, their in pairs:
+        if our.outcome != their.outcome:
+            raise BenchError(f"our result {our.outcome[:40]!r} is not the "
+                             f"peer's, {their.outcome[:40]!r}")
+    our_median = statistics.median(our.value for our, _ in pairs)
+    peer_median = statistics.median(their.value for _, their in pairs)
+    if min(our_median, peer_median) <= 0:
+        raise BenchError("the work is lost in the start-up time")
+    ratio = our_median / peer_median if row.rate else peer_median / our_median
+    return Result(row.name, our_median, peer_median, row.unit, ratio,
+                  row.target)
+
+
+def summarize(mean: Mean, parts: list[Result]) -> Result:
+    return Result(mean.name,
+                  statistics.geometric_mean(part.ours for part in parts),
+                  statistics.geometric_mean(part.peer for part in parts),
+                  parts[0].unit,
+                  statistics.geometric_mean(part.ratio for part in parts),
+                  mean.target)

@@ -1,0 +1,12 @@
+# Program: its sources, then its options. Each becomes build/guest/NAME.elf.
+guest_programs = {
+  'demo': [files('examples/demo.s'), ['-nostdlib']],
+}
+
+foreach name, program : guest_programs
+  custom_target(
+    output: name + '.elf', input: program[0],
+    command: [pto_cc, '-o', '@OUTPUT@', '@INPUT@', program[1]],
+    depend_files: [toolchain_files, program.get(2, [])],
+    install: true, install_dir: get_option('datadir') / meson.project_name())
+endforeach
