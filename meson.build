@@ -45,7 +45,7 @@ unit_programs = custom_target(
 # beside their real selves. An installation keeps that arrangement.
 tools_dir = get_option('libdir') / 'pto'
 tools = {}
-foreach name : ['pto-as', 'pto-cc']
+foreach name : ['pto-as', 'pto-cc', 'pto-objdump']
   tools += {name: custom_target(
     output: name, input: 'scripts' / name, build_by_default: true,
     command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])}
@@ -59,6 +59,15 @@ foreach dir : ['scripts/toolchain', 'target-pto/isa', 'guest/runtime']
   install_subdir(dir, install_dir: tools_dir / fs.parent(dir),
                  exclude_directories: '__pycache__')
 endforeach
+
+# The emulator's disassembler, for pto-objdump and pto-gdb.
+disassembler = shared_module(
+  'pto-disas', 'target-pto/isa/print.c',
+  custom_target(
+    output: 'disas-tables.c.inc', depfile: 'disas-tables.d',
+    command: [find_program('scripts/gen-disas-tables'), '@OUTPUT@', '@DEPFILE@']),
+  dependencies: dependency('glib-2.0'),
+  install: true, install_dir: tools_dir / 'scripts')
 
 # What a guest program must be built again for.
 toolchain_files = files(run_command(

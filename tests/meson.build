@@ -10,7 +10,8 @@ foreach file : test_files
               meson.current_source_dir() / file,
               '--build-dir=' + meson.project_build_root(),
               '--junitxml=' + meson.current_build_dir() / name + '.xml'],
-       depends: [emulator, unit_programs, pto_as, pto_cc],
+       depends: [emulator, unit_programs, disassembler, pto_as, pto_cc,
+                 tools['pto-objdump']],
        priority: name == 'conformance' ? 1 : 0,
        timeout: 1800)
 endforeach

@@ -38,6 +38,7 @@ _MAX_ERRORS = 20
 _SECTION_CHANGES = ('.text', '.data', '.bss', '.section', '.pushsection',
                     '.popsection', '.previous', '.if', '.else', '.endif')
 _DOT = re.compile(r'(?<![\w.$])\.(?![\w.$])')
+_FORWARD = re.compile(r'(?<![\w.$])(\d+)f\b')
 
 
 def _data(instruction: Instruction) -> str:
@@ -55,6 +56,8 @@ class _Translator:
         self.debug = debug
         self.lines = [_PROLOGUE]
         self.errors: list[str] = []
+        # The first use of each numeric label that is still to come.
+        self.awaited: dict[str, Statement] = {}
         self._encoded: dict[str, str] = {}
         self._file = self._quoted_file = ''
         self._debug_files: dict[str, int] = {}
@@ -69,6 +72,7 @@ class _Translator:
             if data and not self.debug:
                 self.lines.append(data)
             elif text[-1] == ':':
+                self.awaited.pop(text[:-1], None)
                 self._emit(statement, text)
             elif text[0] == '.':
                 self._directive(statement)
@@ -141,6 +145,8 @@ class _Translator:
 
     def _fixup(self, statement: Statement, fixup: Fixup, place: str) -> None:
         value = fixup.expression
+        for label in _FORWARD.findall(value):
+            self.awaited.setdefault(label, statement)
         if fixup.relative:
             if fixup.use == Use.HIGH:
                 self._anchors[fixup.expression] = place
@@ -177,6 +183,9 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
     try:
         translator.translate(
             expander.expand(iter(split_statements(text, name))))
+        translator.errors = translator.errors or [
+            use.diagnostic(f'no label {label}: follows for {label}f')
+            for label, use in translator.awaited.items()]
     except SourceError as error:
         translator.errors.append(str(error))
     if translator.errors:

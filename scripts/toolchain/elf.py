@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """As much of little-endian ELF64 as it takes to patch a file in place."""
 
+import contextlib
 import struct
 from typing import Iterator, NamedTuple
+
+from .host import ToolError
 
 EM_PTO = 0xe9
 SHT_SYMTAB = 2
@@ -13,7 +16,11 @@ SHF_EXECINSTR = 4
 SHN_UNDEF = 0
 SHN_LORESERVE = 0xff00
 SHN_ABS = 0xfff1
+STB_LOCAL = 0
 STB_WEAK = 2
+STT_NOTYPE = 0
+STT_OBJECT = 1
+STT_FUNC = 2
 _SECTION = struct.Struct('<IIQQQQIIQQ')
 
 
@@ -30,6 +37,8 @@ class Section(NamedTuple):
 
 
 class Symbol(NamedTuple):
+    name: str
+    type: int
     binding: int
     section: int
     value: int
@@ -37,6 +46,19 @@ class Symbol(NamedTuple):
 
 def is_elf(data: bytes | bytearray) -> bool:
     return data.startswith(b'\x7fELF\x02\x01')
+
+
+def is_relocatable(data: bytes | bytearray) -> bool:
+    return data[16] == 1
+
+
+@contextlib.contextmanager
+def checked(path: str) -> Iterator[None]:
+    """Report what goes wrong in reading a file that may be damaged."""
+    try:
+        yield
+    except (struct.error, ValueError, LookupError, OverflowError):
+        raise ToolError(f'{path} is a damaged ELF file') from None
 
 
 def machine(data: bytes | bytearray) -> int:
@@ -59,11 +81,16 @@ class Elf:
                    for n in range(count or first[5])]
         strings = headers[first[6] if names == 0xffff else names][4]
         self._table = table
-        self.sections = []
-        for name, *fields in headers:
-            start = strings + name
-            text = data[start:data.index(0, start)].decode(errors='replace')
-            self.sections.append(Section(text, *fields[:8]))
+        self.sections = [Section(self._string(strings + name), *fields[:8])
+                         for name, *fields in headers]
+
+    def _string(self, offset: int) -> str:
+        end = self.data.index(0, offset)
+        return self.data[offset:end].decode(errors='replace')
+
+    def has_isa_note(self) -> bool:
+        return any(section.name == '.note.pto.isa'
+                   for section in self.sections)
 
     def align_code(self, alignment: int) -> None:
         for number, section in enumerate(self.sections):
@@ -75,10 +102,11 @@ class Elf:
         return bytes(self.data[section.offset:section.offset + section.size])
 
     def symbols(self) -> list[Symbol]:
-        return [Symbol(info >> 4, index, value)
+        return [Symbol(self._string(self.sections[section.link].offset + name),
+                       info & 15, info >> 4, index, value)
                 for section in self.sections if section.type == SHT_SYMTAB
-                for info, index, value in struct.iter_unpack(
-                    '<4xBxHq8x', self.contents(section))]
+                for name, info, index, value in struct.iter_unpack(
+                    '<IBxHq8x', self.contents(section))]
 
     def relocations(self, section: Section) -> Iterator[tuple[int, ...]]:
         """Offset, type, symbol number and addend of each."""

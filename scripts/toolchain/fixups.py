@@ -96,7 +96,7 @@ def _records(data: bytes) -> Iterator[_Record]:
         end = offset + _RECORD.size
         if description == _FILE_NAME:
             file = os.fsdecode(data[end:end + value])
-            end += value + -value % _RECORD.size
+            end += abs(value) + -value % _RECORD.size
         else:
             yield _Record(offset, place, value, file, line, description)
         offset = end
@@ -107,8 +107,9 @@ class _Patcher:
         self.data = image.data
         self.errors: list[str] = []
 
-    def patch(self, entry: _Record, offset: int, value: int) -> None:
+    def patch(self, entry: _Record, offset: int) -> None:
         number, use, mask = _field(entry.description)
+        value = entry.value
         what = 'the distance to the target: '
         if use == Use.WORD_DISTANCE:
             value += entry.place & 3
@@ -130,14 +131,23 @@ class _Patcher:
             raise SourceError('\n'.join(self.errors[:_MAX_ERRORS]))
 
 
+class _Sum(NamedTuple):
+    value: int
+    bases: int
+    name: str
+
+
+_NOTHING = _Sum(0, 0, '')
+
+
 def _local_sums(image: elf.Elf, relocations: elf.Section,
-                symbols: list[elf.Symbol]) -> dict[int, tuple[int, int]]:
+                symbols: list[elf.Symbol]) -> dict[int, _Sum]:
     """For each relocated word: its value, and the bases still to be added.
 
     Each section, and each symbol that the link may change, counts as a large
     number of its own, so the bases of a distance in one section cancel out.
     """
-    sums: dict[int, tuple[int, int]] = {}
+    sums: dict[int, _Sum] = {}
     for offset, kind, number, addend in image.relocations(relocations):
         symbol = symbols[number]
         if symbol.section == elf.SHN_ABS or not number:
@@ -148,16 +158,22 @@ def _local_sums(image: elf.Elf, relocations: elf.Section,
         else:
             base = symbol.section
         sign = _RELOCATION_SIGNS[kind]
-        value, bases = sums.get(offset, (0, 0))
-        sums[offset] = (value + sign * (symbol.value + addend),
-                        bases + sign * base)
+        value, bases, name = sums.get(offset, _NOTHING)
+        sums[offset] = _Sum(
+            value + sign * (symbol.value + addend), bases + sign * base,
+            name or symbol.name + (f'{addend:+}' if addend else ''))
     return sums
 
 
-def resolve_in_object(image: elf.Elf) -> None:
-    """Patch what does not depend on the link, such as a local branch."""
-    patcher = _Patcher(image)
-    symbols = image.symbols()
+class _Pending(NamedTuple):
+    """A record of an object file, whose place is an offset in a section."""
+    entry: _Record
+    section: int
+    known: bool
+    target: str
+
+
+def _pending(image: elf.Elf, symbols: list[elf.Symbol]) -> Iterator[_Pending]:
     for relocations in image.sections:
         if relocations.type != elf.SHT_RELA:
             continue
@@ -165,13 +181,32 @@ def resolve_in_object(image: elf.Elf) -> None:
         if not section.name.startswith(SECTION):
             continue
         sums = _local_sums(image, relocations, symbols)
-        code = image.sections[section.link].offset
         for entry in _records(image.contents(section)):
-            value, bases = sums.get(entry.offset + _VALUE_OFFSET, (0, 0))
-            if not bases and entry.description[0] != Use.WORD_DISTANCE:
-                patcher.patch(entry, code + sums[entry.offset][0],
-                              entry.value + value)
+            total = sums.get(entry.offset + _VALUE_OFFSET, _NOTHING)
+            entry = entry._replace(place=sums[entry.offset].value,
+                                   value=entry.value + total.value)
+            yield _Pending(entry, section.link, not total.bases
+                           and entry.description[0] != Use.WORD_DISTANCE,
+                           total.name)
+
+
+def resolve_in_object(image: elf.Elf) -> None:
+    """Patch what does not depend on the link, such as a local branch."""
+    patcher = _Patcher(image)
+    for entry, section, known, _ in _pending(image, image.symbols()):
+        if known:
+            patcher.patch(entry, image.sections[section].offset + entry.place)
     patcher.finish()
+
+
+def unresolved(image: elf.Elf,
+               symbols: list[elf.Symbol]) -> dict[int, dict[int, str]]:
+    """What each other operand names, by section number and offset."""
+    found: dict[int, dict[int, str]] = {}
+    for entry, section, known, target in _pending(image, symbols):
+        if not known:
+            found.setdefault(section, {})[entry.place] = target
+    return found
 
 
 def resolve_in_executable(image: elf.Elf) -> None:
@@ -191,7 +226,7 @@ def resolve_in_executable(image: elf.Elf) -> None:
                 raise SourceError(Statement(entry.file, entry.line, '')
                                   .diagnostic('this instruction is in a '
                                               'section that is not loaded'))
-            patcher.patch(entry, loaded[index].offset + offset, entry.value)
+            patcher.patch(entry, loaded[index].offset + offset)
     patcher.finish()
 
 

@@ -35,6 +35,19 @@ def run(command: Sequence[str], stdin: bytes = b'',
     return result.stdout
 
 
+def built_file(name: str) -> str:
+    """Find what the build left beside this tool, or beside a link to it."""
+    path = os.path.abspath(sys.argv[0])
+    directories = [os.path.dirname(path)]
+    while os.path.islink(path):
+        path = os.path.join(os.path.dirname(path), os.readlink(path))
+        directories.append(os.path.dirname(path))
+    for directory in (*directories, os.path.join(ROOT, 'build')):
+        if os.path.exists(found := os.path.join(directory, name)):
+            return found
+    raise ToolError(f'{name} has not been built; run ninja -C build')
+
+
 def read_bytes(path: str) -> bytes:
     with open(path, 'rb') as file:
         return file.read()

@@ -3,7 +3,6 @@
 
 import os
 import re
-import struct
 import tempfile
 from typing import Mapping, Sequence
 
@@ -24,14 +23,10 @@ def check_object(path: str) -> None:
     data = read_bytes(path)
     if not data.startswith(b'\x7fELF'):
         return
-    try:
-        ours = elf.is_elf(data) and elf.machine(data) != elf.EM_PTO and any(
-            section.name == '.note.pto.isa'
-            for section in elf.Elf(data).sections)
-    except (struct.error, ValueError, IndexError):
-        raise ToolError(f'{path} is a damaged ELF file') from None
-    if not ours:
-        raise ToolError(f'{path} is not an object file from pto-as')
+    with elf.checked(path):
+        if not (elf.is_elf(data) and elf.machine(data) != elf.EM_PTO
+                and elf.Elf(data).has_isa_note()):
+            raise ToolError(f'{path} is not an object file from pto-as')
 
 
 def _reword(messages: str, names: Mapping[str, str]) -> str:

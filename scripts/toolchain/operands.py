@@ -21,6 +21,7 @@ _OPERATORS = {
     'tpcrel_lo': (Use.LOW, True),
 }
 _TARGETS = {'target': Use.DISTANCE, 'word_target': Use.WORD_DISTANCE}
+_REGISTER = re.compile(r'zero|sp|ra|a[0-7]|s[0-8]|x[0-3]|[tu]#[1-4]')
 _MAX_LISTED = 10
 
 
@@ -59,6 +60,9 @@ def _named_value(names: Names, text: str, symbols: Mapping[str, int]) -> int:
 def _number(operand: Operand, text: str,
             symbols: Mapping[str, int]) -> int | Fixup:
     number, _, kind, _ = operand
+    if kind not in _TARGETS and text not in symbols \
+            and _REGISTER.fullmatch(text):
+        raise ToolError(f"'{text}' is a register, where a number belongs")
     if kind in _TARGETS:
         # As in LLVM, a plain number is the field and a symbol an address.
         value = evaluate(text, {})
@@ -93,7 +97,7 @@ def _shifted(operand: Operand, shift: Operand, text: str,
     if value is None:
         return _number(operand, text, symbols)
     amounts = list(range(most + 1))
-    if written := re.fullmatch(r'-?\d+<<(\d\d?)', text):
+    if written := re.fullmatch(r'-?\w+<<(\d\d?)', text):
         amounts.insert(0, min(int(written[1]), most))
     for amount in amounts:
         if low <= value >> amount <= high and not value % (1 << amount):
@@ -185,7 +189,9 @@ def _named(operand: Operand, names: Names, text: str,
            symbols: Mapping[str, int]) -> int:
     value = _named_value(names, text, symbols)
     if names.open:
-        return operand.number.encode(value, f'{names.title} {text}: ')
+        if operand.number.limits()[1] < value < 1 << 24:
+            raise ToolError(f'{text} is {value:#x}, which needs the HL. form')
+        return operand.number.encode(value)
     return deposit(operand.number.pieces, value)
 
 

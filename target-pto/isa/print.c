@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The disassembler: prints the templates of syntax.txt.
+ */
+#include <glib.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "print.h"
+#include "scalar.h"
+
+#define MAX_PIECES 3
+
+typedef struct Name {
+    const char *text;
+    uint32_t value;
+    uint32_t encoded; /* what the assembler makes of the text */
+} Name;
+
+typedef enum PartKind {
+    PART_END,
+    PART_TEXT,
+    PART_NAME, /* a value with no name is reserved */
+    PART_DECIMAL, /* unless it is large */
+    PART_HEX, /* unless it has a name */
+    PART_TARGET,
+    PART_WORD_TARGET,
+} PartKind;
+
+typedef struct Part {
+    PartKind kind;
+    struct {
+        uint8_t position, width;
+    } pieces[MAX_PIECES]; /* the least significant first */
+    bool is_signed;
+    uint8_t shift, bias;
+    const char *text;
+    const Name *names;
+    uint64_t only_if; /* if nonzero, printed only when one of these is set */
+} Part;
+
+typedef struct Form {
+    unsigned length;
+    uint64_t mask, match;
+    const Part *parts;
+} Form;
+
+#include "disas-tables.c.inc"
+
+static int64_t extract(const Part *part, uint64_t insn)
+{
+    uint64_t value = 0, limit = 1;
+
+    for (int i = 0; i < MAX_PIECES; i++) {
+        uint64_t count = UINT64_C(1) << part->pieces[i].width;
+
+        value += (insn >> part->pieces[i].position) % count * limit;
+        limit *= count;
+    }
+    return part->is_signed && value >= limit / 2 ? value - limit : value;
+}
+
+static uint64_t deposit(const Part *part, uint64_t value)
+{
+    uint64_t insn = 0;
+
+    for (int i = 0; i < MAX_PIECES; i++) {
+        uint64_t count = UINT64_C(1) << part->pieces[i].width;
+
+        insn |= value % count << part->pieces[i].position;
+        value /= count;
+    }
+    return insn;
+}
+
+static const Name *find_name(const Name *names, int64_t value)
+{
+    for (; names && names->text; names++) {
+        if (names->value == value) {
+            return names;
+        }
+    }
+    return NULL;
+}
+
+/* False if a field holds a reserved value. */
+static bool print_form(GString *out, PTOInsnText *result, const Form *form,
+                       uint64_t pc, uint64_t insn)
+{
+    uint64_t written = form->match;
+
+    for (const Part *part = form->parts; part->kind != PART_END; part++) {
+        int64_t field = extract(part, insn);
+        int64_t value = field * (1 << part->shift) + part->bias;
+        const Name *name = find_name(part->names, field);
+
+        if (part->only_if && !(insn & part->only_if)) {
+            continue;
+        }
+        written |= deposit(part, name ? name->encoded : field);
+        if (name || part->kind == PART_TEXT) {
+            g_string_append(out, name ? name->text : part->text);
+            continue;
+        }
+        switch (part->kind) {
+        case PART_DECIMAL:
+        case PART_HEX:
+            if (part->kind == PART_HEX || value > UINT16_MAX) {
+                g_string_append_printf(out, "0x%" PRIx64, value);
+            } else {
+                g_string_append_printf(out, "%" PRId64, value);
+            }
+            break;
+        case PART_TARGET:
+            g_string_append_printf(out, ".%+" PRId64, value);
+            result->target = pc + value;
+            result->has_target = true;
+            break;
+        case PART_WORD_TARGET:
+            g_string_append_printf(out, "%" PRId64, field);
+            result->target = (pc & ~UINT64_C(3)) + value;
+            result->has_target = true;
+            break;
+        default:
+            return false;
+        }
+    }
+    if (written != insn) {
+        g_string_append_printf(out, ", spare=0x%" PRIx64, written ^ insn);
+    }
+    return true;
+}
+
+static const char *reservation(unsigned length, uint64_t insn)
+{
+#define RESERVED(name, bits, mask, match)                    \
+    if (length * 8 == (bits) && (insn & (mask)) == (match)) { \
+        return name;                                         \
+    }
+#define RESERVED_OFFSET RESERVED
+#define DELETED(name, successor)
+#include "reserved.def"
+#undef DELETED
+#undef RESERVED_OFFSET
+#undef RESERVED
+    return NULL;
+}
+
+static void print_data(GString *out, unsigned length, uint64_t insn)
+{
+    const char *owner = reservation(length, insn);
+
+    if (length == 6) {
+        g_string_printf(out, ".2byte 0x%04x, 0x%04x, 0x%04x", (uint16_t)insn,
+                        (uint16_t)(insn >> 16), (uint16_t)(insn >> 32));
+    } else {
+        g_string_printf(out, ".%ubyte 0x%0*" PRIx64, length, length * 2, insn);
+    }
+    if (owner) {
+        g_string_append_printf(out, "  # reserved for %s", owner);
+    }
+}
+
+static bool print_first_form(GString *out, PTOInsnText *result, uint64_t pc,
+                             uint64_t insn)
+{
+    for (const Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++) {
+        if (form->length == result->length &&
+            (insn & form->mask) == form->match &&
+            print_form(g_string_truncate(out, 0), result, form, pc, insn)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void pto_insn_text(PTOInsnText *result, uint64_t pc, uint64_t insn)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+
+    *result = (PTOInsnText) { .length = pto_insn_length(insn) };
+    insn &= UINT64_MAX >> (64 - 8 * result->length);
+    if (print_first_form(out, result, pc, insn)) {
+        /* In the tables the first operand follows a comma, like the others. */
+        const char *comma = strchr(out->str, ',');
+
+        if (comma) {
+            g_string_erase(out, comma - out->str, 1);
+        }
+    } else {
+        print_data(out, result->length, insn);
+    }
+    g_strlcpy(result->text, out->str, sizeof(result->text));
+}

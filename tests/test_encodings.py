@@ -1,0 +1,262 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Text to bytes and back, for every form, and who owns each encoding."""
+
+import random
+import re
+
+import pytest
+
+from support.binutils import code
+from toolchain import isa
+from toolchain.disassembler import LIBRARY, Disassembler
+from toolchain.encoder import encode, shortest, size_of
+from toolchain.host import ToolError
+
+# What the LLVM fork's assembler gives.
+LLVM = [
+    ("81910120", "BSTART.VEC TADD, FP16"),
+    ("8191c121", "BSTART.VEC TFMA, FP16"),
+    ("930b1010", "B.IOR [zero, sp, a0], ->x3"),
+    ("131ef60f", "B.IOS mask=1111, ->S255<256KB>"),
+    ("93da0800", "B.IOT t#1, mask=1100, last, ->u<128B>"),
+    ("93eb0b00", "B.IOT mask=1100, last, ->n<8KB>"),
+    ("23800f04", "B.CATR trap, atomic, aqrl, far, dr"),
+    ("a3a11d05", "B.FPATR 1, 2, 3, 1, 0, 1, 1, 1, 1"),
+    ("935e0d00", "B.IOT t#1, mask=1111, last, ->u<64KB>"),
+    ("2310f001", "B.DATR NORM, DTYPE_NONE, Zero"),
+    ("a31af009", "B.DATR ND2M32, DTYPE_NONE, Max"),
+    ("231ff019", "B.DATR NZ2ZN, DTYPE_NONE, Null"),
+    ("05023106", "add a0, a1, ->a2"),
+    ("05023102", "add a0, a1.uw, ->a2"),
+    ("05023104", "add a0, a1.neg, ->a2"),
+    ("45023102", "cmp.eq a0, a1.sw, ->a2"),
+    ("45023104", "cmp.eq a0, a1.uw, ->a2"),
+    ("f7824110", "csel a0, a1, a2, ->a3"),
+    ("f7824116", "csel a0, a1, a2.neg, ->a3"),
+    ("09223102", "lw [a0, a1.sw], ->a2"),
+    ("09223104", "lw [a0, a1.uw], ->a2"),
+    ("2b803f00", "bwt u#4"),
+    ("09703100", "prf [a0, a1]"),
+    ("0970310c", "prf [a0, a1.uw<<1]"),
+    ("29700180", "prfi.u [a0, -2048]"),
+    ("05123106", "sub a0, a1, ->a2"),
+    ("05123100", "sub a0, a1.sw, ->a2"),
+    ("05123104", "sub a0, a1.neg, ->a2"),
+    ("05223106", "and a0, a1, ->a2"),
+    ("05723100", "sll a0, a1, ->a2"),
+    ("05523100", "srl a0, a1, ->a2"),
+    ("25723100", "sllw a0, a1, ->a2"),
+]
+
+# Worked out from the ISA's field tables; each is also the printed spelling.
+BY_FIELD = [
+    (0x00113199, "ldi [a0, 8], ->a1"),
+    (0x008131a9, "ldi.u [a0, 8], ->a1"),
+    (0xfe112fd9, "swi a0, [sp, -4]"),
+    (0xf85a, "c.ldi [sp, -8], ->t"),
+    (0x20313049, "sd a2, [a0, a1<<3]"),
+    (0xf07111e7, "bxu a0, 60, 8, ->a1"),
+    (0x00310275, "setc.eqi a0, 3<<4"),
+    (0x4a0151eb, "fcvtz.fs2sw a0, ->a1"),
+    (0x080101eb, "fcvt.fd2fs a0, ->a1"),
+    (0x0631220b, "lw.add.aqrl [a0], a1, ->a2"),
+    (0x3221920b, "sc.d.rl a1, [a0], ->a2"),
+    (0xf011103b, "ssrset a0, EVBASE_ACR0"),
+    (0xf011103b001e, "hl.ssrset a0, EVBASE_ACR1"),
+    (0x08d50041, "FENTRY [ra ~ s2], sp!, 32"),
+    (0xffff3001, "BSTART.STD COND, .-4"),
+    (0x50566001, "BSTART.ICALL .+4, ->ra"),
+    (0x20911181, "BSTART.TMOV.L2S.INSERT FP16"),
+    (0x0fa19181, "BSTART.SFU TPUSH, FP32"),
+    (0x0fb19181, "BSTART.SFU TPOP, FP32"),
+    (0x0fd19181, "BSTART.SFU TFREE, FP32"),
+    (0x04078033, "B.HINT BR.likely, TEMP.hot, 64"),
+    (0x45f11023, "B.DATR NORM, DTYPE_NONE, Zero, LT, RTZ, sat"),
+]
+
+SPELLINGS = [
+    ("ADD R2,R3 .UW << 2,-> T", "add a0, a1.uw<<2, ->t"),
+    ("ldi [a0], ->a1", "ldi [a0, 0], ->a1"),
+    ("sd a2, [a0, a1]", "sd a2, [a0, a1<<3]"),
+    ("setc.eqi a0, 0x100000", "setc.eqi a0, 1024<<10"),
+    ("lui -1, ->a0", "lui 0xfffff, ->a0"),
+    ("ssrget 0x10, ->a0", "ssrget TIME, ->a0"),
+    ("ssrget evbase, ->a0", "ssrget EVBASE_ACR0, ->a0"),
+    ("c.break 1", "c.ebreak 1"),
+    ("C.BSTART", "C.BSTART.STD FALL"),
+    ("j 3", "j .+6"),
+    ("BSTART.TEPL 0, 28, 4", "BSTART.VEC TFMA, FP16"),
+    ("BSTART.TEPL TPUSH, FP32", "BSTART.SFU TPUSH, FP32"),
+    ("BSTART.TEXP fp32", "BSTART.SFU TEXP, FP32"),
+    ("B.DATR {NORM, FP32, Zero, None, RNE, 0, 0}",
+     "B.DATR NORM, FP32, Zero, EQ, RNE"),
+    ("B.DATR NORM, FP16, Max, cmode5, rmode6, sat",
+     "B.DATR NORM, FP16, Max, GE, RTO, sat"),
+    ("B.DATR rtz, lt", "B.DATR NORM, DTYPE_NONE, Zero, LT, RTZ"),
+    ("B.CATR dr, trap", "B.CATR trap, dr"),
+    ("B.HINT {BR.likely, TEMP.hot, 64}", "B.HINT BR.likely, TEMP.hot, 64"),
+    ("B.IOR a0, a1, zero, ->zero", "B.IOR [a0, a1]"),
+    ("B.IOR [a0]", "B.IOR [a0, zero]"),
+    ("B.IOT T#(1+1), mask=0b1100, ->U<1>, last",
+     "B.IOT t#2, mask=1100, last, ->u<128B>"),
+    ("B.IOS mask=1111, ->S7<64*64>", "B.IOS mask=1111, ->S7<4KB>"),
+    ("mov a0, ->u", "c.movr a0, ->u"),
+    ("li -17, ->a0", "subi zero, 17, ->a0"),
+    ("li 1, ->ra", "addi zero, 1, ->ra"),
+    ("li 0x80000000, ->t", "hl.liu 0x80000000, ->t"),
+]
+
+REFUSALS = [
+    ("ad a0, a1, ->a2", "unknown instruction 'ad'; did you mean 'add'"),
+    ("fadd a0, a1, ->a2", "did you mean 'fadd.fd'"),
+    ("add a0, a9, ->a2", "'a9' is not a valid source"),
+    ("add a0, a1", "bad operands for add; expected 'SOURCE, SOURCE"),
+    ("add a0, a1.not, ->a2", "'a1.not' is not a valid source"),
+    ("addi a0, -1, ->a0", "-1 is out of range (0 to 4095)"),
+    ("addi a0, 1 2, ->a0", "'1 2' is not an expression"),
+    ("addi a0, 08, ->a0", "'08' is not a number"),
+    ("addi a0, 1/0, ->a0", "division by zero"),
+    ("addi a0, a1, ->a0", "'a1' is a register"),
+    ("ldi [a0, 4], ->a0", "4 is not a multiple of 8"),
+    ("bxu a0, 0, 0, ->a0", "0 is out of range (1 to 64)"),
+    ("setc.eqi a0, 4097", "4097 is not a 12-bit number"),
+    ("c.movi 1, ->ra", "'ra' is not a valid destination other than ra"),
+    ("ssrget EVBASE_ACR1, ->a0", "needs the HL. form"),
+    ("B.IOR [t#1, a0]", "'t#1' is not a valid gpr"),
+    ("B.IOT t#17, mask=1111", "'t#17' is not a valid tile"),
+    ("B.IOT S1, mask=1111", "'S1' is not a valid tile"),
+    ("B.IOT t#1, mask=0011", "'0011' is not a valid pe mask"),
+    ("B.IOT mask=1111, ->t<128KB>", "'128KB' is not a valid tile size"),
+    ("B.DATR LT, GT", "unexpected 'GT'"),
+    ("BSTART.VEC TEXP, FP32", "'TEXP' is not a valid vec operation"),
+    ("BSTART.TLOAD DTYPE_NONE", "'DTYPE_NONE' is not a valid data type"),
+    ("FRET.STK [s0 ~ s1], sp!, 16", "'s0' is not a valid return register"),
+    ("lr.w [a0], ->a0, spare=1", "not among the spare bits"),
+    ("li 0x123456789, ->t", "must be a register, not a queue"),
+    ("B.IOD a0", "B.IOD was deleted"),
+    ("bstart.par TADD, FP16", "BSTART.PAR was deleted"),
+    ("C.B.IOS S1", "C.B.IOS was deleted"),
+    ("BSTART.VPAR 0", "reserved for an extension"),
+    ("v.add a0", "reserved for an extension"),
+]
+
+
+@pytest.fixture(scope="module")
+def disassemble(build_dir):
+    return Disassembler(str(build_dir / LIBRARY))
+
+
+def sample(rng, size, mask, match):
+    """A word of the pattern; sparse ones reach the small field values."""
+    bits = rng.getrandbits(64)
+    for _ in range(rng.randrange(3)):
+        bits &= rng.getrandbits(64)
+    return ((bits & ~mask | match) % (1 << 8 * size)).to_bytes(size, "little")
+
+
+def test_llvm_encodings(disassemble):
+    for data, text in LLVM:
+        assert code(text).hex() == data, text
+        assert disassemble(0, bytes.fromhex(data)).text == text
+
+
+def test_operands_mean_what_the_isa_says(disassemble):
+    for word, text in BY_FIELD:
+        data = code(text)
+        assert hex(int.from_bytes(data, "little")) == hex(word), text
+        assert disassemble(0, data).text == text
+
+
+@pytest.mark.parametrize("text, printed", SPELLINGS)
+def test_other_spellings(disassemble, text, printed):
+    assert disassemble(0, code(text)).text == printed
+
+
+def test_fused_call_is_its_two_halves():
+    assert code("BSTART.CALL 3, 1, ->ra").hex() == "32005650"
+    assert code("BSTART.CALL .+6, .+4, ->ra").hex() == "32005650"
+
+
+@pytest.mark.parametrize("text, cause", REFUSALS)
+def test_refusals(text, cause):
+    with pytest.raises(ToolError, match=re.escape(cause)):
+        encode(text)
+
+
+def test_every_form_survives_a_round_trip(disassemble):
+    rng = random.Random(1)
+    words, lines = [], []
+    for pattern in isa.patterns():
+        found = 0
+        for _ in range(5000):
+            data = sample(rng, pattern.size, pattern.mask, pattern.match)
+            length, text, _ = disassemble(0, data)
+            assert length == pattern.size
+            words.append(data)
+            lines.append(text)
+            found += not text.startswith(".")
+            if found == 40:
+                break
+        assert found, f"{pattern.name} is never printed"
+    result = code("\n".join(lines))
+    offset = 0
+    for data, text in zip(words, lines):
+        assert result[offset:offset + len(data)] == data, text
+        offset += len(data)
+
+
+def test_any_bytes_survive_a_round_trip(disassemble):
+    rng = random.Random(2)
+    words, lines = [], []
+    for _ in range(10000):
+        data = rng.randbytes(8)
+        length, text, _ = disassemble(0, data)
+        words.append(data[:length])
+        lines.append(text)
+    assert code("\n".join(lines)) == b"".join(words)
+
+
+@pytest.mark.parametrize("text, chosen, size", [
+    ("addi a0, 4, ->t", "c.addi", 2),
+    ("addi a0, 4, ->a0", "addi", 4),
+    ("addi a0, 5000, ->a0", "hl.addi", 6),
+    ("ldi [a0, 4], ->t", "ldi.u", 4),
+    ("ldi [a0, 0x10001], ->t", "hl.ldi.u", 6),
+    ("BSTART COND, far", "BSTART", 4),
+])
+def test_shortest_form(text, chosen, size):
+    assert shortest(text).split()[0] == chosen
+    assert size_of(shortest(text)) == size
+
+
+# Encoding ownership
+
+RESERVED = [(name, int(bits) // 8, int(mask, 0), int(match, 0), macro)
+            for macro in ("RESERVED", "RESERVED_OFFSET")
+            for name, bits, mask, match in isa.rows("reserved.def", macro)]
+
+
+def overlapping(mask, match):
+    """The accepted patterns that a word of this space might begin with."""
+    return [pattern for pattern in isa.patterns()
+            if not (pattern.match ^ match) & pattern.mask & mask]
+
+
+def test_accepted_forms_and_reserved_spaces_are_disjoint():
+    assert len(RESERVED) == 40
+    for name, _, mask, match, macro in RESERVED:
+        clashes = overlapping(mask, match)
+        if name == "HL.BSTART.CALL":    # E1: fetched as its two halves
+            assert [pattern.name for pattern in clashes] == ["bstart_direct"]
+        elif macro == "RESERVED_OFFSET":
+            assert [(p.mask, p.match) for p in clashes] == [(2**32 - 1, match)]
+        else:
+            assert not clashes, name
+
+
+def test_shared_binding_owns_its_slot():
+    assert [p.name for p in overlapping(0x707f, 0x1013)] == ["b_ios"]
+
+
+def test_fused_multiply_add_keeps_its_selector():
+    assert encode("BSTART.VEC TFMA, FP64")[0].word >> 20 == 0x01c
