@@ -1,0 +1,212 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The devices of the virt board, its device tree and its properties."""
+
+import pytest
+
+from support.board import (CONSOLE, DEVICE_TREE, DOORBELL, FINISHER, MIB, SPIN,
+                           VIRTIO, fdt_get, fdt_ranges, store)
+
+
+def load(address, mnemonic="lwui"):
+    """A program that exits with the low byte of what it reads."""
+    return f"""
+        C.BSTART.STD RET
+        li {address}, ->t
+        {mnemonic} [t#1, 0], ->a0
+        C.BSTOP
+    """
+
+
+def device_tree(pto, *options):
+    result = pto.run(SPIN, "-M", "dumpdtb=tree", *options)
+    assert result.returncode == 0, result.stderr
+    return pto.directory / "tree"
+
+
+@pytest.mark.parametrize("cpu", ["max", "v0.58.3"])
+def test_demo_firmware(pto, cpu):
+    result = pto.run(None, "-cpu", cpu,
+                     "-bios", pto.build_dir / "guest/demo.elf")
+    assert (result.returncode, result.stderr) == (0, "")
+    lines = result.stdout.splitlines()
+    assert "Took a timer interrupt" in lines
+    assert [list(map(int, line.split())) for line in lines[3:7]] == [
+        [100 * row + column for column in range(1, 9)] for row in range(1, 5)]
+
+
+@pytest.mark.parametrize("value, status", [(0x5555, 0), (0x2A3333, 42)])
+def test_finisher_gives_the_status(pto, value, status):
+    result = pto.run(store(FINISHER, value) + "li 1, ->a0; ret")
+    assert (result.returncode, result.stderr) == (status, "")
+
+
+def test_finisher_resets(pto):
+    # RAM that no image covers is kept, and counts the boots.
+    result = pto.run(f"""
+        C.BSTART COND, 1f
+        lwi [zero, 0], ->t
+        addi t#1, 1, ->a0
+        swi a0, [zero, 0]
+        setc.eqi a0, 3
+        {store(FINISHER, 0x7777)}
+        {SPIN}
+    1:  ret
+    """)
+    assert result.returncode == 3
+
+
+@pytest.mark.parametrize("mnemonic", ["sbi", "shi", "swi", "sdi"])
+def test_console_sends_the_low_byte(pto, mnemonic):
+    result = pto.run(store(CONSOLE, 0x4241, mnemonic) + "ret")
+    assert result.stdout == "A"
+
+
+def test_console_status_with_no_input(pto):
+    assert pto.run(load(CONSOLE + 4)).returncode == 1
+
+
+def test_console_loses_no_input(pto):
+    text = "".join(f"{n} " for n in range(4000)) + "."
+    result = pto.run(f"""
+        li {CONSOLE}, ->s0
+    1:  C.BSTART COND, 1b
+        lwi [s0, 4], ->t
+        andi t#1, 2, ->t
+        setc.eq t#1, zero
+        C.BSTART COND, 1b
+        lbui [s0, 0], ->t
+        sbi t#1, [s0, 0]
+        setc.nei t#1, '.'
+        ret
+    """, input=text)
+    assert result.stdout == text
+
+
+def test_console_interrupt_is_a_level(pto):
+    # The handler echoes one byte each time, after the interrupt's number.
+    machine = pto.start(f"""
+        C.BSTART.SYS
+        li {CONSOLE}, ->s0
+        la handler, ->t
+        ssrset t#1, EVBASE
+        li 1, ->t
+        ssrset t#1, ECONFIG
+        swi t#1, [s0, 8]
+    1:  C.BSTART.SYS
+        bwi zero
+        C.BSTART DIRECT, 1b
+    handler:
+        C.BSTART.SYS
+        ssrget TRAPARG0, ->a0
+        addi a0, '0', ->t
+        sbi t#1, [s0, 0]
+        lbui [s0, 0], ->t
+        sbi t#1, [s0, 0]
+        ssrset a0, EOIEI
+        acre 0
+        C.BSTOP
+    """)
+    machine.type("ab")
+    assert machine.expect("b") == "4a4b"
+    machine.type("c")
+    assert machine.expect("c") == "4c"
+
+
+def test_reset_clears_the_devices(pto):
+    elf = pto.assemble(store(CONSOLE + 8, 1) + store(DOORBELL, 1)
+                       + "C.BSTOP; done:" + SPIN)
+    machine = pto.debug(elf)
+
+    def registers():
+        return [int(machine.qmp.human(f"xp/1wx {address}").split()[1], 16)
+                for address in (CONSOLE + 8, DOORBELL)]
+
+    machine.gdb.run_to(pto.symbols(elf)["done"])
+    assert registers() == [1, 1]
+    machine.gdb.monitor("system_reset")
+    assert registers() == [0, 0]
+
+
+@pytest.mark.parametrize("address", [
+    CONSOLE + 12, CONSOLE + 0x1000, DOORBELL + 4, DEVICE_TREE + MIB,
+    VIRTIO + 4 * 0x200, 1 << 40], ids=hex)
+def test_other_addresses_fault(pto, address):
+    result = pto.run(load(address))
+    assert result.returncode == 1 and f"{address:x}" in result.stderr
+
+
+def test_devices_lie_over_ram(pto):
+    beside = CONSOLE + 0x1000
+    assert pto.run(store(beside, 5) + load(beside), "-m", "1G").returncode == 5
+    assert pto.run(store(CONSOLE, 65) + "ret", "-m", "1G").stdout == "A"
+
+
+def test_device_tree_is_read_only(pto):
+    install_skipper = """
+        C.BSTART.SYS
+        la 1f, ->t
+        ssrset t#1, EVBASE
+    """
+    result = pto.run(install_skipper + store(DEVICE_TREE, 0) + "1:"
+                     + load(DEVICE_TREE))
+    assert result.returncode == 0xD0
+
+
+def test_virtio_slots(pto):
+    options = ["-device", "virtio-rng-device,bus=virtio-mmio-bus.2"]
+    identities = [pto.run(load(VIRTIO + slot * 0x200 + 8), *options).returncode
+                  for slot in range(4)]
+    assert identities == [0, 0, 4, 0]
+
+
+def test_device_tree_describes_the_devices(pto):
+    tree = device_tree(pto, "-smp", 8, "-append", "one 'two' %s")
+    assert fdt_get(tree, "/chosen", "bootargs", "s") == "one 'two' %s"
+    assert fdt_ranges(tree, "/memory@0") == [(0, 256 * MIB)]
+    assert fdt_ranges(tree, "/chosen", "pto,stacks") == [(240 * MIB, 16 * MIB)]
+    console = fdt_get(tree, "/chosen", "stdout-path", "s")
+    assert fdt_ranges(tree, console)[0][0] == CONSOLE
+    assert fdt_get(tree, console, "interrupts") == [4]
+    assert fdt_get(tree, f"/doorbell@{DOORBELL:x}", "interrupts-extended") == [
+        cell for pe in range(8)
+        for cell in (*fdt_get(tree, f"/cpus/cpu@{pe}", "phandle"), 5)]
+    for slot in range(4):
+        node = f"/virtio_mmio@{VIRTIO + slot * 0x200:x}"
+        assert fdt_get(tree, node, "interrupts") == [8 + slot]
+
+
+def test_memory_node_leaves_out_the_devices(pto):
+    ranges = fdt_ranges(device_tree(pto, "-m", "1G"), "/memory@0")
+    for device in CONSOLE, FINISHER, DOORBELL, DEVICE_TREE, VIRTIO:
+        assert not any(0 <= device - base < size for base, size in ranges)
+    assert sum(size for _, size in ranges) == 1024 * MIB - 80 * 1024
+
+
+def test_the_largest_device_tree_fits(pto):
+    text = "x" * 30 * 1024
+    tree = device_tree(pto, "-smp", 64, "-append", text)
+    assert fdt_get(tree, "/chosen", "bootargs", "s") == text
+    result = pto.run(SPIN, "-append", text + "x")
+    assert result.returncode == 1 and "-append" in result.stderr
+
+
+@pytest.mark.parametrize("options, kib", [
+    ([], 256), (["-M", "virt,tile-capacity=64K"], 64),
+    (["-M", "virt,tile-capacity=1M"], 1024)])
+def test_tile_capacity(pto, options, kib):
+    result = pto.run("""
+        C.BSTART.SYS
+        ssrget TILE_CAPACITY, ->t
+        srli t#1, 14, ->a0
+        ret
+    """, *options)
+    assert result.returncode == kib // 16
+
+
+@pytest.mark.parametrize("setting", [
+    "tile-capacity=0", "tile-capacity=4G", "tile-capacity=many",
+    "syscall-register=a0", "isa-check=perhaps"])
+def test_bad_properties_are_named(pto, setting):
+    result = pto.run(SPIN, "-M", f"virt,{setting}")
+    assert result.returncode == 1
+    assert setting.split("=")[0] in result.stderr
