@@ -56,6 +56,7 @@ typedef enum PTOKernelOp {
 
     PTO_K_SELECT,      /* dst = c ? a : b, where c is a predicate */
     PTO_K_BROADCAST,   /* dst = b */
+    PTO_K_SUB_FP32,    /* dst, FP32, = a - b after widening both */
     PTO_K_EXPDIF_FP32, /* dst, FP32, = exp(a - b) after widening both */
     PTO_K_QUANTIZE,    /* dst = a * scale + zero_point; a is FP32 */
     PTO_K_DEQUANTIZE,  /* dst, FP32, = (a - zero_point) * scale */

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The drivers of the kernels that give one result an element.
+ */
+#include "qemu/osdep.h"
+#include "host-fpu.h"
+#include "internal.h"
+
+/* Elements that a conversion in two steps takes at a time. */
+#define STAGE_ELEMENTS 2048
+
+static bool is_in_place(const PTOKernelArgs *args)
+{
+    return args->dst == args->a || args->dst == args->b || args->dst == args->c;
+}
+
+static unsigned run_reference(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    return k->op >= PTO_K_ROW_SUM ? pto_reference_fold(k, args)
+                                  : pto_reference_map(k, args, 0);
+}
+
+unsigned pto_run_body(const PTOKernel *k, const PTOKernelBody *body,
+                      const PTOKernelArgs *args)
+{
+    bool read_host = body->fpu == PTO_FPU_RAISES && args->want_flags;
+
+    /* Such a host's underflow may be none here, which a second run tells. */
+    bool may_rerun = HOST_FPU_TINY_BEFORE_ROUNDING && read_host;
+    unsigned flags, raised;
+    uint64_t control;
+
+    if (body->fpu == PTO_FPU_UNUSED) {
+        return body->run(k, args);
+    }
+    if (may_rerun && is_in_place(args)) {
+        return run_reference(k, args);
+    }
+
+    control = host_fpu_enter(read_host);
+    flags = body->run(k, args);
+    raised = read_host ? host_fpu_flags() : 0;
+    host_fpu_leave(control);
+
+    if (may_rerun && (raised & PTO_FLAG_UF)) {
+        return run_reference(k, args);
+    }
+    return flags | raised;
+}
+
+/* Whether each row follows the one before, so that they make one long row. */
+static bool is_contiguous(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    size_t columns = args->columns;
+
+    return args->dst_stride == columns &&
+           (!k->bits.a || args->a_stride == columns) &&
+           (!k->bits.b || args->b_stride == (args->b_is_scalar ? 0 : columns)) &&
+           (!k->bits.c || args->c_stride == columns);
+}
+
+/* Whether element @column of every row starts a byte. */
+static bool is_byte_aligned(const PTOKernel *k, const PTOKernelArgs *args,
+                            size_t column)
+{
+    size_t mask = args->rows > 1 ? SIZE_MAX : 0;
+
+    return ((column | (args->dst_stride & mask)) * k->bits.dst |
+            (column | (args->a_stride & mask)) * k->bits.a |
+            (column | (args->c_stride & mask)) * k->bits.c) % 8 == 0;
+}
+
+static unsigned map_columns(const PTOKernel *k, const PTOKernelBody *body,
+                            const PTOKernelArgs *args, size_t first,
+                            size_t count)
+{
+    PTOKernelArgs part = *args;
+
+    part.dst = pto_element_address(args->dst, k->bits.dst, first);
+    part.a = pto_element_address(args->a, k->bits.a, first);
+    part.b = pto_element_address(args->b, k->bits.b,
+                                 args->b_is_scalar ? 0 : first);
+    part.c = pto_element_address(args->c, k->bits.c, first);
+    part.columns = count;
+    return pto_run_body(k, body, &part);
+}
+
+static unsigned map_ragged(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    size_t columns = args->columns, done = 0;
+    unsigned flags = 0;
+
+    for (const PTOKernelBody *const *body = k->bodies; *body; body++) {
+        size_t lanes = (*body)->lanes;
+        size_t count = ROUND_DOWN(columns - done, lanes);
+
+        if (count && is_byte_aligned(k, args, done)) {
+            flags |= map_columns(k, *body, args, done, count);
+            done += count;
+        }
+
+        /* The last vector may go over elements that are done already. */
+        if (done < columns && columns > lanes && !is_in_place(args) &&
+            is_byte_aligned(k, args, columns - lanes)) {
+            return flags | map_columns(k, *body, args, columns - lanes, lanes);
+        }
+    }
+    return done < columns ? flags | pto_reference_map(k, args, done) : flags;
+}
+
+unsigned pto_drive_map(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    const PTOKernelBody *widest = k->bodies[0];
+    PTOKernelArgs merged;
+
+    if (args->rows > 1 && is_contiguous(k, args)) {
+        merged = *args;
+        merged.rows = 1;
+        merged.columns = args->rows * args->columns;
+        args = &merged;
+    }
+    if (widest && !(args->columns & (widest->lanes - 1)) &&
+        is_byte_aligned(k, args, 0)) {
+        return pto_run_body(k, widest, args);
+    }
+    return map_ragged(k, args);
+}
+
+unsigned pto_drive_expdif(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    bool widens = k->op == PTO_K_EXPDIF_FP32;
+    const PTOKernel *subtract =
+        pto_kernel(k->kernels, widens ? PTO_K_SUB_FP32 : PTO_K_SUB, k->type);
+    const PTOKernel *exponential =
+        pto_kernel(k->kernels, PTO_K_EXP, widens ? PTO_FP32 : k->type);
+    unsigned flags = pto_kernel_run(subtract, args);
+    PTOKernelArgs in_place = *args;
+
+    in_place.a = args->dst;
+    in_place.a_stride = args->dst_stride;
+    return flags | pto_kernel_run(exponential, &in_place);
+}
+
+unsigned pto_drive_two_conversions(const PTOKernel *k,
+                                   const PTOKernelArgs *args)
+{
+    PTO_UNINITIALIZED uint32_t stage[STAGE_ELEMENTS]
+        QEMU_ALIGNED(PTO_MAX_VECTOR_BYTES);
+    PTODataType middle = pto_intermediate_type(k->to, k->type);
+    const PTOKernel *widen = pto_convert_kernel(k->kernels, middle, k->type);
+    const PTOKernel *narrow = pto_convert_kernel(k->kernels, k->to, middle);
+    size_t width = MIN(args->columns, STAGE_ELEMENTS);
+    size_t height = STAGE_ELEMENTS / width;
+    PTOKernelArgs in = *args, out = *args;
+    unsigned flags = 0;
+
+    if (!is_byte_aligned(k, args, 0)) {
+        return pto_reference_map(k, args, 0);
+    }
+    out.a = in.dst = stage;
+    out.a_stride = in.dst_stride = width;
+    in.saturate = false;
+
+    for (size_t row = 0; row < args->rows; row += height) {
+        for (size_t column = 0; column < args->columns; column += width) {
+            in.rows = out.rows = MIN(height, args->rows - row);
+            in.columns = out.columns = MIN(width, args->columns - column);
+            in.a = pto_element_address(args->a, k->bits.a,
+                                       row * args->a_stride + column);
+            out.dst = pto_element_address(args->dst, k->bits.dst,
+                                          row * args->dst_stride + column);
+            flags |= pto_kernel_run(widen, &in);
+            flags |= pto_kernel_run(narrow, &out);
+        }
+    }
+    return flags;
+}
+
+unsigned pto_drive_transpose(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    const PTOKernelBody *body = k->bodies[0];
+    unsigned bits = k->bits.a;
+    PTOKernelArgs squares = *args;
+
+    squares.rows = body ? ROUND_DOWN(args->rows, body->lanes) : 0;
+    squares.columns = body ? ROUND_DOWN(args->columns, body->lanes) : 0;
+    if (squares.rows && squares.columns) {
+        body->run(k, &squares);
+    }
+
+    for (size_t row = squares.columns < args->columns ? 0 : squares.rows;
+         row < args->rows; row++) {
+        for (size_t column = row < squares.rows ? squares.columns : 0;
+             column < args->columns; column++) {
+            pto_store_element(args->dst, bits, column * args->dst_stride + row,
+                              pto_load_element(args->a, bits,
+                                               row * args->a_stride + column));
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The drivers of the reductions.
+ *
+ * A floating sum or product rounds after each term, in order.  So its vector
+ * code works on many results at once, which for rows takes a transposition.
+ */
+#include "qemu/osdep.h"
+#include "internal.h"
+
+/* Results, and bytes of their terms, that are transposed at a time. */
+#define TURNED_ROWS 64
+#define TURNED_BYTES 8192
+
+/* The widest body's lanes, when there is floating arithmetic in them. */
+#define FLOAT_LANES (PTO_MAX_VECTOR_BYTES / sizeof(float))
+
+/* Results whose indices are searched for at a time. */
+#define ARG_RESULTS 256
+
+/* Gives each body as many of the remaining columns as it can take. */
+static unsigned fold(const PTOKernel *k, PTOKernelArgs args)
+{
+    bool by_rows = pto_kernel_reduces_rows(k->op);
+    size_t left = args.columns;
+    unsigned bits = k->bits.a;
+    unsigned flags = 0;
+
+    for (const PTOKernelBody *const *body = k->bodies; *body && left; body++) {
+        args.columns = ROUND_DOWN(left, (*body)->lanes);
+        if (!args.columns) {
+            continue;
+        }
+        flags |= pto_run_body(k, *body, &args);
+
+        left -= args.columns;
+        args.a = pto_element_address(args.a, bits, args.columns);
+        if (by_rows) {
+            args.b = args.dst;
+            args.b_stride = args.dst_stride;
+        } else {
+            args.dst = pto_element_address(args.dst, bits, args.columns);
+            args.b = pto_element_address(args.b, bits,
+                                         args.b_is_scalar ? 0 : args.columns);
+        }
+    }
+    args.columns = left;
+    return left ? flags | pto_reference_fold(k, &args) : flags;
+}
+
+/* Reduces up to TURNED_ROWS rows as the columns of their transpose. */
+static unsigned fold_turned(const PTOKernel *k, const PTOKernel *by_columns,
+                            const PTOKernelArgs *args)
+{
+    PTO_UNINITIALIZED uint8_t turned[TURNED_BYTES]
+        QEMU_ALIGNED(PTO_MAX_VECTOR_BYTES);
+    PTO_UNINITIALIZED uint64_t results[2][TURNED_ROWS]
+        QEMU_ALIGNED(PTO_MAX_VECTOR_BYTES);
+    const PTOKernel *transpose = pto_kernel(k->kernels, PTO_K_TRANSPOSE,
+                                            k->type);
+    unsigned bits = k->bits.a;
+    size_t width = ROUND_UP(args->rows, FLOAT_LANES);
+    size_t height = pow2floor(TURNED_BYTES * 8 / bits / width);
+    PTOKernelArgs turn = {
+        .dst = turned, .dst_stride = width,
+        .a_stride = args->a_stride, .rows = args->rows,
+    };
+    PTOKernelArgs step = {
+        .a = turned, .a_stride = width, .columns = width,
+        .b = args->b, .b_is_scalar = true, .want_flags = args->want_flags,
+    };
+    unsigned flags = 0;
+
+    /* The lanes to spare work on zeros, which raise nothing. */
+    if (width > args->rows) {
+        memset(turned, 0, MIN(height, args->columns) * width * bits / 8);
+    }
+    for (size_t column = 0; column < args->columns; column += height) {
+        turn.a = pto_element_address(args->a, bits, column);
+        turn.columns = step.rows = MIN(height, args->columns - column);
+        pto_kernel_run(transpose, &turn);
+
+        step.dst = results[step.dst == results[0]];
+        flags |= fold(by_columns, step);
+        step.b = step.dst;
+        step.b_is_scalar = false;
+    }
+
+    if (args->dst_stride == 1) {
+        memcpy(args->dst, step.dst, args->rows * bits / 8);
+        return flags;
+    }
+    for (size_t row = 0; row < args->rows; row++) {
+        pto_store_element(args->dst, bits, row * args->dst_stride,
+                          pto_load_element(step.dst, bits, row));
+    }
+    return flags;
+}
+
+static unsigned fold_rows(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    const PTOKernel *by_columns =
+        pto_kernel(k->kernels, k->op - PTO_K_ROW_SUM + PTO_K_COL_SUM, k->type);
+    PTOKernelArgs part = *args;
+    unsigned flags = 0;
+
+    if (k->bodies[0] || !by_columns->bodies[0]) {
+        return fold(k, part);
+    }
+    for (size_t row = 0; row < args->rows; row += TURNED_ROWS) {
+        part.rows = MIN(TURNED_ROWS, args->rows - row);
+        part.a = pto_element_address(args->a, k->bits.a, row * args->a_stride);
+        part.dst = pto_element_address(args->dst, k->bits.a,
+                                       row * args->dst_stride);
+        flags |= fold_turned(k, by_columns, &part);
+    }
+    return flags;
+}
+
+unsigned pto_drive_reduction(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    bool by_rows = pto_kernel_reduces_rows(k->op);
+    PTOArithmetic op = pto_reduction_step(k->op);
+    PTOKernelArgs started = *args;
+    uint64_t identity = 0;
+    unsigned ignored = 0;
+
+    if (op == PTO_MUL) {
+        pto_store_element(&identity, k->bits.a, 0,
+                          pto_convert(k->type, PTO_U8, 1, PTO_ROUND_RNE, false,
+                                      &ignored));
+    }
+    if (op == PTO_ADD || op == PTO_MUL) {
+        started.b = &identity;
+        started.b_stride = 0;
+        started.b_is_scalar = true;
+    } else {
+        /* An extremum starts from its first term, and may see it again. */
+        started.b = args->a;
+        started.b_stride = args->a_stride;
+        started.b_is_scalar = false;
+
+        /* But if there is no other, even a NaN stays as it is. */
+        if ((by_rows ? args->columns : args->rows) == 1) {
+            return pto_kernel_run(pto_kernel(k->kernels, PTO_K_BROADCAST,
+                                             k->type), &started);
+        }
+    }
+    return by_rows ? fold_rows(k, &started) : fold(k, started);
+}
+
+/* The first of @terms elements, @step apart from @start, to equal @value. */
+static inline QEMU_ALWAYS_INLINE uint32_t
+find_element(const void *base, unsigned bits, size_t start, size_t step,
+             size_t terms, uint64_t value)
+{
+    for (size_t i = 0; i < terms; i++) {
+        if (pto_load_element(base, bits, start + i * step) == value) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+static uint32_t index_of(PTODataType type, const void *base, size_t start,
+                         size_t step, size_t terms, uint64_t value)
+{
+    unsigned bits = pto_type_bits(type);
+
+    if (pto_is_nan(type, value)) {
+        return 0;
+    }
+    switch (bits) {
+    case 8:
+        return find_element(base, 8, start, step, terms, value);
+    case 16:
+        return find_element(base, 16, start, step, terms, value);
+    case 32:
+        return find_element(base, 32, start, step, terms, value);
+    default:
+        return find_element(base, bits, start, step, terms, value);
+    }
+}
+
+unsigned pto_drive_arg_reduction(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    PTO_UNINITIALIZED uint64_t extrema[ARG_RESULTS];
+    const PTOKernel *extremum =
+        pto_kernel(k->kernels, k->op - PTO_K_ROW_ARGMIN + PTO_K_ROW_MIN,
+                   k->type);
+    bool by_rows = pto_kernel_reduces_rows(k->op);
+    size_t results = by_rows ? args->rows : args->columns;
+    size_t terms = by_rows ? args->columns : args->rows;
+    size_t result_step = by_rows ? args->a_stride : 1;
+    size_t term_step = by_rows ? 1 : args->a_stride;
+    size_t dst_step = by_rows ? args->dst_stride : 1;
+    PTOKernelArgs part = *args;
+    size_t *count = by_rows ? &part.rows : &part.columns;
+    unsigned flags = 0;
+
+    part.dst = extrema;
+    part.dst_stride = 1;
+    for (size_t first = 0; first < results; first += ARG_RESULTS) {
+        part.a = pto_element_address(args->a, k->bits.a, first * result_step);
+        *count = MIN(ARG_RESULTS, results - first);
+        flags |= pto_kernel_run(extremum, &part);
+
+        for (size_t i = 0; i < *count; i++) {
+            uint64_t value = pto_load_element(extrema, k->bits.a, i);
+
+            pto_store_element(args->dst, 32, (first + i) * dst_step,
+                              index_of(k->type, part.a, i * result_step,
+                                       term_step, terms, value));
+        }
+    }
+    return flags;
+}

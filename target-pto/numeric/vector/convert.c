@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Conversions to and from FP32 and S32, and between the commonest other
+ * types.  Most of the remaining pairs are made of two of these.
+ */
+#include "qemu/osdep.h"
+#include "floats.h"
+
+/* Integers below this are exact in FP32. */
+#define EXACT_LIMIT (1 << (F32_FRACTION_BITS + 1))
+
+VEC_INLINE bool is_signed(PTODataType type)
+{
+    return pto_type_kind(type) == PTO_KIND_SIGNED;
+}
+
+/* The range of an integer type, as far as it lies in that of S32. */
+VEC_INLINE int32_t least(PTODataType type)
+{
+    return is_signed(type) ? INT32_MIN >> (32 - pto_type_bits(type)) : 0;
+}
+
+VEC_INLINE int32_t greatest(PTODataType type)
+{
+    return MIN(UINT32_MAX >> (32 - pto_type_bits(type) + is_signed(type)),
+               INT32_MAX);
+}
+
+VEC_INLINE Vec clamp(PTODataType type, Vec words)
+{
+    return vec_min(vec_max(words, vec_word(least(type))),
+                   vec_word(greatest(type)));
+}
+
+VEC_INLINE void integer_step(Cursor *at, Form form)
+{
+    Vec words = load_words(form.type, at->a);
+
+    if (at->saturate && form.type == PTO_U32) {
+        words = vec_min_max(false, 32, false, words,
+                            vec_word(greatest(form.to)));
+    } else if (at->saturate) {
+        words = clamp(form.to, words);
+    }
+    store_words(form.to, at->dst, words);
+}
+
+VEC_INLINE void float_step(Cursor *at, Form form)
+{
+    VecF32 x = load_float(form.type, at->a);
+
+    if (form.to == PTO_FP32 && unlikely(at->saturate) &&
+        any_word(magnitude_of(x) == F32_INFINITY)) {
+        step_exactly(at, form);
+    } else {
+        store_float(at, form, at->dst, x);
+    }
+}
+
+/* The lanes whose integer may not be exact in FP32. */
+VEC_INLINE Vec find_large(PTODataType type, Vec words)
+{
+    int32_t offset = is_signed(type) ? EXACT_LIMIT : 0;
+
+    if (pto_type_bits(type) < 32) {
+        return (Vec) {};
+    }
+    return vec_below(32, vec_word(EXACT_LIMIT + offset), words + offset);
+}
+
+VEC_INLINE void from_integer_step(Cursor *at, Form form)
+{
+    const int32_t low_bits = UINT32_MAX / EXACT_LIMIT;
+    Vec words = load_words(form.type, at->a);
+    Vec large = find_large(form.type, words);
+    VecF32 x;
+
+    if (form.to != PTO_FP32) {
+        /* Round to odd what FP32 cannot hold, for the rounding to come. */
+        words = vec_select(large,
+                           (words | ((words & low_bits) + low_bits)) &
+                           ~low_bits, words);
+    } else if (unlikely(at->rounding != PTO_ROUND_RNE) && any_word(large)) {
+        step_exactly(at, form);
+        return;
+    }
+
+    x = form.type == PTO_U32 ? __builtin_convertvector((VecU32)words, VecF32)
+                             : to_float(words);
+    if (form.to == PTO_FP32) {
+        vec_store(at->dst, (Vec)x);
+    } else {
+        store_float(at, form, at->dst, x);
+    }
+}
+
+/* Rounds @whole + @rest, where the rest is less than 1 in magnitude. */
+VEC_INLINE Vec round_sum(Vec whole, VecF32 rest, PTORounding rounding)
+{
+    Vec below = rest < 0, inexact = rest != 0, lower = whole + below;
+    VecF32 half = (VecF32)((below & ~F32_MAGNITUDE) | F32_POWER(-1));
+    Vec odd = (lower & 1) != 0, up;
+
+    switch (rounding) {
+    case PTO_ROUND_RNE:
+        up = (rest > half) | ((rest == half) & odd);
+        break;
+    case PTO_ROUND_RNA:
+        up = (rest > half) | ((rest == half) & (lower >= 0));
+        break;
+    case PTO_ROUND_RHB:
+        up = rest >= half;
+        break;
+    case PTO_ROUND_RUP:
+        up = inexact;
+        break;
+    case PTO_ROUND_RTZ:
+        up = inexact & (lower < 0);
+        break;
+    case PTO_ROUND_RTO:
+        up = inexact & ~odd;
+        break;
+    default:
+        return lower;
+    }
+    return lower - up;
+}
+
+VEC_INLINE void to_integer_step(Cursor *at, Form form)
+{
+    VecF32 x = load_float(form.type, at->a), rest;
+    Vec words, outside;
+
+    if (unlikely(any_word(magnitude_of(x) >= F32_POWER(31)))) {
+        step_exactly(at, form);
+        return;
+    }
+    words = __builtin_convertvector(x, Vec);
+    rest = x - to_float(words);
+    if (at->rounding != PTO_ROUND_RTZ) {
+        words = round_sum(words, rest, at->rounding);
+    }
+
+    outside = clamp(form.to, words) != words;
+    if (form.to != PTO_S32 && any_word(outside)) {
+        at->flags |= PTO_FLAG_NV;
+        rest = (VecF32)((Vec)rest & ~outside);
+        words = at->saturate
+                ? clamp(form.to, words)
+                : vec_select(outside, vec_word(is_signed(form.to)
+                                               ? least(form.to) : -1), words);
+    }
+    at->inexact |= magnitude_of(rest);
+    store_words(form.to, at->dst, words);
+}
+
+VEC_INLINE void to_double_step(Cursor *at, Form form)
+{
+    VecF32 x = load_float(PTO_FP32, at->a);
+
+    if (unlikely(any_word(magnitude_of(x) > F32_MAX))) {
+        step_exactly(at, form);
+    } else {
+        vec_store(at->dst, (Vec)vec_to_double(x, 0));
+        vec_store(at->dst + VEC_BYTES, (Vec)vec_to_double(x, 1));
+    }
+}
+
+VEC_INLINE void from_double_step(Cursor *at, Form form)
+{
+    if (unlikely(at->rounding != PTO_ROUND_RNE || at->saturate)) {
+        step_exactly(at, form);
+    } else {
+        store_float(at, form, at->dst,
+                    vec_to_float((VecF64)vec_load(at->a),
+                                 (VecF64)vec_load(at->a + VEC_BYTES)));
+    }
+}
+
+/* The lanes where @product is not exactly @a * @b. */
+VEC_INLINE Vec find_rounded(VecF32 product, VecF32 a, VecF32 b)
+{
+#ifdef VEC_HAS_FMA
+    return vec_fma(a, b, -product) != 0;
+#else
+    return vec_to_float(vec_to_double(a, 0) * vec_to_double(b, 0) -
+                        vec_to_double(product, 0),
+                        vec_to_double(a, 1) * vec_to_double(b, 1) -
+                        vec_to_double(product, 1)) != 0;
+#endif
+}
+
+/* Rounding the product does no harm, unless it lands on a multiple of 1/2. */
+VEC_INLINE void quantize_step(Cursor *at, Form form)
+{
+    VecF32 x = load_float(PTO_FP32, at->a);
+    VecF32 scale = (VecF32)vec_word(at->args->scale);
+    VecF32 product = x * scale, rest;
+    Vec words, hard;
+
+    hard = (magnitude_of(product) >= F32_POWER(30)) |
+           ((magnitude_of(product) == 0) & (magnitude_of(x) != 0));
+    words = __builtin_convertvector((VecF32)((Vec)product & ~hard), Vec);
+    rest = product - to_float(words);
+    hard |= ((rest == 0) | (magnitude_of(rest) == F32_POWER(-1))) &
+            find_rounded(product, x, scale);
+    if (unlikely(any_word(hard))) {
+        step_exactly(at, form);
+        return;
+    }
+    words = round_sum(words + at->args->zero_point, rest, at->rounding);
+    at->inexact |= magnitude_of(rest);
+    store_words(form.to, at->dst, at->saturate ? clamp(form.to, words) : words);
+}
+
+VEC_INLINE void dequantize_step(Cursor *at, Form form)
+{
+    Vec steps = load_words(form.type, at->a) - at->args->zero_point;
+
+    if (unlikely(at->rounding != PTO_ROUND_RNE)) {
+        step_exactly(at, form);
+    } else {
+        vec_store(at->dst,
+                  (Vec)(to_float(steps) * (VecF32)vec_word(at->args->scale)));
+    }
+}
+
+#define CONVERSION(X, step, from, to, fpu) \
+    X(map, step, CONVERT, from, to, VEC_WORDS, fpu)
+
+#define FLOATS(X, one, other)                                \
+    CONVERSION(X, float_step, one, other, RAISES)            \
+    CONVERSION(X, float_step, other, one, RAISES)
+
+#define INTEGERS(X, one, other)                              \
+    CONVERSION(X, integer_step, one, other, UNUSED)          \
+    CONVERSION(X, integer_step, other, one, UNUSED)
+
+#define MIXED(X, floating, integer)                          \
+    CONVERSION(X, to_integer_step, floating, integer, ROUNDS) \
+    CONVERSION(X, from_integer_step, integer, floating, RAISES)
+
+#define INTEGER(X, type) MIXED(X, FP32, type) INTEGERS(X, S32, type)
+
+#define QUANTIZED(X, type)                                            \
+    X(map, quantize_step, QUANTIZE, type, type, VEC_WORDS, ROUNDS)    \
+    X(map, dequantize_step, DEQUANTIZE, type, type, VEC_WORDS, RAISES)
+
+#define BODIES(X)                                                            \
+    FLOATS(X, FP32, TF32) FLOATS(X, FP32, HF32) FLOATS(X, FP32, FP16)        \
+    FLOATS(X, FP32, BF16) FLOATS(X, FP32, E4M3) FLOATS(X, FP32, E5M2)        \
+    FLOATS(X, FP32, E3M2) FLOATS(X, FP32, E2M3) FLOATS(X, FP32, E2M1X2)      \
+    FLOATS(X, FP32, E1M2X2) FLOATS(X, FP32, HIF4X2) FLOATS(X, FP16, BF16)    \
+    CONVERSION(X, float_step, FP32, FP32, RAISES)                            \
+    CONVERSION(X, float_step, E8M0, FP32, RAISES)                            \
+    CONVERSION(X, to_double_step, FP32, FP64, ROUNDS)                        \
+    CONVERSION(X, from_double_step, FP64, FP32, RAISES)                      \
+    CONVERSION(X, integer_step, S32, S32, UNUSED)                            \
+    INTEGER(X, U32) INTEGER(X, S16) INTEGER(X, U16) INTEGER(X, S8)           \
+    INTEGER(X, U8) INTEGER(X, S4X2) INTEGER(X, U4X2)                         \
+    MIXED(X, FP32, S32) MIXED(X, FP16, S32) MIXED(X, BF16, S32)              \
+    MIXED(X, FP16, S8) MIXED(X, BF16, S8)                                    \
+    QUANTIZED(X, S8) QUANTIZED(X, U8)
+
+DEFINE_BODIES(pto_convert_bodies, BODIES);

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Exponential, logarithm and reciprocal square root, up to FP32.
+ *
+ * They are estimated in FP64.  An estimate that lies too near a rounding
+ * boundary for its error bound is left to the reference, so the bits do not
+ * depend on how the estimate was made.  The shorter formats need no such
+ * test: no value of theirs comes near, as the tests of all values show.
+ */
+#include "qemu/osdep.h"
+#include "floats.h"
+
+/* Above the relative error of each estimate. */
+#define ERROR_BOUND 0x1p-40
+
+#define LN2 0x1.62e42fefa39efp-1
+
+/* Beyond this, an exponential is outside the range of FP32. */
+#define EXP_LIMIT 128.0f
+
+#define F64_FRACTION_BITS 52
+
+VEC_INLINE VecF64 multiply_add(VecF64 a, VecF64 b, VecF64 c)
+{
+#ifdef VEC_HAS_FMA
+    return vec_fma_double(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+VEC_INLINE VecF64 polynomial(const double *coefficients, int count, VecF64 x)
+{
+    VecF64 sum = coefficients[count - 1] - (VecF64) {};
+
+#pragma GCC unroll 16
+    for (int i = count - 2; i >= 0; i--) {
+        sum = multiply_add(sum, x, coefficients[i] - (VecF64) {});
+    }
+    return sum;
+}
+
+VEC_INLINE VecF64 estimate_exp(VecF32 argument, int half)
+{
+    static const double series[] = {
+        1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040,
+        1. / 40320, 1. / 362880, 1. / 3628800,
+    };
+
+    /* Adding this leaves the nearest integer in the low bits. */
+    const double shifter = 0x1.8p52;
+    VecF64 x = vec_to_double(argument, half);
+    VecF64 power = x * (1 / LN2) + shifter;
+    VecF64 rest = x - (power - shifter) * LN2;
+
+    return (VecF64)((VecU64)polynomial(series, ARRAY_SIZE(series), rest) +
+                    ((VecU64)power << F64_FRACTION_BITS));
+}
+
+VEC_INLINE VecF64 estimate_log(VecF32 argument, int half)
+{
+    static const double series[] = {
+        2, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13, 2. / 15, 2. / 17,
+    };
+
+    /* Take out a power of two, to leave 0.75 <= x < 1.5. */
+    Vec power = (((Vec)argument + F32_MIN_NORMAL / 2) >> F32_FRACTION_BITS) -
+                F32_BIAS;
+    VecF64 x = vec_to_double((VecF32)((Vec)argument - power * F32_MIN_NORMAL),
+                             half);
+    VecF64 ratio = (x - 1) / (x + 1);
+
+    return multiply_add(ratio,
+                        polynomial(series, ARRAY_SIZE(series), ratio * ratio),
+                        vec_to_double(to_float(power), half) * LN2);
+}
+
+VEC_INLINE VecF64 estimate(PTOKernelOp op, VecF32 x, int half)
+{
+    switch (op) {
+    case PTO_K_EXP:
+        return estimate_exp(x, half);
+    case PTO_K_LOG:
+        return estimate_log(x, half);
+    default:
+        return 1 / vec_sqrt_double(vec_to_double(x, half));
+    }
+}
+
+/* Drops the bits that FP32 has no room for. */
+VEC_INLINE VecF64 truncate_to_float(VecF64 x)
+{
+    return (VecF64)((VecU64)x &
+                    -(1ULL << (F64_FRACTION_BITS - F32_FRACTION_BITS)));
+}
+
+/* The lanes whose result is a rational number, and so needs no rounding. */
+VEC_INLINE Vec find_exact(PTOKernelOp op, VecF32 x)
+{
+    switch (op) {
+    case PTO_K_EXP:
+        return (magnitude_of(x) == 0) | (magnitude_of(x) == F32_INFINITY);
+    case PTO_K_LOG:
+        return (Vec)x == F32_POWER(0);
+    default:
+        /* A power of four has an odd biased exponent and no fraction. */
+        return ((Vec)x & (2 * F32_MIN_NORMAL - 1)) == F32_MIN_NORMAL;
+    }
+}
+
+VEC_INLINE void elementary_step(Cursor *at, Form form)
+{
+    VecF32 x = load_float(form.type, at->a), result;
+    Vec inexact = ~find_exact(form.op, x);
+    Vec hard = ((Vec)x < F32_MIN_NORMAL) | ((Vec)x > F32_MAX);
+    VecF64 low, high;
+
+    if (form.op == PTO_K_EXP) {
+        hard = magnitude_of(x) > F32_INFINITY;
+        x = (VecF32)(((Vec)x & ~F32_MAGNITUDE) |
+                     vec_min(magnitude_of(x), (Vec)(EXP_LIMIT - (VecF32) {})));
+    }
+    low = estimate(form.op, x, 0);
+    high = estimate(form.op, x, 1);
+
+    if (form.type == PTO_FP32) {
+        result = vec_to_float(low * (1 - ERROR_BOUND),
+                              high * (1 - ERROR_BOUND));
+        hard |= result != vec_to_float(low * (1 + ERROR_BOUND),
+                                       high * (1 + ERROR_BOUND));
+    } else {
+        /* Round to odd, for the rounding that is still to come. */
+        result = vec_to_float(truncate_to_float(low), truncate_to_float(high));
+        result = (VecF32)(((Vec)result +
+                           (inexact & ((Vec)result == F32_INFINITY))) |
+                          (inexact & 1));
+    }
+    if (unlikely(any_word(hard))) {
+        step_exactly(at, form);
+        return;
+    }
+
+    at->inexact |= inexact;
+    if (form.type != PTO_FP32) {
+        store_float(at, form, at->dst, result);
+        return;
+    }
+    if (form.op == PTO_K_EXP) {
+        at->flags |=
+            (any_word(inexact & ((Vec)result > F32_MAX)) ? PTO_FLAG_OF : 0) |
+            (any_word(inexact & ((Vec)result < F32_MIN_NORMAL))
+             ? PTO_FLAG_UF : 0);
+    }
+    vec_store(at->dst, (Vec)result);
+}
+
+#define FUNCTIONS(X, type)                                          \
+    X(map, elementary_step, EXP, type, type, VEC_WORDS, ROUNDS)     \
+    X(map, elementary_step, LOG, type, type, VEC_WORDS, ROUNDS)     \
+    X(map, elementary_step, RSQRT, type, type, VEC_WORDS, ROUNDS)
+
+#define BODIES(X)                                                   \
+    FUNCTIONS(X, FP32) FUNCTIONS(X, FP16) FUNCTIONS(X, BF16)        \
+    FUNCTIONS(X, E4M3) FUNCTIONS(X, E5M2)
+
+DEFINE_BODIES(pto_elementary_bodies, BODIES);

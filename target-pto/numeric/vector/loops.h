@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The loops that all kernel bodies share.  A body is one of them with its
+ * step, operation and type inlined as constants.
+ */
+#ifndef PTO_NUMERIC_VECTOR_LOOPS_H
+#define PTO_NUMERIC_VECTOR_LOOPS_H
+
+#include "../internal.h"
+#include "vector.h"
+
+/* The constants of a body. */
+typedef struct Form {
+    PTOKernelOp op;
+    PTODataType type, to;
+    unsigned lanes;
+    PTOFPUUse fpu;
+} Form;
+
+/* Where a loop is, and what it has raised.  It lives in registers. */
+typedef struct Cursor {
+    uint8_t *dst;
+    const uint8_t *a, *b, *c;
+    const PTOKernel *kernel;
+    const PTOKernelArgs *args;
+    PTORounding rounding;
+    bool saturate, want_flags;
+    unsigned flags;
+    Vec inexact; /* NX if any bit is set */
+} Cursor;
+
+/* Computes and stores one step's elements. */
+typedef void MapStep(Cursor *at, Form form);
+
+/* The three parts of a reduction, which may keep its terms in any form. */
+typedef struct Folder {
+    Vec (*load)(Cursor *at, Form form, const void *p);
+    Vec (*combine)(Cursor *at, Form form, Vec total, Vec term);
+    void (*store)(Cursor *at, Form form, void *p, Vec total);
+} Folder;
+
+VEC_INLINE Cursor cursor_start(const PTOKernel *k, const PTOKernelArgs *args,
+                               Form form)
+{
+    bool has_controls = form.op >= PTO_K_QUANTIZE && form.op <= PTO_K_CONVERT;
+
+    return (Cursor) {
+        .kernel = k,
+        .args = args,
+        .rounding = has_controls ? args->rounding : PTO_ROUND_RNE,
+        .saturate = has_controls && args->saturate,
+        .want_flags = args->want_flags,
+    };
+}
+
+VEC_INLINE unsigned cursor_flags(const Cursor *at)
+{
+    return at->flags | (vec_any(at->inexact != 0) ? PTO_FLAG_NX : 0);
+}
+
+static __attribute__((noinline, cold, unused)) unsigned
+run_exactly(const PTOKernel *k, const PTOKernelArgs *args, size_t count,
+            void *dst, const void *a, const void *b, const void *c)
+{
+    PTOKernelArgs step = *args;
+
+    step.dst = dst;
+    step.a = a;
+    step.b = b;
+    step.c = c;
+    step.rows = 1;
+    step.columns = count;
+    return pto_reference_map(k, &step, 0);
+}
+
+/* Hands a step that is too hard, and has stored nothing, to the reference. */
+VEC_INLINE void step_exactly(Cursor *at, Form form)
+{
+    at->flags |= run_exactly(at->kernel, at->args, form.lanes, at->dst, at->a,
+                             at->b, at->c);
+}
+
+VEC_INLINE Vec load_splat(unsigned bits, const void *element)
+{
+    return vec_splat(bits, pto_load_element(element, bits, 0));
+}
+
+VEC_INLINE unsigned map_loop(const PTOKernel *k, const PTOKernelArgs *args,
+                             Form form, MapStep *step)
+{
+    const PTOOperandBits bits = pto_operand_bits(form.op, form.type, form.to);
+    const PTOKernelArgs all = *args;
+    const bool b_is_scalar = bits.b && all.b_is_scalar;
+    const size_t b_step = b_is_scalar ? 0 : form.lanes * bits.b / 8;
+    PTO_UNINITIALIZED Vec scalars[PTO_MAX_VECTOR_BYTES / VEC_BYTES];
+    Cursor at = cursor_start(k, args, form);
+
+    for (size_t row = 0; row < all.rows; row++) {
+        at.dst = pto_element_address(all.dst, bits.dst, row * all.dst_stride);
+        at.a = pto_element_address(all.a, bits.a, row * all.a_stride);
+        at.b = pto_element_address(all.b, bits.b, row * all.b_stride);
+        at.c = pto_element_address(all.c, bits.c, row * all.c_stride);
+        if (b_is_scalar) {
+            for (unsigned i = 0; i * VEC_BYTES * 8 < form.lanes * bits.b; i++) {
+                scalars[i] = load_splat(bits.b, at.b);
+            }
+            at.b = (const uint8_t *)scalars;
+        }
+
+        for (size_t left = all.columns; left; left -= form.lanes) {
+            step(&at, form);
+            at.dst += form.lanes * bits.dst / 8;
+            at.a += form.lanes * bits.a / 8;
+            at.b += b_step;
+            at.c += form.lanes * bits.c / 8;
+        }
+    }
+    return cursor_flags(&at);
+}
+
+/* Vectors of columns that are reduced side by side, to hide latency. */
+#define FOLD_WAYS 4
+
+VEC_INLINE void fold_columns(Cursor *at, Form form, Folder folder,
+                             size_t column, int ways)
+{
+    const PTOKernelArgs *args = at->args;
+    const unsigned size = pto_type_bits(form.type) / 8;
+    const size_t step = form.lanes * size, stride = args->a_stride * size;
+    const uint8_t *a = (const uint8_t *)args->a + column * size;
+    const uint8_t *b = (const uint8_t *)args->b + column * size;
+    uint8_t *dst = (uint8_t *)args->dst + column * size;
+    Vec scalar = load_splat(size * 8, args->b);
+    Vec totals[FOLD_WAYS];
+
+#pragma GCC unroll 4
+    for (int i = 0; i < ways; i++) {
+        totals[i] = folder.load(at, form, args->b_is_scalar ? (void *)&scalar
+                                                            : b + i * step);
+    }
+    for (size_t left = args->rows; left; left--, a += stride) {
+#pragma GCC unroll 4
+        for (int i = 0; i < ways; i++) {
+            totals[i] = folder.combine(at, form, totals[i],
+                                       folder.load(at, form, a + i * step));
+        }
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < ways; i++) {
+        folder.store(at, form, dst + i * step, totals[i]);
+    }
+}
+
+VEC_INLINE unsigned column_loop(const PTOKernel *k, const PTOKernelArgs *args,
+                                Form form, Folder folder)
+{
+    const size_t group = FOLD_WAYS * form.lanes;
+    Cursor at = cursor_start(k, args, form);
+    size_t column = 0;
+
+    for (; column + group <= args->columns; column += group) {
+        fold_columns(&at, form, folder, column, FOLD_WAYS);
+    }
+    for (; column < args->columns; column += form.lanes) {
+        fold_columns(&at, form, folder, column, 1);
+    }
+    return cursor_flags(&at);
+}
+
+/* Brings the bytes from @distance on down to the start of the vector. */
+VEC_INLINE Vec move_down(Vec v, int distance)
+{
+    if (distance < 4) {
+        return (Vec)((VecU32)v >> 8 * distance);
+    }
+    return __builtin_shuffle(v, vec_iota() ^ distance / 4);
+}
+
+/* Only for steps whose order does not matter, on lanes of the type's width. */
+VEC_INLINE unsigned row_loop(const PTOKernel *k, const PTOKernelArgs *args,
+                             Form form, Folder folder)
+{
+    const PTOKernelArgs all = *args;
+    const int size = pto_type_bits(form.type) / 8;
+    const uint8_t *a = all.a, *b = all.b;
+    uint8_t *dst = all.dst;
+    Cursor at = cursor_start(k, args, form);
+
+    for (size_t left = all.rows; left; left--) {
+        Vec first = load_splat(size * 8, b);
+        Vec total = folder.load(&at, form, a);
+
+        for (size_t i = VEC_BYTES; i < all.columns * size; i += VEC_BYTES) {
+            total = folder.combine(&at, form, total,
+                                   folder.load(&at, form, a + i));
+        }
+#pragma GCC unroll 6
+        for (int distance = VEC_BYTES / 2; distance >= size; distance /= 2) {
+            total = folder.combine(&at, form, total,
+                                   move_down(total, distance));
+        }
+        total = folder.combine(&at, form, total,
+                               folder.load(&at, form, &first));
+        folder.store(&at, form, &first, total);
+        memcpy(dst, &first, size);
+
+        a += all.a_stride * size;
+        b += all.b_stride * size;
+        dst += all.dst_stride * size;
+    }
+    return cursor_flags(&at);
+}
+
+/*
+ * A file lists its bodies as X(loop, step, op, type, to, lanes, fpu) in a
+ * macro, and names that macro here to define them and their table.
+ */
+#define DEFINE_BODIES(table, LIST) \
+    LIST(BODY_FUNCTION)            \
+    const PTOKernelBody PTO_PATH_SYMBOL(table)[] = { LIST(BODY_ENTRY) {} }
+
+#define BODY_FUNCTION(loop, step, op, type, to, lanes, fpu)               \
+    static unsigned op##_##type##_##to(const PTOKernel *k,                \
+                                       const PTOKernelArgs *args)         \
+    {                                                                     \
+        const Form form = {                                               \
+            PTO_K_##op, PTO_##type, PTO_##to, lanes, PTO_FPU_##fpu        \
+        };                                                                \
+                                                                          \
+        return loop##_loop(k, args, form, step);                          \
+    }
+
+#define BODY_ENTRY(loop, step, op, type, to, lanes, fpu)                  \
+    {                                                                     \
+        op##_##type##_##to,                                               \
+        PTO_K_##op, PTO_##type, PTO_##to, lanes, PTO_FPU_##fpu            \
+    },
+
+#endif

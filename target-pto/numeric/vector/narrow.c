@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The whole of rounding from FP32 to a shorter format.  Kernels have the
+ * common case inline, and come here for the rest.
+ */
+#include "qemu/osdep.h"
+#include "floats.h"
+
+/* What to add to @value so that a right shift by @count rounds it. */
+VEC_INLINE Vec rounding_increment(PTORounding rounding, Vec value, Vec count,
+                                  Vec negative)
+{
+    Vec unit = vec_word(1) << count;
+    Vec half = unit >> 1, even = (value & unit) == 0;
+
+    switch (rounding) {
+    case PTO_ROUND_RNE:
+        return half + even;
+    case PTO_ROUND_RNA:
+        return half;
+    case PTO_ROUND_RHB:
+        return half + negative;
+    case PTO_ROUND_RDN:
+        return (unit - 1) & negative;
+    case PTO_ROUND_RUP:
+        return (unit - 1) & ~negative;
+    case PTO_ROUND_RTO:
+        return (unit - 1) & even;
+    default:
+        return (Vec) {};
+    }
+}
+
+/* The lanes that stay below the normal range if the exponent has no bound. */
+VEC_INLINE Vec find_tiny(PTOFormat f, Vec magnitude, PTORounding rounding,
+                         Vec negative)
+{
+    /* If the bound is FP32's too, what lies just below it needs normalizing. */
+    int scale = f.bias == F32_BIAS;
+    int32_t limit = F32_POWER(1 - f.bias);
+    Vec value = vec_min(magnitude, vec_word(limit)) << scale;
+
+    return value + rounding_increment(rounding, value,
+                                      vec_word(F32_FRACTION_BITS -
+                                               f.fraction_bits), negative) <
+           limit << scale;
+}
+
+/* The lanes whose overflow stops at the greatest finite magnitude. */
+VEC_INLINE Vec overflows_to_finite(PTORounding rounding, Vec negative)
+{
+    return rounding == PTO_ROUND_RUP ? negative :
+           rounding == PTO_ROUND_RDN ? ~negative :
+           vec_word(-(rounding == PTO_ROUND_RTZ || rounding == PTO_ROUND_RTO));
+}
+
+Vec PTO_PATH_SYMBOL(pto_narrow)(PTODataType type, VecF32 x,
+                                PTORounding rounding, bool saturate,
+                                unsigned *flags)
+{
+    const PTOFormat f = pto_format(type);
+    const int32_t max = pto_format_max(f);
+    const int min_exponent = F32_BIAS + 1 - f.bias;
+    Vec negative = (Vec)x >> 31, magnitude = magnitude_of(x);
+    Vec nan = magnitude > F32_INFINITY, finite = magnitude < F32_INFINITY;
+    Vec exponent = vec_min(vec_max(magnitude >> F32_FRACTION_BITS, vec_word(1)),
+                           vec_word(min_exponent));
+
+    /* A subnormal result gets its leading one, and loses more bits. */
+    Vec value = (magnitude & finite) - (exponent - 1) * F32_MIN_NORMAL;
+    Vec count = vec_min(F32_FRACTION_BITS - f.fraction_bits + min_exponent -
+                        exponent, vec_word(30));
+    Vec inexact = (value & ((vec_word(1) << count) - 1)) != 0;
+    Vec result = (value + rounding_increment(rounding, value, count, negative))
+                 >> count;
+    Vec large = ((result > max) | ~finite) & ~nan;
+    Vec overflow = large, invalid = nan & (magnitude < F32_NAN);
+
+    if (saturate || f.family == PTO_FORMAT_FINITE) {
+        result = vec_select(large, vec_word(max), result);
+    } else if (f.family == PTO_FORMAT_IEEE) {
+        overflow &= finite;
+        result = vec_select(large, max + 1 +
+                            (overflow & overflows_to_finite(rounding, negative)),
+                            result);
+    } else {
+        nan |= large;
+    }
+    if (f.family == PTO_FORMAT_FINITE) {
+        invalid = nan;
+    }
+
+    *flags = (any_word(invalid) ? PTO_FLAG_NV : 0) |
+             (any_word(overflow) ? PTO_FLAG_OF | PTO_FLAG_NX : 0) |
+             (any_word(inexact) ? PTO_FLAG_NX : 0) |
+             (any_word(inexact & find_tiny(f, magnitude, rounding, negative))
+              ? PTO_FLAG_UF : 0);
+    return vec_select(nan, vec_word(pto_format_nan(f)),
+                      result | (negative & (int32_t)pto_format_sign(f)))
+           << f.padding_bits;
+}

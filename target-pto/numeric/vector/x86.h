@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The part of vector.h for SSE2, AVX2 and AVX-512.
+ */
+#ifndef PTO_NUMERIC_VECTOR_X86_H
+#define PTO_NUMERIC_VECTOR_X86_H
+
+#if VEC_BYTES == 16
+
+#include <emmintrin.h>
+
+#define X86(name) _mm_##name
+
+typedef __m128i X86Int;
+
+VEC_INLINE Vec vec_load_extend(unsigned bits, bool is_signed, const void *p)
+{
+    X86Int v = bits == 8 ? _mm_cvtsi32_si128(ldl_he_p(p)) : _mm_loadl_epi64(p);
+    Vec top;
+
+    v = bits == 8 ? _mm_unpacklo_epi8(v, v) : v;
+    top = (Vec)_mm_unpacklo_epi16(v, v);
+    return is_signed ? top >> (32 - bits) : (Vec)((VecU32)top >> (32 - bits));
+}
+
+VEC_INLINE void vec_store_truncate(unsigned bits, void *p, Vec v)
+{
+    X86Int fits = (X86Int)((Vec)((VecU32)v << (32 - bits)) >> (32 - bits));
+    X86Int halves = _mm_packs_epi32(fits, fits);
+
+    if (bits == 8) {
+        stl_he_p(p, _mm_cvtsi128_si32(_mm_packs_epi16(halves, halves)));
+    } else {
+        _mm_storel_epi64(p, halves);
+    }
+}
+
+VEC_INLINE VecF64 vec_to_double(VecF32 x, int half)
+{
+    return _mm_cvtps_pd(half ? (VecF32)_mm_movehl_ps(x, x) : x);
+}
+
+VEC_INLINE VecF32 vec_to_float(VecF64 low, VecF64 high)
+{
+    return _mm_movelh_ps(_mm_cvtpd_ps(low), _mm_cvtpd_ps(high));
+}
+
+VEC_INLINE X86Int pack_halfword_mask(X86Int mask)
+{
+    return _mm_packs_epi16(mask, _mm_setzero_si128());
+}
+
+#elif VEC_BYTES == 32
+
+#include <immintrin.h>
+
+#define X86(name) _mm256_##name
+#define X86_LOAD_HALF _mm_loadu_si128
+#define X86_STORE_HALF _mm_storeu_si128
+#define X86_LOAD_QUARTER _mm_loadl_epi64
+
+typedef __m256i X86Int;
+
+VEC_INLINE void vec_store_truncate(unsigned bits, void *p, Vec v)
+{
+    X86Int fits = (X86Int)(v & ((1 << bits) - 1));
+    __m128i halves = _mm_packus_epi32(_mm256_castsi256_si128(fits),
+                                      _mm256_extracti128_si256(fits, 1));
+
+    if (bits == 8) {
+        _mm_storel_epi64(p, _mm_packus_epi16(halves, halves));
+    } else {
+        _mm_storeu_si128(p, halves);
+    }
+}
+
+VEC_INLINE VecF64 vec_to_double(VecF32 x, int half)
+{
+    return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(x, 1)
+                                : _mm256_castps256_ps128(x));
+}
+
+VEC_INLINE VecF32 vec_to_float(VecF64 low, VecF64 high)
+{
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+}
+
+VEC_INLINE X86Int pack_halfword_mask(X86Int mask)
+{
+    return _mm256_permute4x64_epi64(
+        _mm256_packs_epi16(mask, _mm256_setzero_si256()),
+        _MM_SHUFFLE(3, 1, 2, 0));
+}
+
+#else
+
+#include <immintrin.h>
+
+#define X86(name) _mm512_##name
+#define X86_LOAD_HALF _mm256_loadu_si256
+#define X86_STORE_HALF _mm256_storeu_si256
+#define X86_LOAD_QUARTER _mm_loadu_si128
+
+typedef __m512i X86Int;
+
+VEC_INLINE void vec_store_truncate(unsigned bits, void *p, Vec v)
+{
+    if (bits == 8) {
+        _mm_storeu_si128(p, _mm512_cvtepi32_epi8((X86Int)v));
+    } else {
+        _mm256_storeu_si256(p, _mm512_cvtepi32_epi16((X86Int)v));
+    }
+}
+
+VEC_INLINE VecF64 vec_to_double(VecF32 x, int half)
+{
+    return _mm512_cvtps_pd(half ? _mm512_extractf32x8_ps(x, 1)
+                                : _mm512_castps512_ps256(x));
+}
+
+VEC_INLINE VecF32 vec_to_float(VecF64 low, VecF64 high)
+{
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)),
+                              _mm512_cvtpd_ps(high), 1);
+}
+
+#endif
+
+VEC_INLINE uint64_t vec_mask_to_bits(unsigned bits, Vec mask)
+{
+    switch (bits) {
+#if VEC_BYTES == 64
+    case 8:
+        return _mm512_movepi8_mask((X86Int)mask);
+    case 16:
+        return _mm512_movepi16_mask((X86Int)mask);
+    case 32:
+        return _mm512_movepi32_mask((X86Int)mask);
+    default:
+        return _mm512_movepi64_mask((X86Int)mask);
+#else
+    case 8:
+        return (uint32_t)X86(movemask_epi8)((X86Int)mask);
+    case 16:
+        return X86(movemask_epi8)(pack_halfword_mask((X86Int)mask));
+    case 32:
+        return X86(movemask_ps)((VecF32)mask);
+    default:
+        return X86(movemask_pd)((VecF64)mask);
+#endif
+    }
+}
+
+VEC_INLINE bool vec_any(Vec mask)
+{
+    return vec_mask_to_bits(8, mask);
+}
+
+VEC_INLINE VecF32 vec_sqrt(VecF32 x)
+{
+    return X86(sqrt_ps)(x);
+}
+
+VEC_INLINE VecF64 vec_sqrt_double(VecF64 x)
+{
+    return X86(sqrt_pd)(x);
+}
+
+#if VEC_BYTES > 16
+
+#define VEC_HAS_FMA
+#define VEC_HAS_HALF
+#define VEC_HAS_MIN_MAX
+
+VEC_INLINE Vec vec_load_extend(unsigned bits, bool is_signed, const void *p)
+{
+    if (bits == 8) {
+        return (Vec)(is_signed ? X86(cvtepi8_epi32)(X86_LOAD_QUARTER(p))
+                               : X86(cvtepu8_epi32)(X86_LOAD_QUARTER(p)));
+    }
+    return (Vec)(is_signed ? X86(cvtepi16_epi32)(X86_LOAD_HALF(p))
+                           : X86(cvtepu16_epi32)(X86_LOAD_HALF(p)));
+}
+
+VEC_INLINE VecF32 vec_fma(VecF32 a, VecF32 b, VecF32 c)
+{
+    return X86(fmadd_ps)(a, b, c);
+}
+
+VEC_INLINE VecF64 vec_fma_double(VecF64 a, VecF64 b, VecF64 c)
+{
+    return X86(fmadd_pd)(a, b, c);
+}
+
+VEC_INLINE VecF32 vec_load_half(const void *p)
+{
+    return X86(cvtph_ps)(X86_LOAD_HALF(p));
+}
+
+VEC_INLINE void vec_store_half(void *p, VecF32 x)
+{
+    X86_STORE_HALF(p, X86(cvtps_ph)(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+VEC_INLINE VecF32 vec_round_to_half(VecF32 x)
+{
+    return X86(cvtph_ps)(X86(cvtps_ph)(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+#define X86_MIN_MAX(lanes)                                       \
+    ((Vec)(maximum ? X86(max_##lanes)((X86Int)a, (X86Int)b)      \
+                   : X86(min_##lanes)((X86Int)a, (X86Int)b)))
+
+VEC_INLINE Vec vec_host_min_max(bool maximum, unsigned bits, bool is_signed,
+                                Vec a, Vec b)
+{
+    switch (bits) {
+    case 8:
+        return is_signed ? X86_MIN_MAX(epi8) : X86_MIN_MAX(epu8);
+    case 16:
+        return is_signed ? X86_MIN_MAX(epi16) : X86_MIN_MAX(epu16);
+    default:
+        return is_signed ? X86_MIN_MAX(epi32) : X86_MIN_MAX(epu32);
+    }
+}
+
+#endif
+
+#endif

@@ -1,0 +1,326 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Every kernel of every path that the host can run gives the bits and the
+ * flags of the softfloat path.  Seeded; uses no GLib, so that it also builds
+ * for other hosts.
+ */
+#include "qemu/osdep.h"
+#include "numeric/host-fpu.h"
+#include "numeric/internal.h"
+#include "random-elements.h"
+
+#define TRIALS 48
+#define MAX_FAILURES 20
+
+#ifdef __x86_64__
+/* Round up, flush subnormals both ways, and trap on every exception. */
+#define HOSTILE_CONTROL (0x4000 | 0x8000 | 0x0040 | MXCSR_DEFAULT)
+#elif defined(__aarch64__)
+/* Round up, flush subnormals, default NaN, and the other half format. */
+#define HOSTILE_CONTROL (1 << 22 | 1 << 24 | 1 << 25 | 1 << 26)
+#else
+#define HOSTILE_CONTROL 0
+#endif
+
+typedef struct Subject {
+    PTOKernelOp op;
+    PTODataType type, to;
+} Subject;
+
+static const PTOKernels *reference, *paths[PTO_PATH_COUNT];
+static unsigned path_count, failures;
+static uint64_t runs;
+
+static const PTOKernel *look_up(const PTOKernels *kernels, Subject s)
+{
+    return s.op == PTO_K_CONVERT ? pto_convert_kernel(kernels, s.to, s.type)
+                                 : pto_kernel(kernels, s.op, s.type);
+}
+
+/* Whether the widest path does more than call the reference. */
+static bool has_vector_code(Subject s)
+{
+    const PTOKernel *k = look_up(pto_kernels_get(PTO_PATH_AUTO), s);
+
+    return k->bodies[0] || k->driver != pto_drive_map;
+}
+
+static unsigned result_bits(Subject s)
+{
+    bool is_index = s.op == PTO_K_ROW_ARGMIN || s.op == PTO_K_ROW_ARGMAX ||
+                    s.op >= PTO_K_COL_ARGMIN;
+
+    return is_index ? 32 : pto_operand_bits(s.op, s.type, s.to).dst;
+}
+
+static size_t bytes_for(size_t elements, unsigned bits)
+{
+    return MAX(DIV_ROUND_UP(elements * bits, 8), 1);
+}
+
+static void report(Subject s, const PTOKernels *path, const PTOKernelArgs *args,
+                   const char *what, size_t index, uint64_t got,
+                   uint64_t expected)
+{
+    PTOOperandBits bits = pto_operand_bits(s.op, s.type, s.to);
+
+    printf("%s: operation %d, %s to %s, %zu x %zu, rounding %d, saturate %d: "
+           "%s %zu is %#" PRIx64 ", not %#" PRIx64,
+           pto_kernel_path_names[pto_kernels_path(path)], s.op,
+           pto_type_name(s.type), pto_type_name(s.to), args->rows,
+           args->columns, args->rounding, args->saturate, what, index, got,
+           expected);
+    if (args->rows == 1 && index < args->columns) {
+        printf(" (a is %#" PRIx64 ")",
+               pto_load_element(args->a, bits.a, index));
+    }
+    printf("\n");
+    if (++failures == MAX_FAILURES) {
+        exit(EXIT_FAILURE);
+    }
+}
+
+/* Runs on all paths, at random in place and under a hostile FPU. */
+static void check(Subject s, const PTOKernelArgs *args, size_t dst_elements)
+{
+    unsigned bits = result_bits(s);
+    size_t size = bytes_for(dst_elements, bits);
+    bool in_place = s.op < PTO_K_TRANSPOSE && random_below(4) == 0 &&
+                    pto_operand_bits(s.op, s.type, s.to).a == bits &&
+                    args->a_stride == args->dst_stride;
+    uint8_t *expected = malloc(size), *got = malloc(size);
+    unsigned expected_flags = 0;
+
+    for (int i = -1; i < (int)path_count; i++) {
+        const PTOKernels *path = i < 0 ? reference : paths[i];
+        uint64_t control = random_below(2) ? HOSTILE_CONTROL : 0;
+        PTOKernelArgs run = *args;
+        unsigned flags;
+
+        run.dst = i < 0 ? expected : got;
+        run.want_flags = i < 0 || random_below(4);
+        memset(run.dst, 0xa5, size);
+        if (in_place) {
+            run.a = memcpy(run.dst, args->a, size);
+        }
+
+        host_fpu_set_control(control);
+        flags = pto_kernel_run(look_up(path, s), &run);
+        if (host_fpu_control() != control) {
+            report(s, path, args, "FPU control", 0, host_fpu_control(),
+                   control);
+        }
+        host_fpu_set_control(0);
+
+        runs++;
+        if (i < 0) {
+            expected_flags = flags;
+        } else if (memcmp(got, expected, size)) {
+            size_t at = 0;
+
+            while (pto_load_element(got, bits, at) ==
+                   pto_load_element(expected, bits, at)) {
+                at++;
+            }
+            report(s, path, args, "element", at,
+                   pto_load_element(got, bits, at),
+                   pto_load_element(expected, bits, at));
+        } else if (run.want_flags && flags != expected_flags) {
+            report(s, path, args, "flags", 0, flags, expected_flags);
+        }
+    }
+    free(expected);
+    free(got);
+}
+
+/*
+ * Flags are ORed, so in most operands one element is awkward, and the others
+ * raise nothing or only NX.
+ */
+static void *make_operand(PTODataType type, unsigned bits, size_t elements,
+                          ElementStyle style, size_t awkward)
+{
+    void *operand = calloc(bytes_for(elements, bits), 1);
+
+    for (size_t i = 0; bits && i < elements; i++) {
+        pto_store_element(operand, bits, i,
+                          bits == 1 ? random_word() :
+                          random_element(type, i == awkward ? STYLE_AWKWARD
+                                                            : style));
+    }
+    return operand;
+}
+
+static size_t random_extent(void)
+{
+    static const uint16_t limits[] = { 1, 1, 4, 20, 70, 300 };
+    size_t extent = 1 + random_below(limits[random_below(ARRAY_SIZE(limits))]);
+
+    return random_below(2) ? pow2ceil(extent) : extent;
+}
+
+static size_t span(size_t rows, size_t columns, size_t stride)
+{
+    return (rows - 1) * stride + columns;
+}
+
+static void check_rectangle(Subject s, size_t rows, size_t columns)
+{
+    PTOOperandBits bits = pto_operand_bits(s.op, s.type, s.to);
+    size_t strides[] = { columns, pow2ceil(columns), columns + 3 };
+    size_t stride = strides[random_below(ARRAY_SIZE(strides))];
+    size_t elements = span(rows, columns, stride), dst_elements = elements;
+    size_t awkward = random_below(rows) * stride + random_below(columns);
+    ElementStyle style = random_below(STYLE_COUNT);
+    PTOKernelArgs args = {
+        .dst_stride = stride, .a_stride = stride, .c_stride = stride,
+        .rows = rows, .columns = columns,
+        .b_is_scalar = random_below(4) == 0,
+        .saturate = random_below(3) == 0,
+        .rounding = random_below(3) ? random_below(PTO_ROUND_COUNT) : 0,
+        .scale = random_element(PTO_FP32, random_below(STYLE_COUNT)) &
+                 INT32_MAX,
+        .zero_point = random_below(128) - (s.type == PTO_S8 ? 64 : 0),
+    };
+    void *a, *b, *c;
+
+    args.scale = MIN(MAX(args.scale, 1), pto_type_max(PTO_FP32));
+    args.b_stride = random_below(4) == 0 ? 0 : args.b_is_scalar ? 1 : stride;
+    if (s.op == PTO_K_TRANSPOSE) {
+        args.dst_stride = rows + random_below(3);
+        dst_elements = span(columns, rows, args.dst_stride);
+    } else if (pto_kernel_reduces_rows(s.op)) {
+        args.dst_stride = 1 + random_below(2);
+        dst_elements = span(rows, 1, args.dst_stride);
+    }
+
+    args.a = a = make_operand(s.op == PTO_K_QUANTIZE ? PTO_FP32 : s.type,
+                              bits.a, elements, style, awkward);
+    args.b = b = make_operand(s.type, bits.b,
+                              span(rows, args.b_is_scalar ? 1 : columns,
+                                   args.b_stride), style, awkward);
+    args.c = c = make_operand(s.type, bits.c, elements, style, awkward);
+    check(s, &args, dst_elements);
+    free(a);
+    free(b);
+    free(c);
+}
+
+static void check_random_shapes(Subject s)
+{
+    for (int i = has_vector_code(s) ? TRIALS : 2; i; i--) {
+        size_t columns = random_extent();
+        size_t rows = random_extent();
+
+        check_rectangle(s, MIN(rows, MAX(600 / columns, 3)), columns);
+    }
+
+    /* Past the size of the buffers that some drivers work in. */
+    if (has_vector_code(s) && s.op >= PTO_K_CONVERT) {
+        check_rectangle(s, 2, 2100);
+        check_rectangle(s, s.op == PTO_K_CONVERT ? 70 : 270, 37);
+    }
+}
+
+/* All values of a, or all pairs of a and b, a few at a time for the flags. */
+static void check_all_values(Subject s, PTORounding rounding, bool saturate)
+{
+    enum { RUN = 128 };
+    PTOOperandBits bits = pto_operand_bits(s.op, s.type, s.to);
+    uint16_t a[RUN] = {}, b[RUN] = {};
+    PTOKernelArgs args = {
+        .a = a, .b = b, .rows = 1, .columns = RUN,
+        .rounding = rounding, .saturate = saturate,
+    };
+
+    for (unsigned first = 0; first < 1u << (bits.a + bits.b); first += RUN) {
+        for (unsigned i = 0; i < RUN; i++) {
+            pto_store_element(a, bits.a, i, first + i);
+            pto_store_element(b, bits.a, i, (first + i) >> bits.a);
+        }
+        check(s, &args, RUN);
+    }
+}
+
+static void check_subject(Subject s)
+{
+    PTOOperandBits bits = pto_operand_bits(s.op, s.type, s.to);
+    bool is_integer = pto_type_kind(s.type) != PTO_KIND_FLOAT;
+    bool rounds = pto_type_kind(s.to) == PTO_KIND_FLOAT || !is_integer;
+
+    check_random_shapes(s);
+
+    if (!has_vector_code(s) || bits.a + bits.b > 16 || bits.c || !bits.a) {
+        return;
+    }
+    if (s.op < PTO_K_SELECT) {
+        check_all_values(s, PTO_ROUND_RNE, false);
+    } else if (s.op == PTO_K_CONVERT) {
+        for (int mode = 0; mode < (rounds ? PTO_ROUND_COUNT : 1); mode++) {
+            check_all_values(s, mode, mode % 2);
+        }
+        check_all_values(s, PTO_ROUND_RNE, true);
+    }
+}
+
+static void check_scans(PTODataType type)
+{
+    unsigned bits = pto_type_bits(type);
+
+    for (int trial = 0; trial < TRIALS; trial++) {
+        size_t rows = 1 + random_below(4), columns = random_extent();
+        size_t stride = columns + random_below(3), elements = rows * stride;
+        size_t odd_one = random_below(elements);
+        uint64_t reserved = pto_reserved_bits(type);
+        bool inside = odd_one % stride < columns;
+        void *p = calloc(bytes_for(elements, bits), 1);
+
+        for (size_t i = 0; i < elements; i++) {
+            uint64_t value = extract64(random_word(), 0, bits) & ~reserved;
+
+            pto_store_element(p, bits, i, i == odd_one ? reserved & -reserved
+                                                       : MAX(value, 1));
+        }
+        if (pto_type_kind(type) == PTO_KIND_FLOAT
+            ? pto_any_invalid_encoding(type, p, stride, rows, columns) !=
+              (inside && reserved)
+            : pto_any_zero_integer(type, p, stride, rows, columns) != inside) {
+            printf("scan of %zu x %zu %s is wrong\n", rows, columns,
+                   pto_type_name(type));
+            failures++;
+        }
+        free(p);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    random_seed(argc > 1 ? strtoull(argv[1], NULL, 0) : 1);
+    reference = pto_kernels_get(PTO_PATH_SOFTFLOAT);
+    for (int path = PTO_PATH_SOFTFLOAT + 1; path < PTO_PATH_COUNT; path++) {
+        paths[path_count] = pto_kernels_get(path);
+        if (paths[path_count]) {
+            printf("path %s\n", pto_kernel_path_names[path]);
+            path_count++;
+        }
+    }
+
+    for (int type = 0; type < PTO_DTYPE_CODES; type++) {
+        if (!pto_type_valid(type)) {
+            continue;
+        }
+        check_scans(type);
+        for (int op = 0; op < PTO_K_COUNT; op++) {
+            if (op != PTO_K_CONVERT) {
+                check_subject((Subject) { op, type, type });
+            }
+        }
+        for (int to = 0; to < PTO_DTYPE_CODES; to++) {
+            if (pto_type_valid(to)) {
+                check_subject((Subject) { PTO_K_CONVERT, type, to });
+            }
+        }
+    }
+    printf("%" PRIu64 " runs, %u failures\n", runs, failures);
+    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}
