@@ -1,0 +1,306 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Collectives: bundles that several PEs commit together
+ *
+ * The last PE to arrive checks and completes the bundle for all, while the
+ * others stand still.  They spin for a moment and then halt, so they never hold
+ * up the main loop; once woken they commit again, and find their outcome.  If
+ * a watchpoint or a device cuts the last PE short, the others simply wait on.
+ */
+#include "qemu/osdep.h"
+#include "qemu/lockable.h"
+#include "qemu/main-loop.h"
+#include "qemu/processor.h"
+#include "exec/exec-all.h"
+#include "state.h"
+#include "trace/trace-target_pto.h"
+
+/* A waiting PE polls this often, then yields its host core this often. */
+#define SPINS 20
+#define YIELDS 200
+
+/* A long computation that the last PE offers to a PE that still spins. */
+enum { JOB_NONE, JOB_OFFERED, JOB_TAKEN };
+
+typedef struct Meeting {
+    unsigned count;
+    PTORun *runs[PTO_QUARTERS];
+} Meeting;
+
+static unsigned pe_of(const PTORun *run)
+{
+    return run->env->tiles->pe;
+}
+
+static bool same_shared(const PTOHeader *a, const PTOHeader *b)
+{
+    return a->shared_count == b->shared_count &&
+           !memcmp(a->shared, b->shared, a->shared_count * sizeof(*a->shared));
+}
+
+static bool check_same_header(const PTORun *first, PTORun *run)
+{
+    const PTOBundle *a = first->bundle, *b = run->bundle;
+
+    if (a->op != b->op || a->type != b->type || a->mask != b->mask) {
+        return pto_refuse(&run->fault, PTO_RULE_SAME_BUNDLE,
+                          "PE%u commits %s %s with mask %s "
+                          "but PE%u %s %s with mask %s",
+                          pe_of(first), pto_op_name(a->op),
+                          pto_type_name(a->type), pto_mask_text(a->mask).text,
+                          pe_of(run), pto_op_name(b->op),
+                          pto_type_name(b->type), pto_mask_text(b->mask).text);
+    }
+    if (!same_shared(&a->header, &b->header)) {
+        return pto_refuse(&run->fault, PTO_RULE_SAME_BUNDLE,
+                          "PE%u binds %s but PE%u %s", pe_of(first),
+                          pto_shared_operands_text(&a->header).text, pe_of(run),
+                          pto_shared_operands_text(&b->header).text);
+    }
+    return true;
+}
+
+static bool check_same_shape(const PTORun *first, PTORun *run)
+{
+    const PTOShape *a = &first->shape, *b = &run->shape;
+
+    if (pto_same_shape(a, b) && run->bundle->result_count) {
+        a = &first->dst[0].shape;
+        b = &run->dst[0].shape;
+    }
+    return pto_same_shape(a, b) ||
+           pto_refuse(&run->fault, PTO_RULE_SAME_BUNDLE,
+                      "PE%u has %s but PE%u %s", pe_of(first),
+                      pto_shape_text(a).text, pe_of(run),
+                      pto_shape_text(b).text);
+}
+
+/* Returns the run whose fault all take, if any. */
+static const PTORun *check_all(const Meeting *meeting)
+{
+    const PTORun *first = meeting->runs[0], *worst = NULL;
+
+    for (unsigned n = 0; n < meeting->count; n++) {
+        PTORun *run = meeting->runs[n];
+
+        if (!check_same_header(first, run) || !pto_run_check(run) ||
+            !check_same_shape(first, run)) {
+            return run;
+        }
+    }
+    for (unsigned n = 0; n < meeting->count; n++) {
+        PTORun *run = meeting->runs[n];
+
+        if (!pto_run_probe(run) &&
+            (!worst || run->fault.order < worst->fault.order)) {
+            worst = run;
+        }
+    }
+    return worst;
+}
+
+static void take_job(PTOTileFile *file)
+{
+    if (qatomic_read(&file->job) == JOB_OFFERED &&
+        qatomic_cmpxchg(&file->job, JOB_OFFERED, JOB_TAKEN) == JOB_OFFERED) {
+        pto_run_compute(&file->run);
+        qatomic_store_release(&file->job, JOB_NONE);
+    }
+}
+
+/* Matrix products touch no memory, so any thread may compute them. */
+static void compute_in_parallel(const Meeting *meeting, PTOTileFile *own)
+{
+    for (unsigned n = 0; n < meeting->count; n++) {
+        qatomic_store_release(&meeting->runs[n]->env->tiles->job, JOB_OFFERED);
+    }
+    take_job(own);
+    for (unsigned n = 0; n < meeting->count; n++) {
+        take_job(meeting->runs[n]->env->tiles);
+    }
+    for (unsigned n = 0; n < meeting->count; n++) {
+        while (qatomic_load_acquire(&meeting->runs[n]->env->tiles->job)) {
+            g_thread_yield();
+        }
+    }
+}
+
+static void begin_all(Meeting *meeting, CPUPTOState *env,
+                      const PTOBundle *bundle, uintptr_t ra)
+{
+    PTOCoreTiles *core = env->core;
+
+    meeting->count = 0;
+    for (unsigned pe = 0; pe < PTO_QUARTERS; pe++) {
+        CPUPTOState *peer = core->pes[pe];
+
+        if (peer && bundle->party & peer->tiles->self) {
+            meeting->runs[meeting->count++] =
+                pto_run_begin(peer,
+                              peer == env ? bundle : &peer->tiles->waiting_for,
+                              env, ra);
+        }
+    }
+}
+
+static void share_fault(const Meeting *meeting, const PTORun *failed)
+{
+    PTOFault fault = failed->fault;
+
+    if (meeting->count > 1 && fault.rule != PTO_RULE_SAME_BUNDLE) {
+        size_t used = strlen(fault.values);
+
+        snprintf(fault.values + used, sizeof(fault.values) - used, ", on PE%u",
+                 pe_of(failed));
+    }
+    for (unsigned n = 0; n < meeting->count; n++) {
+        meeting->runs[n]->fault = fault;
+    }
+}
+
+static PTOMeeting complete_for_all(Meeting *meeting, CPUPTOState *env,
+                                   const PTOBundle *bundle, uintptr_t ra)
+{
+    const PTORun *first;
+    uint32_t charge;
+
+    do {
+        const PTORun *failed;
+
+        charge = qatomic_load_acquire(&env->core->charge);
+        begin_all(meeting, env, bundle, ra);
+        failed = check_all(meeting);
+        if (failed) {
+            share_fault(meeting, failed);
+            return PTO_MEETING_FAULTED;
+        }
+        first = meeting->runs[0];
+    } while (first->new_shared.size &&
+             !pto_shared_allocate(env->core, first->shared[0],
+                                  &first->new_shared, charge));
+
+    if (pto_op_unit(bundle->op) == PTO_UNIT_CUBE) {
+        compute_in_parallel(meeting, env->tiles);
+    } else {
+        for (unsigned n = 0; n < meeting->count; n++) {
+            pto_run_compute(meeting->runs[n]);
+        }
+    }
+    for (unsigned n = 0; n < meeting->count; n++) {
+        pto_run_commit(meeting->runs[n]);
+    }
+    return PTO_MEETING_DONE;
+}
+
+static void release_all(const Meeting *meeting, PTOCoreTiles *core,
+                        PTOMeeting outcome)
+{
+    CPUPTOState *asleep[PTO_QUARTERS];
+    unsigned sleepers = 0;
+
+    WITH_QEMU_LOCK_GUARD(&core->lock) {
+        for (unsigned n = 0; n < meeting->count; n++) {
+            CPUPTOState *env = meeting->runs[n]->env;
+
+            if (qatomic_read(&env->wait) == PTO_WAIT_COLLECTIVE) {
+                asleep[sleepers++] = env;
+            }
+            qatomic_store_release(&env->tiles->meeting, outcome);
+        }
+    }
+    if (sleepers) {
+        BQL_LOCK_GUARD();
+        while (sleepers) {
+            pto_cpu_wake(asleep[--sleepers]);
+        }
+    }
+}
+
+/* Returns whether this PE is the last.  If not, it now counts as waiting. */
+static bool arrive(CPUPTOState *env, const PTOBundle *bundle)
+{
+    PTOCoreTiles *core = env->core;
+
+    QEMU_LOCK_GUARD(&core->lock);
+    for (unsigned pe = 0; pe < PTO_QUARTERS; pe++) {
+        const CPUPTOState *peer = core->pes[pe];
+
+        if (peer && peer != env && bundle->party & peer->tiles->self &&
+            (qatomic_read(&peer->tiles->meeting) != PTO_MEETING_WAITING ||
+             peer->tiles->waiting_for.party != bundle->party)) {
+            env->tiles->waiting_for = *bundle;
+            qatomic_set(&env->tiles->meeting, PTO_MEETING_WAITING);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_waiting(const PTOTileFile *file)
+{
+    return qatomic_load_acquire(&file->meeting) == PTO_MEETING_WAITING;
+}
+
+static void await_outcome(CPUPTOState *env, uintptr_t ra)
+{
+    PTOTileFile *file = env->tiles;
+    bool sleep = false;
+
+    for (unsigned n = 0; qemu_tcg_mttcg_enabled() && n < SPINS + YIELDS &&
+                         !cpu_loop_exit_requested(env_cpu(env)); n++) {
+        if (!is_waiting(file)) {
+            return;
+        }
+        take_job(file);
+        if (n < SPINS) {
+            cpu_relax();
+        } else {
+            g_thread_yield();
+        }
+    }
+    WITH_QEMU_LOCK_GUARD(&env->core->lock) {
+        sleep = is_waiting(file);
+        if (sleep) {
+            qatomic_set(&env->wait, PTO_WAIT_COLLECTIVE);
+        }
+    }
+    if (sleep) {
+        trace_pto_collective_sleep(env_cpu(env)->cpu_index);
+        pto_cpu_sleep(env, ra);
+    }
+}
+
+void pto_collective_run(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
+{
+    PTOTileFile *file = env->tiles;
+    int cpu = env_cpu(env)->cpu_index;
+    PTOMeeting outcome;
+
+    if (qatomic_load_acquire(&file->meeting) == PTO_MEETING_NONE) {
+        trace_pto_collective_arrive(cpu, pto_op_name(bundle->op),
+                                    bundle->party);
+        if (arrive(env, bundle)) {
+            Meeting meeting;
+
+            outcome = complete_for_all(&meeting, env, bundle, ra);
+            release_all(&meeting, env->core, outcome);
+        }
+    }
+    if (is_waiting(file)) {
+        await_outcome(env, ra);
+    }
+    outcome = file->meeting;
+    qatomic_set(&file->meeting, PTO_MEETING_NONE);
+    trace_pto_collective_leave(cpu, outcome == PTO_MEETING_FAULTED);
+    if (outcome == PTO_MEETING_FAULTED) {
+        pto_run_raise(env, bundle->op, ra);
+    }
+}
+
+void pto_tiles_abandon(CPUPTOState *env)
+{
+    qatomic_set(&env->tiles->meeting, PTO_MEETING_NONE);
+    if (env->wait == PTO_WAIT_COLLECTIVE) {
+        pto_cpu_wake(env);
+    }
+}

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The life of a PE's and of a core's tile state
+ */
+#include "qemu/osdep.h"
+#include "qemu/lockable.h"
+#include "qemu/memalign.h"
+#include "state.h"
+
+void pto_tiles_init(CPUPTOState *env)
+{
+    PTOTileFile *file = g_new0(PTOTileFile, 1);
+
+    file->run.env = env;
+    file->run.config = pto_config(env);
+    env->tiles = file;
+}
+
+void pto_tiles_reset(CPUPTOState *env)
+{
+    PTOTileFile *file = env->tiles;
+
+    pto_drop_held(file);
+    for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
+        pto_entry_release(file, &file->tiles[n]);
+    }
+    pto_pool_drain(&file->pool);
+    memset(file->newest, 0, sizeof(file->newest));
+    file->peak_count = 0;
+    file->window.size = 0;
+    file->meeting = PTO_MEETING_NONE;
+}
+
+void pto_tiles_finalize(CPUPTOState *env)
+{
+    pto_tiles_reset(env);
+    g_clear_pointer(&env->tiles, g_free);
+}
+
+PTOCoreTiles *pto_core_tiles_new(uint32_t capacity)
+{
+    PTOCoreTiles *core = g_new0(PTOCoreTiles, 1);
+
+    core->capacity = capacity;
+    qemu_mutex_init(&core->lock);
+    return core;
+}
+
+void pto_core_tiles_free(PTOCoreTiles *core)
+{
+    pto_core_tiles_reset(core);
+    qemu_mutex_destroy(&core->lock);
+    g_free(core);
+}
+
+void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, CPUPTOState *env)
+{
+    env->core = core;
+    env->tiles->pe = pe;
+    env->tiles->self = pto_mask_of_pe(pe);
+    core->pes[pe] = env;
+    if (core->pes[0]) {
+        core->pes[0]->tiles->self = core->pes[1] ? pto_mask_of_pe(0)
+                                                 : PTO_MASK_ALL;
+    }
+}
+
+void pto_core_tiles_reset(PTOCoreTiles *core)
+{
+    for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
+        if (core->shared[n].tile.data) {
+            qemu_vfree(pto_buffer_of(core->shared[n].tile.data));
+        }
+        core->shared[n] = (PTOSharedTile) { 0 };
+    }
+    core->charge = 0;
+}
+
+uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core)
+{
+    return core->capacity;
+}
+
+/* An unwritten element reads as the tile's number XOR the element's index. */
+void pto_shared_fill_unwritten(const PTOTile *tile, unsigned number,
+                               unsigned quarters)
+{
+    for (unsigned pe = 0; pe < PTO_QUARTERS; pe++) {
+        PTORect rect = pto_quarter_rect(&tile->shape, pe);
+
+        if (!(quarters & pto_mask_of_pe(pe))) {
+            continue;
+        }
+        for (unsigned r = rect.row; r < rect.row + rect.rows; r++) {
+            for (unsigned c = rect.column; c < rect.column + rect.columns;
+                 c++) {
+                pto_tile_set(tile, r, c,
+                             number ^ pto_layout_index(&tile->shape, r, c));
+            }
+        }
+    }
+}
+
+/*
+ * Fails if other PEs have allocated a Shared tile since the core's charge was
+ * @charge_seen, because what was checked then may no longer hold.
+ */
+bool pto_shared_allocate(PTOCoreTiles *core, PTOSharedTile *shared,
+                         const PTOTile *tile, uint32_t charge_seen)
+{
+    QEMU_LOCK_GUARD(&core->lock);
+
+    if (core->charge != charge_seen) {
+        return false;
+    }
+    shared->tile = (PTOTile) {
+        .data = pto_buffer_new(ctz32(tile->size))->data,
+        .shape = tile->shape,
+        .mask = tile->mask,
+        .defined = PTO_MASK_ALL,
+        .pad = PTO_PAD_NULL,
+    };
+    pto_shared_fill_unwritten(&shared->tile, shared - core->shared,
+                              ~tile->mask);
+
+    /* Pairs with readers that take no lock: a size means that all is set. */
+    qatomic_store_release(&shared->tile.size, tile->size);
+    qatomic_store_release(&core->charge, charge_seen + pto_tile_charge(tile));
+    return true;
+}

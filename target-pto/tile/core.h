@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the PEs of a core have in common, as the board sees it: Shared tiles,
+ * capacity and a place to meet.
+ */
+#ifndef PTO_TILE_CORE_H
+#define PTO_TILE_CORE_H
+
+#include "cpu.h"
+
+PTOCoreTiles *pto_core_tiles_new(uint32_t capacity);
+void pto_core_tiles_free(PTOCoreTiles *core);
+
+/* If only PE0 is attached, its instructions drive the whole core. */
+void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, CPUPTOState *env);
+
+void pto_core_tiles_reset(PTOCoreTiles *core);
+uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core);
+
+#endif

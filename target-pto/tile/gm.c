@@ -1,0 +1,357 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Tile accesses to global memory
+ *
+ * A transfer that lies in one piece of RAM is checked by its two ends and
+ * copied through one host pointer.  Any other goes row by row.
+ */
+#include "qemu/osdep.h"
+#include "qemu/log.h"
+#include "exec/exec-all.h"
+#include "exec/memory.h"
+#include "gm.h"
+#include "memory.h"
+
+QEMU_BUILD_BUG_MSG(HOST_BIG_ENDIAN, "tiles are copied as little-endian bytes");
+
+static bool in_window(const PTOWindow *window, uint64_t address,
+                      uint64_t length)
+{
+    return length <= window->size &&
+           address - window->start <= window->size - length;
+}
+
+static void move_window(CPUPTOState *env, uint64_t address)
+{
+    PTOWindow *window = &env->tiles->window;
+    hwaddr start = address < env->ram_end ? 0 : address & TARGET_PAGE_MASK;
+    hwaddr offset, size = UINT64_MAX - start;
+    MemoryRegion *region = address_space_translate(env_cpu(env)->as, start,
+                                                   &offset, &size, true,
+                                                   MEMTXATTRS_UNSPECIFIED);
+
+    if (memory_access_is_direct(region, true, MEMTXATTRS_UNSPECIFIED)) {
+        window->start = start;
+        window->size = size;
+        window->host = (uint8_t *)memory_region_get_ram_ptr(region) + offset;
+    }
+}
+
+/* The host's address of a range, if it is plain RAM that nothing watches. */
+static uint8_t *plain_ram(CPUPTOState *env, uint64_t address, uint64_t length)
+{
+    const PTOWindow *window = &env->tiles->window;
+
+    if (unlikely(!QTAILQ_EMPTY(&env_cpu(env)->watchpoints))) {
+        return NULL;
+    }
+    if (unlikely(!in_window(window, address, length))) {
+        move_window(env, address);
+        if (!in_window(window, address, length)) {
+            return NULL;
+        }
+    }
+    return window->host + (address - window->start);
+}
+
+/*
+ * Does for an accessible range what an access would do first: stops at a
+ * watchpoint, and for a store drops translated code and marks the pages dirty.
+ * Returns whether host pointers may be used.
+ */
+static bool touch(PTORun *run, uint64_t address, uint64_t length,
+                  MMUAccessType access)
+{
+    bool direct = true;
+
+    while (length) {
+        uint64_t part = MIN(length, -(address | TARGET_PAGE_MASK));
+
+        direct &= !!probe_access(run->host, address, part, access, 0, run->ra);
+        address += part;
+        length -= part;
+    }
+    return direct;
+}
+
+static unsigned element_bytes(unsigned bits)
+{
+    return DIV_ROUND_UP(bits, 8);
+}
+
+bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,
+                  unsigned row, unsigned column, MMUAccessType access)
+{
+    unsigned size = element_bytes(bits);
+    bool aligned = !(address & (size - 1));
+    uint64_t good = aligned ? pto_memory_reach(run->host, address, bytes, access)
+                            : 0;
+
+    if (likely(good == bytes)) {
+        return true;
+    }
+    good = ROUND_DOWN(good, size);
+    if (good) {
+        column = ROUND_DOWN(column, bits == 4 ? 2 : 1) + good * 8 / bits;
+    }
+    pto_refuse(&run->fault, aligned ? PTO_RULE_MAPPED : PTO_RULE_ALIGNED,
+               "row %u, column %u %s %u bytes at 0x%" PRIx64, row, column,
+               access == MMU_DATA_STORE ? "writes" : "reads", size,
+               address + good);
+    run->fault.address = address + good;
+    run->fault.order = row << 16 | column;
+    return false;
+}
+
+void *pto_gm_host(PTORun *run, uint64_t address, unsigned bytes,
+                  MMUAccessType access)
+{
+    void *host = access == MMU_DATA_LOAD ? plain_ram(run->host, address, bytes)
+                                         : NULL;
+
+    return host ?: probe_access(run->host, address, bytes, access, 0, run->ra);
+}
+
+uint64_t pto_transfer_address(const PTOTransfer *transfer, unsigned row)
+{
+    return transfer->base + row * transfer->stride +
+           transfer->rect.column * transfer->bits / 8;
+}
+
+uint32_t pto_transfer_bytes(const PTOTransfer *transfer)
+{
+    const PTORect *rect = &transfer->rect;
+
+    return pto_row_bytes(rect->column + rect->columns, transfer->bits) -
+           rect->column * transfer->bits / 8;
+}
+
+static bool touch_rows(PTORun *run, const PTOTransfer *transfer,
+                       MMUAccessType access)
+{
+    bool direct = true;
+
+    for (unsigned n = 0; n < transfer->rect.rows; n++) {
+        direct &= touch(run,
+                        pto_transfer_address(transfer, transfer->rect.row + n),
+                        pto_transfer_bytes(transfer), access);
+    }
+    return direct;
+}
+
+static uint8_t *probe_as_one_piece(PTORun *run, const PTOTransfer *transfer,
+                                   MMUAccessType access)
+{
+    uint64_t first = pto_transfer_address(transfer, transfer->rect.row);
+    int64_t stride = transfer->rect.rows > 1 ? transfer->stride : 0;
+    uint64_t lowest, span;
+    uint8_t *host;
+
+    if (stride != (int32_t)stride ||
+        (first | stride) & (element_bytes(transfer->bits) - 1)) {
+        return NULL;
+    }
+    span = ABS(stride) * (transfer->rect.rows - 1);
+    lowest = stride < 0 ? first - span : first;
+    span += pto_transfer_bytes(transfer);
+    host = plain_ram(run->host, lowest, span);
+    if (!host) {
+        return NULL;
+    }
+    if (access == MMU_DATA_STORE &&
+        !(ABS(stride) <= TARGET_PAGE_SIZE / 2
+              ? touch(run, lowest, span, access)
+              : touch_rows(run, transfer, access))) {
+        return NULL;
+    }
+    return host + (first - lowest);
+}
+
+bool pto_gm_probe(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
+{
+    const PTORect *rect = &transfer->rect;
+
+    transfer->host = probe_as_one_piece(run, transfer, access);
+    if (likely(transfer->host)) {
+        return true;
+    }
+    for (unsigned row = rect->row; row < rect->row + rect->rows; row++) {
+        if (!pto_gm_check(run, pto_transfer_address(transfer, row),
+                          pto_transfer_bytes(transfer), transfer->bits, row,
+                          rect->column, access)) {
+            char *values = run->fault.values;
+            size_t used = strlen(values);
+
+            snprintf(values + used, sizeof(run->fault.values) - used,
+                     " (base 0x%" PRIx64 ", stride %" PRId64 " bytes)",
+                     transfer->base, transfer->stride);
+            return false;
+        }
+    }
+    touch_rows(run, transfer, access);
+    if (transfer->bits == 4) {
+        transfer->bounce = pto_scratch(run, pto_transfer_bytes(transfer));
+    }
+    return true;
+}
+
+/* How many bytes of a row are whole both in the tile and in memory. */
+static unsigned whole_bytes(const PTORect *rect)
+{
+    return rect->column % 2 ? 0 : rect->columns / 2;
+}
+
+static void unpack_row(const PTOTile *tile, unsigned row, const PTORect *rect,
+                       const uint8_t *memory)
+{
+    unsigned whole = whole_bytes(rect);
+
+    memcpy(pto_tile_at(tile, row, rect->column), memory, whole);
+    for (unsigned column = rect->column + whole * 2;
+         column < rect->column + rect->columns; column++) {
+        pto_put_nibble(pto_tile_at(tile, row, column),
+                       (row * tile->shape.columns + column) % 2,
+                       memory[column / 2 - rect->column / 2] >> column % 2 * 4);
+    }
+}
+
+static void pack_row(uint8_t *memory, const PTOTile *tile, unsigned row,
+                     const PTORect *rect)
+{
+    unsigned whole = whole_bytes(rect);
+
+    memcpy(memory, pto_tile_at(tile, row, rect->column), whole);
+    for (unsigned column = rect->column + whole * 2;
+         column < rect->column + rect->columns; column++) {
+        pto_put_nibble(&memory[column / 2 - rect->column / 2], column % 2,
+                       pto_tile_get(tile, row, column));
+    }
+}
+
+static uint8_t *host_row(const PTOTransfer *transfer, unsigned row)
+{
+    return transfer->host +
+           (int64_t)((row - transfer->rect.row) * transfer->stride);
+}
+
+static bool in_whole_bytes(const PTOTransfer *transfer)
+{
+    return transfer->bits >= 8 ||
+           !((transfer->rect.column | transfer->rect.columns) % 2);
+}
+
+static void copy_rows(uint8_t *to, int64_t to_stride, const uint8_t *from,
+                      int64_t from_stride, size_t bytes, unsigned rows)
+{
+    if (to_stride == (int64_t)bytes && from_stride == (int64_t)bytes) {
+        memcpy(to, from, bytes * rows);
+        return;
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        memcpy(to + row * to_stride, from + row * from_stride, bytes);
+    }
+}
+
+static void load_row(PTORun *run, const PTOTransfer *transfer,
+                     const PTOTile *tile, unsigned row)
+{
+    bool whole = in_whole_bytes(transfer);
+
+    if (transfer->host) {
+        unpack_row(tile, row, &transfer->rect, host_row(transfer, row));
+        return;
+    }
+    pto_memory_read(run->host, pto_transfer_address(transfer, row),
+                    whole ? pto_tile_at(tile, row, transfer->rect.column)
+                          : transfer->bounce,
+                    pto_transfer_bytes(transfer), element_bytes(transfer->bits),
+                    run->ra);
+    if (!whole) {
+        unpack_row(tile, row, &transfer->rect, transfer->bounce);
+    }
+}
+
+void pto_gm_load(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
+{
+    const PTORect *rect = &transfer->rect;
+
+    smp_mb_acquire(); /* TSO: after the PE's earlier loads */
+    if (likely(transfer->host && in_whole_bytes(transfer))) {
+        copy_rows(pto_tile_at(tile, rect->row, rect->column),
+                  tile->shape.columns * transfer->bits / 8, transfer->host,
+                  transfer->stride, pto_transfer_bytes(transfer), rect->rows);
+    } else {
+        for (unsigned n = 0; n < rect->rows; n++) {
+            load_row(run, transfer, tile, rect->row + n);
+        }
+    }
+    smp_mb_acquire(); /* TSO: before all its later accesses */
+}
+
+void pto_gm_store_row(PTORun *run, const PTOTransfer *transfer,
+                      const PTOTile *tile, unsigned row)
+{
+    const PTORect *rect = &transfer->rect;
+    uint64_t address = pto_transfer_address(transfer, row);
+    uint32_t bytes = pto_transfer_bytes(transfer);
+    const void *data;
+
+    if (row - rect->row >= rect->rows) {
+        return;
+    }
+    data = pto_tile_at(tile, row, rect->column);
+    if (transfer->host && in_whole_bytes(transfer)) {
+        memcpy(host_row(transfer, row), data, bytes);
+    } else if (transfer->host) {
+        pack_row(host_row(transfer, row), tile, row, rect);
+    } else {
+        /* The store is run->env's, whichever PE's thread makes it. */
+        uint64_t reservation = run->host->reserved_address;
+
+        if (!in_whole_bytes(transfer)) {
+            pto_memory_read(run->host, address, transfer->bounce, bytes, 1,
+                            run->ra);
+            pack_row(transfer->bounce, tile, row, rect);
+            data = transfer->bounce;
+        }
+        pto_memory_write(run->host, address, data, bytes,
+                         element_bytes(transfer->bits), run->ra);
+        run->host->reserved_address = reservation;
+    }
+    pto_note_store(run->env, address, bytes);
+}
+
+void pto_gm_store(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
+{
+    const PTORect *rect = &transfer->rect;
+
+    smp_mb_release(); /* TSO: after all the PE's earlier accesses */
+    if (likely(transfer->host && in_whole_bytes(transfer) &&
+               run->env->reserved_address == PTO_NO_RESERVATION)) {
+        copy_rows(transfer->host, transfer->stride,
+                  pto_tile_at(tile, rect->row, rect->column),
+                  tile->shape.columns * transfer->bits / 8,
+                  pto_transfer_bytes(transfer), rect->rows);
+    } else {
+        for (unsigned n = 0; n < rect->rows; n++) {
+            pto_gm_store_row(run, transfer, tile, rect->row + n);
+        }
+    }
+    smp_mb_release(); /* TSO: before its later stores */
+}
+
+void pto_gm_warn_stride(const PTORun *run, const PTOShape *shape,
+                        uint64_t stride)
+{
+    uint32_t row = pto_row_bytes(shape->valid_columns,
+                                 pto_type_bits(shape->type));
+
+    if (stride && uabs64(stride) < row && shape->valid_rows > 1) {
+        qemu_log_mask(LOG_GUEST_ERROR,
+                      "PE%d: %s: a stride of %" PRId64 " bytes is shorter than "
+                      "a row of %u %s elements, %u bytes; strides count bytes, "
+                      "not elements\n", env_cpu(run->env)->cpu_index,
+                      pto_op_name(run->bundle->op), stride,
+                      shape->valid_columns, pto_type_name(shape->type), row);
+    }
+}

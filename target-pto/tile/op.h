@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What a tile operation is made of: a row of a table that says what it takes,
+ * a check for what no row can say, and a function that computes.
+ *
+ * Every refusal is the same trap, so checks may come in any order, except that
+ * memory is probed last.  Nothing changes until all checks have passed.
+ */
+#ifndef PTO_TILE_OP_H
+#define PTO_TILE_OP_H
+
+#include "numeric/kernels.h"
+#include "bundle.h"
+
+typedef enum PTORule {
+#define RULE(identifier, name, sentence) PTO_RULE_##identifier,
+#include "rules.def"
+#undef RULE
+    PTO_RULE_COUNT
+} PTORule;
+
+typedef struct PTOFault {
+    uint8_t rule;     /* PTORule */
+    bool illegal;     /* ILLEGAL_INST rather than BUNDLE_TRAP */
+    uint32_t order;   /* of the faults of a collective, the least is taken */
+    uint64_t address; /* for the rules ALIGNED and MAPPED */
+    char values[200];
+} PTOFault;
+
+/* Records the values that broke @rule.  Returns false. */
+bool G_GNUC_PRINTF(3, 4) __attribute__((cold))
+pto_refuse(PTOFault *fault, PTORule rule, const char *format, ...);
+
+/* "t#1", for a source's selector. */
+const char *pto_tile_name(unsigned selector);
+
+/* Sets of data types. */
+#define PTO_TYPE(name) BIT(PTO_##name)
+#define PTO_TYPES_WIDE_INTEGER (PTO_TYPE(S64) | PTO_TYPE(U64))
+#define PTO_TYPES_INTEGER                                                \
+    (PTO_TYPES_WIDE_INTEGER | PTO_TYPE(S32) | PTO_TYPE(U32) |            \
+     PTO_TYPE(S16) | PTO_TYPE(U16) | PTO_TYPE(S8) | PTO_TYPE(U8))
+#define PTO_TYPES_FLOAT                                                  \
+    (PTO_TYPE(FP64) | PTO_TYPE(FP32) | PTO_TYPE(TF32) | PTO_TYPE(HF32) | \
+     PTO_TYPE(FP16) | PTO_TYPE(BF16) | PTO_TYPE(E4M3) | PTO_TYPE(E5M2))
+#define PTO_TYPES_ARITHMETIC (PTO_TYPES_INTEGER | PTO_TYPES_FLOAT)
+#define PTO_TYPES_4_BIT                                                  \
+    (PTO_TYPE(E2M1X2) | PTO_TYPE(E1M2X2) | PTO_TYPE(HIF4X2) |            \
+     PTO_TYPE(S4X2) | PTO_TYPE(U4X2))
+#define PTO_TYPES_64_BIT (PTO_TYPES_WIDE_INTEGER | PTO_TYPE(FP64))
+#define PTO_TYPES_ALL                                                    \
+    (PTO_TYPES_ARITHMETIC | PTO_TYPES_4_BIT | PTO_TYPE(HIF8) |           \
+     PTO_TYPE(E3M2) | PTO_TYPE(E2M3) | PTO_TYPE(E8M0))
+
+/* The fields of B.DATR that may be other than zero. */
+enum {
+    PTO_ATTR_TYPE = BIT(0),
+    PTO_ATTR_LAYOUT = BIT(1),
+    PTO_ATTR_PAD = BIT(2),
+    PTO_ATTR_COMPARE = BIT(3),
+    PTO_ATTR_ROUND = BIT(4),
+    PTO_ATTR_SATURATE = BIT(5),
+    PTO_ATTR_CANONICALIZE = BIT(6),
+};
+
+/* How LB0, LB1 and LB2 become valid columns, valid rows and columns. */
+typedef enum PTODimensions {
+    /* LB0 is needed and none may be zero.  LB1 defaults to 1, LB2 to LB0. */
+    PTO_DIMS_SHAPE,
+    /* One that is omitted or zero is the first source's; with none, as above. */
+    PTO_DIMS_INHERIT,
+    /* None may be given, and all are the first source's. */
+    PTO_DIMS_NONE,
+    /* They are taken as they are, 1 if omitted, and the check judges them. */
+    PTO_DIMS_OWN,
+} PTODimensions;
+
+/*
+ * A source must be allocated, fully defined, no predicate and in no matrix
+ * layout.  These flags ask for more, or for less.
+ */
+enum {
+    PTO_SRC_TYPE = BIT(0),        /* has the block start's type */
+    PTO_SRC_INTEGER = BIT(1),     /* has any integer type */
+    PTO_SRC_ROW_MAJOR = BIT(2),
+    PTO_SRC_LAYOUT = BIT(3),      /* has the layout that B.DATR converts to */
+    PTO_SRC_VALID = BIT(4),       /* has the valid region of run->shape */
+    PTO_SRC_COLUMNS = BIT(5),     /* has the columns of run->shape */
+    PTO_SRC_LIKE_FIRST = BIT(6),  /* has the whole shape and type of source 0 */
+    PTO_SRC_LIKE_RESULT = BIT(7), /* the same, of the default result */
+    PTO_SRC_ENCODINGS = BIT(8),   /* holds only valid encodings */
+    PTO_SRC_PREDICATE = BIT(9),   /* is a predicate */
+
+    PTO_SRC_OR_BYTES = BIT(10),     /* a predicate passes, read as U8 bytes */
+    PTO_SRC_OR_PREDICATE = BIT(11), /* a predicate passes as it is */
+    PTO_SRC_OR_MATRIX = BIT(12),    /* a matrix layout passes */
+    PTO_SRC_OR_PARTIAL = BIT(13),   /* one defined quarter will do */
+    PTO_SRC_OR_UNDEFINED = BIT(14), /* need only be allocated */
+    PTO_SRC_UNREAD = BIT(15),       /* an entry, which may even be free */
+};
+
+enum {
+    PTO_NO_IOR = BIT(0),       /* refuses even a B.IOR of zeros */
+    PTO_NEEDS_IOR = BIT(1),
+    PTO_ANY_GROUPING = BIT(2), /* operands may be spread over any B.IOTs */
+    PTO_OWN_OPERANDS = BIT(3), /* decode() counts them, and sets scalar_count */
+    PTO_OWN_RESULT = BIT(4),   /* check() describes every result */
+};
+
+/* An operation has a row for each form that it takes. */
+typedef enum PTOForm {
+    PTO_FORM_LOCAL,
+    PTO_FORM_SHARED,        /* with B.IOS */
+    PTO_FORM_MATRIX_LAYOUT, /* with a B.DATR that converts a matrix layout */
+} PTOForm;
+
+typedef struct PTORun PTORun;
+
+struct PTOSchema {
+    PTOTileOp op; /* PTO_OP_NONE ends a table */
+    PTOForm form;
+    uint32_t types; /* of the block start */
+    uint8_t attributes;
+    uint8_t flags;
+    PTODimensions dimensions;
+    uint8_t sources, results, shared, scalars; /* how many */
+    uint16_t every_source;
+    uint16_t source[PTO_MAX_SOURCES];
+    int variant; /* the class's own, such as a PTOKernelOp */
+
+    /* Optional: further checks of the header alone, made at translation. */
+    bool (*decode)(PTOBundle *bundle, const PTOConfig *config, PTOFault *fault);
+
+    /* Optional: further checks of operands.  Changes only *run. */
+    bool (*check)(PTORun *run);
+
+    /* Optional: checks each memory access, after all else. */
+    bool (*probe)(PTORun *run);
+
+    /* Fills the valid region of each result.  Cannot fail. */
+    void (*run)(PTORun *run);
+};
+
+/* The tables, one for each class of operations. */
+#define CLASS(name) extern const PTOSchema pto_##name##_schemas[];
+#include "classes.def"
+#undef CLASS
+
+typedef struct PTOSharedTile {
+    PTOTile tile; /* free until it is first written; all of it has values */
+    bool published;
+} PTOSharedTile;
+
+/* The valid elements of one PE's part of a tile, and their place in memory. */
+typedef struct PTOTransfer {
+    uint64_t base;   /* of the tile's row 0, column 0 */
+    uint64_t stride; /* in bytes */
+    PTORect rect;
+    unsigned bits;
+    uint8_t *host;   /* of the first element, if all lie in plain RAM */
+    uint8_t *bounce; /* otherwise, for a row of four-bit elements */
+} PTOTransfer;
+
+/* One PE's attempt at one bundle. */
+struct PTORun {
+    const PTOBundle *bundle;
+    CPUPTOState *env;
+    const PTOConfig *config;
+
+    /* From LB0 to LB2, the second type and B.DATR's layout; rows is zero. */
+    PTOShape shape;
+    uint64_t scalar[PTO_MAX_SCALARS]; /* zero without B.IOR */
+    const PTOTile *src[PTO_MAX_SOURCES];
+    PTOSharedTile *shared[PTO_SHARED_BINDINGS];
+
+    /*
+     * Results get their buffers after the checks, unless check() has set data
+     * to a source's, and never overlap a source.
+     */
+    PTOTile dst[PTO_MAX_RESULTS];
+
+    PTOFault fault;
+
+    /* The rest is for the TLSU, handoff and the run itself. */
+    CPUPTOState *host; /* the PE whose thread does the work */
+    uintptr_t ra;
+    unsigned quarters; /* those that this PE moves */
+    PTOTile *entry[PTO_MAX_SOURCES];
+    PTOTile view[PTO_MAX_SOURCES];
+    PTOTile new_shared; /* a Shared tile that this bundle allocates */
+    uint32_t pushed;    /* the charge of a slot that it fills */
+    uint32_t live;      /* see capacity.c */
+    PTOTransfer transfer[PTO_QUARTERS];
+    struct PTOLane *lanes;
+};
+
+/*
+ * Describes result @n.  Rows are derived from its size, and in a matrix layout
+ * so are columns.  Unless the row says PTO_OWN_RESULT, result 0 is run->shape.
+ */
+bool pto_result(PTORun *run, unsigned n, PTOShape shape);
+
+/* Describes result @n as a predicate with the geometry of @like. */
+bool pto_result_predicate(PTORun *run, unsigned n, const PTOShape *like);
+
+/* Holds source @n to more PTO_SRC_* flags, where they depend on the header. */
+bool pto_check_source(PTORun *run, unsigned n, unsigned flags);
+
+/* Refuses a zero in those of @dimensions (bit n: LBn) that are given. */
+bool pto_check_nonzero_dimensions(PTORun *run, unsigned dimensions);
+
+/* Shared source @n must be whole and published. */
+bool pto_check_published(PTORun *run, unsigned n);
+
+/* Aligned memory that lasts until the bundle ends; for a dozen calls. */
+void *pto_scratch(PTORun *run, uint32_t size);
+
+static inline const char *pto_source_name(const PTORun *run, unsigned n)
+{
+    return pto_tile_name(run->bundle->source[n]);
+}
+
+#endif

@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The tile state of a PE and of a core, and the steps of a bundle.  Operations
+ * that only compute need none of this.
+ */
+#ifndef PTO_TILE_STATE_H
+#define PTO_TILE_STATE_H
+
+#include "qemu/thread.h"
+#include "core.h"
+#include "op.h"
+#include "pool.h"
+
+#define PTO_HANDS 4
+#define PTO_HAND_DEPTH 16
+#define PTO_LOCAL_TILES (PTO_HANDS * PTO_HAND_DEPTH)
+#define PTO_SHARED_TILES 256
+#define PTO_MAX_PEAKS 192
+#define PTO_MAX_HELD 24
+
+/* Where a PE stands in a collective. */
+typedef enum PTOMeeting {
+    PTO_MEETING_NONE,
+    PTO_MEETING_WAITING,
+    PTO_MEETING_DONE,    /* the last PE to come has completed it */
+    PTO_MEETING_FAULTED, /* or has left a fault in run.fault */
+} PTOMeeting;
+
+/* Guest addresses that are one piece of host memory. */
+typedef struct PTOWindow {
+    uint64_t start, size;
+    uint8_t *host;
+} PTOWindow;
+
+struct PTOTileFile {
+    /* Each hand is a ring, so that a shift moves no tile. */
+    PTOTile tiles[PTO_LOCAL_TILES];
+    uint8_t newest[PTO_HANDS];
+
+    uint32_t charge;      /* of all tiles */
+    uint32_t slot_charge; /* of the handoff slots among them */
+    uint8_t peak_count;
+    uint32_t peaks[PTO_MAX_PEAKS]; /* see capacity.c */
+
+    unsigned pe;   /* its number in the core */
+    unsigned self; /* the mask bits that select it */
+
+    PTOPool pool;
+    unsigned held_count;
+    void *held[PTO_MAX_HELD]; /* buffers of the bundle in hand */
+    PTOWindow window;
+    PTORun run;
+
+    /* A collective.  Only the PE itself leaves a state other than WAITING. */
+    int meeting; /* PTOMeeting */
+    int job;
+    PTOBundle waiting_for;
+};
+
+struct PTOCoreTiles {
+    uint32_t capacity;
+    uint32_t charge; /* of the Shared tiles; only grows */
+    CPUPTOState *pes[PTO_QUARTERS];
+
+    /*
+     * Guards arrivals, departures and the first write of a Shared tile.  The
+     * elements need no lock: only collectives that include a quarter's PE
+     * touch that quarter.  Taken after the BQL.
+     */
+    QemuMutex lock;
+    PTOSharedTile shared[PTO_SHARED_TILES];
+};
+
+/* The entry that a source's selector names now. */
+static inline PTOTile *pto_entry(PTOTileFile *file, unsigned selector)
+{
+    unsigned hand = selector / PTO_HAND_DEPTH;
+
+    return &file->tiles[hand * PTO_HAND_DEPTH +
+                        (file->newest[hand] + selector) % PTO_HAND_DEPTH];
+}
+
+static inline void pto_entry_release(PTOTileFile *file, PTOTile *entry)
+{
+    file->charge -= pto_tile_charge(entry);
+    if (entry->slot) {
+        file->slot_charge -= pto_tile_charge(entry);
+    }
+    pto_pool_drop(&file->pool, entry->data);
+    *entry = (PTOTile) { 0 };
+}
+
+/* Puts a copy of @tile, which shares its buffer, in a free entry. */
+static inline void pto_entry_fill(PTOTileFile *file, PTOTile *entry,
+                                  const PTOTile *tile)
+{
+    *entry = *tile;
+    entry->counted = file->peak_count;
+    pto_pool_share(entry->data);
+    file->charge += pto_tile_charge(entry);
+    if (entry->slot) {
+        file->slot_charge += pto_tile_charge(entry);
+    }
+}
+
+/* Ends the life of scratch memory, also after an attempt that was cut short. */
+static inline void pto_drop_held(PTOTileFile *file)
+{
+    while (file->held_count) {
+        pto_pool_drop(&file->pool, file->held[--file->held_count]);
+    }
+}
+
+/* decode.c */
+bool pto_op_implemented(PTOTileOp op);
+void pto_bundle_explain(const PTOBundle *bundle, const PTOConfig *config,
+                        PTOFault *fault);
+
+/* check.c */
+bool pto_check_operands(PTORun *run);
+bool pto_check_lanes(PTORun *run);
+void pto_describe_undefined(PTORun *run);
+
+/* capacity.c */
+bool pto_capacity_check(PTORun *run);
+void pto_capacity_commit(PTORun *run);
+
+/* bundle.c: the steps of a bundle, in order. */
+PTORun *pto_run_begin(CPUPTOState *env, const PTOBundle *bundle,
+                      CPUPTOState *host, uintptr_t ra);
+bool pto_run_check(PTORun *run);
+bool pto_run_probe(PTORun *run);
+void pto_run_compute(PTORun *run);
+void pto_run_commit(PTORun *run);
+G_NORETURN void pto_run_raise(CPUPTOState *env, PTOTileOp op, uintptr_t ra);
+
+/* collective.c */
+void pto_collective_run(CPUPTOState *env, const PTOBundle *bundle,
+                        uintptr_t ra);
+
+/* core.c */
+bool pto_shared_allocate(PTOCoreTiles *core, PTOSharedTile *shared,
+                         const PTOTile *tile, uint32_t charge_seen);
+void pto_shared_fill_unwritten(const PTOTile *tile, unsigned number,
+                               unsigned quarters);
+
+/* inspect.c */
+PTOText pto_shared_operands_text(const PTOHeader *header);
+void pto_trace_bundle(const PTORun *run);
+
+#endif

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * One tile: its descriptor and its elements.
+ *
+ * A guest can tell a tile's layout only by what is refused and by where its
+ * quarters lie.  So every tile is stored row-major, `columns` elements to a
+ * row, and the layout is a tag.  Nor can a guest read padding, which is
+ * therefore recorded and never written.
+ *
+ * Elements have their natural width and the host's byte order.  Four-bit
+ * elements and the bits of a predicate fill a byte from its low end.
+ */
+#ifndef PTO_TILE_TILE_H
+#define PTO_TILE_TILE_H
+
+#include "qemu/bitops.h"
+#include "qemu/bswap.h"
+#include "isa/tile.h"
+
+#define PTO_TILE_MIN_SIZE 128
+
+/* The most elements of a matrix layout, a gather, a scatter or a prefetch. */
+#define PTO_MAX_LANES 32768
+
+/* A mask of PEs, or of their quarters, has PE0 in its highest bit. */
+#define PTO_QUARTERS 4
+#define PTO_MASK_ALL 0xf
+
+static inline unsigned pto_mask_of_pe(unsigned pe)
+{
+    return 8 >> pe;
+}
+
+static inline uint32_t pto_size_of_code(unsigned code)
+{
+    return (PTO_TILE_MIN_SIZE / 2) << code;
+}
+
+/* In the order of B.DATR's field. */
+typedef enum PTOPad {
+    PTO_PAD_ZERO,
+    PTO_PAD_MAX,
+    PTO_PAD_MIN,
+    PTO_PAD_NULL, /* undefined */
+} PTOPad;
+
+typedef struct PTOShape {
+    uint16_t rows, columns;
+    uint16_t valid_rows, valid_columns;
+    uint8_t type;   /* PTODataType; U8 in a predicate */
+    uint8_t layout; /* PTOLayout */
+    bool predicate;
+} PTOShape;
+
+typedef struct PTOTile {
+    void *data;    /* a pool's buffer; NULL if no quarter is defined */
+    uint32_t size; /* 0 in a free entry */
+    PTOShape shape;
+    uint8_t mask;    /* the PEs that it is charged for */
+    uint8_t defined; /* the quarters whose valid elements have values */
+    uint8_t pad;     /* PTOPad */
+    bool slot;       /* made by TPUSH */
+    uint8_t counted; /* see capacity.c */
+} PTOTile;
+
+typedef struct PTORect {
+    unsigned row, column;
+    unsigned rows, columns;
+} PTORect;
+
+static inline bool pto_layout_is_matrix(PTOLayout layout)
+{
+    return layout >= PTO_LAYOUT_M16;
+}
+
+const char *pto_layout_name(PTOLayout layout);
+
+/*
+ * Derives the rows, and in a matrix layout the columns too, of a tile of @size
+ * bytes.  Returns why there can be no such tile, or NULL.
+ */
+const char *pto_shape_complete(PTOShape *shape, uint32_t size);
+
+static inline bool pto_same_valid_region(const PTOShape *a, const PTOShape *b)
+{
+    return a->valid_rows == b->valid_rows &&
+           a->valid_columns == b->valid_columns;
+}
+
+/* Physical shape, valid region and layout. */
+static inline bool pto_same_geometry(const PTOShape *a, const PTOShape *b)
+{
+    return a->rows == b->rows && a->columns == b->columns &&
+           pto_same_valid_region(a, b) && a->layout == b->layout;
+}
+
+static inline bool pto_same_shape(const PTOShape *a, const PTOShape *b)
+{
+    return pto_same_geometry(a, b) && a->type == b->type &&
+           a->predicate == b->predicate;
+}
+
+static inline unsigned pto_element_bits(const PTOShape *shape)
+{
+    return shape->predicate ? 1 : pto_type_bits(shape->type);
+}
+
+static inline PTORect pto_valid_rect(const PTOShape *shape)
+{
+    return (PTORect) { 0, 0, shape->valid_rows, shape->valid_columns };
+}
+
+/* The valid elements in a PE's quarter; with none, zero rows. */
+PTORect pto_quarter_rect(const PTOShape *shape, unsigned pe);
+
+/* Where the architecture keeps an element, in any but a matrix layout. */
+unsigned pto_layout_index(const PTOShape *shape, unsigned row, unsigned column);
+
+/* Short text by value, so that it can stand among printf arguments. */
+typedef struct PTOText {
+    char text[56];
+} PTOText;
+
+/* "FP16 16x32", with the physical shape and layout where they add to it. */
+PTOText pto_shape_text(const PTOShape *shape);
+PTOText pto_mask_text(unsigned mask);
+
+static inline uint32_t pto_tile_charge(const PTOTile *tile)
+{
+    /* The number of PEs in each mask, a digit each. */
+    return tile->size * extract64(0x4332322132212110, tile->mask * 4, 4);
+}
+
+/* The byte that holds an element. */
+static inline void *pto_tile_at(const PTOTile *tile, unsigned row,
+                                unsigned column)
+{
+    size_t index = (size_t)row * tile->shape.columns + column;
+
+    return (uint8_t *)tile->data + index * pto_element_bits(&tile->shape) / 8;
+}
+
+/* One element, zero-extended. */
+static inline uint64_t pto_tile_get(const PTOTile *tile, unsigned row,
+                                    unsigned column)
+{
+    unsigned bits = pto_element_bits(&tile->shape);
+    const uint8_t *at = pto_tile_at(tile, row, column);
+
+    if (bits < 8) {
+        return extract8(*at, (row * tile->shape.columns + column) * bits % 8,
+                        bits);
+    }
+    return ldn_he_p(at, bits / 8);
+}
+
+/* One element of an integer type, extended as that type says. */
+static inline int64_t pto_tile_get_integer(const PTOTile *tile, unsigned row,
+                                           unsigned column)
+{
+    uint64_t value = pto_tile_get(tile, row, column);
+
+    if (pto_type_kind(tile->shape.type) == PTO_KIND_SIGNED) {
+        return sextract64(value, 0, pto_type_bits(tile->shape.type));
+    }
+    return value;
+}
+
+static inline void pto_tile_set(const PTOTile *tile, unsigned row,
+                                unsigned column, uint64_t value)
+{
+    unsigned bits = pto_element_bits(&tile->shape);
+    uint8_t *at = pto_tile_at(tile, row, column);
+
+    if (bits < 8) {
+        *at = deposit32(*at, (row * tile->shape.columns + column) * bits % 8,
+                        bits, value);
+    } else {
+        stn_he_p(at, bits / 8, value);
+    }
+}
+
+/* Safe while another PE writes the other half of @byte. */
+void pto_put_nibble(uint8_t *byte, bool high, unsigned value);
+
+/* Copies @rect of @from to @row and @column of @to, a tile of its width. */
+void pto_tile_copy(const PTOTile *to, unsigned row, unsigned column,
+                   const PTOTile *from, PTORect rect);
+
+/* Whether an element, valid or padding, has a value; and if so, which. */
+bool pto_tile_peek(const PTOTile *tile, unsigned row, unsigned column,
+                   uint64_t *value);
+
+/* What PadValue stands for in a type. */
+uint64_t pto_pad_value(PTOPad pad, PTODataType type);
+
+#endif
