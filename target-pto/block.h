@@ -65,6 +65,7 @@ typedef enum PTOFrameKind {
 
 /* A frame saves a range of a0 to x3, which wraps around. */
 #define PTO_FRAME_REGISTERS (PTO_GPRS - PTO_REG_A0)
+#define PTO_FRAME_SLOT 8
 
 static inline unsigned pto_frame_count(unsigned first, unsigned last)
 {
@@ -101,6 +102,17 @@ typedef struct PTOBlock {
     PTOCopy copy, fill;
 } PTOBlock;
 
+/* Whether the fields that are also in EBARG0 describe a possible block. */
+static inline bool pto_state_valid(uint32_t state)
+{
+    unsigned kind = FIELD_EX32(state, STATE, KIND);
+
+    return (kind <= PTO_BLOCK_SYS ||
+            (kind >= PTO_BLOCK_TILE_ELEMENT && kind <= PTO_BLOCK_FRAME)) &&
+           FIELD_EX32(state, STATE, TRANSFER) <= PTO_TRANSFER_ICALL &&
+           FIELD_EX32(state, STATE, BODY) <= FIELD_EX32(state, STATE, OPEN);
+}
+
 static inline bool pto_state_has_target(uint32_t state)
 {
     return FIELD_EX32(state, STATE, OPEN) &&
@@ -122,6 +134,13 @@ static inline bool pto_block_taken(const PTOBlock *block)
     return FIELD_EX32(block->state, STATE, CONDITION_SET)
                ? block->taken
                : FIELD_EX32(block->state, STATE, TAKEN);
+}
+
+/* The block as EBARG0 shows it. */
+static inline uint32_t pto_block_control(const PTOBlock *block)
+{
+    return FIELD_DP32(block->state & PTO_STATE_IN_EBARG0, STATE, TAKEN,
+                      pto_block_taken(block));
 }
 
 static inline const PTOHeader *pto_block_header(const PTOBlock *block)

@@ -49,7 +49,7 @@ typedef struct PTORing {
 
 /* A trap on its way from where it is raised to its delivery. */
 typedef struct PTOPendingTrap {
-    uint32_t ring, cause;
+    uint32_t cause;
     uint64_t argument;
     bool keep_context; /* an ACRE failed, and can be tried again */
 } PTOPendingTrap;

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Headers and commits at run time
+ */
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "internals.h"
+#include "exec/exec-all.h"
+#include "exec/helper-proto.h"
+#include "tile/bundle.h"
+
+void helper_header_command(CPUPTOState *env, uint64_t word0, uint64_t word1)
+{
+    PTOCommand command = { .words = { word0, word1 } };
+    PTORefusal refusal = pto_header_add(&env->block.header, &command);
+
+    if (refusal) {
+        pto_unwind(env, GETPC());
+        pto_refuse(env, refusal, env->pc);
+    }
+}
+
+/* A bundle that was checked when it was translated. */
+void helper_bundle(CPUPTOState *env, const void *bundle)
+{
+    env->running_bundle = bundle;
+    pto_bundle_run(env, bundle, GETPC());
+}
+
+static bool goes_to_target(const PTOBlock *block)
+{
+    PTOTransfer transfer = FIELD_EX32(block->state, STATE, TRANSFER);
+
+    return transfer == PTO_TRANSFER_COND ? pto_block_taken(block)
+                                         : transfer != PTO_TRANSFER_FALL;
+}
+
+/*
+ * All of a commit that can trap or touch a tile; closing the block is left to
+ * the caller. env is up to date, and @next is where control falls through to.
+ */
+void pto_commit(CPUPTOState *env, uint64_t next, uintptr_t ra)
+{
+    PTOBlock *block = &env->block;
+    const PTOHeader *header = pto_block_header(block);
+    uint64_t destination = goes_to_target(block) ? block->bpcn : next;
+
+    if (destination & 1) {
+        pto_refuse(env, PTO_REFUSE_ODD_TARGET, destination);
+    }
+    if ((header->control & PTO_CATR_DR) &&
+        !pto_kind_allows_reduction(FIELD_EX32(block->state, STATE, KIND))) {
+        pto_refuse(env, PTO_REFUSE_REDUCTION, env->pc);
+    }
+    if (header->op != PTO_OP_NONE) {
+        PTOBundle bundle = { .header = *header };
+
+        pto_bundle_check(&bundle, pto_config(env));
+        pto_bundle_run(env, &bundle, ra);
+    }
+    if (header->control & PTO_CATR_TRAP) {
+        block->state &= PTO_STATE_LASTING;
+        env->pc = destination;
+        pto_refuse(env, PTO_REFUSE_AFTER_COMMIT, destination);
+    }
+}
+
+void helper_commit(CPUPTOState *env, uint64_t next)
+{
+    pto_commit(env, next, GETPC());
+}
+
+void helper_breakpoint(CPUPTOState *env)
+{
+    env_cpu(env)->exception_index = EXCP_DEBUG;
+    cpu_loop_exit_restore(env_cpu(env), GETPC());
+}
+
+/* Leave a translation block without that being the end of a single step. */
+void helper_resume(CPUPTOState *env)
+{
+    cpu_loop_exit_noexc(env_cpu(env));
+}

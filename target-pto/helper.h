@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * PTO helpers
+ */
+
+/* trap.c */
+DEF_HELPER_3(refuse, noreturn, env, i32, i64)
+DEF_HELPER_2(ebreak, noreturn, env, i32)
+DEF_HELPER_2(acrc, void, env, i32)
+DEF_HELPER_1(acre, void, env)
+
+/* block_helper.c */
+DEF_HELPER_FLAGS_3(header_command, TCG_CALL_NO_WG, void, env, i64, i64)
+DEF_HELPER_FLAGS_2(bundle, TCG_CALL_NO_WG, void, env, cptr)
+DEF_HELPER_2(commit, void, env, i64)
+DEF_HELPER_1(breakpoint, noreturn, env)
+DEF_HELPER_1(resume, noreturn, env)
+
+/* frame_helper.c */
+DEF_HELPER_1(frame_stepwise, noreturn, env)
+DEF_HELPER_5(frame, i64, env, i32, i32, i32, i32)
+DEF_HELPER_4(mcopy, void, env, i64, i64, i64)
+DEF_HELPER_4(mset, void, env, i64, i64, i64)
+
+/* memory.c */
+DEF_HELPER_FLAGS_3(check_store_pair, TCG_CALL_NO_WG, void, env, i64, i32)
+DEF_HELPER_4(sc_elsewhere, i64, env, i64, i64, i32)
+DEF_HELPER_3(dma, void, env, i64, i64)
+
+/* sysreg.c */
+DEF_HELPER_FLAGS_2(ssrget, TCG_CALL_NO_WG, i64, env, i32)
+DEF_HELPER_FLAGS_3(ssrset, TCG_CALL_NO_WG, void, env, i32, i64)
+DEF_HELPER_FLAGS_3(ssrswap, TCG_CALL_NO_WG, i64, env, i32, i64)
+DEF_HELPER_FLAGS_2(tlb_address, TCG_CALL_NO_WG, void, env, i64)
+DEF_HELPER_FLAGS_2(tlb_asid, TCG_CALL_NO_WG, void, env, i64)
+
+/* interrupt.c */
+DEF_HELPER_1(bwi, void, env)
+
+/* gqm.c */
+DEF_HELPER_FLAGS_4(qmt, TCG_CALL_NO_WG, i64, env, i64, i64, i32)
+DEF_HELPER_FLAGS_3(qpush, TCG_CALL_NO_RWG, i64, i64, i64, i32)
+DEF_HELPER_FLAGS_1(qpop, TCG_CALL_NO_RWG, i128, i64)

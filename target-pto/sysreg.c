@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * System registers
+ */
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "internals.h"
+#include "exec/exec-all.h"
+#include "exec/helper-proto.h"
+
+#define COMPAT_THREAD_ID 0x802 /* C2 */
+#define VERSION 1
+#define VIRTUAL_ADDRESS_BITS 48
+#define ASID_BITS 16
+#define TRAPNO_FLAGS (R_TRAPNO_ASYNCHRONOUS_MASK | R_TRAPNO_HAS_ARGUMENT_MASK)
+
+typedef enum { RO = 1, WO = 2, RW = RO | WO } Access;
+
+typedef struct Description {
+    const char *name; /* NULL if there is no such register */
+    Access access;
+} Description;
+
+static unsigned ring_of(unsigned address)
+{
+    return address >> PTO_RING_SHIFT;
+}
+
+static unsigned within_ring(unsigned address)
+{
+    return extract32(address, 0, PTO_RING_SHIFT);
+}
+
+static Description describe(unsigned address)
+{
+#define DESCRIBE(name, address, access) \
+    case address:                       \
+        return (Description) { #name, access };
+#define IGNORE(name, address, access)
+
+    switch (ring_of(address) < PTO_RINGS ? within_ring(address) : 0) {
+#define SYSREG IGNORE
+#define RING_SYSREG DESCRIBE
+#include "isa/sysregs.def"
+#undef SYSREG
+#undef RING_SYSREG
+    default:
+        break;
+    }
+    switch (address) {
+#define SYSREG DESCRIBE
+#define RING_SYSREG IGNORE
+#include "isa/sysregs.def"
+#undef SYSREG
+#undef RING_SYSREG
+    default:
+        return (Description) { };
+    }
+}
+
+bool pto_sysreg_writable(unsigned address)
+{
+    return describe(address).access & WO;
+}
+
+static uint64_t *storage(CPUPTOState *env, unsigned address)
+{
+    switch (address) {
+    case PTO_SR_THREAD_PTR:
+        return &env->thread_ptr;
+    case PTO_SR_GLOBAL_PTR:
+        return &env->global_ptr;
+    case PTO_SR_CORE_FEATURE_ENABLE:
+        return &env->core_feature_enable;
+    default:
+        return &env->ring[ring_of(address)]
+                    .regs[within_ring(address) - PTO_SR_ECSTATE];
+    }
+}
+
+uint64_t pto_sysreg_read(CPUPTOState *env, unsigned address)
+{
+    PTOCPU *cpu = env_archcpu(env);
+    uint64_t pending;
+
+    switch (within_ring(address)) {
+    case PTO_SR_TIME:
+    case PTO_SR_CYCLE:
+    case PTO_SR_TIMER_TIME:
+        return pto_time(env);
+    case PTO_SR_CORE_STATE:
+        return env->core_state | pto_fpu_state(env);
+    case PTO_SR_CORE_ID:
+    case PTO_SR_BLOCKID:
+        return cpu->core_id;
+    case PTO_SR_BLOCKNUM:
+        return cpu->cores;
+    case PTO_SR_THREAD_ID:
+        return cpu->thread_id;
+    case PTO_SR_TILE_CAPACITY:
+        return cpu->tile_capacity;
+    case PTO_SR_VERSION:
+        return VERSION;
+    case PTO_SR_VENDOR:
+    case PTO_SR_CORE_FEATURE:
+        return 0;
+    case PTO_SR_IPENDING:
+        return pto_pending_interrupts(env, ring_of(address));
+    case PTO_SR_TOPEI:
+        pending = pto_pending_interrupts(env, ring_of(address));
+        return pending ? ctz64(pending) : 0;
+    default:
+        return *storage(env, address);
+    }
+}
+
+void pto_sysreg_write(CPUPTOState *env, unsigned address, uint64_t value)
+{
+    unsigned ring = ring_of(address);
+
+    switch (within_ring(address)) {
+    case PTO_SR_CORE_STATE:
+        env->core_state = value & ~R_CORE_STATE_FPU_MASK;
+        pto_fpu_set_state(env, value);
+        break;
+    case PTO_SR_TRAPNO:
+        RING_REG(env, ring, TRAPNO) =
+            value & (TRAPNO_FLAGS | R_TRAPNO_CAUSE_MASK | R_TRAPNO_NUMBER_MASK);
+        break;
+    case PTO_SR_EOIEI:
+        /* Every source is a level, so there is no pending bit to clear. */
+        RING_REG(env, ring, TRAPNO) &= ~TRAPNO_FLAGS;
+        break;
+    case PTO_SR_TIMER_TIMECMP:
+        RING_REG(env, ring, TIMER_TIMECMP) = value;
+        pto_timer_update(env);
+        break;
+    case PTO_SR_EBARG0:
+        RING_REG(env, ring, EBARG0) = value;
+        env->ring[ring].made = pto_config(env)->compat; /* C8 */
+        break;
+    default:
+        *storage(env, address) = value;
+        break;
+    }
+}
+
+static void check_access(CPUPTOState *env, unsigned address, Access access,
+                         uintptr_t ra)
+{
+    Description reg = describe(address);
+    unsigned ring = pto_ring(env);
+    bool own_bank = pto_config(env)->compat && ring == 1 &&
+                    ring_of(address) == 1; /* C6 */
+
+    if (!reg.name) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
+                       "there is no system register 0x%x", address);
+    }
+    if (within_ring(address) >= PTO_SR_ECSTATE && ring != 0 && !own_bank) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
+                       "ring %u may not use %s of ring %u", ring, reg.name,
+                       ring_of(address));
+    }
+    if (access & ~reg.access) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra, "%s is %s-only",
+                       reg.name, reg.access == RO ? "read" : "write");
+    }
+}
+
+static void guest_write(CPUPTOState *env, unsigned address, uint64_t value)
+{
+    if (address == PTO_SR_CORE_STATE && pto_config(env)->compat &&
+        pto_ring(env) != 0) {
+        value = FIELD_DP64(value, CORE_STATE, RING, pto_ring(env)); /* C6 */
+    }
+    pto_sysreg_write(env, address, value);
+}
+
+uint64_t helper_ssrget(CPUPTOState *env, uint32_t address)
+{
+    if (address == COMPAT_THREAD_ID && pto_config(env)->compat) {
+        address = PTO_SR_THREAD_ID;
+    }
+    check_access(env, address, RO, GETPC());
+    return pto_sysreg_read(env, address);
+}
+
+void helper_ssrset(CPUPTOState *env, uint32_t address, uint64_t value)
+{
+    check_access(env, address, WO, GETPC());
+    guest_write(env, address, value);
+}
+
+uint64_t helper_ssrswap(CPUPTOState *env, uint32_t address, uint64_t value)
+{
+    uint64_t old;
+
+    check_access(env, address, RW, GETPC());
+    old = pto_sysreg_read(env, address);
+    guest_write(env, address, value);
+    return old;
+}
+
+/* With no MMU, TLB maintenance only checks its operand. */
+
+static void check_tlb_access(CPUPTOState *env, uintptr_t ra)
+{
+    if (pto_ring(env) != 0) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
+                       "only ring 0 may maintain the TLB, not ring %u",
+                       pto_ring(env));
+    }
+}
+
+void helper_tlb_address(CPUPTOState *env, uint64_t address)
+{
+    check_tlb_access(env, GETPC());
+    if (address != sextract64(address, 0, VIRTUAL_ADDRESS_BITS)) {
+        pto_raise(env, PTO_TRAP_DATA_PAGE_FAULT, address, GETPC(),
+                  "0x%" PRIx64 " is no canonical %d-bit address", address,
+                  VIRTUAL_ADDRESS_BITS);
+    }
+}
+
+void helper_tlb_asid(CPUPTOState *env, uint64_t asid)
+{
+    check_tlb_access(env, GETPC());
+    if (asid >> ASID_BITS) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, GETPC(),
+                       "0x%" PRIx64 " is no %d-bit ASID", asid, ASID_BITS);
+    }
+}

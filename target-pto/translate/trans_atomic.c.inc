@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Atomics. Bytes and halfwords are zero-extended, words sign-extended.
+ */
+
+typedef void GenAtomic(TCGv, TCGv, TCGv, TCGArg, MemOp);
+
+static void drop_reservation(DisasContext *ctx)
+{
+    if (STATE(ctx, RESERVED)) {
+        tcg_gen_movi_tl(cpu_reserved_address, PTO_NO_RESERVATION);
+        SET_STATE(ctx, RESERVED, 0);
+    }
+}
+
+static void gen_lr(DisasContext *ctx, arg_atomic *a, MemOp op)
+{
+    TCGv address = source(ctx, a->rl), value;
+
+    if (a->rel) {
+        tcg_gen_mb(TCG_MO_ALL | TCG_BAR_STRL);
+    }
+    value = load(address, op);
+    tcg_gen_mov_tl(cpu_reserved_address, address);
+    tcg_gen_st_tl(extended(value, op & MO_SIZE), ENV(reserved_value));
+    tcg_gen_st_i32(tcg_constant_i32(memop_size(op)), ENV(reserved_size));
+    SET_STATE(ctx, RESERVED, 1);
+    set_dest(ctx, a->rd, value);
+}
+
+/* An SC that misses the reserved granule fails without an access. */
+static void gen_try_sc(TCGv failed, TCGv address, TCGv value, MemOp size)
+{
+    TCGLabel *elsewhere = gen_new_label(), *done = gen_new_label();
+    TCGv expected = tcg_temp_new(), reserved_size = tcg_temp_new();
+
+    tcg_gen_brcondi_tl(TCG_COND_EQ, cpu_reserved_address, PTO_NO_RESERVATION,
+                       done);
+    tcg_gen_brcondi_tl(TCG_COND_NE, outside_reservation(address), 0, done);
+    tcg_gen_brcond_tl(TCG_COND_NE, address, cpu_reserved_address, elsewhere);
+    tcg_gen_ld32u_tl(reserved_size, ENV(reserved_size));
+    tcg_gen_brcondi_tl(TCG_COND_NE, reserved_size, memop_size(size), elsewhere);
+
+    tcg_gen_ld_tl(expected, ENV(reserved_value));
+    tcg_gen_atomic_cmpxchg_tl(failed, address, expected, value, PTO_MMU_IDX,
+                              aligned(size));
+    tcg_gen_setcond_tl(TCG_COND_NE, failed, failed, expected);
+    tcg_gen_br(done);
+
+    gen_set_label(elsewhere);
+    gen_helper_sc_elsewhere(failed, tcg_env, address, value,
+                            tcg_constant_i32(memop_size(size)));
+    gen_set_label(done);
+}
+
+static void gen_sc(DisasContext *ctx, arg_atomic *a, MemOp op)
+{
+    TCGv address = source(ctx, a->rl), value = source(ctx, a->rr);
+    TCGv failed = tcg_temp_new();
+
+    tcg_gen_movi_tl(failed, 1);
+    if (STATE(ctx, RESERVED)) {
+        set_unwind_point(ctx, PTO_UNWIND_SC);
+        gen_try_sc(failed, address, value, op & MO_SIZE);
+    }
+    drop_reservation(ctx);
+    set_dest(ctx, a->rd, failed);
+}
+
+static void gen_amo(DisasContext *ctx, arg_atomic *a, MemOp op,
+                    GenAtomic *operation)
+{
+    TCGv address = source(ctx, a->rl), old = tcg_temp_new();
+
+    operation(old, address, source(ctx, a->rr), PTO_MMU_IDX, aligned(op));
+    gen_note_store(ctx, address);
+    set_dest(ctx, a->rd, extended(old, op == MO_UL ? MO_SL : op));
+}
+
+static void gen_cas(DisasContext *ctx, arg_atomic *a, MemOp op)
+{
+    TCGv address = source(ctx, a->rl), old = tcg_temp_new();
+    TCGv expected = extended(source(ctx, a->rr), op);
+
+    tcg_gen_atomic_cmpxchg_tl(old, address, expected, source(ctx, a->rs),
+                              PTO_MMU_IDX, aligned(op));
+    if (STATE(ctx, RESERVED)) {
+        TCGLabel *not_stored = gen_new_label();
+
+        tcg_gen_brcond_tl(TCG_COND_NE, old, expected, not_stored);
+        gen_note_store(ctx, address);
+        gen_set_label(not_stored);
+    }
+    set_dest(ctx, a->rd, old);
+}
+
+#define TRANS_ATOMIC_SIZE(SIZE, OP)                       \
+    TRANS(lr_##SIZE, gen_lr, OP)                          \
+    TRANS(sc_##SIZE, gen_sc, OP)                          \
+    TRANS(swap##SIZE, gen_amo, OP, tcg_gen_atomic_xchg_tl) \
+    TRANS(cas##SIZE, gen_cas, OP)                         \
+    TRANS(hl_cas##SIZE, gen_cas, OP)
+
+TRANS_ATOMIC_SIZE(b, MO_UB)
+TRANS_ATOMIC_SIZE(h, MO_UW)
+TRANS_ATOMIC_SIZE(w, MO_SL)
+TRANS_ATOMIC_SIZE(d, MO_UQ)
+
+#define TRANS_AMO(NAME, WORD_OP)                                          \
+    TRANS(lw_##NAME, gen_amo, WORD_OP, tcg_gen_atomic_fetch_##NAME##_tl)  \
+    TRANS(sw_##NAME, gen_amo, WORD_OP, tcg_gen_atomic_fetch_##NAME##_tl)  \
+    TRANS(ld_##NAME, gen_amo, MO_UQ, tcg_gen_atomic_fetch_##NAME##_tl)    \
+    TRANS(sd_##NAME, gen_amo, MO_UQ, tcg_gen_atomic_fetch_##NAME##_tl)
+
+TRANS_AMO(add, MO_SL)
+TRANS_AMO(and, MO_SL)
+TRANS_AMO(or, MO_SL)
+TRANS_AMO(xor, MO_SL)
+TRANS_AMO(smin, MO_SL)
+TRANS_AMO(smax, MO_SL)
+TRANS_AMO(umin, MO_UL)
+TRANS_AMO(umax, MO_UL)
+
+static void gen_dma(DisasContext *ctx, arg_rr *a)
+{
+    gen_helper_dma(tcg_env, source(ctx, a->rl), source(ctx, a->rr));
+}
+
+TRANS(dma, gen_dma)

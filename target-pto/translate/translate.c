@@ -1,0 +1,572 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * PTO to TCG: the translator's core
+ *
+ * The open block, its header and the order of the queues are followed here,
+ * at translation time. env catches up only where a translation block ends or
+ * refuses an instruction; other faults rebuild it from the unwind data.
+ */
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "internals.h"
+#include "exec/helper-proto.h"
+#include "exec/helper-gen.h"
+#include "exec/translation-block.h"
+#include "exec/translator.h"
+#include "tcg/tcg-op.h"
+#include "tile/bundle.h"
+
+#define HELPER_H "helper.h"
+#include "exec/helper-info.c.inc"
+#undef HELPER_H
+
+/* Leave for the main loop, which looks for interrupts. */
+#define DISAS_EXIT DISAS_TARGET_0
+
+#define CHAINED_EXITS (TB_EXIT_IDXMAX + 1)
+#define MAX_INSN_BYTES 8
+
+typedef struct DisasContext {
+    DisasContextBase base;
+    const PTOConfig *cfg;
+    uint64_t ram_end;
+    uint64_t pc; /* base.pc_next is the next instruction */
+
+    uint32_t state;     /* PTOBlock.state as it is now */
+    uint32_t env_state; /* and as env has it */
+    unsigned head[PTO_QUEUES];
+
+    bool opened_here;
+    uint64_t bpc;     /* if opened_here */
+    uint64_t target;  /* if FIXED_TARGET */
+    bool target_even; /* a variable target that has been checked */
+    PTOHeader header; /* if header_pending: it is not in env */
+    bool header_pending;
+
+    /* SETC's comparison, if it was in this translation block. */
+    TCGCond cond;
+    TCGv cond_left, cond_right;
+
+    /* Every instruction must be seen to start once: see gen_commit(). */
+    bool counted;
+    bool resumed; /* this instruction has done its commit already */
+    bool commits; /* it commits a block now */
+    bool refused;
+    unsigned chained_exits;
+} DisasContext;
+
+#define STATE(ctx, field) FIELD_EX32((ctx)->state, STATE, field)
+#define SET_STATE(ctx, field, value) \
+    ((ctx)->state = FIELD_DP32((ctx)->state, STATE, field, value))
+#define TB_FLAG(ctx, field) FIELD_EX32((ctx)->base.tb->flags, STATE, field)
+#define ENV(member) tcg_env, offsetof(CPUPTOState, member)
+
+static TCGv cpu_gpr[PTO_GPRS], cpu_queue[PTO_QUEUES][PTO_QUEUE_DEPTH];
+static TCGv cpu_pc, cpu_bpcn, cpu_taken, cpu_reserved_address;
+
+/* Bringing env up to date */
+
+/* Unless noted, these leave ctx alone, and so can be used on a side path. */
+static void gen_save_queues(DisasContext *ctx)
+{
+    for (int q = 0; q < PTO_QUEUES; q++) {
+        TCGv entry[PTO_QUEUE_DEPTH];
+
+        if (!ctx->head[q]) {
+            continue;
+        }
+        for (int i = 0; i < PTO_QUEUE_DEPTH; i++) {
+            entry[i] = tcg_temp_new();
+            tcg_gen_mov_tl(entry[i],
+                           cpu_queue[q][(ctx->head[q] + i) % PTO_QUEUE_DEPTH]);
+        }
+        for (int i = 0; i < PTO_QUEUE_DEPTH; i++) {
+            tcg_gen_mov_tl(cpu_queue[q][i], entry[i]);
+        }
+    }
+}
+
+static void gen_save_header(DisasContext *ctx)
+{
+    const uint8_t *bytes = (const uint8_t *)&ctx->header;
+
+    for (size_t at = 0; at < sizeof(PTOHeader); at += sizeof(uint64_t)) {
+        /* The last store overlaps the one before. */
+        size_t offset = MIN(at, sizeof(PTOHeader) - sizeof(uint64_t));
+
+        tcg_gen_st_i64(tcg_constant_i64(ldq_he_p(bytes + offset)),
+                       ENV(block.header) + offset);
+    }
+}
+
+/* All but TPC. Returns the state word that env then holds. */
+static uint32_t gen_save_state(DisasContext *ctx)
+{
+    uint32_t state = ctx->state;
+
+    gen_save_queues(ctx);
+    if (ctx->header_pending) {
+        gen_save_header(ctx);
+        state |= R_STATE_HEADER_MASK;
+    }
+    if (ctx->opened_here) {
+        tcg_gen_st_tl(tcg_constant_tl(ctx->bpc), ENV(block.bpc));
+        if (STATE(ctx, FIXED_TARGET)) {
+            tcg_gen_movi_tl(cpu_bpcn, ctx->target);
+        }
+    }
+    if (state != ctx->env_state) {
+        tcg_gen_st_i32(tcg_constant_i32(state), ENV(block.state));
+    }
+    return state;
+}
+
+static uint64_t unwind_word(DisasContext *ctx, unsigned kind)
+{
+    uint64_t word = ctx->state;
+
+    word = FIELD_DP64(word, UNWIND, T_HEAD, ctx->head[PTO_QUEUE_T]);
+    word = FIELD_DP64(word, UNWIND, U_HEAD, ctx->head[PTO_QUEUE_U]);
+    word = FIELD_DP64(word, UNWIND, BUNDLE, ctx->header_pending);
+    word = FIELD_DP64(word, UNWIND, KIND, kind);
+    if (ctx->opened_here) {
+        word = FIELD_DP64(word, UNWIND, OPENED_HERE, 1);
+        word = FIELD_DP64(word, UNWIND, FROM_START, ctx->pc - ctx->bpc);
+    }
+    return word;
+}
+
+/* Make a fault later in this instruction unwind to the present state. */
+static void set_unwind_point(DisasContext *ctx, unsigned kind)
+{
+    if (ctx->header_pending) {
+        gen_save_header(ctx);
+        ctx->header_pending = false;
+        SET_STATE(ctx, HEADER, 1);
+    }
+    tcg_set_insn_start_param(ctx->base.insn_start, 1, unwind_word(ctx, kind));
+}
+
+/* Before a helper that reads or changes block state. Changes ctx to match. */
+static void sync_state(DisasContext *ctx)
+{
+    ctx->state = ctx->env_state = gen_save_state(ctx);
+    ctx->head[PTO_QUEUE_T] = ctx->head[PTO_QUEUE_U] = 0;
+    ctx->opened_here = ctx->header_pending = false;
+    tcg_gen_movi_tl(cpu_pc, ctx->pc);
+    set_unwind_point(ctx, PTO_UNWIND_PLAIN);
+}
+
+void pto_restore_state_to_opc(CPUState *cs, const TranslationBlock *tb,
+                              const uint64_t *data)
+{
+    CPUPTOState *env = cpu_env(cs);
+    PTOBlock *block = &env->block;
+    const unsigned head[PTO_QUEUES] = {
+        FIELD_EX64(data[1], UNWIND, T_HEAD),
+        FIELD_EX64(data[1], UNWIND, U_HEAD),
+    };
+
+    env->pc = data[0];
+    env->unwound = FIELD_EX64(data[1], UNWIND, KIND);
+    block->state = FIELD_EX64(data[1], UNWIND, STATE);
+
+    for (int q = 0; q < PTO_QUEUES; q++) {
+        uint64_t slots[PTO_QUEUE_DEPTH];
+
+        memcpy(slots, env->queue[q], sizeof(slots));
+        for (int i = 0; i < PTO_QUEUE_DEPTH; i++) {
+            env->queue[q][i] = slots[(head[q] + i) % PTO_QUEUE_DEPTH];
+        }
+    }
+    if (FIELD_EX64(data[1], UNWIND, OPENED_HERE)) {
+        block->bpc = env->pc - FIELD_EX64(data[1], UNWIND, FROM_START);
+        if (FIELD_EX32(block->state, STATE, FIXED_TARGET)) {
+            block->bpcn = data[2];
+        }
+    }
+    if (FIELD_EX64(data[1], UNWIND, BUNDLE)) {
+        block->header = env->running_bundle->header;
+        block->state |= R_STATE_HEADER_MASK;
+    }
+    if (env->unwound == PTO_UNWIND_FRAME) {
+        block->state |= R_STATE_STEPWISE_FRAME_MASK;
+    }
+}
+
+/* Leaving the translation block */
+
+/* TPC is set and the state saved. */
+static void gen_lookup(DisasContext *ctx)
+{
+    if (TB_FLAG(ctx, INTERRUPT)) {
+        tcg_gen_exit_tb(NULL, 0);
+    } else {
+        tcg_gen_lookup_and_goto_ptr();
+    }
+}
+
+static bool can_chain(DisasContext *ctx, uint64_t pc)
+{
+    if (ctx->chained_exits == CHAINED_EXITS || TB_FLAG(ctx, INTERRUPT)) {
+        return false;
+    }
+    /* With no MMU, only breakpoints care that a chain leaves its page. */
+    return translator_use_goto_tb(
+        &ctx->base, TB_FLAG(ctx, BREAKPOINTS) ? pc : ctx->base.pc_first);
+}
+
+static void gen_goto(DisasContext *ctx, uint64_t pc)
+{
+    gen_save_state(ctx);
+    if (can_chain(ctx, pc)) {
+        unsigned slot = ctx->chained_exits++;
+
+        tcg_gen_goto_tb(slot);
+        tcg_gen_movi_tl(cpu_pc, pc);
+        tcg_gen_exit_tb(ctx->base.tb, slot);
+    } else {
+        tcg_gen_movi_tl(cpu_pc, pc);
+        gen_lookup(ctx);
+    }
+}
+
+static void gen_goto_indirect(DisasContext *ctx, TCGv pc)
+{
+    tcg_gen_mov_tl(cpu_pc, pc);
+    gen_save_state(ctx);
+    gen_lookup(ctx);
+}
+
+/* Refusing an instruction */
+
+static void gen_refusal(DisasContext *ctx, PTORefusal why, TCGv argument)
+{
+    TCGv copy = tcg_temp_new();
+
+    /* The argument may be in a queue, which is about to move. */
+    tcg_gen_mov_tl(copy, argument);
+    gen_save_state(ctx);
+    tcg_gen_movi_tl(cpu_pc, ctx->pc);
+    gen_helper_refuse(tcg_env, tcg_constant_i32(why), copy);
+}
+
+/* Whatever the instruction generates after this is dead code. */
+static void refuse(DisasContext *ctx, PTORefusal why)
+{
+    gen_refusal(ctx, why, tcg_constant_tl(ctx->pc));
+    ctx->refused = true;
+}
+
+static void require(DisasContext *ctx, bool condition, PTORefusal why)
+{
+    if (!condition) {
+        refuse(ctx, why);
+    }
+}
+
+static void gen_require_even(DisasContext *ctx, TCGv target)
+{
+    TCGLabel *even = gen_new_label();
+
+    tcg_gen_brcondi_tl(TCG_COND_TSTEQ, target, 1, even);
+    gen_refusal(ctx, PTO_REFUSE_ODD_TARGET, target);
+    gen_set_label(even);
+}
+
+/* Operands. An instruction reads all its sources before it has any effect. */
+
+static unsigned pushed(DisasContext *ctx, int queue)
+{
+    return queue == PTO_QUEUE_T ? STATE(ctx, T_PUSHED) : STATE(ctx, U_PUSHED);
+}
+
+static TCGv queue_entry(DisasContext *ctx, int queue, unsigned age)
+{
+    return cpu_queue[queue][(ctx->head[queue] + age) % PTO_QUEUE_DEPTH];
+}
+
+static TCGv source(DisasContext *ctx, unsigned selector)
+{
+    unsigned age = selector % PTO_QUEUE_DEPTH;
+    int queue;
+
+    if (selector < PTO_GPRS) {
+        return selector ? cpu_gpr[selector] : tcg_constant_tl(0);
+    }
+    queue = (selector - PTO_SRC_T1) / PTO_QUEUE_DEPTH;
+    require(ctx, age < pushed(ctx, queue),
+            queue == PTO_QUEUE_T ? PTO_REFUSE_EMPTY_T : PTO_REFUSE_EMPTY_U);
+    return queue_entry(ctx, queue, age);
+}
+
+static TCGv gpr_source(DisasContext *ctx, unsigned selector)
+{
+    require(ctx, selector < PTO_GPRS, PTO_REFUSE_NOT_A_GPR);
+    return source(ctx, selector);
+}
+
+/* A push renames the slot of the oldest entry; nothing moves. */
+static void push(DisasContext *ctx, int queue, TCGv value)
+{
+    unsigned count = MIN(pushed(ctx, queue) + 1, PTO_QUEUE_DEPTH);
+
+    ctx->head[queue] =
+        (ctx->head[queue] + PTO_QUEUE_DEPTH - 1) % PTO_QUEUE_DEPTH;
+    tcg_gen_mov_tl(queue_entry(ctx, queue, 0), value);
+    if (queue == PTO_QUEUE_T) {
+        SET_STATE(ctx, T_PUSHED, count);
+    } else {
+        SET_STATE(ctx, U_PUSHED, count);
+    }
+}
+
+static void set_dest(DisasContext *ctx, unsigned selector, TCGv value)
+{
+    if (selector >= PTO_DST_U) {
+        push(ctx, selector == PTO_DST_T ? PTO_QUEUE_T : PTO_QUEUE_U, value);
+    } else if (selector != PTO_REG_ZERO && selector < PTO_GPRS) {
+        tcg_gen_mov_tl(cpu_gpr[selector], value);
+    }
+}
+
+static void set_return_address(TCGv address)
+{
+    tcg_gen_mov_tl(cpu_gpr[PTO_REG_RA], address);
+    tcg_gen_st_tl(address, ENV(return_address));
+}
+
+/* Where RET blocks and FRET.RA go (C9). */
+static TCGv return_address(DisasContext *ctx)
+{
+    TCGv address = tcg_temp_new();
+
+    if (ctx->cfg->compat) {
+        tcg_gen_mov_tl(address, cpu_gpr[PTO_REG_RA]);
+    } else {
+        tcg_gen_ld_tl(address, ENV(return_address));
+    }
+    return address;
+}
+
+/* What the mod field does, in the order of addresses and comparisons. */
+typedef enum { MOD_NONE, MOD_SW, MOD_UW, MOD_INVERT } Modifier;
+
+typedef void GenUnary(TCGv, TCGv);
+typedef void GenBinary(TCGv, TCGv, TCGv);
+
+static TCGv modified_source(DisasContext *ctx, unsigned selector, Modifier mod,
+                            GenUnary *invert, unsigned shift)
+{
+    GenUnary *const modify[] = {
+        [MOD_NONE] = tcg_gen_mov_tl,
+        [MOD_SW] = tcg_gen_ext32s_tl,
+        [MOD_UW] = tcg_gen_ext32u_tl,
+        [MOD_INVERT] = invert,
+    };
+    TCGv value = tcg_temp_new();
+
+    modify[mod](value, source(ctx, selector));
+    tcg_gen_shli_tl(value, value, shift);
+    return value;
+}
+
+/* Instructions */
+
+/* E2: even a scalar instruction that is then refused enters the body. */
+static void begin_scalar(DisasContext *ctx)
+{
+    if (STATE(ctx, OPEN) && !STATE(ctx, BODY)) {
+        SET_STATE(ctx, BODY, 1);
+        set_unwind_point(ctx, PTO_UNWIND_PLAIN);
+    }
+    require(ctx, !STATE(ctx, REQUEST), PTO_REFUSE_AFTER_REQUEST);
+}
+
+static void begin_command(DisasContext *ctx)
+{
+    require(ctx, !STATE(ctx, REQUEST), PTO_REFUSE_AFTER_REQUEST);
+}
+
+#define TRANS_AFTER(BEGIN, NAME, FUNC, ...)                    \
+    static bool trans_##NAME(DisasContext *ctx, arg_##NAME *a) \
+    {                                                          \
+        BEGIN(ctx);                                            \
+        FUNC(ctx, a, ##__VA_ARGS__);                           \
+        return true;                                           \
+    }
+#define TRANS(...) TRANS_AFTER(begin_scalar, __VA_ARGS__)
+#define TRANS_COMMAND(...) TRANS_AFTER(begin_command, __VA_ARGS__)
+/* Starts and stops may follow ACRC. */
+#define TRANS_BOUNDARY(...) TRANS_AFTER((void), __VA_ARGS__)
+
+#include "decode-insn32.c.inc"
+#include "decode-insn16.c.inc"
+#include "decode-insn48.c.inc"
+#include "decode-insn64.c.inc"
+
+#include "trans_arith.c.inc"
+#include "trans_bit.c.inc"
+#include "trans_branch.c.inc"
+#include "trans_memory.c.inc"
+#include "trans_atomic.c.inc"
+#include "trans_float.c.inc"
+#include "trans_system.c.inc"
+#include "trans_block.c.inc"
+#include "trans_header.c.inc"
+#include "trans_frame.c.inc"
+#include "trans_queue.c.inc"
+
+static bool decode(DisasContext *ctx, CPUPTOState *env)
+{
+    uint64_t insn = translator_lduw(env, &ctx->base, ctx->pc);
+    unsigned length = pto_insn_length(insn);
+
+    for (unsigned at = 2; at < length; at += 2) {
+        insn |= (uint64_t)translator_lduw(env, &ctx->base, ctx->pc + at)
+                << at * BITS_PER_BYTE;
+    }
+    ctx->base.pc_next = ctx->pc + length;
+
+    switch (length) {
+    case 2:
+        return decode_insn16(ctx, insn);
+    case 4:
+        return decode_insn32(ctx, insn);
+    case 6:
+        return decode_insn48(ctx, insn);
+    default:
+        return decode_insn64(ctx, insn);
+    }
+}
+
+/* Only a first instruction may touch the next page, whose fetch can fault. */
+static bool next_insn_in_page(DisasContext *ctx, CPUPTOState *env)
+{
+    uint64_t pc = ctx->base.pc_next;
+    uint16_t first;
+
+    if (translator_is_same_page(&ctx->base, pc + MAX_INSN_BYTES - 1)) {
+        return true;
+    }
+    if (!translator_is_same_page(&ctx->base, pc) ||
+        ctx->base.num_insns >= ctx->base.max_insns) {
+        return false;
+    }
+    first = translator_lduw(env, &ctx->base, pc);
+    return translator_is_same_page(&ctx->base, pc + pto_insn_length(first) - 1);
+}
+
+static void pto_tr_init_disas_context(DisasContextBase *db, CPUState *cs)
+{
+    DisasContext *ctx = container_of(db, DisasContext, base);
+
+    ctx->cfg = pto_config(cpu_env(cs));
+    ctx->ram_end = cpu_env(cs)->ram_end;
+    ctx->env_state = db->tb->flags & PTO_STATE_MASK;
+    ctx->state = ctx->env_state & ~PTO_STATE_TRANSIENT;
+    ctx->resumed = TB_FLAG(ctx, COMMITTED);
+    ctx->target = db->tb->cs_base;
+    db->pc_next -= TB_FLAG(ctx, BREAK_HERE);
+}
+
+static void pto_tr_tb_start(DisasContextBase *db, CPUState *cs)
+{
+}
+
+static void pto_tr_insn_start(DisasContextBase *db, CPUState *cs)
+{
+    DisasContext *ctx = container_of(db, DisasContext, base);
+
+    ctx->pc = db->pc_next;
+    tcg_gen_insn_start(ctx->pc, unwind_word(ctx, PTO_UNWIND_PLAIN),
+                       ctx->target);
+}
+
+static void pto_tr_translate_insn(DisasContextBase *db, CPUState *cs)
+{
+    DisasContext *ctx = container_of(db, DisasContext, base);
+    uint64_t unwind = tcg_get_insn_start_param(db->insn_start, 1);
+    TCGOp *start = tcg_last_op();
+
+    ctx->counted = db->plugin_enabled ||
+                   (tb_cflags(db->tb) & (CF_USE_ICOUNT | CF_SINGLE_STEP));
+
+    if (ctx->pc & 1) {
+        db->pc_next++;
+        refuse(ctx, PTO_REFUSE_ODD_TPC);
+    } else if (!decode(ctx, cpu_env(cs))) {
+        refuse(ctx, PTO_REFUSE_UNDECODABLE);
+    }
+    ctx->resumed = false;
+
+    if (TB_FLAG(ctx, BREAK_HERE) && (!ctx->commits || ctx->refused)) {
+        /* It is not here just to commit, so the breakpoint counts. */
+        tcg_remove_ops_after(start);
+        tcg_set_insn_start_param(db->insn_start, 1, unwind);
+        gen_helper_breakpoint(tcg_env);
+        db->is_jmp = DISAS_NORETURN;
+    } else if (ctx->refused) {
+        db->is_jmp = DISAS_NORETURN;
+    } else if (db->is_jmp == DISAS_NEXT &&
+               !next_insn_in_page(ctx, cpu_env(cs))) {
+        db->is_jmp = DISAS_TOO_MANY;
+    }
+}
+
+static void pto_tr_tb_stop(DisasContextBase *db, CPUState *cs)
+{
+    DisasContext *ctx = container_of(db, DisasContext, base);
+
+    switch (db->is_jmp) {
+    case DISAS_TOO_MANY:
+        gen_goto(ctx, db->pc_next);
+        break;
+    case DISAS_EXIT:
+        gen_save_state(ctx);
+        tcg_gen_movi_tl(cpu_pc, db->pc_next);
+        tcg_gen_exit_tb(NULL, 0);
+        break;
+    case DISAS_NORETURN:
+        break;
+    default:
+        g_assert_not_reached();
+    }
+}
+
+static const TranslatorOps pto_tr_ops = {
+    .init_disas_context = pto_tr_init_disas_context,
+    .tb_start = pto_tr_tb_start,
+    .insn_start = pto_tr_insn_start,
+    .translate_insn = pto_tr_translate_insn,
+    .tb_stop = pto_tr_tb_stop,
+};
+
+void pto_translate_code(CPUState *cs, TranslationBlock *tb, int *max_insns,
+                        vaddr pc, void *host_pc)
+{
+    DisasContext ctx = { };
+
+    translator_loop(cs, tb, max_insns, pc, host_pc, &pto_tr_ops, &ctx.base);
+}
+
+void pto_translate_init(void)
+{
+    static const char *const slots[PTO_QUEUES][PTO_QUEUE_DEPTH] = {
+        { "tq0", "tq1", "tq2", "tq3" }, { "uq0", "uq1", "uq2", "uq3" },
+    };
+
+    for (int i = 1; i < PTO_GPRS; i++) {
+        cpu_gpr[i] = tcg_global_mem_new(ENV(gpr[i]), pto_source_name(i));
+    }
+    for (int q = 0; q < PTO_QUEUES; q++) {
+        for (int i = 0; i < PTO_QUEUE_DEPTH; i++) {
+            cpu_queue[q][i] = tcg_global_mem_new(ENV(queue[q][i]), slots[q][i]);
+        }
+    }
+    cpu_pc = tcg_global_mem_new(ENV(pc), "tpc");
+    cpu_bpcn = tcg_global_mem_new(ENV(block.bpcn), "bpcn");
+    cpu_taken = tcg_global_mem_new(ENV(block.taken), "taken");
+    cpu_reserved_address =
+        tcg_global_mem_new(ENV(reserved_address), "reserved_address");
+}

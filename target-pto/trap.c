@@ -1,0 +1,324 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Raising, entering and returning from traps
+ */
+#include "qemu/osdep.h"
+#include "qemu/log.h"
+#include "cpu.h"
+#include "internals.h"
+#include "exec/cpu_ldst.h"
+#include "exec/exec-all.h"
+#include "exec/helper-proto.h"
+#include "system/cpu-timers.h"
+#include "trace.h"
+
+#define ACRC_LENGTH 4
+#define HOST_REQUEST 1
+/* After this many faults in a row in a handler's first block, give up. */
+#define HANDLER_FAULT_LIMIT 256
+
+/* Entry */
+
+static void save_context(CPUPTOState *env, unsigned ring, uint64_t resume_pc)
+{
+    const PTOBlock *block = &env->block;
+    uint64_t control = pto_block_control(block) | R_EBARG0_VALID_MASK;
+
+    RING_REG(env, ring, EBARG0) =
+        FIELD_DP64(control, EBARG0, RING, pto_ring(env));
+    RING_REG(env, ring, ECSTATE) =
+        FIELD_DP64(pto_sysreg_read(env, PTO_SR_CORE_STATE), ECSTATE, BODY,
+                   FIELD_EX32(block->state, STATE, BODY));
+    RING_REG(env, ring, EBARG_BPC_CUR) = pto_block_bpc(block);
+    RING_REG(env, ring, EBARG_BPC_TGT) = pto_block_bpcn(block);
+    RING_REG(env, ring, EBARG_TPC) = resume_pc;
+    RING_REG(env, ring, EBARG_LRA) = env->return_address;
+    memcpy(&RING_REG(env, ring, EBARG_TQ0), env->queue, sizeof(env->queue));
+    RING_REG(env, ring, EBARG_LB) = 0;
+    RING_REG(env, ring, EBARG_LC) = 0;
+
+    if (!env->trap.keep_context || ring != pto_ring(env)) {
+        env->ring[ring].block = *block;
+    }
+    env->ring[ring].saved = true;
+    env->ring[ring].made = false;
+    env->trap.keep_context = false;
+}
+
+static void enter(CPUPTOState *env, unsigned ring, PTOTrap trap, uint32_t cause,
+                  uint64_t argument, uint64_t resume_pc)
+{
+    PTOBlock *block = &env->block;
+    uint64_t status = trap | R_TRAPNO_HAS_ARGUMENT_MASK;
+
+    trace_pto_trap(env_cpu(env)->cpu_index, pto_trap_name(trap), env->pc,
+                   argument, ring);
+    qemu_log_mask(CPU_LOG_INT, "PE%d: %s at TPC 0x%" PRIx64 ", argument 0x%"
+                  PRIx64 ", to ring %u\n", env_cpu(env)->cpu_index,
+                  pto_trap_name(trap), env->pc, argument, ring);
+
+    save_context(env, ring, resume_pc);
+    status = FIELD_DP64(status, TRAPNO, CAUSE, cause);
+    RING_REG(env, ring, TRAPNO) =
+        FIELD_DP64(status, TRAPNO, ASYNCHRONOUS, trap == PTO_TRAP_INTERRUPT);
+    RING_REG(env, ring, TRAPARG0) = argument;
+
+    /* E6 */
+    block->state &= PTO_STATE_QUEUES | R_STATE_RESERVED_MASK;
+    block->frame.active = block->copy.active = block->fill.active = false;
+    env->core_state = FIELD_DP64(env->core_state, CORE_STATE, RING, ring);
+    env->pc = RING_REG(env, ring, EVBASE);
+}
+
+void pto_cpu_do_interrupt(CPUState *cs)
+{
+    CPUPTOState *env = cpu_env(cs);
+
+    enter(env, pto_handling_ring(env), cs->exception_index, env->trap.cause,
+          env->trap.argument, env->pc);
+}
+
+static void require_handler(CPUPTOState *env, unsigned ring, PTOTrap trap,
+                            const char *what, unsigned number)
+{
+    if (!RING_REG(env, ring, EVBASE)) {
+        pto_stop_machine(env, 0, "%s: %s %u has no handler, as EVBASE of "
+                         "ring %u is 0", pto_trap_name(trap), what, number,
+                         ring);
+    }
+}
+
+void pto_take_interrupt(CPUPTOState *env, unsigned number)
+{
+    unsigned ring = pto_handling_ring(env);
+
+    require_handler(env, ring, PTO_TRAP_INTERRUPT, "interrupt", number);
+    enter(env, ring, PTO_TRAP_INTERRUPT, 0, number, env->pc);
+}
+
+/* Faults */
+
+/* Bring env up to date. False if it already was, as @ra is 0. */
+bool pto_unwind(CPUPTOState *env, uintptr_t ra)
+{
+    CPUState *cs = env_cpu(env);
+
+    if (!ra || !cpu_restore_state(cs, ra)) {
+        return false;
+    }
+    /* An attempt takes its tick even if it faults. */
+    if (icount_enabled() && env->unwound != PTO_UNWIND_FRAME &&
+        cs->neg.icount_decr.u16.low) {
+        cs->neg.icount_decr.u16.low--;
+    }
+    return true;
+}
+
+static bool handler_is_stuck(CPUPTOState *env, unsigned ring)
+{
+    uint64_t vector = RING_REG(env, ring, EVBASE);
+
+    if (pto_ring(env) != ring ||
+        (env->pc != vector && pto_block_bpc(&env->block) != vector)) {
+        env->handler_faults = 0;
+        return false;
+    }
+    return ++env->handler_faults >= HANDLER_FAULT_LIMIT;
+}
+
+static G_NORETURN void raise_fault(CPUPTOState *env, PTOTrap trap,
+                                   uint32_t cause, uint64_t argument,
+                                   const char *reason)
+{
+    CPUState *cs = env_cpu(env);
+    unsigned ring = pto_handling_ring(env);
+
+    if (!RING_REG(env, ring, EVBASE)) {
+        env->trap.keep_context = false;
+        pto_stop_machine(env, 0, "%s: %s", pto_trap_name(trap), reason);
+    }
+    if (handler_is_stuck(env, ring)) {
+        env->trap.keep_context = false;
+        pto_stop_machine(env, 0, "the trap handler of ring %u faults at once, "
+                         "for ever: %s: %s", ring, pto_trap_name(trap), reason);
+    }
+    pto_log_fault(env, trap, reason);
+    env->trap.cause = cause;
+    env->trap.argument = argument;
+    cs->exception_index = trap;
+    cpu_loop_exit(cs);
+}
+
+/* The reason is on the stack, since nothing would free it. */
+#define FORMAT_REASON(buffer, format)                      \
+    do {                                                   \
+        va_list args;                                      \
+        va_start(args, format);                            \
+        g_vsnprintf(buffer, sizeof(buffer), format, args); \
+        va_end(args);                                      \
+    } while (0)
+
+void pto_raise(CPUPTOState *env, PTOTrap trap, uint64_t argument, uintptr_t ra,
+               const char *reason, ...)
+{
+    char text[PTO_REASON_MAX];
+
+    FORMAT_REASON(text, reason);
+    pto_unwind(env, ra);
+    raise_fault(env, trap, 0, argument, text);
+}
+
+void pto_raise_here(CPUPTOState *env, PTOTrap trap, uintptr_t ra,
+                    const char *reason, ...)
+{
+    char text[PTO_REASON_MAX];
+
+    FORMAT_REASON(text, reason);
+    pto_unwind(env, ra);
+    raise_fault(env, trap, 0, env->pc, text);
+}
+
+void pto_refuse(CPUPTOState *env, PTORefusal refusal, uint64_t argument)
+{
+    static const struct {
+        PTOTrap trap;
+        const char *sentence;
+    } refusals[] = {
+#define REFUSAL(name, trap, sentence) \
+        [PTO_REFUSE_##name] = { PTO_TRAP_##trap, sentence },
+#include "isa/refusals.def"
+#undef REFUSAL
+    };
+
+    if (refusal == PTO_REFUSE_ODD_TARGET) {
+        pto_raise(env, refusals[refusal].trap, argument, 0, "%s: 0x%" PRIx64,
+                  refusals[refusal].sentence, argument);
+    }
+    raise_fault(env, refusals[refusal].trap, 0, argument,
+                refusals[refusal].sentence);
+}
+
+/* For the helpers below, env is up to date. */
+
+void helper_refuse(CPUPTOState *env, uint32_t refusal, uint64_t argument)
+{
+    pto_refuse(env, refusal, argument);
+}
+
+void helper_ebreak(CPUPTOState *env, uint32_t tag)
+{
+    raise_fault(env, PTO_TRAP_SW_BREAKPOINT, tag, env->pc,
+                "the program asked for a breakpoint");
+}
+
+/* Requests */
+
+static bool calls_host(CPUPTOState *env, unsigned request)
+{
+    return request == HOST_REQUEST &&
+           (!RING_REG(env, pto_handling_ring(env), EVBASE) ||
+            (pto_config(env)->compat && pto_ring(env) <= 1)); /* C11 */
+}
+
+void helper_acrc(CPUPTOState *env, uint32_t request)
+{
+    unsigned from = pto_ring(env);
+    unsigned to = request == 1;
+
+    if (calls_host(env, request)) {
+        pto_host_call(env);
+        env->pc += ACRC_LENGTH;
+        return;
+    }
+    if (request > 2 || from <= to) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, 0,
+                       "ring %u may not make request %u", from, request);
+    }
+    require_handler(env, to, PTO_TRAP_SCALL, "request", request);
+    env->block.state |= R_STATE_REQUEST_MASK;
+    enter(env, to, PTO_TRAP_SCALL, request, env->pc, env->pc + ACRC_LENGTH);
+}
+
+/* Why ACRE cannot use this ring's context, or NULL. */
+static const char *context_defect(CPUPTOState *env, unsigned ring)
+{
+    uint64_t control = RING_REG(env, ring, EBARG0);
+    unsigned to = FIELD_EX64(control, EBARG0, RING);
+
+    if (!(env->ring[ring].saved || env->ring[ring].made) ||
+        !FIELD_EX64(control, EBARG0, VALID)) {
+        return "this ring holds no saved context";
+    }
+    if (control & ~(PTO_STATE_IN_EBARG0 | R_EBARG0_RING_MASK |
+                    R_EBARG0_VALID_MASK)) {
+        return "EBARG0 has reserved bits set";
+    }
+    if (!pto_state_valid(control)) {
+        return "EBARG0 describes no possible block";
+    }
+    if (to != FIELD_EX64(RING_REG(env, ring, ECSTATE), CORE_STATE, RING)) {
+        return "EBARG0 and ECSTATE name different rings";
+    }
+    if ((RING_REG(env, ring, EBARG_TPC) | RING_REG(env, ring, EBARG_BPC_CUR)) &
+        1) {
+        return "EBARG_TPC or EBARG_BPC_CUR is odd";
+    }
+    if (env->ring[ring].made && ring != 0 && to == 0) {
+        return "only ring 0 can make a context for ring 0";
+    }
+    return NULL;
+}
+
+static void restore_context(CPUPTOState *env, unsigned ring)
+{
+    /* C8 */
+    static const PTOBlock made = {
+        .state = PTO_QUEUE_DEPTH << R_STATE_T_PUSHED_SHIFT |
+                 PTO_QUEUE_DEPTH << R_STATE_U_PUSHED_SHIFT,
+    };
+    PTOBlock *block = &env->block;
+    uint32_t state = block->state & R_STATE_RESERVED_MASK;
+
+    *block = env->ring[ring].made ? made : env->ring[ring].block;
+    block->bpc = RING_REG(env, ring, EBARG_BPC_CUR);
+    block->bpcn = RING_REG(env, ring, EBARG_BPC_TGT);
+    state |= RING_REG(env, ring, EBARG0) & PTO_STATE_IN_EBARG0;
+    state |= block->state & ~(PTO_STATE_IN_EBARG0 | PTO_STATE_TRANSIENT |
+                              R_STATE_RESERVED_MASK);
+    block->taken = FIELD_EX32(state, STATE, TAKEN);
+    block->state = FIELD_DP32(state, STATE, ADDRESSES,
+                              FIELD_EX32(state, STATE, OPEN) || block->bpc ||
+                              block->bpcn);
+
+    memcpy(env->queue, &RING_REG(env, ring, EBARG_TQ0), sizeof(env->queue));
+    env->pc = RING_REG(env, ring, EBARG_TPC);
+    env->return_address = RING_REG(env, ring, EBARG_LRA);
+    pto_sysreg_write(env, PTO_SR_CORE_STATE, RING_REG(env, ring, ECSTATE));
+
+    RING_REG(env, ring, EBARG0) &= ~R_EBARG0_VALID_MASK;
+    env->ring[ring].saved = env->ring[ring].made = false;
+}
+
+/* ACRE commits its own block as if that ended straight after its start. */
+static uint64_t after_start(CPUPTOState *env)
+{
+    uint64_t bpc = env->block.bpc;
+
+    return bpc + pto_insn_length(pto_peek_insn(env, bpc));
+}
+
+void helper_acre(CPUPTOState *env)
+{
+    unsigned ring = pto_ring(env);
+    const char *defect = context_defect(env, ring);
+    bool has_header = FIELD_EX32(env->block.state, STATE, HEADER);
+
+    env->trap.keep_context = env->ring[ring].saved;
+    if (defect) {
+        pto_raise_here(env, PTO_TRAP_EXEC_STATE_CHECK, 0, "%s", defect);
+    }
+    pto_commit(env, has_header ? after_start(env) : env->pc, GETPC());
+    env->trap.keep_context = false;
+    env->handler_faults = 0;
+    restore_context(env, ring);
+}
