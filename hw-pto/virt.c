@@ -190,7 +190,7 @@ static void virt_set_tile_capacity(Object *obj, Visitor *v, const char *name,
 
 static char *virt_get_syscall_register(Object *obj, Error **errp)
 {
-    return g_strdup(pto_source_name(PTO_VIRT_MACHINE(obj)->syscall_register));
+    return g_strdup(pto_selector_name(PTO_VIRT_MACHINE(obj)->syscall_register));
 }
 
 static void virt_set_syscall_register(Object *obj, const char *value,
@@ -199,7 +199,7 @@ static void virt_set_syscall_register(Object *obj, const char *value,
     static const unsigned choices[] = { PTO_REG_A7, PTO_REG_X0 + 1 };
 
     for (int i = 0; i < ARRAY_SIZE(choices); i++) {
-        if (!g_ascii_strcasecmp(value, pto_source_name(choices[i]))) {
+        if (!g_ascii_strcasecmp(value, pto_selector_name(choices[i]))) {
             PTO_VIRT_MACHINE(obj)->syscall_register = choices[i];
             return;
         }

@@ -16,7 +16,7 @@ void helper_header_command(CPUPTOState *env, uint64_t word0, uint64_t word1)
 
     if (refusal) {
         pto_unwind(env, GETPC());
-        pto_refuse(env, refusal, env->pc);
+        pto_raise_refusal(env, refusal, env->pc);
     }
 }
 
@@ -46,11 +46,11 @@ void pto_commit(CPUPTOState *env, uint64_t next, uintptr_t ra)
     uint64_t destination = goes_to_target(block) ? block->bpcn : next;
 
     if (destination & 1) {
-        pto_refuse(env, PTO_REFUSE_ODD_TARGET, destination);
+        pto_raise_refusal(env, PTO_REFUSE_ODD_TARGET, destination);
     }
     if ((header->control & PTO_CATR_DR) &&
         !pto_kind_allows_reduction(FIELD_EX32(block->state, STATE, KIND))) {
-        pto_refuse(env, PTO_REFUSE_REDUCTION, env->pc);
+        pto_raise_refusal(env, PTO_REFUSE_REDUCTION, env->pc);
     }
     if (header->op != PTO_OP_NONE) {
         PTOBundle bundle = { .header = *header };
@@ -61,7 +61,7 @@ void pto_commit(CPUPTOState *env, uint64_t next, uintptr_t ra)
     if (header->control & PTO_CATR_TRAP) {
         block->state &= PTO_STATE_LASTING;
         env->pc = destination;
-        pto_refuse(env, PTO_REFUSE_AFTER_COMMIT, destination);
+        pto_raise_refusal(env, PTO_REFUSE_AFTER_COMMIT, destination);
     }
 }
 

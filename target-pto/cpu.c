@@ -14,6 +14,7 @@
 #include "exec/translation-block.h"
 #include "hw/core/sysemu-cpu-ops.h"
 #include "hw/qdev-properties.h"
+#include "numeric/kernels.h"
 #include "tile/bundle.h"
 
 void pto_set_gpr(CPUPTOState *env, unsigned number, uint64_t value)
@@ -79,10 +80,10 @@ static void pto_cpu_dump_state(CPUState *cs, FILE *f, int flags)
     dump_value(f, "bpcn", pto_block_bpcn(&env->block), 2);
     dump_value(f, "barg", pto_block_control(&env->block), 3);
     for (unsigned i = 0; i < PTO_GPRS; i++) {
-        dump_value(f, pto_source_name(i), env->gpr[i], i);
+        dump_value(f, pto_selector_name(i), env->gpr[i], i);
     }
     for (unsigned i = 0; i < PTO_QUEUES * PTO_QUEUE_DEPTH; i++) {
-        dump_value(f, pto_source_name(PTO_SRC_T1 + i),
+        dump_value(f, pto_selector_name(PTO_SRC_T1 + i),
                    env->queue[i / PTO_QUEUE_DEPTH][i % PTO_QUEUE_DEPTH], i);
     }
     qemu_fprintf(f, "ring %u, core_state %016" PRIx64 "\n", pto_ring(env),
@@ -129,6 +130,12 @@ static void pto_cpu_realize(DeviceState *dev, Error **errp)
 
     if (!cpu->env.core) {
         error_setg(errp, "a PE exists only as part of a core; use -smp");
+        return;
+    }
+    cpu->cfg.kernels = pto_kernels_get(cpu->cfg.kernel_path);
+    if (!cpu->cfg.kernels) {
+        error_setg(errp, "this host cannot run tile-kernels=%s",
+                   pto_kernel_path_names[cpu->cfg.kernel_path]);
         return;
     }
     cpu_exec_realizefn(cs, errp);
@@ -187,6 +194,25 @@ static void set_accounting(Object *obj, int live, Error **errp)
     PTO_CPU(obj)->cfg.live_accounting = live;
 }
 
+static const QEnumLookup kernel_path_names = {
+    .array = pto_kernel_path_names,
+    .size = PTO_PATH_COUNT,
+};
+
+static int get_kernel_path(Object *obj, Error **errp)
+{
+    return PTO_CPU(obj)->cfg.kernel_path;
+}
+
+static void set_kernel_path(Object *obj, int path, Error **errp)
+{
+    if (DEVICE(obj)->realized) {
+        qdev_prop_set_after_realize(DEVICE(obj), "tile-kernels", errp);
+        return;
+    }
+    PTO_CPU(obj)->cfg.kernel_path = path;
+}
+
 static const Property pto_cpu_properties[] = {
     DEFINE_PROP_BOOL("compat", PTOCPU, cfg.compat, false),
     DEFINE_PROP_BOOL("handoff", PTOCPU, cfg.handoff, false),
@@ -234,6 +260,9 @@ static void pto_cpu_class_init(ObjectClass *oc, void *data)
     object_class_property_add_enum(oc, "tile-accounting", "PTOTileAccounting",
                                    &accounting_names, get_accounting,
                                    set_accounting);
+    object_class_property_add_enum(oc, "tile-kernels", "PTOKernelPath",
+                                   &kernel_path_names, get_kernel_path,
+                                   set_kernel_path);
     dc->vmsd = &vmstate_pto_cpu;
 
     cc->class_by_name = pto_cpu_class_by_name;

@@ -27,6 +27,7 @@ typedef struct PTOConfig {
     bool compat;
     bool handoff;
     bool live_accounting;
+    int kernel_path; /* PTOKernelPath */
     const PTOKernels *kernels;
 } PTOConfig;
 

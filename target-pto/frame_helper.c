@@ -36,7 +36,7 @@ static void begin_frame(CPUPTOState *env, PTOFrameKind kind, unsigned first,
                        count);
     }
     if (kind == PTO_FRET_RA && (target & 1)) {
-        pto_refuse(env, PTO_REFUSE_ODD_TARGET, target);
+        pto_raise_refusal(env, PTO_REFUSE_ODD_TARGET, target);
     }
     *frame = (PTOFrame) {
         .active = true, .kind = kind, .first = first, .count = count,
@@ -63,7 +63,7 @@ static void step_frame(CPUPTOState *env, PTOFrame *frame, uintptr_t ra)
     value = cpu_ldq_mmu(env, address, slot, ra);
     if (frame->kind == PTO_FRET_STK && frame->done == 0) {
         if (value & 1) {
-            pto_refuse(env, PTO_REFUSE_ODD_TARGET, value);
+            pto_raise_refusal(env, PTO_REFUSE_ODD_TARGET, value);
         }
         frame->target = value;
     }

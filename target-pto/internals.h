@@ -76,7 +76,7 @@ void pto_commit(CPUPTOState *env, uint64_t next, uintptr_t ra);
 /* trap.c */
 bool pto_unwind(CPUPTOState *env, uintptr_t ra);
 /* env is up to date. */
-G_NORETURN void pto_refuse(CPUPTOState *env, PTORefusal refusal,
+G_NORETURN void pto_raise_refusal(CPUPTOState *env, PTORefusal refusal,
                            uint64_t argument);
 void pto_cpu_do_interrupt(CPUState *cs);
 void pto_take_interrupt(CPUPTOState *env, unsigned number);

@@ -187,6 +187,7 @@ void pto_cpu_sleep(CPUPTOState *env, uintptr_t ra)
     if (ra) {
         cpu_restore_state(cs, ra);
     }
+    pto_check_deadlock();
     cs->halted = 1;
     cs->exception_index = EXCP_HLT;
     cpu_loop_exit(cs);

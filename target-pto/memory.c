@@ -97,7 +97,7 @@ static G_NORETURN void inaccessible(CPUPTOState *env, uint64_t address,
 
     if (type == MMU_INST_FETCH) {
         if (env->pc & 1) {
-            pto_refuse(env, PTO_REFUSE_ODD_TPC, env->pc);
+            pto_raise_refusal(env, PTO_REFUSE_ODD_TPC, env->pc);
         }
         pto_raise_here(env, PTO_TRAP_INST_PAGE_FAULT, 0,
                        "there is no memory to run at 0x%" PRIx64, bad);

@@ -178,7 +178,7 @@ void pto_raise_here(CPUPTOState *env, PTOTrap trap, uintptr_t ra,
     raise_fault(env, trap, 0, env->pc, text);
 }
 
-void pto_refuse(CPUPTOState *env, PTORefusal refusal, uint64_t argument)
+void pto_raise_refusal(CPUPTOState *env, PTORefusal refusal, uint64_t argument)
 {
     static const struct {
         PTOTrap trap;
@@ -202,7 +202,7 @@ void pto_refuse(CPUPTOState *env, PTORefusal refusal, uint64_t argument)
 
 void helper_refuse(CPUPTOState *env, uint32_t refusal, uint64_t argument)
 {
-    pto_refuse(env, refusal, argument);
+    pto_raise_refusal(env, refusal, argument);
 }
 
 void helper_ebreak(CPUPTOState *env, uint32_t tag)

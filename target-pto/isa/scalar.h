@@ -29,7 +29,7 @@ enum {
 
 enum { PTO_QUEUE_T, PTO_QUEUE_U, PTO_QUEUES };
 
-static inline const char *pto_source_name(unsigned selector)
+static inline const char *pto_selector_name(unsigned selector)
 {
     static const char *const names[32] = {
         "zero", "sp", "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7", "ra",

@@ -557,7 +557,7 @@ void pto_translate_init(void)
     };
 
     for (int i = 1; i < PTO_GPRS; i++) {
-        cpu_gpr[i] = tcg_global_mem_new(ENV(gpr[i]), pto_source_name(i));
+        cpu_gpr[i] = tcg_global_mem_new(ENV(gpr[i]), pto_selector_name(i));
     }
     for (int q = 0; q < PTO_QUEUES; q++) {
         for (int i = 0; i < PTO_QUEUE_DEPTH; i++) {

@@ -3,7 +3,7 @@
  * Operations on the like elements of tiles of one shape
  */
 #include "qemu/osdep.h"
-#include "op.h"
+#include "tile/op.h"
 
 static void run_binary(PTORun *run)
 {

@@ -1,0 +1,2 @@
+pto_ss.add(files(
+))

@@ -1,0 +1,21 @@
+pto_ss.add(files(
+  'bundle.c',
+  'capacity.c',
+  'check.c',
+  'collective.c',
+  'core.c',
+  'deadlock.c',
+  'decode.c',
+  'gm.c',
+  'handoff.c',
+  'header.c',
+  'inspect.c',
+  'pool.c',
+  'tile.c',
+  'tlsu-indexed.c',
+  'tlsu-local.c',
+  'tlsu-shared.c',
+))
+
+subdir('matrix')
+subdir('ops')

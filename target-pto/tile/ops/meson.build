@@ -1,0 +1,3 @@
+pto_ss.add(files(
+  'elementwise.c',
+))
