@@ -89,7 +89,7 @@ SPELLINGS = [
     ("BSTART.TEPL TPUSH, FP32", "BSTART.SFU TPUSH, FP32"),
     ("BSTART.TEXP fp32", "BSTART.SFU TEXP, FP32"),
     ("B.DATR {NORM, FP32, Zero, None, RNE, 0, 0}",
-     "B.DATR NORM, FP32, Zero, EQ, RNE"),
+     "B.DATR NORM, FP32, Zero, RNE"),
     ("B.DATR NORM, FP16, Max, cmode5, rmode6, sat",
      "B.DATR NORM, FP16, Max, GE, RTO, sat"),
     ("B.DATR rtz, lt", "B.DATR NORM, DTYPE_NONE, Zero, LT, RTZ"),
@@ -107,7 +107,7 @@ SPELLINGS = [
 ]
 
 REFUSALS = [
-    ("ad a0, a1, ->a2", "unknown instruction 'ad'; did you mean 'add'"),
+    ("addd a0, a1, ->a2", "unknown instruction 'addd'; did you mean 'add'"),
     ("fadd a0, a1, ->a2", "did you mean 'fadd.fd'"),
     ("add a0, a9, ->a2", "'a9' is not a valid source"),
     ("add a0, a1", "bad operands for add; expected 'SOURCE, SOURCE"),

@@ -186,7 +186,8 @@ class Expander:
 
     def _nested(self, statements: Iterator[Statement]) -> Iterator[Statement]:
         if self._depth == _MAX_DEPTH:
-            raise ToolError('macros or includes are nested too deeply')
+            raise ToolError('macros, repeats and includes are nested too '
+                            f'deeply; the limit is {_MAX_DEPTH} levels')
         self._depth += 1
         try:
             yield from self.expand(statements)
@@ -243,7 +244,8 @@ class Expander:
         if word == '.rept':
             count = constant(rest, self.constants)
             if not 0 <= count <= _MAX_REPEATS:
-                raise ToolError(f'cannot repeat {count} times')
+                raise ToolError(f'cannot repeat {count} times; the limit is '
+                                f'{_MAX_REPEATS}')
             return ({} for _ in range(count))
         name, *values = _split_arguments(rest) or ['']
         values = [_strip_quotes(value) for value in values]
