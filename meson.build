@@ -1,8 +1,9 @@
 project('qemu-system-pto', 'c',
-        version: '0.1.0',
+        version: files('VERSION'),
         license: 'GPL-2.0-or-later',
         meson_version: '>=1.0.0',
-        default_options: ['c_std=gnu11', 'optimization=2', 'warning_level=2'])
+        default_options: ['c_std=gnu11', 'optimization=2', 'warning_level=2',
+                          'libdir=lib'])
 
 fs = import('fs')
 
@@ -17,35 +18,43 @@ if qemu_source != ''
   qemu_source = meson.project_source_root() / fs.expanduser(qemu_source)
 endif
 
-message('Preparing QEMU\'s source')
-fetched = run_command('scripts/fetch-qemu', qemu_dir, qemu_source, check: false)
-if fetched.returncode() != 0
-  error(fetched.stderr().strip())
+prebuilt = get_option('prebuilt')
+if prebuilt == ''
+  message('Preparing QEMU\'s source')
+  fetched = run_command('scripts/fetch-qemu', qemu_dir, qemu_source,
+                        check: false)
+  if fetched.returncode() != 0
+    error(fetched.stderr().strip())
+  endif
 endif
-build_qemu = [find_program('scripts/build-qemu'), qemu_dir, qemu_source]
 
-emulator = custom_target(
-  output: 'qemu-system-pto',
-  command: [build_qemu, 'qemu-system-pto', '@OUTPUT@'],
-  build_always_stale: true, console: true,
-  install: true, install_dir: get_option('bindir'))
+# qemu-system-riscv64 is what scripts/bench compares with, and pto-unit the
+# programs of tests/unit. They are built only when they are named.
+qemu_targets = {}
+foreach name : ['qemu-system-pto', 'qemu-system-riscv64', 'pto-unit']
+  if prebuilt == ''
+    command = [find_program('scripts/build-qemu'), qemu_dir, qemu_source, name]
+    command += name == 'pto-unit' ? [] : '@OUTPUT@'
+  else
+    command = ['ln', '-sf', meson.project_source_root() / prebuilt / name,
+               '@OUTPUT@']
+  endif
+  qemu_targets += {name: custom_target(
+    output: name, command: command, build_always_stale: true, console: true,
+    install: name == 'qemu-system-pto', install_dir: get_option('bindir'))}
+endforeach
+emulator = qemu_targets['qemu-system-pto']
+unit_programs = qemu_targets['pto-unit']
 
-# What scripts/bench compares with; built only when it is named.
-custom_target(
-  output: 'qemu-system-riscv64',
-  command: [build_qemu, 'qemu-system-riscv64', '@OUTPUT@'],
-  build_always_stale: true, console: true)
-
-unit_programs = custom_target(
-  output: 'unit-programs',
-  command: [build_qemu, 'pto-unit'],
-  build_always_stale: true, console: true)
+fetch_debian = find_program('scripts/fetch-debian')
 
 # The tools are links to the scripts, which find their package and tables
-# beside their real selves. An installation keeps that arrangement.
+# beside their real selves. An installation keeps that arrangement, with
+# tools_dir in the place of the checkout.
 tools_dir = get_option('libdir') / 'pto'
 tools = {}
-foreach name : ['pto-as', 'pto-cc', 'pto-objdump']
+foreach name : run_command('find', 'scripts', '-maxdepth', '1', '-name', 'pto-*',
+                           '-printf', '%P\n', check: true).stdout().split()
   tools += {name: custom_target(
     output: name, input: 'scripts' / name, build_by_default: true,
     command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])}
@@ -55,6 +64,7 @@ foreach name : ['pto-as', 'pto-cc', 'pto-objdump']
 endforeach
 pto_as = tools['pto-as']
 pto_cc = tools['pto-cc']
+install_data('VERSION', install_dir: tools_dir)
 foreach dir : ['scripts/toolchain', 'target-pto/isa', 'guest/runtime']
   install_subdir(dir, install_dir: tools_dir / fs.parent(dir),
                  exclude_directories: '__pycache__')
@@ -74,7 +84,7 @@ toolchain_files = files(run_command(
   'find', 'scripts/toolchain', 'target-pto/isa', 'guest/runtime', '-type', 'f',
   '-not', '-name', '*.pyc', check: true).stdout().split())
 
-foreach dir : ['scripts', 'guest', 'tests']
+foreach dir : ['scripts', 'plugins', 'guest', 'guest/kernel', 'tests']
   if fs.is_file(dir / 'meson.build')
     subdir(dir)
   endif

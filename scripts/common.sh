@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+#
+# What every shell script here starts with. A script's help is the comment at
+# its top.
+set -eu
+
+project=$(cd "$(dirname "$0")/.." && pwd)
+
+die() {
+    echo "${0##*/}: $*" >&2
+    exit 1
+}
+
+help() {
+    sed -n '4,/^[^#]/s/^# \{0,1\}//p' "$0"
+}
+
+bad_usage() {
+    help >&2
+    exit 2
+}
+
+case ${1:-} in
+-h | --help)
+    help
+    exit
+    ;;
+--version)
+    echo "${0##*/} (qemu-system-pto) $(cat "$project/VERSION")"
+    exit
+    ;;
+esac
