@@ -33,7 +33,9 @@ endif
 qemu_targets = {}
 foreach name : ['qemu-system-pto', 'qemu-system-riscv64', 'pto-unit']
   if prebuilt == ''
-    command = [find_program('scripts/build-qemu'), qemu_dir, qemu_source, name]
+    command = [find_program('scripts/build-qemu'),
+               '--sanitize=' + get_option('sanitize'), qemu_dir, qemu_source,
+               name]
     command += name == 'pto-unit' ? [] : '@OUTPUT@'
   else
     command = ['ln', '-sf', meson.project_source_root() / prebuilt / name,
@@ -44,7 +46,6 @@ foreach name : ['qemu-system-pto', 'qemu-system-riscv64', 'pto-unit']
     install: name == 'qemu-system-pto', install_dir: get_option('bindir'))}
 endforeach
 emulator = qemu_targets['qemu-system-pto']
-unit_programs = qemu_targets['pto-unit']
 
 fetch_debian = find_program('scripts/fetch-debian')
 
@@ -52,6 +53,17 @@ fetch_debian = find_program('scripts/fetch-debian')
 # beside their real selves. An installation keeps that arrangement, with
 # tools_dir in the place of the checkout.
 tools_dir = get_option('libdir') / 'pto'
+tools_from_bindir = run_command(
+  'realpath', '-ms', get_option('prefix') / tools_dir / 'scripts',
+  '--relative-to', get_option('prefix') / get_option('bindir'),
+  check: true).stdout().strip()
+tool_summaries = {
+  'pto-as': 'assemble PTO code',
+  'pto-cc': 'compile and link PTO programs',
+  'pto-gdb': 'debug a program on qemu-system-pto',
+  'pto-objdump': 'disassemble PTO code',
+}
+help2man = find_program('help2man')
 tools = {}
 foreach name : run_command('find', 'scripts', '-maxdepth', '1', '-name', 'pto-*',
                            '-printf', '%P\n', check: true).stdout().split()
@@ -60,7 +72,14 @@ foreach name : run_command('find', 'scripts', '-maxdepth', '1', '-name', 'pto-*'
     command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])}
   install_data('scripts' / name, install_dir: tools_dir / 'scripts')
   install_symlink(name, install_dir: get_option('bindir'),
-                  pointing_to: get_option('prefix') / tools_dir / 'scripts' / name)
+                  pointing_to: tools_from_bindir / name)
+  custom_target(
+    output: name + '.1', input: tools[name],
+    command: [help2man, '--no-info', '--output=@OUTPUT@',
+              '--name=' + tool_summaries.get(name, 'a tool for PTO programs'),
+              '--source=' + meson.project_name() + ' ' + meson.project_version(),
+              '--version-string=' + meson.project_version(), './@INPUT@'],
+    install: true, install_dir: get_option('mandir') / 'man1')
 endforeach
 pto_as = tools['pto-as']
 pto_cc = tools['pto-cc']
@@ -69,6 +88,15 @@ foreach dir : ['scripts/toolchain', 'target-pto/isa', 'guest/runtime']
   install_subdir(dir, install_dir: tools_dir / fs.parent(dir),
                  exclude_directories: '__pycache__')
 endforeach
+# Users cannot write there, and would have Python compile them at every run.
+meson.add_install_script(
+  'sh', '-c', 'cd "$MESON_INSTALL_DESTDIR_PREFIX" && exec "$@"', 'sh',
+  python, '-m', 'compileall', '-q', tools_dir / 'scripts')
+
+install_man('docs/qemu-system-pto.1')
+doc_dir = get_option('datadir') / 'doc' / meson.project_name()
+install_data('COPYING', install_dir: doc_dir)
+install_subdir('docs', install_dir: doc_dir, exclude_files: 'qemu-system-pto.1')
 
 # The emulator's disassembler, for pto-objdump and pto-gdb.
 disassembler = shared_module(

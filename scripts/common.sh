@@ -31,3 +31,18 @@ case ${1:-} in
     exit
     ;;
 esac
+
+# The option --sanitize=KIND, for the scripts that take it first. Each kind
+# has a build directory of its own.
+# shellcheck disable=SC2034
+take_sanitize_option() {
+    sanitize=none build=build
+    case ${1:-} in
+    --sanitize=none) ;;
+    --sanitize=address | --sanitize=thread)
+        sanitize=${1#*=} build=build-${1#*=}
+        ;;
+    --sanitize*) bad_usage ;;
+    *) return 1 ;;
+    esac
+}

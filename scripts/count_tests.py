@@ -18,7 +18,15 @@ def count(report: Path) -> tuple[int, int]:
     return len(outcomes) - failed - skipped, failed
 
 
-def main(build: Path) -> None:
+def sanitizer_reports(build: Path) -> list[str]:
+    """Reports count even if no test noticed that the emulator died."""
+    logs = (path.read_text(errors="replace")
+            for path in build.glob("tests/sanitizer.*"))
+    return [log for log in logs
+            if "SUMMARY: " in log or "runtime error: " in log]
+
+
+def main(build: Path) -> int:
     log = build / "meson-logs/testlog.json"
     total_passed = total_failed = 0
     for line in log.read_text().splitlines() if log.exists() else []:
@@ -27,8 +35,12 @@ def main(build: Path) -> None:
         total_passed += passed
         # A file that crashed or timed out has no report of its own.
         total_failed += max(failed, test["result"] != "OK")
+    for report in sanitizer_reports(build):
+        print(report)
+        total_failed += 1
     print(f"{total_passed} passed, {total_failed} failed")
+    return 1 if total_failed else 0
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    sys.exit(main(Path(sys.argv[1])))

@@ -3,6 +3,19 @@
 test_files = run_command('find', '.', '-name', 'test_*.py', '-printf', '%P\n',
                          check: true).stdout().split()
 
+# A sanitizer's status must differ from the 1 that many tests expect. QEMU
+# leaves its memory to the kernel at exit, so leaks are not looked for there.
+sanitizers = environment()
+if get_option('sanitize') != 'none'
+  reporting = 'halt_on_error=1:exitcode=99:log_path="@0@"'.format(
+    meson.current_build_dir() / 'sanitizer')
+  sanitizers.set('ASAN_OPTIONS', reporting + ':detect_leaks=0')
+  sanitizers.set('UBSAN_OPTIONS', reporting + ':print_stacktrace=1')
+  sanitizers.set('TSAN_OPTIONS',
+                 reporting + ':detect_deadlocks=0:suppressions="@0@"'.format(
+                   qemu_dir / 'src/tests/tsan/suppressions.tsan'))
+endif
+
 foreach file : test_files
   name = file.replace('test_', '').replace('.py', '').replace('/', '-')
   test(name, python,
@@ -10,8 +23,7 @@ foreach file : test_files
               meson.current_source_dir() / file,
               '--build-dir=' + meson.project_build_root(),
               '--junitxml=' + meson.current_build_dir() / name + '.xml'],
-       depends: [emulator, unit_programs, disassembler, pto_as, pto_cc,
-                 tools['pto-objdump']],
+       env: sanitizers,
        priority: name == 'conformance' ? 1 : 0,
-       timeout: 1800)
+       timeout: get_option('sanitize') == 'none' ? 1800 : 7200)
 endforeach
