@@ -29,7 +29,7 @@ void helper_bundle(CPUPTOState *env, const void *bundle)
 
 static bool goes_to_target(const PTOBlock *block)
 {
-    PTOTransfer transfer = FIELD_EX32(block->state, STATE, TRANSFER);
+    PTOBranch transfer = FIELD_EX32(block->state, STATE, TRANSFER);
 
     return transfer == PTO_TRANSFER_COND ? pto_block_taken(block)
                                          : transfer != PTO_TRANSFER_FALL;

@@ -10,6 +10,7 @@
 #include "exec/cpu_ldst.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
+#include "numeric/paths.h"
 
 /* Without compat (C5) */
 #define MSET_MAX 63
@@ -115,7 +116,7 @@ static void copy_some(CPUPTOState *env, PTOCopy *copy, uintptr_t ra)
     uint64_t from = copy->source + copy->done;
     uint64_t length = MIN(copy->length - copy->done, TARGET_PAGE_SIZE);
     unsigned step = MIN(pow2floor(length), COPY_STEP);
-    QEMU_UNINITIALIZED uint8_t buffer[TARGET_PAGE_SIZE];
+    PTO_UNINITIALIZED uint8_t buffer[TARGET_PAGE_SIZE];
 
     length = pto_memory_reach(env, from, length, MMU_DATA_LOAD);
     length = pto_memory_reach(env, to, length, MMU_DATA_STORE);
@@ -132,7 +133,7 @@ static void copy_some(CPUPTOState *env, PTOCopy *copy, uintptr_t ra)
 static void fill_some(CPUPTOState *env, PTOCopy *fill, uintptr_t ra)
 {
     uint64_t length = MIN(fill->length - fill->done, TARGET_PAGE_SIZE);
-    QEMU_UNINITIALIZED uint8_t buffer[TARGET_PAGE_SIZE];
+    PTO_UNINITIALIZED uint8_t buffer[TARGET_PAGE_SIZE];
 
     memset(buffer, (uint8_t)fill->source, length);
     pto_memory_write(env, fill->destination + fill->done, buffer, length, 1,

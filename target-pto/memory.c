@@ -11,6 +11,7 @@
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "exec/page-protection.h"
+#include "exec/translation-block.h"
 
 #define DMA_BYTES 64
 
@@ -258,7 +259,8 @@ uint64_t helper_sc_elsewhere(CPUPTOState *env, uint64_t address, uint64_t value,
 {
     uintptr_t ra = GETPC();
 
-    if (!cpu_in_serial_context(env_cpu(env))) {
+    if (tcg_cflags_has(env_cpu(env), CF_PARALLEL) &&
+        !cpu_in_exclusive_context(env_cpu(env))) {
         cpu_loop_exit_atomic(env_cpu(env), ra);
     }
     if (load(env, env->reserved_address, env->reserved_size, ra) !=

@@ -56,7 +56,7 @@ typedef enum PTOBlockKind {
     PTO_BLOCK_FRAME = 8,
 } PTOBlockKind;
 
-typedef enum PTOTransfer {
+typedef enum PTOBranch {
     PTO_TRANSFER_FALL,
     PTO_TRANSFER_DIRECT,
     PTO_TRANSFER_COND,
@@ -64,7 +64,7 @@ typedef enum PTOTransfer {
     PTO_TRANSFER_RET,
     PTO_TRANSFER_IND,
     PTO_TRANSFER_ICALL,
-} PTOTransfer;
+} PTOBranch;
 
 typedef enum PTOTrap {
 #define TRAP(name, number) PTO_TRAP_##name = (number),

@@ -204,7 +204,7 @@ TRANS_BOUNDARY(bstop, gen_stop)
 TRANS_BOUNDARY(l_bstop, gen_stop)
 
 static void open_block(DisasContext *ctx, PTOBlockKind kind,
-                       PTOTransfer transfer, uint64_t target)
+                       PTOBranch transfer, uint64_t target)
 {
     /* A handler may have left parts of a block that is not open. */
     close_block(ctx);
@@ -234,7 +234,7 @@ static void gen_start_fall(DisasContext *ctx, arg_start *a, PTOBlockKind kind)
 }
 
 static void gen_start_to(DisasContext *ctx, arg_start *a, PTOBlockKind kind,
-                         PTOTransfer transfer)
+                         PTOBranch transfer)
 {
     if (!gen_commit(ctx, BY_START, NULL)) {
         return;
@@ -247,7 +247,7 @@ static void gen_start_to(DisasContext *ctx, arg_start *a, PTOBlockKind kind,
     open_block(ctx, kind, transfer, halfwords_from(ctx->pc, a->imm));
 }
 
-static TCGv inherited_target(DisasContext *ctx, PTOTransfer transfer)
+static TCGv inherited_target(DisasContext *ctx, PTOBranch transfer)
 {
     if (ctx->resumed) {
         return cpu_bpcn;
@@ -260,7 +260,7 @@ static TCGv inherited_target(DisasContext *ctx, PTOTransfer transfer)
 }
 
 static void gen_start_via(DisasContext *ctx, arg_start *a, PTOBlockKind kind,
-                          PTOTransfer transfer)
+                          PTOBranch transfer)
 {
     bool returns = transfer == PTO_TRANSFER_RET;
     bool inherits = !returns && STATE(ctx, OPEN);
