@@ -13,6 +13,8 @@
 #include "exec/helper-gen.h"
 #include "exec/translation-block.h"
 #include "exec/translator.h"
+#include "fpu/softfloat.h"
+#include "numeric/element.h"
 #include "tcg/tcg-op.h"
 #include "tile/bundle.h"
 
