@@ -31,6 +31,7 @@ static uint64_t compute_integer(PTOArithmetic op, unsigned width, __int128_t a,
     case PTO_ADD:
         return a + b;
     case PTO_SUB:
+    case PTO_EXPDIF:
         return a - b;
     case PTO_MUL:
         return (uint64_t)a * (uint64_t)b;
