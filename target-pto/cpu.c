@@ -271,6 +271,9 @@ static void pto_cpu_class_init(ObjectClass *oc, void *data)
     cc->set_pc = pto_cpu_set_pc;
     cc->get_pc = pto_cpu_get_pc;
     cc->disas_set_info = pto_cpu_disas_set_info;
+    cc->gdb_core_xml_file = "riscv-64bit-cpu.xml";
+    cc->gdb_read_register = pto_gdb_read_register;
+    cc->gdb_write_register = pto_gdb_write_register;
     cc->gdb_arch_name = pto_gdb_arch_name;
     cc->gdb_stop_before_watchpoint = true;
     cc->sysemu_ops = &pto_sysemu_ops;

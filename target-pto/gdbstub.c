@@ -103,12 +103,12 @@ static void write_register(CPUPTOState *env, const Register *reg,
     }
 }
 
-static int get_riscv(CPUState *cs, GByteArray *buf, int n)
+int pto_gdb_read_register(CPUState *cs, GByteArray *buf, int n)
 {
     return gdb_get_reg64(buf, read_register(cpu_env(cs), &riscv_registers[n]));
 }
 
-static int set_riscv(CPUState *cs, uint8_t *buf, int n)
+int pto_gdb_write_register(CPUState *cs, uint8_t *buf, int n)
 {
     write_register(cpu_env(cs), &riscv_registers[n], ldq_le_p(buf));
     return sizeof(uint64_t);
@@ -182,7 +182,7 @@ static void describe(GDBFeature *feature, const char *name, const char *file,
 
         gdb_feature_builder_append_reg(
             &builder, registers[i].name, 64, i, is_code ? "code_ptr" : "int",
-            base == 0 ? NULL : kind == SYSTEM ? "system" : "pto");
+            kind == SYSTEM ? "system" : "pto");
     }
     gdb_feature_builder_end(&builder);
 }
@@ -193,19 +193,15 @@ void pto_gdb_register(CPUState *cs)
     static const GDBFeature no_os = {
         .xmlname = "osabi.xml", .name = "osabi", .xml = "<osabi>none</osabi>",
     };
-    static GDBFeature riscv, pto;
+    static GDBFeature pto;
 
     if (!pto_registers) {
         list_pto_registers();
-        describe(&riscv, "org.gnu.gdb.riscv.cpu", "riscv-cpu.xml", 0,
-                 riscv_registers, ARRAY_SIZE(riscv_registers));
-        describe(&pto, "org.qemu.gdb.pto", "pto.xml", riscv.num_regs,
+        describe(&pto, "org.qemu.gdb.pto", "pto.xml", cs->gdb_num_regs,
                  &g_array_index(pto_registers, Register, 0),
                  pto_registers->len);
     }
     gdb_register_coprocessor(cs, NULL, NULL, &no_os, 0);
-    gdb_register_coprocessor(cs, get_riscv, set_riscv, &riscv, 0);
-    cs->gdb_num_g_regs = cs->gdb_num_regs;
     gdb_register_coprocessor(cs, get_pto, set_pto, &pto, 0);
 }
 

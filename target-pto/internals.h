@@ -119,6 +119,8 @@ void pto_gqm_init(void);
 
 /* gdbstub.c */
 void pto_gdb_register(CPUState *cs);
+int pto_gdb_read_register(CPUState *cs, GByteArray *buf, int n);
+int pto_gdb_write_register(CPUState *cs, uint8_t *buf, int n);
 const char *pto_gdb_arch_name(CPUState *cs);
 
 /* machine.c */
