@@ -37,6 +37,7 @@ _MAX_ERRORS = 20
 # After these, the next instruction may be in another section.
 _SECTION_CHANGES = ('.text', '.data', '.bss', '.section', '.pushsection',
                     '.popsection', '.previous', '.if', '.else', '.endif')
+_OWN_LINES = re.compile(r'\.file[ \t]+\d')
 _DOT = re.compile(r'(?<![\w.$])\.(?![\w.$])')
 _FORWARD = re.compile(r'(?<![\w.$])(\d+)f\b')
 
@@ -109,10 +110,6 @@ class _Translator:
             # The default fill of code would be RISC-V's NOP.
             amount, fill, *limit = f'{rest},'.split(',')
             rest = ','.join([amount, fill.strip() or '0', *limit]).rstrip(',')
-        if self.debug and (word == '.loc' or word == '.file'
-                           and rest[:1].isdigit()):
-            self.errors.append(statement.diagnostic(
-                'the source has line information of its own; leave out -g'))
         self._emit(statement, f'{word} {rest}')
 
     def _locate(self, statement: Statement) -> None:
@@ -176,9 +173,13 @@ def _reword(messages: str) -> str:
 
 def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
              debug: bool = False) -> bytes:
-    """The object file for a source text; name is for the diagnostics."""
+    """The object file for a source text; name is for the diagnostics.
+
+    With debug its lines are recorded, unless it describes another source's.
+    """
     expander = Expander(include_dirs)
-    translator = _Translator(expander.constants, debug)
+    translator = _Translator(expander.constants,
+                             debug and not _OWN_LINES.search(text))
     translator.lines.append(f'.file {quote(os.path.basename(name))}')
     try:
         translator.translate(
@@ -213,8 +214,10 @@ def main(arguments: list[str]) -> None:
     parser.add_argument('-I', dest='include_dirs', action='append',
                         default=[], metavar='DIR',
                         help='also look here for .include and .incbin')
-    parser.add_argument('-g', dest='debug', action='store_true',
-                        help='record source lines for a debugger')
+    parser.add_argument('-g', dest='debug', action='store_true', default=True,
+                        help='record source lines for a debugger (default)')
+    parser.add_argument('-g0', dest='debug', action='store_false',
+                        help='do not record them')
     parser.add_argument('--defsym', action='append', default=[],
                         metavar='NAME=VALUE', help='define a symbol')
     options = parser.parse_args(arguments)

@@ -12,7 +12,8 @@ class _InsnText(ctypes.Structure):
     _fields_ = [('text', ctypes.c_char * 112),
                 ('target', ctypes.c_uint64),
                 ('has_target', ctypes.c_bool),
-                ('length', ctypes.c_uint8)]
+                ('length', ctypes.c_uint8),
+                ('role', ctypes.c_uint8)]
 
 
 class Disassembly(NamedTuple):

@@ -73,7 +73,11 @@ def run_tool(main: Callable[[list[str]], None]) -> NoReturn:
     """Call main with the command line, and turn failures into messages."""
     name = os.path.basename(sys.argv[0])
     try:
-        main(sys.argv[1:])
+        if sys.argv[1:] == ['--version']:
+            version = read_bytes(os.path.join(ROOT, 'VERSION')).decode()
+            print(name, '(qemu-system-pto)', version.strip())
+        else:
+            main(sys.argv[1:])
     except SourceError as error:
         sys.exit(str(error))
     except ToolError as error:

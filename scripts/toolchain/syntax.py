@@ -81,6 +81,10 @@ class Form:
                 parts.append(piece)
         return parts
 
+    @property
+    def role(self) -> str:
+        return self._table.trait('role', self.pattern.name, 'other')
+
     @functools.cached_property
     def mnemonic(self) -> list[Part]:
         return self._parse(self._mnemonic)
@@ -88,7 +92,7 @@ class Form:
     @functools.cached_property
     def operands(self) -> list[Part]:
         """The first operand follows a comma, like the others."""
-        size = self._table.size_of(self.pattern.name)
+        size = int(self._table.trait('size', self.pattern.name, '1'))
         shift = f'(<<{size.bit_length() - 1})' if size > 1 else ''
         text = self._operands.replace('$size', str(size)) \
             .replace('$shift', shift).replace(' (', '(')
@@ -134,29 +138,31 @@ def _glob(selector: str) -> str:
 class Syntax:
     def __init__(self) -> None:
         self.tables = Tables()
-        self._sizes: list[tuple[int, list[str]]] = []
+        self._traits: list[tuple[str, str, list[str]]] = []
         self._rules: list[_Rule] = []
         for line in isa.lines('syntax.txt'):
             if line[0] in '|~':
                 self._rules[-1].templates.append(
                     (line[1:].strip(), line[0] == '|'))
-            elif line.startswith(('names ', 'size ')):
+            elif line.startswith(('names ', 'size ', 'role ')):
                 head, _, items = line.partition(':')
                 keyword, *titles = head.split()
                 if keyword == 'names':
                     self.tables.define(titles, items.split())
                 else:
-                    self._sizes.append((int(titles[0]), items.split()))
+                    self._traits.append((keyword, titles[0], items.split()))
             else:
                 selectors, _, template = line.partition(' -> ')
                 self._rules.append(
                     _Rule(selectors.split(), [(template, True)]))
         self.forms = list(self._forms())
 
-    def size_of(self, name: str) -> int:
-        return next((size for size, globs in self._sizes
-                     if any(fnmatch.fnmatchcase(name, glob)
-                            for glob in globs)), 1)
+    def trait(self, keyword: str, name: str, default: str) -> str:
+        """A pattern's size or role."""
+        return next((value for kind, value, globs in self._traits
+                     if kind == keyword
+                     and any(fnmatch.fnmatchcase(name, glob)
+                             for glob in globs)), default)
 
     def _forms(self) -> Iterator[Form]:
         choose = re.compile('|'.join(

@@ -43,6 +43,7 @@ typedef struct Form {
     unsigned length;
     uint64_t mask, match;
     const Part *parts;
+    PTOInsnRole role;
 } Form;
 
 #include "disas-tables.c.inc"
@@ -168,6 +169,7 @@ static bool print_first_form(GString *out, PTOInsnText *result, uint64_t pc,
         if (form->length == result->length &&
             (insn & form->mask) == form->match &&
             print_form(g_string_truncate(out, 0), result, form, pc, insn)) {
+            result->role = form->role;
             return true;
         }
     }

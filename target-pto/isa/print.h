@@ -9,6 +9,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef enum PTOInsnRole {
+    PTO_ROLE_OTHER,
+    PTO_ROLE_START,   /* it first commits the open block (E3) */
+    PTO_ROLE_COMMAND, /* it does so with compat=on (C3) */
+} PTOInsnRole;
+
 typedef struct PTOInsnText {
     /* Assembles to the same bytes at any address; data if it is no form. */
     char text[112];
@@ -16,6 +22,7 @@ typedef struct PTOInsnText {
     uint64_t target;
     bool has_target;
     uint8_t length;
+    uint8_t role; /* PTOInsnRole */
 } PTOInsnText;
 
 /* Bits of @insn beyond the instruction's length are ignored. */
