@@ -1,3 +1,14 @@
 pto_ss.add(files(
+  'convert.c',
   'elementwise.c',
+  'expand.c',
+  'generate.c',
+  'histogram.c',
+  'layout.c',
+  'ops.c',
+  'partial.c',
+  'permute.c',
+  'predicate.c',
+  'reduce.c',
+  'sort.c',
 ))
