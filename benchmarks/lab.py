@@ -114,7 +114,8 @@ class Lab:
     @cached_property
     def _riscv_emulator(self) -> Path:
         name = "qemu-system-riscv64"
-        if subprocess.call(["ninja", "-C", BUILD, name], stdout=sys.stderr):
+        if not (BUILD / name).exists() and subprocess.call(
+                ["ninja", "-C", BUILD, name], stdout=sys.stderr):
             raise BenchError(f"{name} did not build")
         return BUILD / name
 
@@ -146,6 +147,15 @@ class Lab:
         """Measure the nanoseconds of one turn of command(turns)'s loop."""
         total = self.seconds(command(count + 1), command(1), host_cores)
         return converted(total, lambda seconds: seconds * 1e9 / count)
+
+    def peak_memory(self, command: Command) -> Measure:
+        """Measure the resident MiB. The command's output is the outcome."""
+        def sample() -> Sample:
+            # A child of this process would start with this process's peak.
+            report = self.new_file(".txt")
+            run = self.run(["time", "-f", "%M", "-o", report, *command])
+            return Sample(int(report.read_text()) / 1024, run.output)
+        return sample
 
 
 def converted(measure: Measure, convert: Callable[[float], float]) -> Measure:

@@ -8,16 +8,22 @@ import argparse
 import dataclasses
 import importlib
 import json
+import math
 import pkgutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Iterator
 
 from . import workloads
 from .lab import PROJECT, BenchError, Lab
 from .row import Mean, Result, Row, measure, summarize
+
+RUNS = 5
+# What all rows may take, leaving some of five minutes for the last to end.
+SECONDS = 270
 
 
 def all_rows() -> Iterator[Row | Mean]:
@@ -41,14 +47,16 @@ def table(results: list[Result], peers: dict[str, str]) -> str:
         for line in lines)
 
 
-def run_rows(rows: list[Row], runs: int) -> dict[str, Result]:
+def run_rows(rows: list[Row], runs: int | None) -> dict[str, Result]:
     results = {}
+    end = math.inf if runs else time.monotonic() + SECONDS
     with tempfile.TemporaryDirectory() as directory:
         lab = Lab(Path(directory))
         for number, row in enumerate(rows, 1):
             print(f"[{number}/{len(rows)}] {row.name}", file=sys.stderr)
+            share = (end - time.monotonic()) / (len(rows) - number + 1)
             try:
-                results[row.name] = measure(row, lab, runs)
+                results[row.name] = measure(row, lab, runs or RUNS, share)
             except BenchError as error:
                 print(f"bench: {row.name}: {error}", file=sys.stderr)
     return results
@@ -60,12 +68,16 @@ def parse_arguments(rows: list[Row]) -> argparse.Namespace:
                         help="only the rows whose name holds one of these")
     parser.add_argument("--list", action="store_true", help="name the rows")
     parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.add_argument("--runs", type=int, default=5,
-                        help="of each side, for the median (default: 5)")
+    parser.add_argument("--runs", type=int,
+                        help=f"of each side, for the median (default: {RUNS}, "
+                        "or fewer if time is short)")
     parser.add_argument("--no-build", action="store_true",
                         help="use the emulator as it is")
+    version = (PROJECT / "VERSION").read_text().strip()
+    parser.add_argument("--version", action="version",
+                        version=f"bench (qemu-system-pto) {version}")
     options = parser.parse_args()
-    if options.runs < 1:
+    if options.runs is not None and options.runs < 1:
         parser.error("--runs must be at least 1")
     for name in options.names:
         if not any(matches(row, [name]) for row in rows):
@@ -86,7 +98,8 @@ def main() -> int:
         print(*(row.name for row in rows), sep="\n")
         return 0
     if not options.no_build and subprocess.call(
-            [PROJECT / "scripts/build", "bench"], stdout=sys.stderr):
+            [PROJECT / "scripts/build", "bench", "all",
+             "qemu-system-riscv64"], stdout=sys.stderr):
         return 1
 
     measured = run_rows(rows, options.runs)

@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A row of the table: one piece of work, done by us and by a peer."""
 
+import math
 import statistics
+import time
 from dataclasses import dataclass
 from typing import Callable
 
 from .lab import BenchError, Lab, Measure
+
+FEWEST_RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,19 @@ class Result:
     target: float | None
 
 
-def measure(row: Row, lab: Lab, runs: int) -> Result:
-    """Take turns, so that a slow spell of the host slows both sides."""
+def measure(row: Row, lab: Lab, runs: int,
+            seconds: float = math.inf) -> Result:
+    """Take turns, so that a slow spell of the host slows both sides.
+
+    A row that has used up its seconds makes do with fewer runs.
+    """
+    deadline = time.monotonic() + seconds
     ours, peer = row.prepare(lab)
-    pairs = [(ours(), peer()) for _ in range(runs)]
+    pairs = []
+    for done in range(runs):
+        if done >= FEWEST_RUNS and time.monotonic() > deadline:
+            break
+        pairs.append((ours(), peer()))
     for our, their in pairs:
         if our.outcome != their.outcome:
             raise BenchError(f"our result {our.outcome[:40]!r} is not the "

@@ -6,7 +6,8 @@
 
         .text
         .globl  _start
-_start: la      sp, stack_top
+_start: bnez    a0, park
+        la      sp, stack_top
         li      s0, TURNS
         li      s1, 0
         li      s2, 88172645463325252
@@ -20,7 +21,8 @@ done:   li      t0, UART
         li      t0, FINISHER
         li      t1, 0x5555
         sw      t1, 0(t0)
-1:      j       1b
+park:   wfi
+        j       park
 
         .macro  repeat loop
         addi    s0, s0, -1

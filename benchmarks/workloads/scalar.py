@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Scalar code, beside the same code on RISC-V, and several PEs at once."""
+"""Scalar code, beside the same code on RISC-V."""
 
-import os
+import statistics
 from functools import partial
 
-from ..lab import BenchError, Command, Lab, Measure, Sample, converted
+from ..lab import Command, Lab, Measure, Sample
 from ..row import Row
 
 RISCV = "qemu-system-riscv64"
@@ -17,9 +17,9 @@ def pto_loop(lab: Lab, name: str, turns: int, *options: str) -> Command:
                    *options)
 
 
-def riscv_loop(lab: Lab, name: str, turns: int) -> Command:
+def riscv_loop(lab: Lab, name: str, turns: int, *options: str) -> Command:
     return lab.riscv(lab.riscv_program("loops-riscv.S", f"-DLOOP={name}",
-                                       f"-DTURNS={turns}"))
+                                       f"-DTURNS={turns}"), *options)
 
 
 def both_loops(name: str, turns: int, lab: Lab) -> tuple[Measure, Measure]:
@@ -32,33 +32,18 @@ def shortest_programs(lab: Lab) -> tuple[Command, Command]:
 
 
 def start_time(lab: Lab) -> tuple[Measure, Measure]:
-    def milliseconds(command: Command) -> Measure:
-        elapsed = lab.seconds(command, host_cores=os.cpu_count())
-        return converted(elapsed, lambda seconds: seconds * 1e3)
+    def milliseconds(command: Command) -> Sample:
+        runs = [lab.run(command) for _ in range(9)]
+        seconds = statistics.median(run.wall_seconds for run in runs)
+        return Sample(seconds * 1e3, runs[0].output)
 
-    ours, peer = map(milliseconds, shortest_programs(lab))
-    return ours, peer
+    ours, peer = shortest_programs(lab)
+    return partial(milliseconds, ours), partial(milliseconds, peer)
 
 
 def start_memory(lab: Lab) -> tuple[Measure, Measure]:
-    # A child of this process would start with this process's peak.
-    def peak(command: Command) -> Sample:
-        report = lab.new_file(".txt")
-        run = lab.run(["time", "-f", "%M", "-o", report, *command])
-        return Sample(int(report.read_text()) / 1024, run.output)
-
-    ours, peer = shortest_programs(lab)
-    return partial(peak, ours), partial(peak, peer)
-
-
-def independent_pes(lab: Lab) -> tuple[Measure, Measure]:
-    def command(turns: int) -> Command:
-        return pto_loop(lab, "integer", turns, "-smp", "4")
-
-    if len(os.sched_getaffinity(0)) < 2:
-        raise BenchError("this needs two host cores")
-    return (lab.loop(command, 30_000_000, host_cores=2),
-            lab.loop(command, 30_000_000, host_cores=1))
+    ours, peer = map(lab.peak_memory, shortest_programs(lab))
+    return ours, peer
 
 
 ROWS = [
@@ -72,6 +57,4 @@ ROWS = [
         partial(both_loops, "system_calls", 2_000_000)),
     Row("start to exit, time", "ms", RISCV, 1, start_time),
     Row("start to exit, memory", "MiB", RISCV, 1, start_memory),
-    Row("4 independent PEs on two host cores", "ns", "one host core", 1.8,
-        independent_pes),
 ]
