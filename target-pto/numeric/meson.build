@@ -1,6 +1,7 @@
 # The files in vector/ are compiled once for each vector path of the host.
 # paths.h lists the same paths for C.
 pto_vector_sources = files(
+  'matrix/panel.c',
   'vector/arithmetic.c',
   'vector/convert.c',
   'vector/elementary.c',
@@ -41,6 +42,9 @@ pto_numeric = declare_dependency(link_with: static_library(
     'elementary.c',
     'formats.c',
     'kernels.c',
+    'matrix/maxima.c',
+    'matrix/postprocess.c',
+    'matrix/product.c',
     'real.c',
     'reduce.c',
     'reference.c',

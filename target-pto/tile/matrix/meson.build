@@ -1,2 +1,5 @@
 pto_ss.add(files(
+  'check.c',
+  'operands.c',
+  'run.c',
 ))

@@ -1,0 +1,285 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The vector code of matrices, compiled once for each path.
+ *
+ * A lane is a column of the result.  So each sum takes its terms one by one,
+ * in order, and is rounded just as the profile says.
+ */
+#include "qemu/osdep.h"
+#include "../vector/floats.h"
+#include "panel.h"
+
+/* A block of sums stays in registers, beside a row of the right factor. */
+#define BLOCK_ROWS 6
+#if VEC_BYTES == 64 || defined(__aarch64__)
+#define BLOCK_VECTORS 4
+#else
+#define BLOCK_VECTORS 2
+#endif
+
+#define FOR_UNROLLED(i, count) \
+    _Pragma("GCC unroll 8") for (int i = 0; i < (count); i++)
+
+#ifndef VEC_HAS_FMA
+/*
+ * The product is exact in FP64.  Their sum is rounded to odd, which keeps what
+ * the second rounding, to FP32, needs to know.
+ */
+VEC_INLINE VecF64 fma_to_odd(VecF32 a, VecF32 b, VecF32 c, int half)
+{
+    VecF64 x = vec_to_double(a, half) * vec_to_double(b, half);
+    VecF64 y = vec_to_double(c, half), sum = x + y, taken = sum - x;
+    VecF64 error = (x - (sum - taken)) + (y - taken);
+    VecU64 inexact = (VecU64)(error * error > 0) >> 63;
+    VecU64 too_large = ((VecU64)sum ^ (VecU64)error) >> 63 & inexact;
+
+    return (VecF64)(((VecU64)sum - too_large) | inexact);
+}
+#endif
+
+VEC_INLINE Vec add_term(PTOTermKind kind, Vec sum, Vec left, Vec right)
+{
+    VecF32 a = (VecF32)left, b = (VecF32)right, c = (VecF32)sum;
+
+    if (kind == PTO_TERMS_INTEGER) {
+        return vec_add(32, sum, vec_mul(32, left, right));
+    }
+#ifdef VEC_HAS_FMA
+    return (Vec)vec_fma(a, b, c);
+#else
+    if (kind == PTO_TERMS_SMALL) {
+        return (Vec)(a * b + c);
+    }
+    return (Vec)vec_to_float(fma_to_odd(a, b, c, 0), fma_to_odd(a, b, c, 1));
+#endif
+}
+
+VEC_INLINE Vec load_start(const PTOPanel *p, size_t row, size_t column)
+{
+    return p->start.data
+           ? vec_load(p->start.data + row * p->start.stride + column)
+           : (Vec) {};
+}
+
+VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, size_t row,
+                               size_t column, int rows, int vectors)
+{
+    const uint32_t *left = p->left.data + row * p->left.stride;
+    const uint32_t *right = p->right.data + column;
+    const uint32_t *end = left + p->depth;
+    PTO_UNINITIALIZED Vec sums[BLOCK_ROWS][BLOCK_VECTORS];
+
+    FOR_UNROLLED(r, rows) {
+        FOR_UNROLLED(v, vectors) {
+            sums[r][v] = kind == PTO_TERMS_SMALL
+                         ? (Vec) {}
+                         : load_start(p, row + r, column + v * VEC_WORDS);
+        }
+    }
+    do {
+        FOR_UNROLLED(r, rows) {
+            Vec factor = vec_word(left[r * p->left.stride]);
+
+            FOR_UNROLLED(v, vectors) {
+                sums[r][v] = add_term(kind, sums[r][v], factor,
+                                      vec_load(right + v * VEC_WORDS));
+            }
+        }
+        right += p->right.stride;
+    } while (++left < end);
+
+    FOR_UNROLLED(r, rows) {
+        FOR_UNROLLED(v, vectors) {
+            size_t at = column + v * VEC_WORDS;
+            Vec sum = sums[r][v];
+
+            if (kind == PTO_TERMS_FLOAT) {
+                sum = (Vec)canonical((VecF32)sum);
+            } else if (kind == PTO_TERMS_SMALL) {
+                sum = vec_add(32, __builtin_convertvector((VecF32)sum, Vec),
+                              load_start(p, row + r, at));
+            }
+            vec_store(p->sums + (row + r) * p->sum_stride + at, sum);
+        }
+    }
+}
+
+VEC_INLINE void multiply_strip(const PTOPanel *p, PTOTermKind kind,
+                               size_t column, int vectors)
+{
+    size_t row = 0;
+
+    /* Single rows are slow, so 16 and 32 rows end in blocks of four. */
+    for (; row + BLOCK_ROWS <= p->rows && row + 8 != p->rows;
+         row += BLOCK_ROWS) {
+        multiply_block(p, kind, row, column, BLOCK_ROWS, vectors);
+    }
+    for (; row + 4 <= p->rows; row += 4) {
+        multiply_block(p, kind, row, column, 4, vectors);
+    }
+    for (; row < p->rows; row++) {
+        multiply_block(p, kind, row, column, 1, vectors);
+    }
+}
+
+/* A copy of the panel, which no store can change, stays in registers. */
+VEC_INLINE void multiply(PTOPanel p, PTOTermKind kind)
+{
+    const size_t width = BLOCK_VECTORS * VEC_WORDS;
+    size_t column = 0;
+
+    for (; column + width <= p.columns; column += width) {
+        multiply_strip(&p, kind, column, BLOCK_VECTORS);
+    }
+    for (; column < p.columns; column += VEC_WORDS) {
+        multiply_strip(&p, kind, column, 1);
+    }
+}
+
+static void multiply_floats(const PTOPanel *panel)
+{
+    multiply(*panel, PTO_TERMS_FLOAT);
+}
+
+static void multiply_small(const PTOPanel *panel)
+{
+    multiply(*panel, PTO_TERMS_SMALL);
+}
+
+static void multiply_integers(const PTOPanel *panel)
+{
+    multiply(*panel, PTO_TERMS_INTEGER);
+}
+
+/* A vector of sums times their multipliers, which FP64 holds exactly. */
+typedef struct Scaled {
+    VecF64 low, high;
+} Scaled;
+
+/* Masks of the lanes that have raised something, or that are left out. */
+typedef struct Notes {
+    Vec inexact, overflow, unusual;
+} Notes;
+
+VEC_INLINE VecF64 sum_to_double(PTODataType type, Vec sums, int half)
+{
+    if (type == PTO_FP32) {
+        return vec_to_double((VecF32)sums, half);
+    }
+    return vec_to_double(to_float(sums & ~0xffff), half) +
+           vec_to_double(to_float(sums & 0xffff), half);
+}
+
+VEC_INLINE Scaled scale_exactly(PTODataType type, Vec sums, VecF32 multiplier)
+{
+    return (Scaled) {
+        sum_to_double(type, sums, 0) * vec_to_double(multiplier, 0),
+        sum_to_double(type, sums, 1) * vec_to_double(multiplier, 1),
+    };
+}
+
+/* The low word of each lane of two vectors. */
+VEC_INLINE Vec low_words(Vec low, Vec high)
+{
+    return __builtin_shuffle(low, high, vec_iota() * 2);
+}
+
+VEC_INLINE Vec scale_to_float(const PTOScaling *s, Notes *notes, Vec sums,
+                              VecF32 multiplier)
+{
+    Vec vanishes = multiplier == 0, is_zero = sums == 0, words;
+    VecF32 nearest = (VecF32)sums * multiplier, error = {};
+
+    if (!s->exact) {
+        Scaled x = scale_exactly(s->sums.type, sums, multiplier);
+
+        nearest = vec_to_float(x.low, x.high);
+        error = vec_to_float(x.low - vec_to_double(nearest, 0),
+                             x.high - vec_to_double(nearest, 1));
+    }
+    words = magnitude_of(nearest);
+    notes->unusual = (words >= s->greatest) |
+                     ((words <= s->least) & ~(vanishes | is_zero));
+    words = (Vec)nearest;
+    if (!s->exact) {
+        Vec inexact = (error != 0) & ~notes->unusual;
+
+        notes->inexact |= inexact;
+        if (s->to != PTO_FP32) { /* to odd, as it is rounded again */
+            words = vec_add(32, words, (words ^ (Vec)error) >> 31 & inexact) |
+                    (inexact & 1);
+        }
+    }
+    return words & ~(notes->unusual | vanishes);
+}
+
+VEC_INLINE Vec clamp_signed(Notes *notes, unsigned bits, Vec x)
+{
+    int32_t greatest = MAKE_64BIT_MASK(0, bits - 1);
+    Vec clamped = vec_min(vec_max(x, vec_word(~greatest)), vec_word(greatest));
+
+    notes->overflow |= clamped != x;
+    return clamped;
+}
+
+VEC_INLINE Vec scale_to_integer(const PTOScaling *s, Notes *notes, Vec sums,
+                                VecF32 multiplier, Vec offsets)
+{
+    /* Adding this rounds to an integer, and leaves it in the low word. */
+    const double shifter = 0x1.8p52;
+    Scaled x = scale_exactly(s->sums.type, sums, multiplier);
+    VecF64 low = x.low + shifter, high = x.high + shifter;
+    Vec usual = magnitude_of(vec_to_float(x.low, x.high)) < F32_POWER(31);
+    Vec words = low_words((Vec)low, (Vec)high) & usual, clamped;
+
+    notes->unusual = ~usual;
+    notes->inexact |= usual & low_words((Vec)(low - shifter != x.low),
+                                        (Vec)(high - shifter != x.high));
+    if (!s->offset_bits) {
+        return words;
+    }
+    words = clamp_signed(notes, s->offset_bits, words) + (offsets & usual);
+    clamped = clamp_signed(notes, pto_type_bits(s->to), words);
+    return s->saturate ? clamped : words;
+}
+
+VEC_INLINE unsigned scale_panel(PTOScaling *s, bool to_integer)
+{
+    Notes notes = {};
+
+    for (size_t row = 0; row < s->sums.rows; row++) {
+        const uint32_t *from = s->sums.data + row * s->sums.stride;
+        uint64_t unusual = 0;
+
+        for (size_t at = 0; at < s->sums.columns; at += VEC_WORDS) {
+            Vec sums = vec_load(from + at);
+            VecF32 multiplier = (VecF32)vec_select(sums >> 31,
+                                                   vec_load(s->slopes + at),
+                                                   vec_load(s->scales + at));
+
+            vec_store(s->words + row * PANEL_COLUMNS + at,
+                      to_integer ? scale_to_integer(s, &notes, sums, multiplier,
+                                                    vec_load(s->offsets + at))
+                                 : scale_to_float(s, &notes, sums, multiplier));
+            unusual |= vec_mask_to_bits(32, notes.unusual) << at;
+        }
+        s->unusual[row] = unusual;
+    }
+    return (any_word(notes.inexact) ? PTO_FLAG_NX : 0) |
+           (any_word(notes.overflow) ? PTO_FLAG_OF | PTO_FLAG_NX : 0);
+}
+
+static unsigned scale(PTOScaling *s)
+{
+    return pto_type_kind(s->to) == PTO_KIND_FLOAT ? scale_panel(s, false)
+                                                  : scale_panel(s, true);
+}
+
+const PTOPanelCode PTO_PATH_SYMBOL(pto_panel_code) = {
+    .multiply = {
+        [PTO_TERMS_FLOAT] = multiply_floats,
+        [PTO_TERMS_SMALL] = multiply_small,
+        [PTO_TERMS_INTEGER] = multiply_integers,
+    },
+    .scale = scale,
+};

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The vector code of matrices.  It works on panels: pieces that fit the host's
+ * first-level cache, whose elements are words and whose rows whole vectors.
+ */
+#ifndef PTO_NUMERIC_MATRIX_PANEL_H
+#define PTO_NUMERIC_MATRIX_PANEL_H
+
+#include "../paths.h"
+#include "matrix.h"
+
+#define PANEL_COLUMNS 64
+#define PANEL_DEPTH 64
+
+/* A panel's columns are a multiple of this, on every path. */
+#define PANEL_LANES (PTO_MAX_VECTOR_BYTES / 4)
+
+/* A buffer of words, of no particular value. */
+#define PANEL_BUFFER(name, words) \
+    PTO_UNINITIALIZED uint32_t name[words] QEMU_ALIGNED(PTO_MAX_VECTOR_BYTES)
+
+typedef enum PTOTermKind {
+    PTO_TERMS_FLOAT,
+
+    /*
+     * Integers of up to eight bits, given as FP32, which hosts multiply faster.
+     * A panel's terms add up exactly, and only then join the integer sums.
+     */
+    PTO_TERMS_SMALL,
+
+    PTO_TERMS_INTEGER,
+    PTO_TERM_KINDS
+} PTOTermKind;
+
+QEMU_BUILD_BUG_ON(PANEL_DEPTH * UINT8_MAX * UINT8_MAX > 1 << 24);
+
+typedef struct PTOWords {
+    const uint32_t *data;
+    size_t stride;
+} PTOWords;
+
+/* sums = start + left * right.  start may be sums, or have no data. */
+typedef struct PTOPanel {
+    size_t rows, columns, depth;
+    PTOWords left, right, start;
+    uint32_t *sums;
+    size_t sum_stride;
+} PTOPanel;
+
+/*
+ * Multiplies sums by their column's scale, or if negative by its slope, and
+ * leaves words that a conversion kernel can finish.  Results near the ends of
+ * a floating type's range have rules of their own: they become zero, and their
+ * columns are noted in @unusual.
+ */
+typedef struct PTOScaling {
+    PTOSums sums;
+    PTODataType to;
+    uint32_t scales[PANEL_COLUMNS], slopes[PANEL_COLUMNS]; /* FP32 */
+    bool exact; /* the sums are FP32, and all multipliers are 0 or 1 */
+
+    /* For a floating result: the FP32 magnitudes that bound the usual ones. */
+    int32_t least, greatest;
+
+    /* For an integer result, which is rounded to nearest even. */
+    int32_t offsets[PANEL_COLUMNS];
+    unsigned offset_bits;
+    bool saturate;
+
+    uint32_t *words; /* PANEL_COLUMNS to a row */
+    uint64_t unusual[PTO_MATRIX_MAX_ROWS];
+} PTOScaling;
+
+typedef struct PTOPanelCode {
+    void (*multiply[PTO_TERM_KINDS])(const PTOPanel *panel);
+    unsigned (*scale)(PTOScaling *scaling); /* returns PTO_FLAG_* */
+} PTOPanelCode;
+
+#define DECLARE_PANEL_CODE(name, path) \
+    extern const PTOPanelCode pto_panel_code_##name;
+PTO_VECTOR_PATHS(DECLARE_PANEL_CODE)
+
+/* NULL on the softfloat path. */
+static inline const PTOPanelCode *pto_panel_code(const PTOKernels *kernels)
+{
+#define PANEL_CODE(name, path) [path] = &pto_panel_code_##name,
+    static const PTOPanelCode *const code[PTO_PATH_COUNT] = {
+        [PTO_PATH_SOFTFLOAT] = NULL, PTO_VECTOR_PATHS(PANEL_CODE)
+    };
+#undef PANEL_CODE
+    return code[pto_kernels_path(kernels)];
+}
+
+#endif

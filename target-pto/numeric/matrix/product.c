@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Matrix products: term by term for reference, and cut into panels for speed.
+ */
+#include "qemu/osdep.h"
+#include "../host-fpu.h"
+#include "../internal.h"
+#include "../real.h"
+#include "panel.h"
+
+/* Above this E8M0 scale, an element of E5M2 may no longer fit FP32. */
+#define GREATEST_SAFE_SCALE (127 + 112)
+
+QEMU_BUILD_BUG_ON(PANEL_DEPTH % PTO_MX_BLOCK);
+
+/* A part of a factor, in the rows and columns of the product. */
+typedef struct Piece {
+    const PTOFactor *factor;
+    size_t row, column, rows, columns;
+} Piece;
+
+static size_t element_index(const PTOFactor *factor, size_t row, size_t column)
+{
+    return factor->transposed ? column * factor->stride + row
+                              : row * factor->stride + column;
+}
+
+static PTOReal exact_element(const PTOFactor *factor, size_t row, size_t column,
+                             size_t scale_row, size_t scale_column)
+{
+    uint64_t bits = pto_load_element(factor->data, pto_type_bits(factor->type),
+                                     element_index(factor, row, column));
+    PTOReal x = pto_unpack(factor->type, bits);
+    unsigned ignored = 0;
+
+    if (!factor->scales) {
+        return x;
+    }
+    bits = factor->scales[scale_row * factor->scale_stride + scale_column];
+    return pto_real_mul(x, pto_unpack(PTO_E8M0, bits), &ignored);
+}
+
+static uint32_t add_exact_term(PTODataType type, uint32_t sum, PTOReal left,
+                               PTOReal right)
+{
+    unsigned ignored = 0;
+    PTOReal term = pto_real_mul(left, right, &ignored);
+    uint32_t magnitude;
+
+    if (type == PTO_FP32) {
+        return pto_pack(type, pto_real_add(term, pto_unpack(type, sum),
+                                           PTO_ROUND_RNE, &ignored),
+                        PTO_ROUND_RNE, false, &ignored);
+    }
+    magnitude = pto_real_round(term, 0, PTO_ROUND_RNE, &ignored);
+    return term.negative ? sum - magnitude : sum + magnitude;
+}
+
+static void multiply_by_terms(const PTOProduct *p)
+{
+    PTODataType type = pto_sum_type(p->left.type);
+    PTOReal left[PTO_MATRIX_MAX_ROWS];
+
+    for (size_t k = 0; k < p->k; k++) {
+        size_t block = k / PTO_MX_BLOCK;
+
+        for (size_t m = 0; m < p->m; m++) {
+            left[m] = exact_element(&p->left, m, k, m, block);
+        }
+        for (size_t n = 0; n < p->n; n++) {
+            PTOReal right = exact_element(&p->right, k, n, block, n);
+
+            for (size_t m = 0; m < p->m; m++) {
+                uint32_t *sum = &p->sums[m * p->sum_stride + n];
+
+                if (k == 0) {
+                    *sum = p->start ? p->start[m * p->start_stride + n] : 0;
+                }
+                *sum = add_exact_term(type, *sum, left[m], right);
+            }
+        }
+    }
+}
+
+/* Whether FP32 holds each scaled element exactly.  Small ones always fit. */
+static bool scales_are_safe(const PTOFactor *factor, size_t rows,
+                            size_t columns)
+{
+    const uint8_t nan = pto_canonical_nan(PTO_E8M0);
+    bool safe = true;
+
+    for (size_t row = 0; row < rows; row++) {
+        const uint8_t *scales = factor->scales + row * factor->scale_stride;
+
+        for (size_t column = 0; column < columns; column++) {
+            safe &= scales[column] <= GREATEST_SAFE_SCALE ||
+                    scales[column] == nan;
+        }
+    }
+    return safe;
+}
+
+static bool fits_panels(const PTOProduct *p)
+{
+    size_t blocks = DIV_ROUND_UP(p->k, PTO_MX_BLOCK);
+
+    return (!p->left.scales || scales_are_safe(&p->left, p->m, blocks)) &&
+           (!p->right.scales || scales_are_safe(&p->right, blocks, p->n));
+}
+
+static PTOTermKind term_kind(const PTOProduct *p)
+{
+    if (pto_type_kind(p->left.type) == PTO_KIND_FLOAT) {
+        return PTO_TERMS_FLOAT;
+    }
+    return pto_type_bits(p->left.type) <= 8 && pto_type_bits(p->right.type) <= 8
+           ? PTO_TERMS_SMALL : PTO_TERMS_INTEGER;
+}
+
+/* Every buffer has rows of this many words. */
+#define BUFFER_STRIDE MAX_CONST(PANEL_COLUMNS, PANEL_DEPTH)
+
+static void widen_transposed(const PTOKernels *kernels, const PTOKernel *widen,
+                             PTOKernelArgs args)
+{
+    PANEL_BUFFER(stored, BUFFER_STRIDE * BUFFER_STRIDE);
+    PTOKernelArgs first = args;
+
+    first.dst = stored;
+    first.rows = args.columns;
+    first.columns = args.rows;
+    pto_kernel_run(widen, &first);
+
+    first.a = stored;
+    first.a_stride = BUFFER_STRIDE;
+    first.dst = args.dst;
+    pto_kernel_run(pto_kernel(kernels, PTO_K_TRANSPOSE, PTO_U32), &first);
+}
+
+/*
+ * Gives a piece as words of type @to, in rows that are filled up to @width.
+ * They are in @buffer, unless the factor itself will do.
+ */
+static PTOWords widen(const PTOKernels *kernels, PTODataType to, Piece piece,
+                      size_t width, uint32_t *buffer)
+{
+    const PTOFactor *factor = piece.factor;
+    const PTOKernel *kernel = pto_convert_kernel(kernels, to, factor->type);
+    PTOKernelArgs args = {
+        .dst = buffer,
+        .dst_stride = BUFFER_STRIDE,
+        .a = pto_element_address(factor->data, pto_type_bits(factor->type),
+                                 element_index(factor, piece.row,
+                                               piece.column)),
+        .a_stride = factor->stride,
+        .rows = piece.rows,
+        .columns = piece.columns,
+    };
+
+    if (width > piece.columns) {
+        memset(buffer, 0, piece.rows * BUFFER_STRIDE * sizeof(*buffer));
+    } else if (factor->type == to && !factor->transposed) {
+        return (PTOWords) { args.a, factor->stride };
+    }
+    if (factor->transposed) {
+        widen_transposed(kernels, kernel, args);
+    } else {
+        pto_kernel_run(kernel, &args);
+    }
+    return (PTOWords) { buffer, BUFFER_STRIDE };
+}
+
+/* Applies the MX scales to a piece that has been widened into @buffer. */
+static void apply_scales(const PTOKernels *kernels, Piece piece, bool is_left,
+                         uint32_t *buffer)
+{
+    PANEL_BUFFER(scales, BUFFER_STRIDE);
+    const PTOFactor *factor = piece.factor;
+    size_t first = is_left ? piece.column : piece.row;
+    size_t depth = is_left ? piece.columns : piece.rows;
+
+    for (size_t k = 0; k < depth; k += PTO_MX_BLOCK) {
+        size_t block = (first + k) / PTO_MX_BLOCK;
+        size_t terms = MIN(PTO_MX_BLOCK, depth - k);
+        uint32_t *elements = buffer + (is_left ? k : k * BUFFER_STRIDE);
+        PTOKernelArgs decode = {
+            .dst = scales,
+            .dst_stride = 1,
+            .a = factor->scales +
+                 (is_left ? block : block * factor->scale_stride + piece.column),
+            .a_stride = factor->scale_stride,
+            .rows = is_left ? piece.rows : 1,
+            .columns = is_left ? 1 : piece.columns,
+        };
+        PTOKernelArgs multiply = {
+            .dst = elements,
+            .a = elements,
+            .b = scales,
+            .dst_stride = BUFFER_STRIDE,
+            .a_stride = BUFFER_STRIDE,
+            .b_stride = is_left,
+            .b_is_scalar = is_left,
+            .rows = is_left ? piece.rows : terms,
+            .columns = is_left ? terms : piece.columns,
+        };
+
+        pto_kernel_run(pto_convert_kernel(kernels, PTO_FP32, PTO_E8M0),
+                       &decode);
+        pto_kernel_run(pto_kernel(kernels, PTO_K_MUL, PTO_FP32), &multiply);
+    }
+}
+
+static void copy_words(uint32_t *to, size_t to_stride, const uint32_t *from,
+                       size_t from_stride, size_t rows, size_t columns)
+{
+    for (size_t row = 0; row < rows; row++) {
+        memcpy(to + row * to_stride, from + row * from_stride,
+               columns * sizeof(*to));
+    }
+}
+
+/* Runs a panel of which only @columns exist, through a buffer. */
+static void multiply_ragged(void (*multiply)(const PTOPanel *), PTOPanel panel,
+                            size_t columns)
+{
+    PANEL_BUFFER(buffer, PTO_MATRIX_MAX_ROWS * PANEL_COLUMNS);
+    uint32_t *sums = panel.sums;
+    size_t sum_stride = panel.sum_stride;
+
+    panel.sums = buffer;
+    panel.sum_stride = panel.columns;
+    if (panel.start.data) {
+        memset(buffer, 0, panel.rows * panel.columns * sizeof(*buffer));
+        copy_words(buffer, panel.columns, panel.start.data, panel.start.stride,
+                   panel.rows, columns);
+        panel.start = (PTOWords) { buffer, panel.columns };
+    }
+    multiply(&panel);
+    copy_words(sums, sum_stride, buffer, panel.columns, panel.rows, columns);
+}
+
+static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
+{
+    PANEL_BUFFER(left_words, PTO_MATRIX_MAX_ROWS * BUFFER_STRIDE);
+    PANEL_BUFFER(right_words, PANEL_DEPTH * BUFFER_STRIDE);
+    PTOTermKind kind = term_kind(p);
+    PTODataType wide = kind == PTO_TERMS_INTEGER ? PTO_S32 : PTO_FP32;
+    void (*multiply)(const PTOPanel *) = pto_panel_code(kernels)->multiply[kind];
+    PTOPanel panel = { .rows = p->m, .sum_stride = p->sum_stride };
+    PTOWords start = { p->start, p->start_stride };
+
+    for (size_t k = 0; k < p->k; k += PANEL_DEPTH) {
+        Piece left = { &p->left, 0, k, p->m, MIN(PANEL_DEPTH, p->k - k) };
+
+        panel.depth = left.columns;
+        panel.left = widen(kernels, wide, left, panel.depth, left_words);
+        if (p->left.scales) {
+            apply_scales(kernels, left, true, left_words);
+        }
+        for (size_t n = 0; n < p->n; n += PANEL_COLUMNS) {
+            Piece right = {
+                &p->right, k, n, panel.depth, MIN(PANEL_COLUMNS, p->n - n)
+            };
+
+            panel.columns = ROUND_UP(right.columns, PANEL_LANES);
+            panel.right = widen(kernels, wide, right, panel.columns,
+                                right_words);
+            if (p->right.scales) {
+                apply_scales(kernels, right, false, right_words);
+            }
+            panel.start.data = start.data ? start.data + n : NULL;
+            panel.start.stride = start.stride;
+            panel.sums = p->sums + n;
+            if (panel.columns == right.columns) {
+                multiply(&panel);
+            } else {
+                multiply_ragged(multiply, panel, right.columns);
+            }
+        }
+        start = (PTOWords) { p->sums, p->sum_stride };
+    }
+}
+
+void pto_matrix_multiply(const PTOKernels *kernels, const PTOProduct *product)
+{
+    if (pto_panel_code(kernels) && fits_panels(product)) {
+        uint64_t control = host_fpu_enter(false);
+
+        multiply_by_panels(kernels, product);
+        host_fpu_leave(control);
+    } else {
+        multiply_by_terms(product);
+    }
+}
