@@ -42,6 +42,11 @@ static void console_update_irq(PTOConsoleState *s)
     qemu_set_irq(s->irq, s->interrupt_enabled && !fifo8_is_empty(&s->input));
 }
 
+bool pto_console_may_interrupt(const PTOConsoleState *s)
+{
+    return s->interrupt_enabled && !s->input_closed;
+}
+
 static size_t console_take(PTOConsoleState *s, uint8_t *data, size_t size)
 {
     size_t taken = fifo8_pop_buf(&s->input, data, MIN(size, INPUT_SIZE));

@@ -14,4 +14,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(PTOConsoleState, PTO_CONSOLE)
 /* Host calls reach the console through these, with the device as opaque. */
 extern const PTOHostConsoleOps pto_console_host_ops;
 
+/* Whether input can still come, and would raise the interrupt. */
+bool pto_console_may_interrupt(const PTOConsoleState *s);
+
 #endif

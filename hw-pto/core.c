@@ -5,6 +5,7 @@
 #include "qemu/osdep.h"
 #include "qapi/error.h"
 #include "hw/qdev-properties.h"
+#include "migration/vmstate.h"
 #include "system/reset.h"
 #include "tile/core.h"
 #include "core.h"
@@ -52,6 +53,17 @@ static void core_realize(DeviceState *dev, Error **errp)
     qemu_register_resettable(OBJECT(s));
 }
 
+static const VMStateDescription vmstate_core = {
+    .name = TYPE_PTO_CORE,
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_STRUCT_POINTER(tiles, PTOCoreState, vmstate_pto_core_tiles,
+                               PTOCoreTiles),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 static const Property core_properties[] = {
     DEFINE_PROP_STRING("cpu-type", PTOCoreState, cpu_type),
     DEFINE_PROP_UINT32("core-id", PTOCoreState, core_id, 0),
@@ -65,6 +77,7 @@ static void core_class_init(ObjectClass *oc, void *data)
     DeviceClass *dc = DEVICE_CLASS(oc);
 
     dc->realize = core_realize;
+    dc->vmsd = &vmstate_core;
     /* The board has to wire the PEs' interrupts. */
     dc->user_creatable = false;
     device_class_set_props(dc, core_properties);

@@ -11,6 +11,7 @@
 #include "hw/misc/sifive_test.h"
 #include "hw/qdev-properties.h"
 #include "hw/sysbus.h"
+#include "hw/virtio/virtio.h"
 #include "hw/virtio/virtio-mmio.h"
 #include "system/qtest.h"
 #include "system/runstate.h"
@@ -92,6 +93,18 @@ static SysBusDevice *virt_add_device(PTOVirtState *s, const char *name,
     return sbd;
 }
 
+static bool has_device(const char *type)
+{
+    bool several = false;
+
+    return object_resolve_path_type("", type, &several) || several;
+}
+
+static bool virt_may_interrupt(void *console)
+{
+    return pto_console_may_interrupt(console) || has_device(TYPE_VIRTIO_DEVICE);
+}
+
 static void virt_create_devices(PTOVirtState *s)
 {
     const MemMapEntry *map = pto_virt_memmap;
@@ -104,6 +117,7 @@ static void virt_create_devices(PTOVirtState *s)
     sbd = virt_add_device(s, "console", dev, map[VIRT_CONSOLE].base);
     sysbus_connect_irq(sbd, 0, pe_irq(0, VIRT_CONSOLE_IRQ));
     pto_host_init(&pto_console_host_ops, dev, s->syscall_register);
+    pto_deadlock_init(virt_may_interrupt, dev);
 
     virt_add_device(s, "finisher", qdev_new(TYPE_SIFIVE_TEST),
                     map[VIRT_FINISHER].base);
@@ -127,23 +141,15 @@ static void virt_create_devices(PTOVirtState *s)
                                         &s->rom, DEVICE_PRIORITY);
 }
 
-static bool has_loader_device(void)
-{
-    bool several = false;
-
-    return object_resolve_path_type("", TYPE_GENERIC_LOADER, &several) ||
-           several;
-}
-
 /* Only now do the devices of the command line exist. */
 static void virt_machine_done(Notifier *notifier, void *data)
 {
     MachineState *ms = MACHINE(container_of(notifier, PTOVirtState,
                                             machine_done));
 
-    if (ms->firmware || ms->kernel_filename || has_loader_device() ||
-        !autostart || ms->dumpdtb || qtest_enabled() ||
-        runstate_check(RUN_STATE_INMIGRATE)) {
+    if (ms->firmware || ms->kernel_filename ||
+        has_device(TYPE_GENERIC_LOADER) || !autostart || ms->dumpdtb ||
+        qtest_enabled() || runstate_check(RUN_STATE_INMIGRATE)) {
         return;
     }
     error_report("nothing to run: give an image with -kernel or -bios, "

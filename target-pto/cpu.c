@@ -32,6 +32,9 @@ static void pto_cpu_set_pc(CPUState *cs, vaddr pc)
 {
     CPUPTOState *env = cpu_env(cs);
 
+    if (pc != env->pc) {
+        pto_tiles_abandon(env);
+    }
     env->pc = pc;
     env->block.state &= ~PTO_STATE_TRANSIENT;
     env->block.frame.active = env->block.copy.active = false;

@@ -141,6 +141,9 @@ pto_raise_here(CPUPTOState *env, PTOTrap trap, uintptr_t ra,
 G_NORETURN void G_GNUC_PRINTF(3, 4)
 pto_stop_machine(CPUPTOState *env, uintptr_t ra, const char *reason, ...);
 
+/* deadlock.c: the board says whether a device may yet interrupt PE0. */
+void pto_deadlock_init(bool (*may_interrupt)(void *opaque), void *opaque);
+
 /* interrupt.c: whether the timer that can reach this PE is set. */
 bool pto_timer_armed(CPUPTOState *env);
 

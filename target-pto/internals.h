@@ -114,6 +114,9 @@ void pto_cpu_do_transaction_failed(CPUState *cs, hwaddr physaddr, vaddr address,
                                    int mmu_idx, MemTxAttrs attrs,
                                    MemTxResult response, uintptr_t ra);
 
+/* deadlock.c: for a PE that has halted and is about to leave the CPU loop. */
+void pto_check_deadlock(CPUPTOState *env);
+
 /* gqm.c */
 void pto_gqm_init(void);
 

@@ -13,7 +13,6 @@
 #include "internals.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
-#include "tile/bundle.h"
 
 static uint64_t timer_bit(unsigned ring)
 {
@@ -187,8 +186,8 @@ void pto_cpu_sleep(CPUPTOState *env, uintptr_t ra)
     if (ra) {
         cpu_restore_state(cs, ra);
     }
-    pto_check_deadlock();
     cs->halted = 1;
+    pto_check_deadlock(env);
     cs->exception_index = EXCP_HLT;
     cpu_loop_exit(cs);
 }

@@ -6,6 +6,7 @@
 #include "cpu.h"
 #include "internals.h"
 #include "migration/cpu.h"
+#include "tile/bundle.h"
 
 static bool frame_valid(void *opaque, int version)
 {
@@ -149,6 +150,8 @@ const VMStateDescription vmstate_pto_cpu = {
         VMSTATE_STRUCT_ARRAY(env.ring, PTOCPU, PTO_RINGS, 1, vmstate_ring,
                              PTORing),
         VMSTATE_TIMER_PTR(timer, PTOCPU),
+        VMSTATE_STRUCT_POINTER(env.tiles, PTOCPU, vmstate_pto_tiles,
+                               PTOTileFile),
         VMSTATE_END_OF_LIST()
     },
 };

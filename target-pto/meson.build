@@ -11,6 +11,7 @@ endforeach
 pto_ss.add(files(
   'block_helper.c',
   'cpu.c',
+  'deadlock.c',
   'disas.c',
   'fpu_helper.c',
   'frame_helper.c',

@@ -133,8 +133,9 @@ void pto_run_commit(PTORun *run)
     const PTOBundle *bundle = run->bundle;
     PTOTileFile *file = run->env->tiles;
 
-    if (trace_event_get_state_backends(TRACE_PTO_BUNDLE)) {
-        pto_trace_bundle(run);
+    if (unlikely(file->profiled ||
+                 trace_event_get_state_backends(TRACE_PTO_BUNDLE))) {
+        pto_observe_bundle(run);
     }
     if (file->peak_count || run->live) {
         pto_capacity_commit(run);

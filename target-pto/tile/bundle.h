@@ -56,7 +56,7 @@ void pto_tiles_finalize(CPUPTOState *env);
 /* Takes a stopped PE out of its collective, when a debugger moves it on. */
 void pto_tiles_abandon(CPUPTOState *env);
 
-/* For a PE that has just set env->wait: ends the machine if none can wake. */
-void pto_check_deadlock(void);
+/* Describes a PTOTileFile.  It must follow env->wait in a saved state. */
+extern const VMStateDescription vmstate_pto_tiles;
 
 #endif

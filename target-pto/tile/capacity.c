@@ -7,6 +7,7 @@
  * sum fits can never prove too much.  Each other one is kept as a peak: the
  * bytes known to have been live then.  A tile's `counted` says how many of the
  * peaks were before its birth or include it, and a read adds it to the rest.
+ * For a profile, every allocation is kept as a peak.
  */
 #include "qemu/osdep.h"
 #include "state.h"
@@ -126,26 +127,19 @@ bool pto_capacity_check(PTORun *run)
 
     for (unsigned n = 0; n < run->bundle->result_count; n++) {
         added += pto_tile_charge(&run->dst[n]);
+        kept -= pto_tile_charge(shifted_out(run, n));
     }
     tight = added && shared + kept + added > core->capacity;
-    if (tight) {
-        for (unsigned n = 0; n < run->bundle->result_count; n++) {
-            kept -= pto_tile_charge(shifted_out(run, n));
-        }
-        tight = shared + kept + added > core->capacity;
+    if (tight && !run->config->live_accounting) {
+        return pto_refuse(&run->fault, PTO_RULE_CAPACITY,
+                          "%u bytes more, with %u Local and %u Shared, "
+                          "exceed %u", added, kept, shared, core->capacity);
     }
+    tight |= added && file->profiled;
 
     run->live = 0;
-    if (likely(!tight && !file->peak_count)) {
-        return true;
-    }
-    if (run->config->live_accounting) {
-        return check_live(run, tight, shared + added);
-    }
-    return !tight ||
-           pto_refuse(&run->fault, PTO_RULE_CAPACITY,
-                      "%u bytes more, with %u Local and %u Shared, exceed %u",
-                      added, kept, shared, core->capacity);
+    return likely(!tight && !file->peak_count) ||
+           check_live(run, tight, shared + added);
 }
 
 /*
@@ -186,14 +180,17 @@ void pto_capacity_commit(PTORun *run)
     PTOTileFile *file = run->env->tiles;
     PTOTile *tiles[PTO_MAX_SOURCES];
     unsigned count = tiles_read(run, tiles);
+    uint32_t highest = MAX(file->profile.peak, run->live);
 
     for (unsigned n = 0; n < count; n++) {
         for (unsigned peak = tiles[n]->counted; peak < file->peak_count;
              peak++) {
             file->peaks[peak] += pto_tile_charge(tiles[n]);
+            highest = MAX(highest, file->peaks[peak]);
         }
         tiles[n]->counted = file->peak_count + !!run->live;
     }
+    file->profile.peak = highest;
     if (run->live) {
         file->peaks[file->peak_count++] = run->live;
         if (file->peak_count == PTO_MAX_PEAKS) {

@@ -11,13 +11,21 @@
 #include "qemu/lockable.h"
 #include "qemu/main-loop.h"
 #include "qemu/processor.h"
+#include "qemu/timer.h"
 #include "exec/exec-all.h"
 #include "state.h"
 #include "trace/trace-target_pto.h"
 
-/* A waiting PE polls this often, then yields its host core this often. */
+/* A waiting PE polls this often, then yields its host core for this long. */
 #define SPINS 20
-#define YIELDS 200
+#define YIELD_NS 200000
+
+/*
+ * A yield that takes longer gave the core to a thread with much to do, which
+ * only a sleeper would preempt.  So many waits then sleep at once.
+ */
+#define SLOW_YIELD_NS 1000000
+#define IMPATIENT_WAITS 256
 
 /* A long computation that the last PE offers to a PE that still spins. */
 enum { JOB_NONE, JOB_OFFERED, JOB_TAKEN };
@@ -99,13 +107,15 @@ static const PTORun *check_all(const Meeting *meeting)
     return worst;
 }
 
-static void take_job(PTOTileFile *file)
+static bool take_job(PTOTileFile *file)
 {
-    if (qatomic_read(&file->job) == JOB_OFFERED &&
-        qatomic_cmpxchg(&file->job, JOB_OFFERED, JOB_TAKEN) == JOB_OFFERED) {
-        pto_run_compute(&file->run);
-        qatomic_store_release(&file->job, JOB_NONE);
+    if (qatomic_read(&file->job) != JOB_OFFERED ||
+        qatomic_cmpxchg(&file->job, JOB_OFFERED, JOB_TAKEN) != JOB_OFFERED) {
+        return false;
     }
+    pto_run_compute(&file->run);
+    qatomic_store_release(&file->job, JOB_NONE);
+    return true;
 }
 
 /* Matrix products touch no memory, so any thread may compute them. */
@@ -158,26 +168,39 @@ static void share_fault(const Meeting *meeting, const PTORun *failed)
     }
 }
 
+/*
+ * Checks take no lock, so they count only if no other PEs have allocated a
+ * Shared tile since the core's charge was @charge.  If so, allocates ours.
+ */
+static bool settle(const PTORun *first, bool passed, uint32_t charge)
+{
+    PTOCoreTiles *core = first->env->core;
+
+    QEMU_LOCK_GUARD(&core->lock);
+    if (core->charge != charge) {
+        return false;
+    }
+    if (passed && first->new_shared.size) {
+        pto_shared_allocate(core, first->shared[0], &first->new_shared);
+    }
+    return true;
+}
+
 static PTOMeeting complete_for_all(Meeting *meeting, CPUPTOState *env,
                                    const PTOBundle *bundle, uintptr_t ra)
 {
-    const PTORun *first;
+    const PTORun *failed;
     uint32_t charge;
 
     do {
-        const PTORun *failed;
-
         charge = qatomic_load_acquire(&env->core->charge);
         begin_all(meeting, env, bundle, ra);
         failed = check_all(meeting);
-        if (failed) {
-            share_fault(meeting, failed);
-            return PTO_MEETING_FAULTED;
-        }
-        first = meeting->runs[0];
-    } while (first->new_shared.size &&
-             !pto_shared_allocate(env->core, first->shared[0],
-                                  &first->new_shared, charge));
+    } while (!settle(meeting->runs[0], !failed, charge));
+    if (failed) {
+        share_fault(meeting, failed);
+        return PTO_MEETING_FAULTED;
+    }
 
     if (pto_op_unit(bundle->op) == PTO_UNIT_CUBE) {
         compute_in_parallel(meeting, env->tiles);
@@ -241,33 +264,57 @@ static bool is_waiting(const PTOTileFile *file)
     return qatomic_load_acquire(&file->meeting) == PTO_MEETING_WAITING;
 }
 
-static void await_outcome(CPUPTOState *env, uintptr_t ra)
+/* Returns whether the wait has ended. */
+static bool poll_briefly(CPUPTOState *env)
 {
     PTOTileFile *file = env->tiles;
+    int64_t start, now;
+
+    for (unsigned n = 0; n < SPINS && is_waiting(file); n++) {
+        cpu_relax();
+    }
+    if (file->impatience) {
+        file->impatience--;
+        return !is_waiting(file);
+    }
+    start = now = get_clock();
+    while (is_waiting(file) && now - start < YIELD_NS &&
+           !cpu_loop_exit_requested(env_cpu(env))) {
+        int64_t before = now;
+
+        if (take_job(file)) {
+            start = now = get_clock();
+            continue;
+        }
+        g_thread_yield();
+        now = get_clock();
+        if (now - before > SLOW_YIELD_NS) {
+            file->impatience = IMPATIENT_WAITS;
+        }
+    }
+    return !is_waiting(file);
+}
+
+static void await_outcome(CPUPTOState *env, uintptr_t ra)
+{
+    CPUState *cs = env_cpu(env);
     bool sleep = false;
 
-    for (unsigned n = 0; qemu_tcg_mttcg_enabled() && n < SPINS + YIELDS &&
-                         !cpu_loop_exit_requested(env_cpu(env)); n++) {
-        if (!is_waiting(file)) {
-            return;
-        }
-        take_job(file);
-        if (n < SPINS) {
-            cpu_relax();
-        } else {
-            g_thread_yield();
-        }
+    if (qemu_tcg_mttcg_enabled() && poll_briefly(env)) {
+        return;
     }
+    cpu_restore_state(cs, ra); /* first, for a report of deadlock to read */
     WITH_QEMU_LOCK_GUARD(&env->core->lock) {
-        sleep = is_waiting(file);
+        sleep = is_waiting(env->tiles);
         if (sleep) {
-            qatomic_set(&env->wait, PTO_WAIT_COLLECTIVE);
+            qatomic_store_release(&env->wait, PTO_WAIT_COLLECTIVE);
         }
     }
-    if (sleep) {
-        trace_pto_collective_sleep(env_cpu(env)->cpu_index);
-        pto_cpu_sleep(env, ra);
+    if (!sleep) {
+        cpu_loop_exit_noexc(cs);
     }
+    trace_pto_collective_sleep(cs->cpu_index);
+    pto_cpu_sleep(env, 0);
 }
 
 void pto_collective_run(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
@@ -289,7 +336,7 @@ void pto_collective_run(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
     if (is_waiting(file)) {
         await_outcome(env, ra);
     }
-    outcome = file->meeting;
+    outcome = qatomic_load_acquire(&file->meeting);
     qatomic_set(&file->meeting, PTO_MEETING_NONE);
     trace_pto_collective_leave(cpu, outcome == PTO_MEETING_FAULTED);
     if (outcome == PTO_MEETING_FAULTED) {
@@ -300,7 +347,7 @@ void pto_collective_run(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
 void pto_tiles_abandon(CPUPTOState *env)
 {
     qatomic_set(&env->tiles->meeting, PTO_MEETING_NONE);
-    if (env->wait == PTO_WAIT_COLLECTIVE) {
+    if (qatomic_read(&env->wait) == PTO_WAIT_COLLECTIVE) {
         pto_cpu_wake(env);
     }
 }

@@ -3,7 +3,6 @@
  * The life of a PE's and of a core's tile state
  */
 #include "qemu/osdep.h"
-#include "qemu/lockable.h"
 #include "qemu/memalign.h"
 #include "state.h"
 
@@ -27,7 +26,7 @@ void pto_tiles_reset(CPUPTOState *env)
     pto_pool_drain(&file->pool);
     memset(file->newest, 0, sizeof(file->newest));
     file->peak_count = 0;
-    file->window.size = 0;
+    pto_window_close(&file->window);
     file->meeting = PTO_MEETING_NONE;
 }
 
@@ -76,21 +75,13 @@ void pto_core_tiles_reset(PTOCoreTiles *core)
     core->charge = 0;
 }
 
-uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core)
-{
-    return core->capacity;
-}
-
 /* An unwritten element reads as the tile's number XOR the element's index. */
 void pto_shared_fill_unwritten(const PTOTile *tile, unsigned number,
                                unsigned quarters)
 {
-    for (unsigned pe = 0; pe < PTO_QUARTERS; pe++) {
+    FOR_EACH_QUARTER(pe, quarters) {
         PTORect rect = pto_quarter_rect(&tile->shape, pe);
 
-        if (!(quarters & pto_mask_of_pe(pe))) {
-            continue;
-        }
         for (unsigned r = rect.row; r < rect.row + rect.rows; r++) {
             for (unsigned c = rect.column; c < rect.column + rect.columns;
                  c++) {
@@ -101,30 +92,19 @@ void pto_shared_fill_unwritten(const PTOTile *tile, unsigned number,
     }
 }
 
-/*
- * Fails if other PEs have allocated a Shared tile since the core's charge was
- * @charge_seen, because what was checked then may no longer hold.
- */
-bool pto_shared_allocate(PTOCoreTiles *core, PTOSharedTile *shared,
-                         const PTOTile *tile, uint32_t charge_seen)
+/* The caller holds the core's lock, or all PEs are stopped. */
+void pto_shared_allocate(PTOCoreTiles *core, PTOSharedTile *shared,
+                         const PTOTile *tile)
 {
-    QEMU_LOCK_GUARD(&core->lock);
-
-    if (core->charge != charge_seen) {
-        return false;
-    }
-    shared->tile = (PTOTile) {
-        .data = pto_buffer_new(ctz32(tile->size))->data,
-        .shape = tile->shape,
-        .mask = tile->mask,
-        .defined = PTO_MASK_ALL,
-        .pad = PTO_PAD_NULL,
-    };
+    shared->tile.data = pto_buffer_new(ctz32(tile->size))->data;
+    shared->tile.shape = tile->shape;
+    shared->tile.mask = tile->mask;
+    shared->tile.defined = PTO_MASK_ALL;
+    shared->tile.pad = PTO_PAD_NULL;
     pto_shared_fill_unwritten(&shared->tile, shared - core->shared,
                               ~tile->mask);
 
     /* Pairs with readers that take no lock: a size means that all is set. */
     qatomic_store_release(&shared->tile.size, tile->size);
-    qatomic_store_release(&core->charge, charge_seen + pto_tile_charge(tile));
-    return true;
+    qatomic_store_release(&core->charge, core->charge + pto_tile_charge(tile));
 }

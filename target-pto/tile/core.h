@@ -15,6 +15,7 @@ void pto_core_tiles_free(PTOCoreTiles *core);
 void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, CPUPTOState *env);
 
 void pto_core_tiles_reset(PTOCoreTiles *core);
-uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core);
+
+extern const VMStateDescription vmstate_pto_core_tiles;
 
 #endif

@@ -25,16 +25,13 @@ static void move_window(CPUPTOState *env, uint64_t address)
 {
     PTOWindow *window = &env->tiles->window;
     hwaddr start = address < env->ram_end ? 0 : address & TARGET_PAGE_MASK;
-    hwaddr offset, size = UINT64_MAX - start;
-    MemoryRegion *region = address_space_translate(env_cpu(env)->as, start,
-                                                   &offset, &size, true,
-                                                   MEMTXATTRS_UNSPECIFIED);
+    int64_t size;
 
-    if (memory_access_is_direct(region, true, MEMTXATTRS_UNSPECIFIED)) {
-        window->start = start;
-        window->size = size;
-        window->host = (uint8_t *)memory_region_get_ram_ptr(region) + offset;
-    }
+    pto_window_close(window);
+    size = address_space_cache_init(&window->cache, env_cpu(env)->as, start,
+                                    MIN(~start, INT64_MAX), true);
+    window->start = start;
+    window->size = window->cache.ptr ? size : 0;
 }
 
 /* The host's address of a range, if it is plain RAM that nothing watches. */
@@ -51,32 +48,61 @@ static uint8_t *plain_ram(CPUPTOState *env, uint64_t address, uint64_t length)
             return NULL;
         }
     }
-    return window->host + (address - window->start);
+    return window->cache.ptr + (address - window->start);
 }
 
-/*
- * Does for an accessible range what an access would do first: stops at a
- * watchpoint, and for a store drops translated code and marks the pages dirty.
- * Returns whether host pointers may be used.
- */
-static bool touch(PTORun *run, uint64_t address, uint64_t length,
+/* After a store to plain RAM: drops translated code and marks pages dirty. */
+static void note_written(CPUPTOState *env, uint64_t address, uint64_t length)
+{
+    PTOWindow *window = &env->tiles->window;
+
+    if (unlikely(!in_window(window, address, length))) {
+        move_window(env, address);
+    }
+    address_space_cache_invalidate(&window->cache, address - window->start,
+                                   length);
+}
+
+/* Stops at any watchpoint in an accessible range. */
+static void touch(PTORun *run, uint64_t address, uint64_t length,
                   MMUAccessType access)
 {
-    bool direct = true;
-
     while (length) {
         uint64_t part = MIN(length, -(address | TARGET_PAGE_MASK));
 
-        direct &= !!probe_access(run->host, address, part, access, 0, run->ra);
+        probe_access(run->host, address, part, access, 0, run->ra);
         address += part;
         length -= part;
     }
-    return direct;
 }
 
 static unsigned element_bytes(unsigned bits)
 {
     return DIV_ROUND_UP(bits, 8);
+}
+
+/* How many of @bytes come before an element whose size a device refuses. */
+static uint64_t reach_in_devices(CPUPTOState *env, uint64_t address,
+                                 uint64_t bytes, unsigned size, bool write)
+{
+    uint64_t good = 0;
+
+    while (good < bytes) {
+        hwaddr offset, length = bytes - good;
+        MemoryRegion *region =
+            address_space_translate(env_cpu(env)->as, address + good, &offset,
+                                    &length, write, MEMTXATTRS_UNSPECIFIED);
+
+        if (memory_region_is_ram(region)) {
+            good += length;
+        } else if (memory_region_access_valid(region, offset, size, write,
+                                              MEMTXATTRS_UNSPECIFIED)) {
+            good += size;
+        } else {
+            return good;
+        }
+    }
+    return bytes;
 }
 
 bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,
@@ -87,6 +113,10 @@ bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,
     uint64_t good = aligned ? pto_memory_reach(run->host, address, bytes, access)
                             : 0;
 
+    if (unlikely(address + good > run->host->ram_end)) {
+        good = reach_in_devices(run->host, address, good, size,
+                                access == MMU_DATA_STORE);
+    }
     if (likely(good == bytes)) {
         return true;
     }
@@ -126,25 +156,11 @@ uint32_t pto_transfer_bytes(const PTOTransfer *transfer)
            rect->column * transfer->bits / 8;
 }
 
-static bool touch_rows(PTORun *run, const PTOTransfer *transfer,
-                       MMUAccessType access)
-{
-    bool direct = true;
-
-    for (unsigned n = 0; n < transfer->rect.rows; n++) {
-        direct &= touch(run,
-                        pto_transfer_address(transfer, transfer->rect.row + n),
-                        pto_transfer_bytes(transfer), access);
-    }
-    return direct;
-}
-
-static uint8_t *probe_as_one_piece(PTORun *run, const PTOTransfer *transfer,
-                                   MMUAccessType access)
+static uint8_t *probe_as_one_piece(PTORun *run, PTOTransfer *transfer)
 {
     uint64_t first = pto_transfer_address(transfer, transfer->rect.row);
     int64_t stride = transfer->rect.rows > 1 ? transfer->stride : 0;
-    uint64_t lowest, span;
+    uint64_t span;
     uint8_t *host;
 
     if (stride != (int32_t)stride ||
@@ -152,26 +168,17 @@ static uint8_t *probe_as_one_piece(PTORun *run, const PTOTransfer *transfer,
         return NULL;
     }
     span = ABS(stride) * (transfer->rect.rows - 1);
-    lowest = stride < 0 ? first - span : first;
-    span += pto_transfer_bytes(transfer);
-    host = plain_ram(run->host, lowest, span);
-    if (!host) {
-        return NULL;
-    }
-    if (access == MMU_DATA_STORE &&
-        !(ABS(stride) <= TARGET_PAGE_SIZE / 2
-              ? touch(run, lowest, span, access)
-              : touch_rows(run, transfer, access))) {
-        return NULL;
-    }
-    return host + (first - lowest);
+    transfer->lowest = stride < 0 ? first - span : first;
+    transfer->span = span + pto_transfer_bytes(transfer);
+    host = plain_ram(run->host, transfer->lowest, transfer->span);
+    return host ? host + (first - transfer->lowest) : NULL;
 }
 
 bool pto_gm_probe(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
 {
     const PTORect *rect = &transfer->rect;
 
-    transfer->host = probe_as_one_piece(run, transfer, access);
+    transfer->host = probe_as_one_piece(run, transfer);
     if (likely(transfer->host)) {
         return true;
     }
@@ -188,7 +195,10 @@ bool pto_gm_probe(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
             return false;
         }
     }
-    touch_rows(run, transfer, access);
+    for (unsigned row = rect->row; row < rect->row + rect->rows; row++) {
+        touch(run, pto_transfer_address(transfer, row),
+              pto_transfer_bytes(transfer), access);
+    }
     if (transfer->bits == 4) {
         transfer->bounce = pto_scratch(run, pto_transfer_bytes(transfer));
     }
@@ -302,8 +312,10 @@ void pto_gm_store_row(PTORun *run, const PTOTransfer *transfer,
     data = pto_tile_at(tile, row, rect->column);
     if (transfer->host && in_whole_bytes(transfer)) {
         memcpy(host_row(transfer, row), data, bytes);
+        note_written(run->host, address, bytes);
     } else if (transfer->host) {
         pack_row(host_row(transfer, row), tile, row, rect);
+        note_written(run->host, address, bytes);
     } else {
         /* The store is run->env's, whichever PE's thread makes it. */
         uint64_t reservation = run->host->reserved_address;
@@ -332,6 +344,7 @@ void pto_gm_store(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
                   pto_tile_at(tile, rect->row, rect->column),
                   tile->shape.columns * transfer->bits / 8,
                   pto_transfer_bytes(transfer), rect->rows);
+        note_written(run->host, transfer->lowest, transfer->span);
     } else {
         for (unsigned n = 0; n < rect->rows; n++) {
             pto_gm_store_row(run, transfer, tile, rect->row + n);

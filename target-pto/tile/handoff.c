@@ -57,6 +57,7 @@ static void run_pop(PTORun *run)
     PTOTileFile *file = run->env->tiles;
     PTOTile *slot = run->entry[0], *destination = run->entry[1];
 
+    pto_capacity_commit(run); /* the slot is read while it still has a size */
     pto_pool_share(slot->data);
     pto_pool_drop(&file->pool, destination->data);
     destination->data = slot->data;

@@ -4,7 +4,6 @@ pto_ss.add(files(
   'check.c',
   'collective.c',
   'core.c',
-  'deadlock.c',
   'decode.c',
   'gm.c',
   'handoff.c',
@@ -15,6 +14,7 @@ pto_ss.add(files(
   'tlsu-indexed.c',
   'tlsu-local.c',
   'tlsu-shared.c',
+  'vmstate.c',
 ))
 
 subdir('matrix')

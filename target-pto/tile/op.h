@@ -158,6 +158,7 @@ typedef struct PTOTransfer {
     PTORect rect;
     unsigned bits;
     uint8_t *host;   /* of the first element, if all lie in plain RAM */
+    uint64_t lowest, span; /* and then the range of addresses that holds them */
     uint8_t *bounce; /* otherwise, for a row of four-bit elements */
 } PTOTransfer;
 
@@ -192,6 +193,7 @@ struct PTORun {
     uint32_t live;      /* see capacity.c */
     PTOTransfer transfer[PTO_QUARTERS];
     struct PTOLane *lanes;
+    unsigned lane_count;
 };
 
 /*

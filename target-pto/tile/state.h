@@ -7,7 +7,9 @@
 #define PTO_TILE_STATE_H
 
 #include "qemu/thread.h"
+#include "exec/memory.h"
 #include "core.h"
+#include "inspect.h"
 #include "op.h"
 #include "pool.h"
 
@@ -29,7 +31,7 @@ typedef enum PTOMeeting {
 /* Guest addresses that are one piece of host memory. */
 typedef struct PTOWindow {
     uint64_t start, size;
-    uint8_t *host;
+    MemoryRegionCache cache;
 } PTOWindow;
 
 struct PTOTileFile {
@@ -45,6 +47,9 @@ struct PTOTileFile {
     unsigned pe;   /* its number in the core */
     unsigned self; /* the mask bits that select it */
 
+    bool profiled;
+    PTOTileProfile profile;
+
     PTOPool pool;
     unsigned held_count;
     void *held[PTO_MAX_HELD]; /* buffers of the bundle in hand */
@@ -54,6 +59,7 @@ struct PTOTileFile {
     /* A collective.  Only the PE itself leaves a state other than WAITING. */
     int meeting; /* PTOMeeting */
     int job;
+    unsigned impatience; /* how many waits will sleep without yielding */
     PTOBundle waiting_for;
 };
 
@@ -111,6 +117,12 @@ static inline void pto_drop_held(PTOTileFile *file)
     }
 }
 
+static inline void pto_window_close(PTOWindow *window)
+{
+    address_space_cache_destroy(&window->cache);
+    window->size = 0;
+}
+
 /* decode.c */
 bool pto_op_implemented(PTOTileOp op);
 void pto_bundle_explain(const PTOBundle *bundle, const PTOConfig *config,
@@ -139,13 +151,13 @@ void pto_collective_run(CPUPTOState *env, const PTOBundle *bundle,
                         uintptr_t ra);
 
 /* core.c */
-bool pto_shared_allocate(PTOCoreTiles *core, PTOSharedTile *shared,
-                         const PTOTile *tile, uint32_t charge_seen);
+void pto_shared_allocate(PTOCoreTiles *core, PTOSharedTile *shared,
+                         const PTOTile *tile);
 void pto_shared_fill_unwritten(const PTOTile *tile, unsigned number,
                                unsigned quarters);
 
 /* inspect.c */
 PTOText pto_shared_operands_text(const PTOHeader *header);
-void pto_trace_bundle(const PTORun *run);
+void pto_observe_bundle(const PTORun *run);
 
 #endif

@@ -31,6 +31,10 @@ static inline unsigned pto_mask_of_pe(unsigned pe)
     return 8 >> pe;
 }
 
+#define FOR_EACH_QUARTER(pe, quarters)               \
+    for (unsigned pe = 0; pe < PTO_QUARTERS; pe++)   \
+        if ((quarters) & pto_mask_of_pe(pe))
+
 static inline uint32_t pto_size_of_code(unsigned code)
 {
     return (PTO_TILE_MIN_SIZE / 2) << code;

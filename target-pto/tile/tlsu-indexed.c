@@ -50,6 +50,7 @@ static bool probe_lanes(PTORun *run, MMUAccessType access)
         }
     }
     lane->size = 0;
+    run->lane_count = lane - run->lanes;
     for (lane = run->lanes; lane->size; lane++) {
         lane->host = pto_gm_host(run, lane->address, lane->size, access);
     }

@@ -10,10 +10,6 @@
 #include "qemu/log.h"
 #include "gm.h"
 
-#define FOR_EACH_QUARTER(pe, quarters)               \
-    for (unsigned pe = 0; pe < PTO_QUARTERS; pe++)   \
-        if ((quarters) & pto_mask_of_pe(pe))
-
 static unsigned shared_number(const PTORun *run)
 {
     return run->bundle->header.shared[0].id;
@@ -336,9 +332,12 @@ static void run_to_shared(PTORun *run)
     }
 }
 
+/* The result counts as defined exactly when the mask is 1111. */
 static bool check_extract(PTORun *run)
 {
-    run->dst[0].defined = run->quarters;
+    if (run->bundle->mask != PTO_MASK_ALL) {
+        run->dst[0].defined = run->quarters;
+    }
     return check_read(run, run->dst[0].size);
 }
 

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Finding that every PE waits and that nothing can wake one
+ *
+ * A PE is woken only under the BQL, and by someone who is awake.  So the last
+ * PE to fall asleep sees a picture that stands still.
+ */
+#include "qemu/osdep.h"
+#include "qemu/cutils.h"
+#include "qemu/main-loop.h"
+#include "cpu.h"
+#include "internals.h"
+#include "disas/disas.h"
+#include "system/runstate.h"
+#include "tile/inspect.h"
+
+#define REPORT_MAX 16384
+
+static bool (*devices_may_interrupt)(void *opaque);
+static void *devices;
+
+void pto_deadlock_init(bool (*may_interrupt)(void *opaque), void *opaque)
+{
+    devices_may_interrupt = may_interrupt;
+    devices = opaque;
+}
+
+static bool all_asleep(void)
+{
+    CPUState *cs;
+
+    CPU_FOREACH(cs) {
+        if (qatomic_load_acquire(&cpu_env(cs)->wait) == PTO_WAIT_NONE) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool may_wake(CPUState *cs)
+{
+    CPUPTOState *env = cpu_env(cs);
+
+    switch (qatomic_read(&env->wait)) {
+    case PTO_WAIT_COLLECTIVE:
+    case PTO_WAIT_RESET:
+        return false;
+    case PTO_WAIT_INTERRUPT:
+        return pto_cpu_has_work(cs) || pto_timer_armed(env) ||
+               (cs == first_cpu && devices_may_interrupt(devices));
+    default:
+        return true;
+    }
+}
+
+static void describe_wait(GString *text, CPUState *cs)
+{
+    CPUPTOState *env = cpu_env(cs);
+    const char *symbol = lookup_symbol(env->pc);
+    PTOTileOp op;
+    unsigned party;
+
+    g_string_append_printf(text, "\n  PE%d at TPC 0x%" PRIx64, cs->cpu_index,
+                           env->pc);
+    if (*symbol) {
+        g_string_append_printf(text, " <%.80s>", symbol);
+    }
+    if (pto_inspect_waiting(env, &op, &party)) {
+        g_string_append_printf(text, " waits in %s for PEs %s of core %u",
+                               pto_op_name(op), pto_mask_text(party).text,
+                               env_archcpu(env)->core_id);
+    } else {
+        g_string_append(text, env->wait == PTO_WAIT_RESET
+                                  ? " has exited" : " waits in BWI");
+    }
+}
+
+static bool find_deadlock(char *report, int size)
+{
+    g_autoptr(GString) text = NULL;
+    CPUState *cs;
+
+    if (!all_asleep() || qemu_shutdown_requested_get() ||
+        qemu_reset_requested_get()) {
+        return false;
+    }
+    CPU_FOREACH(cs) {
+        if (may_wake(cs)) {
+            return false;
+        }
+    }
+    text = g_string_new(NULL);
+    CPU_FOREACH(cs) {
+        describe_wait(text, cs);
+    }
+    pstrcpy(report, size, text->str);
+    return true;
+}
+
+static void __attribute__((noinline)) report_if_deadlocked(CPUPTOState *env)
+{
+    char report[REPORT_MAX]; /* on the stack, since nothing would free it */
+
+    /* Held until the PE leaves the CPU loop, so that no other reports too. */
+    if (!bql_locked()) {
+        bql_lock();
+    }
+    if (find_deadlock(report, sizeof(report))) {
+        pto_stop_machine(env, 0, "deadlock: every PE waits, and nothing can "
+                         "wake one%s", report);
+    }
+}
+
+void pto_check_deadlock(CPUPTOState *env)
+{
+    /* A PE on its own may sleep for ever, as firmware does when it is done. */
+    if (!CPU_NEXT(first_cpu)) {
+        return;
+    }
+    smp_mb(); /* between our store of env->wait and the loads; pairs with itself */
+    if (all_asleep()) {
+        report_if_deadlocked(env);
+    }
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Tile state for the monitor, the debugger and profilers.  The PE must be
+ * stopped, or be the caller.
+ */
+#ifndef PTO_TILE_INSPECT_H
+#define PTO_TILE_INSPECT_H
+
+#include "cpu.h"
+#include "tile.h"
+
+/* Bytes of capacity: the core's, and what is charged to it now. */
+typedef struct PTOTileUsage {
+    uint32_t capacity, local, shared;
+} PTOTileUsage;
+
+typedef struct PTOTileProfile {
+    uint64_t bundles;
+    uint64_t loaded, stored; /* bytes of GM */
+    uint32_t peak;           /* the most bytes proven to be live at once */
+    uint8_t last_op;         /* PTOTileOp */
+} PTOTileProfile;
+
+/* @selector is 16 * hand + age.  A free entry has no size. */
+const PTOTile *pto_inspect_local(CPUPTOState *env, unsigned selector);
+
+/* A Shared tile that was never written has no size. */
+const PTOTile *pto_inspect_shared(CPUPTOState *env, unsigned id);
+bool pto_inspect_published(CPUPTOState *env, unsigned id);
+
+/* Whether the PE waits at a collective; if so which, and for which PEs. */
+bool pto_inspect_waiting(CPUPTOState *env, PTOTileOp *op, unsigned *party);
+
+PTOTileUsage pto_inspect_usage(CPUPTOState *env);
+
+/* Counting costs time, so it begins with the first call. */
+const PTOTileProfile *pto_inspect_profile(CPUPTOState *env);
+
+#endif
