@@ -1,160 +1,177 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""pto-cc: preprocess, assemble and link, with the options of a cc."""
+"""pto-cc: preprocess, compile, assemble and link, as a cc does."""
 
+import contextlib
+import gc
 import os
+import shlex
 import sys
 import tempfile
-from typing import Iterator
 
-from . import linker
+from . import clang, linker
 from .assembler import assemble
-from .host import ROOT, ToolError, refuse_overwrite, run, write_bytes
+from .host import (ROOT, SourceError, ToolError, built_file, refuse_overwrite,
+                   write_bytes)
+from .lower import lower
+from .options import ASSEMBLY, ASSEMBLY_WITH_CPP, USAGE, Options, Source
 from .source import read_source
 
 RUNTIME = os.path.join(ROOT, 'guest', 'runtime')
-USAGE = '''\
-usage: pto-cc [options] FILE...
-
-Assemble .s files, and .S files after the C preprocessor, then link them with
-objects and archives into an executable for qemu-system-pto.
-
-  -o FILE             the output (default: a.out)
-  -c                  make objects, and do not link
-  -E                  only preprocess
-  -g                  record source lines for a debugger
-  -I DIR, -D NAME[=VALUE], -U NAME
-  -T SCRIPT           link with this script
-  -Ttext=ADDRESS      put the code here (also -Tdata and -Tbss)
-  -e SYMBOL           the entry point (default: _start)
-  -L DIR, -l NAME     search for archives
-  -nostdlib           no start-up code: the program has its own _start
-  --oformat=binary    write a raw image, for -bios
-  -Wl,OPTION,...      pass options to GNU ld
-'''
-_PREPROCESSED = ('.S', '.sx')
-_SOURCES = ('.s', '.asm', *_PREPROCESSED)
+_LIBRARIES = ('-lc', '-lm', '-lbuiltins')
+_SUFFIXES = {'-c': '.o', '-S': '.s'}
 
 
-def _as_file(path: str) -> str:
-    """Keep GNU tools from taking a name for an option or a response file."""
-    return os.path.join('.', path) if path[:1] in '-@' else path
+def _encode(text: str) -> bytes:
+    return text.encode(errors='surrogateescape')
 
 
-class Options:
-    def __init__(self, arguments: list[str]) -> None:
-        self.output: str | None = None
-        self.stop_after = ''
-        self.debug = self.binary = self.has_script = False
-        self.start_files = True
-        self.include_dirs: list[str] = []
-        self.cpp: list[str] = []
-        self.files: list[str] = []
-        # Files and options for ld, whose order matters.
-        self.link: list[str] = []
-        remaining = iter(arguments)
-        for argument in remaining:
-            self._parse(argument, remaining)
-
-    def _parse(self, argument: str, remaining: Iterator[str]) -> None:
-        def value(option: str) -> str:
-            text = argument[len(option):].lstrip('=') or next(remaining, '')
-            if not text:
-                raise ToolError(f'{option} needs a value')
-            return text
-
-        flag = argument[:2]
-        if flag[:1] != '-':
-            self.files.append(_as_file(argument))
-            self.link.append(self.files[-1])
-        elif argument in ('-h', '--help'):
-            print(USAGE, end='')
-            sys.exit(0)
-        elif argument in ('-c', '-E'):
-            self.stop_after = argument
-        elif argument in ('-nostdlib', '-nostartfiles'):
-            self.start_files = False
-        elif argument in ('--oformat=binary', '-Wl,--oformat=binary',
-                          '-Wl,--oformat,binary'):
-            self.binary = True
-        elif flag == '-o':
-            self.output = value(flag)
-        elif flag == '-g':
-            self.debug = argument != '-g0'
-        elif flag == '-I':
-            self.include_dirs.append(value(flag))
-        elif flag in ('-D', '-U'):
-            self.cpp.append(flag + value(flag))
-        elif (name := argument.split('=')[0]) in ('-Ttext', '-Tdata', '-Tbss'):
-            self.link.append(f'{name}={value(name)}')
-        elif flag in ('-T', '-L', '-l', '-e', '-u'):
-            self.has_script |= flag == '-T'
-            self.link += [flag, value(flag)]
-        elif argument.startswith('-Wl,'):
-            passed = argument.split(',')[1:]
-            self.has_script |= any(
-                option.startswith(('-T', '--script'))
-                and not option.startswith(('-Ttext', '-Tdata', '-Tbss'))
-                for option in passed)
-            self.link += passed
-        elif argument == '-s':
-            self.link.append(argument)
-        elif argument != '-static' and flag not in ('-O', '-W', '-f'):
-            raise ToolError(f"unknown option '{argument}'; try --help")
+def _stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
 
 
-def _read(path: str, options: Options) -> str:
-    text = read_source(path)
-    if path.endswith(_PREPROCESSED):
-        text = run(['cpp', '-x', 'assembler-with-cpp', '-undef', '-nostdinc',
-                    '-D__pto__', *options.cpp,
-                    *(f'-I{path}' for path in options.include_dirs),
-                    path]).decode(errors='surrogateescape')
-    return text
+class _Driver:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.stdin = sys.stdin.buffer.read() if '-' in options.inputs else b''
 
+    def sysroot(self) -> str:
+        return self.options.sysroot or built_file('sysroot')
 
-def _compile(path: str, options: Options) -> bytes:
-    return assemble(_read(path, options), path, options.include_dirs,
-                    options.debug)
+    def _show(self, command: list[str]) -> None:
+        if self.options.verbose:
+            print(shlex.join(command), file=sys.stderr)
 
+    def _header_options(self) -> list[str]:
+        found = [f'-I{path}' for path in self.options.include_dirs]
+        if '-nostdinc' not in self.options.clang:
+            found += ['-isystem', os.path.join(RUNTIME, 'include')]
+            # Firmware can be compiled before the library is built.
+            with contextlib.suppress(ToolError):
+                found += ['-idirafter',
+                          os.path.join(self.sysroot(), 'include')]
+        return found
 
-def _link(options: Options, sources: list[str]) -> None:
-    arguments = options.link
-    if options.start_files:
-        sources = [os.path.join(RUNTIME, 'crt0.s'), *sources]
-        arguments = [sources[0], *arguments]
-    if not options.has_script:
-        arguments = ['-T', os.path.join(RUNTIME, 'pto.ld'), *arguments]
-    with tempfile.TemporaryDirectory() as scratch:
-        objects = {source: os.path.join(scratch, f'{number}.o')
-                   for number, source in enumerate(sources)}
-        for source, path in objects.items():
-            write_bytes(path, _compile(source, options))
-        linker.link([objects.get(word, word) for word in arguments],
-                    options.output or 'a.out', options.binary,
-                    {path: source for source, path in objects.items()})
+    def _dependency_options(self, source: Source) -> list[str]:
+        """clang writes to a pipe, so it cannot work these names out."""
+        given = {option[:3] for option in self.options.clang}
+        if {'-MD', '-MMD'}.isdisjoint(self.options.clang):
+            return []
+        target = self.options.output or _stem(source.path) + '.o'
+        return [*['-MF', os.path.splitext(target)[0] + '.d']
+                * ('-MF' not in given),
+                *['-MQ', target] * given.isdisjoint(('-MT', '-MQ'))]
+
+    def _clang(self, source: Source, *stage: str) -> str:
+        arguments = [*self.options.clang, *self._header_options(),
+                     *self._dependency_options(source), *stage,
+                     '-x', source.language, source.path, '-o', '-']
+        self._show(clang.COMMAND + arguments)
+        return clang.run_clang(arguments, self.stdin)
+
+    def _preprocess(self, source: Source, stage: str = '-E') -> str:
+        if source.language != ASSEMBLY:
+            return self._clang(source, stage)
+        return self.stdin.decode(errors='surrogateescape') \
+            if source.path == '-' else read_source(source.path)
+
+    def _compile_c(self, source: Source, *extra: str) -> bytes:
+        text = self._clang(source, '-S', *extra)
+        if self.options.stage == '-S':
+            return _encode(lower(text, source.path, mark_lines=False))
+        return assemble(lower(text, source.path, mark_lines=True),
+                        source.path, self.options.include_dirs)
+
+    def compile(self, source: Source) -> bytes:
+        """What the last stage before linking makes of a source."""
+        stage = self.options.stage
+        if stage not in ('', *_SUFFIXES):
+            return _encode(self._preprocess(source, stage))
+        if source.language in (ASSEMBLY, ASSEMBLY_WITH_CPP):
+            text = self._preprocess(source)
+            return _encode(text) if stage == '-S' else assemble(
+                text, source.path, self.options.include_dirs,
+                '-g0' not in self.options.clang)
+        try:
+            return self._compile_c(source)
+        except SourceError as error:
+            if f'{source.path}:0:' not in str(error):
+                raise
+        # Only line tables can say where that was.
+        return self._compile_c(source, '-gline-tables-only', '-w')
+
+    def _link_line(self) -> list[Source | str]:
+        options = self.options
+        line = list(options.link)
+        try:
+            directory = os.path.join(self.sysroot(), 'lib')
+        except ToolError:
+            directory = ''
+        if not os.path.exists(os.path.join(directory, 'crt0.o')):
+            if options.start_files:
+                line.insert(0, Source(os.path.join(RUNTIME, 'crt0.s'),
+                                      ASSEMBLY))
+        else:
+            if options.start_files:
+                line.insert(0, os.path.join(directory, 'crt0.o'))
+                if not options.has_script:
+                    line.insert(0, '--gc-sections')
+            line += ['-L', directory]
+            if options.libraries:
+                line += ['--start-group', *_LIBRARIES, '--end-group']
+        if not options.has_script:
+            line[:0] = ['-T', os.path.join(RUNTIME, 'pto.ld')]
+        return line
+
+    def link(self) -> None:
+        arguments = []
+        names = {}
+        with tempfile.TemporaryDirectory() as scratch:
+            for number, item in enumerate(self._link_line()):
+                if isinstance(item, Source):
+                    path = os.path.join(scratch, f'{number}.o')
+                    write_bytes(path, self.compile(item))
+                    names[path], item = item.path, path
+                arguments.append(item)
+            self._show(linker.GNU_LD + arguments)
+            linker.link(arguments, self.options.output or 'a.out',
+                        self.options.binary, names)
+
+    def compile_each(self) -> None:
+        options = self.options
+        suffix = _SUFFIXES.get(options.stage)
+        for source in options.sources:
+            output = options.output or (_stem(source.path) + suffix
+                                        if suffix else '-')
+            refuse_overwrite(output, options.inputs)
+            if output == '-':
+                sys.stdout.buffer.write(self.compile(source))
+            else:
+                write_bytes(output, self.compile(source))
 
 
 def main(arguments: list[str]) -> None:
+    # A large source makes millions of small objects, and hardly any garbage.
+    gc.disable()
     options = Options(arguments)
-    if not options.files:
+    driver = _Driver(options)
+    if options.query in ('-h', '--help'):
+        print(USAGE, end='')
+        return
+    if options.query:
+        print('pto-unknown-elf' if options.query == '-dumpmachine'
+              else driver.sysroot())
+        return
+    if not options.inputs:
         raise ToolError('no input files')
-    refuse_overwrite(options.output or 'a.out', options.files)
-    sources = [path for path in options.files if path.endswith(_SOURCES)]
-    for path in options.files:
-        if path not in sources:
-            if options.stop_after:
+    for path in options.inputs:
+        if all(path != source.path for source in options.sources):
+            if options.stage:
                 raise ToolError(f'{path} is not a source file')
             linker.check_object(path)
-
-    if not options.stop_after:
-        _link(options, sources)
-    elif options.output and len(sources) > 1:
-        raise ToolError(f'-o with {options.stop_after} takes one source file')
-    elif options.stop_after == '-E':
-        for path in sources:
-            write_bytes(options.output or '/dev/stdout', _read(
-                path, options).encode(errors='surrogateescape'))
+    if not options.stage:
+        refuse_overwrite(options.output or 'a.out', options.inputs)
+        driver.link()
+    elif options.output and len(options.sources) > 1:
+        raise ToolError(f'-o with {options.stage} takes one source file')
     else:
-        for path in sources:
-            stem = os.path.splitext(os.path.basename(path))[0]
-            write_bytes(options.output or f'{stem}.o', _compile(path, options))
+        driver.compile_each()

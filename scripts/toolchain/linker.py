@@ -12,8 +12,8 @@ from .host import BINUTILS, ToolError, read_bytes, run, write_bytes
 # Read before the program's script, which then cannot discard the fix-ups.
 _FIXUP_SCRIPT = (f'SECTIONS {{ {fixups.SECTION} 0 : '
                  f'{{ *({fixups.SECTION}.*) }} }}')
-_GNU_LD = [BINUTILS + 'ld', '--no-relax', '--discard-locals',
-           '--no-warn-rwx-segments']
+GNU_LD = [BINUTILS + 'ld', '--no-relax', '--discard-locals',
+          '--no-warn-rwx-segments']
 _REFERENCE = re.compile(
     rf'(?m)^(.+):\(({re.escape(fixups.SECTION)}\.\d+)\+0x(\w+)\): ')
 
@@ -36,9 +36,10 @@ def _reword(messages: str, names: Mapping[str, str]) -> str:
         if os.path.isfile(match[1]):
             place = fixups.source_of(elf.Elf(read_bytes(match[1])), match[2],
                                      int(match[3], 16))
-        return f'{place or match[1]}: error: '
+        # C that was compiled without -g has line 0.
+        return f'{(place or match[1]).removesuffix(":0")}: error: '
 
-    messages = _REFERENCE.sub(source, messages.replace(f'{_GNU_LD[0]}: ', ''))
+    messages = _REFERENCE.sub(source, messages.replace(f'{GNU_LD[0]}: ', ''))
     for path, name in names.items():
         messages = messages.replace(path, name)
     return messages
@@ -54,7 +55,7 @@ def link(arguments: Sequence[str], output: str, binary: bool = False,
         script = os.path.join(scratch, 'fixups.ld')
         linked = os.path.join(scratch, 'linked')
         write_bytes(script, _FIXUP_SCRIPT.encode())
-        run([*_GNU_LD, '-T', script, *arguments, '-o', linked],
+        run([*GNU_LD, '-T', script, *arguments, '-o', linked],
             reword=lambda messages: _reword(messages, names))
         image = elf.Elf(read_bytes(linked))
         fixups.resolve_in_executable(image)

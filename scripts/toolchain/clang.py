@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Running clang as the front end and register allocator of pto-cc."""
+
+from typing import Sequence
+
+from .host import run
+from .lower.rules import MARCH
+
+_RISCV_MACROS = ('a arch_test atomic cmodel_medlow div float_abi_soft i m '
+                 'misaligned_avoid mul muldiv xlen zicsr zmmul').split()
+COMMAND = [
+    'clang-19', '--target=riscv64-unknown-elf', f'-march={MARCH}',
+    '-mabi=lp64', '-mno-relax', '-msmall-data-limit=0', '-fno-addrsig',
+    '-ftls-model=local-exec', '-Qunused-arguments',
+    # PTO has no s9 to s11 and no t4 to t6.
+    *(f'-ffixed-x{number}' for number in (25, 26, 27, 29, 30, 31)),
+    # Then clang copies asm statements without reading them.
+    '-Xclang', '-no-integrated-as',
+    # GNU as cannot measure the ranges of DWARF 5.
+    '-fdebug-default-version=4', '-fno-dwarf-directory-asm',
+    # Backtraces need no -g, and results are those of the common hosts.
+    '-fasynchronous-unwind-tables', '-ffp-contract=off',
+    '-nostdlibinc', '-D__pto__', '-D__PTO__', '-U__riscv',
+    *(f'-U__riscv_{name}' for name in _RISCV_MACROS + MARCH.split('_')[1:]),
+]
+
+
+def run_clang(arguments: Sequence[str], stdin: bytes) -> str:
+    return run([*COMMAND, *arguments], stdin,
+               lambda text: text.replace(f'{COMMAND[0]}: ', 'pto-cc: ')
+               ).decode(errors='surrogateescape')

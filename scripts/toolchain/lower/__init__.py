@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""From the RISC-V assembly that clang writes for C, to PTO's.
+
+clang is held to the registers that PTO has, in the same roles, so a function
+keeps its register allocation and its debug information.  It goes through:
+
+    reader, rules   each instruction becomes PTO operations
+    frames          prologues and epilogues become FENTRY, FEXIT and FRET
+    flow            blocks, and the registers that are live between them
+    combine         immediates, extensions and indexes join their users
+    queues          what is local to a block moves to the T and U queues
+    unwind          call-frame information for every path
+    writer, forms   block starts, and the shortest form of each instruction
+"""
+
+import os
+import re
+
+from ..host import SourceError
+from ..source import STRING, quote, unquote
+from .combine import combine
+from .flow import find_blocks, find_live_registers
+from .frames import use_frame_instructions
+from .ops import Kind, Op, Unsupported
+from .queues import use_queues
+from .reader import read_function
+from .unwind import complete_unwind_information
+from .writer import write_function
+
+_FUNCTION = re.compile(
+    r'(?ms)^\t\.type\t([^\n]+),@function\n\1: +# @[^\n]*\n(.*?)'
+    r'^(?=\.Lfunc_end\d+:)')
+_TABLE_ENTRY = re.compile(r'\t\.(?:word|quad)\t(\.LBB\w+)')
+_FILE = re.compile(rf'\t\.file\t(\d+) ({STRING})')
+_ATTRIBUTE = re.compile(r'\t\.attribute\t.*\n')
+_SCALAR = (Kind.FALL, Kind.COND, Kind.DIRECT, Kind.CALL, Kind.INDIRECT,
+           Kind.RETURN)
+
+
+class _Unit:
+    def __init__(self, text: str, source: str, mark_lines: bool) -> None:
+        self.source = source
+        self.mark_lines = mark_lines
+        self.in_tables = set(_TABLE_ENTRY.findall(text))
+        self.files = {
+            int(number): unquote(name).removeprefix(os.getcwd() + os.sep)
+            for number, name in _FILE.findall(text)}
+
+    def locate(self, place: Op | None) -> tuple[str, int]:
+        return (self.files[place.width], place.imm) if place \
+            else (self.source, 0)
+
+    def marker(self, place: Op | None) -> str:
+        file, line = self.locate(place)
+        return f'# {line} {quote(file)}'
+
+    def lower_function(self, match: re.Match[str]) -> str:
+        name, body = match.groups()
+        try:
+            blocks = find_blocks(use_frame_instructions(read_function(body)),
+                                 self.in_tables)
+        except Unsupported as error:
+            file, line = self.locate(error.place)
+            raise SourceError(f'{file}:{line}: error: {error}') from None
+        find_live_registers(blocks)
+        for block in blocks:
+            if block.kind in _SCALAR:
+                combine(block)
+                use_queues(block)
+        complete_unwind_information(blocks)
+        return '\n'.join([
+            f'\t.type\t{name},@function', f'{name}:',
+            *write_function(blocks, self.marker if self.mark_lines else None), ''])
+
+
+def lower(text: str, source: str, mark_lines: bool) -> str:
+    """Errors name line 0 of the source unless the text has line tables.
+
+    mark_lines makes the assembler and the linker name the C source too.
+    """
+    unit = _Unit(text, source, mark_lines)
+    return _FUNCTION.sub(unit.lower_function, _ATTRIBUTE.sub('', text, 2))

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A function's blocks, where each leads, and the registers live after it."""
+
+import re
+from typing import Container
+
+from .ops import ARGUMENTS, INVERSE, REGISTERS, SAVED, Block, Kind, Op
+
+# Each of these is a block by itself.
+_ALONE = {'FENTRY': Kind.COMMAND, 'FEXIT': Kind.COMMAND,
+          'FRET.STK': Kind.FRET, 'FRET.RA': Kind.FRET, 'asm': Kind.ASM,
+          'fence.d': Kind.SYSTEM, 'c.ebreak': Kind.SYSTEM}
+_TRANSFERS = {'branch': Kind.COND, 'jump': Kind.DIRECT, 'call': Kind.CALL,
+              'return': Kind.RETURN}
+_NEVER_FALL = (Kind.DIRECT, Kind.INDIRECT, Kind.RETURN, Kind.FRET)
+_LOCAL_LABEL = re.compile(r'\.L\w+')
+# The assembly does not say how many arguments or results there are.
+_AT_CALL = frozenset(('sp', *ARGUMENTS))
+_AT_RETURN = frozenset(('sp', 'a0', 'a1', *SAVED))
+_AT_TAIL_CALL = _AT_CALL | _AT_RETURN
+
+
+def _split(ops: list[Op]) -> list[Block]:
+    blocks = [Block()]
+    for op in ops:
+        name = op.name
+        if name == 'label' or name in _ALONE:
+            if not blocks[-1].is_empty():
+                blocks.append(Block())
+        block = blocks[-1]
+        if name == 'label':
+            block.labels.append(op.text)
+            block.ops.append(Op('note', text=f'{op.text}:'))
+        elif name in _ALONE:
+            block.kind = _ALONE[name]
+            block.ops.append(op)
+            blocks.append(Block())
+        elif name in _TRANSFERS:
+            block.kind = (Kind.INDIRECT if name == 'jump' and not op.text
+                          else _TRANSFERS[name])
+            block.target = op.text
+            blocks.append(Block())
+        else:
+            block.ops.append(op)
+    return blocks
+
+
+def _undo_long_branches(blocks: list[Block]) -> None:
+    """Beyond 4 KiB, RISC-V needs a branch over a jump. PTO does not."""
+    for branch, jump, after in zip(blocks, blocks[1:], blocks[2:]):
+        if (branch.kind is Kind.COND and branch.target in after.labels
+                and jump.kind is Kind.DIRECT and jump.is_empty()
+                and jump.target.startswith('.LBB') and not jump.labels):
+            test = branch.ops[-1]
+            branch.ops[-1] = test._replace(
+                name='setc.' + INVERSE[test.name.removeprefix('setc.')])
+            branch.target = jump.target
+            jump.kind, jump.target = Kind.FALL, ''
+
+
+def find_blocks(ops: list[Op], in_tables: Container[str]) -> list[Block]:
+    """in_tables has the labels of the switch tables."""
+    blocks = _split(ops)
+    _undo_long_branches(blocks)
+    labelled = {label: block for block in blocks for label in block.labels}
+    indirect = [block for block in blocks
+                if any(label in in_tables or not label.startswith('.LBB')
+                       for label in block.labels)]
+    for block, following in zip(blocks, [*blocks[1:], None]):
+        if following and block.kind not in _NEVER_FALL:
+            block.successors.append(following)
+        if block.kind is Kind.INDIRECT:
+            block.successors += indirect
+        targets = (_LOCAL_LABEL.findall(block.ops[-1].text)
+                   if block.kind is Kind.ASM else [block.target])
+        block.successors += [labelled[target] for target in targets
+                             if target in labelled]
+    return blocks
+
+
+def _needed_by_transfer(block: Block) -> frozenset[str]:
+    if block.kind is Kind.CALL:
+        return _AT_CALL
+    if block.kind in (Kind.RETURN, Kind.FRET):
+        return _AT_RETURN
+    if block.kind is Kind.INDIRECT or (block.kind is Kind.DIRECT
+                                       and not block.successors):
+        return _AT_TAIL_CALL
+    return frozenset()
+
+
+def find_live_registers(blocks: list[Block]) -> None:
+    always = {'sp'}
+    reads: dict[Block, set[str]] = {}
+    writes: dict[Block, set[str]] = {}
+    for block in blocks:
+        read, written = reads[block], writes[block] = set(), set()
+        for op in reversed(block.ops):
+            if op.name == 'cfi' and '.cfi_def_cfa s0' in op.text:
+                always.add('s0')    # the debugger follows the frame pointer
+            elif op.name != 'keep' or op.src is REGISTERS:
+                written.update(op.dst)
+                read.difference_update(op.dst)
+                read.update(op.src)
+        if block.kind is Kind.CALL:
+            written.add('ra')
+
+    for block in blocks:
+        block.live_out = _needed_by_transfer(block) | always
+    live_in = {block: reads[block] | block.live_out - writes[block]
+               for block in blocks}
+    changed = True
+    while changed:
+        changed = False
+        for block in reversed(blocks):
+            live = block.live_out.union(*(live_in[successor]
+                                          for successor in block.successors))
+            if len(live) != len(block.live_out):
+                block.live_out = live
+                live_in[block] |= live - writes[block]
+                changed = True
