@@ -1,6 +1,10 @@
+printing = files('examples/print.inc')
+
 # Program: its sources, then its options. Each becomes build/guest/NAME.elf.
 guest_programs = {
-  'demo': [files('examples/demo.s'), ['-nostdlib']],
+  'demo': [files('examples/demo.s'), ['-nostdlib'], printing],
+  'pipeline': [files('examples/pipeline.s'), ['-nostdlib'], printing],
+  'quarters': [files('examples/quarters.s'), ['-nostdlib'], printing],
 }
 
 foreach name, program : guest_programs

@@ -3,7 +3,8 @@
 # tiles, check the sum with scalar code and exit through the finisher.
 # It needs nothing beyond -cpu v0.58.3.
 
-        .equ    CONSOLE, 0x10000000
+        .include "print.inc"
+
         .equ    FINISHER, 0x10009000
         .equ    PASS, 0x5555
         .equ    FAIL, 1 << 16 | 0x3333
@@ -14,16 +15,6 @@
         .equ    ROWS, 4
         .equ    COLUMNS, 8
         .equ    BYTES, ROWS * COLUMNS * 4
-
-        .macro  print text
-        .pushsection .rodata
-.Ltext\@:
-        .asciz  "\text"
-        .popsection
-        C.BSTART.STD
-        la      .Ltext\@, ->a0
-        call    puts
-        .endm
 
         # A bundle's header gives the shape: columns, then rows.
         .macro  shape
@@ -115,33 +106,6 @@ on_timer:
         ssrset  zero, TIMER_TIMECMP
         acre    0
         C.BSTOP
-
-# Print the string at a0.
-puts:   C.BSTART COND, 1f
-        lbui    [a0, 0], ->a1
-        setc.eq a1, zero
-        C.BSTART DIRECT, puts
-        li      CONSOLE, ->t
-        sbi     a1, [t#1, 0]
-        addi    a0, 1, ->a0
-1:      ret
-
-# Print a space and a0, which has three digits.
-put_number:
-        C.BSTART.STD
-        li      CONSOLE, ->a1
-        li      ' ', ->t
-        sbi     t#1, [a1, 0]
-        li      100, ->a2
-1:      C.BSTART COND, 1b
-        divu    a0, a2, ->t
-        addi    t#1, '0', ->t
-        sbi     t#1, [a1, 0]
-        remu    a0, a2, ->a0
-        li      10, ->t
-        divu    a2, t#1, ->a2
-        setc.ne a2, zero
-        ret
 
         .data
         .balign 4

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Tile transfers, the fixed cost of a bundle, and that of a collective."""
+
+import os
+import random
+import struct
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ..lab import Command, Lab, Measure, converted
+from ..row import Row
+
+UNROLLED = 8
+SMALL, LARGE = 128, 64 << 10
+
+
+@dataclass(frozen=True)
+class Work:
+    """A macro of bundles.S, and how often to repeat it."""
+
+    macro: str
+    size: int
+    count: int
+    type: str = "FP32"
+    pes: int = 1
+
+    def data(self, lab: Lab) -> Path:
+        values = random.Random(0)
+        path = lab.new_file(".bin")
+        path.write_bytes(b"".join(struct.pack("<f", values.uniform(-1, 1))
+                                  for _ in range(self.size // 4)))
+        return path
+
+    def defines(self, data: Path, turns: int) -> list[str]:
+        return [f"-DWORK={self.macro}", f"-DBYTES={self.size}",
+                f"-DTYPE={self.type}", f'-DDATA="{data.name}"',
+                f"-DTURNS={turns}"]
+
+    def pto(self, lab: Lab, data: Path, turns: int) -> Command:
+        return lab.pto(lab.pto_program("bundles.S", "-nostdlib",
+                                       *self.defines(data, turns)),
+                       "-smp", self.pes)
+
+    def riscv(self, lab: Lab, data: Path, turns: int) -> Command:
+        return lab.riscv(lab.riscv_program("bundles-riscv.S",
+                                           *self.defines(data, turns)),
+                         "-cpu", "rv64,v=true,vlen=128,vext_spec=v1.0")
+
+    def native(self, lab: Lab, data: Path, turns: int) -> Command:
+        return [lab.native_program("bundles.c", f"-DBYTES={self.size}",
+                                   f"-DTHREADS={self.pes}", "-pthread"),
+                data, turns]
+
+    def beside(self, peer: str, lab: Lab) -> tuple[Measure, Measure]:
+        """Threads that wait for each other are measured in elapsed time."""
+        data = self.data(lab)
+        cores = len(os.sched_getaffinity(0)) if self.pes > 1 else None
+
+        def each(side: str) -> Measure:
+            turn = lab.loop(partial(getattr(self, side), lab, data),
+                            self.count // UNROLLED, cores)
+            return converted(turn, lambda ns: ns / UNROLLED)
+
+        return each("pto"), each(peer)
+
+
+def row(name: str, peer: str, target: float | None, work: Work,
+        side: str) -> Row:
+    return Row(name, "ns", peer, target, partial(work.beside, side))
+
+
+ROWS = [
+    row("TLOAD of 64 KiB", "memcpy", 0.8, Work("load", LARGE, 120_000),
+        "native"),
+    row("TSTORE of 64 KiB", "memcpy", 0.8, Work("store", LARGE, 120_000),
+        "native"),
+    row("128-byte TADD FP32", "RVV vfadd.vv", 1,
+        Work("sum", SMALL, 3_000_000), "riscv"),
+    row("128-byte TADD S32", "RVV vadd.vv", 1,
+        Work("sum", SMALL, 16_000_000, "S32"), "riscv"),
+    row("128-byte TLOAD and TSTORE", "RVV vle32.v, vse32.v", 1,
+        Work("copy", SMALL, 4_000_000), "riscv"),
+    row("collective of four PEs", "pthread barrier", None,
+        Work("collective", SMALL, 40_000, pes=4), "native"),
+]
