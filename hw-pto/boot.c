@@ -10,12 +10,16 @@
 #include "exec/address-spaces.h"
 #include "hw/loader.h"
 #include "system/reset.h"
+#include "system/runstate.h"
 #include "elf.h"
 #include "cpu.h"
 #include "image.h"
 #include "virt.h"
 
 #define STACK_SIZE (2 * MiB)
+
+/* Apart from the system's QEMU, whose own directory this one may share. */
+#define EXAMPLES_DIR CONFIG_PREFIX "/share/qemu-system-pto"
 
 /* The ROM holds the device tree, and then this, where an entry returns to. */
 #define EXIT_CODE_OFFSET (60 * KiB)
@@ -169,11 +173,9 @@ static bool load_executable(PTOVirtState *s, GArray *free, const char *path,
     return true;
 }
 
-static bool load_firmware(PTOVirtState *s, GArray *free, const char *name,
+static bool load_firmware(PTOVirtState *s, GArray *free, const char *path,
                           Error **errp)
 {
-    g_autofree char *found = qemu_find_file(QEMU_FILE_TYPE_BIOS, name);
-    const char *path = found ? found : name;
     g_autoptr(GBytes) file = map_file(path, errp);
     size_t size = file ? g_bytes_get_size(file) : 0;
 
@@ -224,7 +226,7 @@ static bool load_images(PTOVirtState *s, Error **errp)
     const MachineState *ms = MACHINE(s);
     g_autoptr(GArray) free = g_array_copy(s->usable_ram);
     const struct {
-        const char *path;
+        const char *name;
         bool (*load)(PTOVirtState *, GArray *, const char *, Error **);
     } images[] = {
         { ms->firmware, load_firmware },
@@ -233,8 +235,12 @@ static bool load_images(PTOVirtState *s, Error **errp)
     };
 
     for (int i = 0; i < ARRAY_SIZE(images); i++) {
-        if (images[i].path && !images[i].load(s, free, images[i].path, errp)) {
-            error_prepend(errp, "%s: ", images[i].path);
+        const char *name = images[i].name;
+        g_autofree char *found =
+            name ? qemu_find_file(QEMU_FILE_TYPE_BIOS, name) : NULL;
+
+        if (name && !images[i].load(s, free, found ?: name, errp)) {
+            error_prepend(errp, "%s: ", name);
             return false;
         }
     }
@@ -256,6 +262,10 @@ static void boot_reset(void *opaque)
     const PTOBootInfo *boot = opaque;
     hwaddr rom = pto_virt_memmap[VIRT_ROM].base;
     CPUState *cs;
+
+    if (runstate_check(RUN_STATE_INMIGRATE)) {
+        return;
+    }
 
     /* The loader runs next, and skips a segment with nothing in the file. */
     for (int i = 0; i < boot->zero_filled->len; i++) {
@@ -288,6 +298,7 @@ bool pto_virt_boot(PTOVirtState *s, Error **errp)
         error_setg(errp, "-dtb: this board makes its own device tree");
         return false;
     }
+    qemu_add_data_dir(get_relocated_path(EXAMPLES_DIR));
     s->boot.zero_filled = g_array_new(false, false, sizeof(MemMapEntry));
     if (!load_images(s, errp)) {
         return false;

@@ -5,7 +5,9 @@
 #include "qemu/osdep.h"
 #include "qemu/fifo8.h"
 #include "qemu/log.h"
+#include "chardev/char-fd.h"
 #include "chardev/char-fe.h"
+#include "chardev/chardev-internal.h"
 #include "hw/irq.h"
 #include "hw/qdev-properties.h"
 #include "hw/qdev-properties-system.h"
@@ -13,6 +15,7 @@
 #include "hw/sysbus.h"
 #include "migration/vmstate.h"
 #include "system/replay.h"
+#include "system/runstate.h"
 #include "console.h"
 
 REG32(DATA, 0)
@@ -49,9 +52,10 @@ bool pto_console_may_interrupt(const PTOConsoleState *s)
 
 static size_t console_take(PTOConsoleState *s, uint8_t *data, size_t size)
 {
-    size_t taken = fifo8_pop_buf(&s->input, data, MIN(size, INPUT_SIZE));
+    size_t taken = MIN(size, fifo8_num_used(&s->input));
 
     if (taken) {
+        fifo8_pop_buf(&s->input, data, taken);
         console_update_irq(s);
         qemu_chr_fe_accept_input(&s->chr);
     }
@@ -65,16 +69,41 @@ static void console_send(void *opaque, const uint8_t *data, size_t size)
     qemu_chr_fe_write_all(&s->chr, data, size);
 }
 
-static bool console_input_ended(PTOConsoleState *s)
+/* The backend, also if the monitor shares it, if it is of this type. */
+static Object *console_backend(PTOConsoleState *s, const char *type)
 {
     Chardev *chr = qemu_chr_fe_get_driver(&s->chr);
+
+    if (CHARDEV_IS_MUX(chr)) {
+        chr = qemu_chr_fe_get_driver(&MUX_CHARDEV(chr)->chr);
+    }
+    return object_dynamic_cast(OBJECT(chr), type);
+}
+
+static bool console_input_ended(PTOConsoleState *s)
+{
+    Object *file = console_backend(s, TYPE_CHARDEV_FILE);
 
     /* A recording does not hold the moment at which a backend closed. */
     if (replay_mode != REPLAY_MODE_NONE) {
         return false;
     }
-    return s->input_closed || !chr ||
-           object_dynamic_cast(OBJECT(chr), TYPE_CHARDEV_NULL);
+    return s->input_closed || !qemu_chr_fe_backend_connected(&s->chr) ||
+           console_backend(s, TYPE_CHARDEV_NULL) ||
+           (file && !FD_CHARDEV(file)->ioc_in);
+}
+
+/* Whether someone may be typing. A replay must get the recording's answer. */
+static bool console_is_terminal(void *opaque)
+{
+    if (replay_mode != REPLAY_MODE_NONE) {
+        return true;
+    }
+    if (console_backend(opaque, TYPE_CHARDEV_STDIO)) {
+        return isatty(STDIN_FILENO);
+    }
+    return !console_backend(opaque, TYPE_CHARDEV_FILE) &&
+           !console_backend(opaque, TYPE_CHARDEV_PIPE);
 }
 
 static ssize_t console_host_read(void *opaque, uint8_t *data, size_t size)
@@ -90,6 +119,7 @@ static ssize_t console_host_read(void *opaque, uint8_t *data, size_t size)
 const PTOHostConsoleOps pto_console_host_ops = {
     .read = console_host_read,
     .write = console_send,
+    .is_terminal = console_is_terminal,
 };
 
 static uint64_t console_read(void *opaque, hwaddr offset, unsigned size)
@@ -143,6 +173,10 @@ static int console_can_receive(void *opaque)
 {
     PTOConsoleState *s = opaque;
 
+    /* What came now would be overwritten. */
+    if (runstate_check(RUN_STATE_INMIGRATE)) {
+        return 0;
+    }
     return fifo8_num_free(&s->input);
 }
 
@@ -167,6 +201,20 @@ static void console_event(void *opaque, QEMUChrEvent event)
     }
 }
 
+/* After a migration, input may be waiting or have ended. */
+static void console_vm_state_changed(void *opaque, bool running, RunState state)
+{
+    PTOConsoleState *s = opaque;
+
+    if (!running) {
+        return;
+    }
+    qemu_chr_fe_accept_input(&s->chr);
+    if (console_input_ended(s)) {
+        pto_host_console_changed();
+    }
+}
+
 /* Unread input stays, as it would have if it had been typed a little later. */
 static void console_reset_hold(Object *obj, ResetType type)
 {
@@ -183,6 +231,7 @@ static void console_realize(DeviceState *dev, Error **errp)
     fifo8_create(&s->input, INPUT_SIZE);
     qemu_chr_fe_set_handlers(&s->chr, console_can_receive, console_receive,
                              console_event, NULL, s, NULL, true);
+    qemu_add_vm_change_state_handler(console_vm_state_changed, s);
 }
 
 static void console_init(Object *obj)

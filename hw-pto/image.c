@@ -4,11 +4,14 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/bswap.h"
+#include "qemu/range.h"
 #include "qapi/error.h"
 #include "qobject/qdict.h"
 #include "qobject/qjson.h"
 #include "elf.h"
 #include "image.h"
+
+#define MAX_PROGRAM_HEADERS 256
 
 #define ISA_NOTE_OWNER "PTO"
 #define ISA_NOTE_TYPE 1
@@ -85,6 +88,8 @@ static bool check_header(Span file, Error **errp)
                (EHDR(header, e_shnum) &&
                 EHDR(header, e_shentsize) != sizeof(Elf64_Shdr))) {
         error_setg(errp, "damaged: its ELF headers have the wrong size");
+    } else if (EHDR(header, e_phnum) > MAX_PROGRAM_HEADERS) {
+        error_setg(errp, "it has more than %d segments", MAX_PROGRAM_HEADERS);
     } else {
         return true;
     }
@@ -131,6 +136,20 @@ static bool check_notes(Span notes, Error **errp)
     return true;
 }
 
+/* Zeros may lie under another segment, as in an overlay; contents may not. */
+static bool contents_overlap(const GArray *segments, const PTOSegment *added)
+{
+    for (int i = 0; i < segments->len && added->in_file; i++) {
+        const PTOSegment *other = &g_array_index(segments, PTOSegment, i);
+
+        if (other->in_file && ranges_overlap(other->address, other->in_file,
+                                             added->address, added->in_file)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool check_segments(Span file, bool isa_check, GArray *segments,
                            Error **errp)
 {
@@ -166,6 +185,10 @@ static bool check_segments(Span file, bool isa_check, GArray *segments,
             }
         } else if (contents.size > segment.size) {
             error_setg(errp, "damaged: a segment holds more than its size");
+            return false;
+        } else if (contents_overlap(segments, &segment)) {
+            error_setg(errp, "its segment at 0x%" PRIx64 " overlaps another",
+                       segment.address);
             return false;
         } else if (segment.size) {
             g_array_append_val(segments, segment);

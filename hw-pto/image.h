@@ -10,7 +10,7 @@
 
 typedef struct PTOSegment {
     uint64_t address, size;
-    bool in_file; /* or else all zeros */
+    uint64_t in_file; /* the rest is zeros */
 } PTOSegment;
 
 /* Whether the file starts as an ELF file does. */

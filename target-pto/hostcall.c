@@ -32,10 +32,11 @@ enum {
 #define GUEST_PATH_MAX 4096
 #define GUEST_IOV_MAX 1024
 #define GUEST_CLOCKS 12
+#define GUEST_STAT_SIZE 128
 
 /* A call holds the BQL, so it moves no more than this and comes up short. */
 #define MAX_CONSOLE_TRANSFER (1 * MiB)
-#define MAX_FILE_TRANSFER (256 * MiB)
+#define MAX_FILE_TRANSFER (64 * MiB)
 
 typedef struct GuestIovec {
     uint64_t base, size;
@@ -175,12 +176,36 @@ static int64_t call_writev(int fd, uint64_t address, uint64_t count)
     return total;
 }
 
+static int copy_stat(uint64_t address, const struct stat *st)
+{
+    uint8_t result[GUEST_STAT_SIZE] = {};
+
+    stq_le_p(result + 0, st->st_dev);
+    stq_le_p(result + 8, st->st_ino);
+    stl_le_p(result + 16, st->st_mode);
+    stl_le_p(result + 20, st->st_nlink);
+    stl_le_p(result + 24, st->st_uid);
+    stl_le_p(result + 28, st->st_gid);
+    stq_le_p(result + 32, st->st_rdev);
+    stq_le_p(result + 48, st->st_size);
+    stl_le_p(result + 56, st->st_blksize);
+    stq_le_p(result + 64, st->st_blocks);
+    stq_le_p(result + 72, st->st_atime);
+    stq_le_p(result + 88, st->st_mtime);
+    stq_le_p(result + 104, st->st_ctime);
+    return copy_buffer(address, result, sizeof(result), true);
+}
+
 static int64_t call_fstat(int fd, uint64_t address)
 {
-    uint8_t stat[PTO_STAT_SIZE];
+    struct stat st = { .st_mode = 0620, .st_nlink = 1, .st_blksize = 1024 };
 
-    return pto_file_stat(fd, stat) ?:
-           copy_buffer(address, stat, sizeof(stat), true);
+    if (!is_console(fd)) {
+        return pto_file_stat(fd, &st) ?: copy_stat(address, &st);
+    }
+    st.st_mode |= fd == STDIN_FILENO && !host.console->is_terminal(host.opaque)
+                      ? S_IFIFO : S_IFCHR;
+    return copy_stat(address, &st);
 }
 
 /* Every clock is the one that TIME reads. */

@@ -10,6 +10,8 @@ typedef struct PTOHostConsoleOps {
     /* The bytes read, 0 at the end of input, or -EAGAIN if none came yet. */
     ssize_t (*read)(void *opaque, uint8_t *data, size_t size);
     void (*write)(void *opaque, const uint8_t *data, size_t size);
+    /* Or else its input comes from a file or a pipe. */
+    bool (*is_terminal)(void *opaque);
 } PTOHostConsoleOps;
 
 /* @number_register is the GPR that holds the number of a call. */

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The host's files, with Linux's generic flags and structures
+ * The host's files, with Linux's generic flags
  */
 #include "qemu/osdep.h"
-#include "qemu/bswap.h"
 #include "qemu/error-report.h"
 #include "qapi/error.h"
 #include "migration/blocker.h"
@@ -188,30 +187,9 @@ int64_t pto_file_seek(int fd, int64_t offset, uint32_t whence)
     return result_of(lseek(host_fd(fd), offset, origins[whence]));
 }
 
-int64_t pto_file_stat(int fd, uint8_t result[PTO_STAT_SIZE])
+int64_t pto_file_stat(int fd, struct stat *st)
 {
-    struct stat st = { .st_mode = S_IFCHR | 0620, .st_nlink = 1,
-                       .st_blksize = 1024 };
-    bool console = fd >= 0 && fd < PTO_FIRST_FILE;
-
-    if (!console && fstat(host_fd(fd), &st)) {
-        return -errno;
-    }
-    memset(result, 0, PTO_STAT_SIZE);
-    stq_le_p(result + 0, st.st_dev);
-    stq_le_p(result + 8, st.st_ino);
-    stl_le_p(result + 16, st.st_mode);
-    stl_le_p(result + 20, st.st_nlink);
-    stl_le_p(result + 24, st.st_uid);
-    stl_le_p(result + 28, st.st_gid);
-    stq_le_p(result + 32, st.st_rdev);
-    stq_le_p(result + 48, st.st_size);
-    stl_le_p(result + 56, st.st_blksize);
-    stq_le_p(result + 64, st.st_blocks);
-    stq_le_p(result + 72, st.st_atime);
-    stq_le_p(result + 88, st.st_mtime);
-    stq_le_p(result + 104, st.st_ctime);
-    return 0;
+    return result_of(fstat(host_fd(fd), st));
 }
 
 int64_t pto_file_truncate(int fd, int64_t size)

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The host's files, with Linux's generic flags and structures
+ * The host's files, with Linux's generic flags
  */
 #ifndef PTO_HOSTFILE_H
 #define PTO_HOSTFILE_H
 
 /* Descriptors below this are the console's. */
 #define PTO_FIRST_FILE 3
-#define PTO_STAT_SIZE 128
 
 /*
  * All of these take the guest's descriptors, need the BQL, and give a result
@@ -20,7 +19,7 @@ int64_t pto_file_close(int fd);
 int64_t pto_file_read(int fd, void *data, size_t size);
 int64_t pto_file_write(int fd, const void *data, size_t size);
 int64_t pto_file_seek(int fd, int64_t offset, uint32_t whence);
-int64_t pto_file_stat(int fd, uint8_t result[PTO_STAT_SIZE]);
+int64_t pto_file_stat(int fd, struct stat *st);
 int64_t pto_file_truncate(int fd, int64_t size);
 int64_t pto_file_sync(int fd);
 

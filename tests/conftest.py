@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Options and fixtures for all tests."""
 
+import itertools
+import time
 from pathlib import Path
 
 import pytest
@@ -12,11 +14,24 @@ from support.workbench import Workbench
 def pytest_addoption(parser):
     parser.addoption("--build-dir", type=Path, default=PROJECT / "build",
                      help="where the emulator and the tools were built")
+    parser.addoption("--fuzz-seconds", type=float, default=0,
+                     help="how long each fuzzing test goes on to new seeds")
 
 
 @pytest.fixture(scope="session")
 def build_dir(request):
     return request.config.getoption("--build-dir").resolve()
+
+
+@pytest.fixture
+def seeds(request):
+    """seeds(n) gives 0 to n - 1, and more while --fuzz-seconds last."""
+    def generate(count):
+        end = time.monotonic() + request.config.getoption("--fuzz-seconds")
+        return itertools.takewhile(
+            lambda seed: seed < count or time.monotonic() < end,
+            itertools.count())
+    return generate
 
 
 @pytest.fixture

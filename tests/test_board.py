@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The devices of the virt board, its device tree and its properties."""
 
+import time
+
 import pytest
 
 from support.board import (CONSOLE, DEVICE_TREE, DOORBELL, FINISHER, MIB, SPIN,
@@ -125,6 +127,48 @@ def test_reset_clears_the_devices(pto):
     assert registers() == [1, 1]
     machine.gdb.monitor("system_reset")
     assert registers() == [0, 0]
+
+
+def test_devices_keep_their_state_across_migration(pto):
+    # Once a byte has come, and until it is read, both lines are up.
+    elf = pto.assemble(f"""
+        C.BSTART.SYS
+        ssrset zero, ECONFIG
+        {store(CONSOLE + 8, 1)}
+        C.BSTART.SYS
+        bwi zero
+        {store(DOORBELL, 1)}
+        {store(CONSOLE, ord("!"))}
+    1:  C.BSTART COND, 1b
+        lwi [zero, 0], ->t
+        setc.eq t#1, zero
+        C.BSTART.SYS
+        li {CONSOLE}, ->s0
+        li {DOORBELL}, ->s1
+        ssrget IPENDING, ->t
+        sbi t#1, [s0, 0]
+        lwi [s0, 8], ->t
+        sbi t#1, [s0, 0]
+        lwi [s1, 0], ->t
+        sbi t#1, [s0, 0]
+        lwi [s0, 0], ->t
+        sbi t#1, [s0, 0]
+        {SPIN}
+    """)
+    source = pto.start(elf)
+    source.type("x")
+    source.expect("!")
+    resumed = pto.debug(elf, "-incoming", source.save())
+    while resumed.qmp.execute("query-status")["status"] == "inmigrate":
+        time.sleep(0.01)
+    resumed.gdb.write(0, b"\1")
+    resumed.gdb.send("c")
+    assert resumed.expect("x") == chr(1 << 4 | 1 << 5) + "\1\1x"
+
+
+def test_a_pe_that_runs_on_does_not_change_the_finishers_status(pto):
+    result = pto.run(store(FINISHER, 0x2A3333) + "C.BSTART.SYS; ebreak 0")
+    assert (result.returncode, result.stderr) == (42, "")
 
 
 @pytest.mark.parametrize("address", [

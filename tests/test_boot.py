@@ -168,6 +168,10 @@ DAMAGE = {
     "wrapping": (lambda elf: plain_elf(bytes(8), size=2**64 - 8), "too large"),
     "outside": (lambda elf: plain_elf(bytes(8), 1 << 40), "do not fit"),
     "overfull": (lambda elf: plain_elf(bytes(8), size=4), "damaged"),
+    "overlapping": (lambda elf: patched(patched(
+        plain_elf(bytes(8), 0, notes=bytes(4)), 120, "<I", 1), 160, "<Q", 4),
+        "overlaps another"),
+    "many segments": (lambda elf: patched(elf, 56, "<H", 257), "than 256"),
     "entry": (lambda elf: plain_elf(bytes(8), entry=1 << 40), "entry point"),
     "release": (lambda elf: elf.replace(b'"0.58.3"', b'"0.59.0"'),
                 "release 0.59.0, but this machine is 0.58.3"),
@@ -214,13 +218,56 @@ def test_which_releases_run(pto):
         assert pto.run(path, *options).returncode == 7
 
 
-def test_damaged_images_never_crash_the_loader(pto):
-    elf = pto.assemble(RETURN_7).read_bytes()
-    dice = random.Random(1)
-    headers = [*range(16, 64 + 2 * 56), *range(len(elf) - 600, len(elf))]
-    for _ in range(60):
-        data = bytearray(elf)
-        for offset in dice.sample(headers, 6):
-            data[offset] = dice.choice([0, 1, 0x80, 0xFF])
-        result = pto.run(image_file(pto, data), "-M", "dumpdtb=tree")
-        assert result.returncode in (0, 1), result.stderr
+def test_bare_names_are_looked_up(pto):
+    (pto.directory / "images").mkdir()
+    pto.assemble(RETURN_7).rename(pto.directory / "images/seven")
+    assert pto.run(None, "-L", "images", "-kernel", "seven").returncode == 7
+
+
+def mutate_fields(dice, elf):
+    """Set a few fields of the headers and tables to hard values."""
+    data = bytearray(elf)
+    places = [*range(16, 64 + 4 * 56), *range(len(elf) - 900, len(elf))]
+    for offset in dice.sample(places, dice.randint(1, 4)):
+        size = dice.choice([1, 2, 4, 8])
+        offset -= offset % size
+        old = int.from_bytes(data[offset:offset + size], "little")
+        new = dice.choice([0, 1, 2, 7, len(elf), 256 * MIB, CONSOLE, old,
+                           1 << 8 * size - 1, dice.getrandbits(64)])
+        new += dice.choice([0, 0, -1, 1, -8, -56])
+        data[offset:offset + size] = (new % 256**size).to_bytes(size, "little")
+    return data
+
+
+def mutate_note(dice, elf):
+    pieces = [b'{', b'}', b'"release"', b':', b',', b'"0.58.3"', b'[' * 2000,
+              b'%s', b'"\\ud800"', b'"\\u0000"', b'"\xff"', b'\0', b'\n',
+              b'1e999', b'null', b'{"release":', b'{"release":"0.58.3"}']
+    text = b"".join(dice.choices(pieces, k=dice.randint(0, 5)))
+    sizes = [dice.choice([right] * 6 + [0, right + 1, 2**32 - 1, 2**32 - 4])
+             for right in (4, len(text))]
+    notes = struct.pack("<III4s", *sizes, 1, b"PTO") + text
+    return plain_elf(bytes(8), notes=notes * dice.randint(1, 2))
+
+
+@pytest.mark.parametrize("mutate", [mutate_fields, mutate_note])
+def test_fuzzed_images_load_or_get_one_line(pto, seeds, mutate):
+    elf = pto.assemble(f"""
+        .type _start, @function
+        {RETURN_7}
+        .data; .quad 1
+        .bss; .skip 8
+    """).read_bytes()
+    statuses = set()
+    for seed in seeds(60):
+        dice = random.Random(seed)
+        path = image_file(pto, mutate(dice, elf))
+        result = pto.tool(
+            pto.qemu, "-display", "none", "-S", "-monitor", "stdio",
+            dice.choice(["-kernel", "-bios"]), path,
+            input="system_reset\nx/2i 0x10000\nquit\n")
+        print("seed", seed)
+        if result.returncode:
+            assert_refused(result, path, "")
+        statuses.add(result.returncode)
+    assert statuses == {0, 1}

@@ -4,9 +4,11 @@
 import os
 import stat
 import struct
+import subprocess
 
 import pytest
 
+from support import PATIENCE
 from support.board import CONSOLE, DEVICE_TREE, MIB, SPIN, host_call
 
 UNLINKAT, FTRUNCATE, OPENAT, CLOSE, LSEEK = 35, 46, 56, 57, 62
@@ -116,7 +118,7 @@ def test_piped_input_arrives_whole_and_then_ends(pto, console, size):
     assert (result.returncode, result.stdout) == (0, text)
 
 
-@pytest.mark.parametrize("backend", ["null", "none"])
+@pytest.mark.parametrize("backend", ["null", "none", "mon:null", "file:log"])
 def test_no_console_is_no_input(pto, backend):
     assert pto.tool(pto.qemu, "-display", "none", "-serial", backend,
                     "-kernel", pto.assemble(CAT)).returncode == 0
@@ -164,6 +166,36 @@ def test_the_console_is_a_terminal(pto):
     assert guest.call(FSTAT, 1, BUFFER) == 0
     assert stat.S_ISCHR(*struct.unpack("<I", guest.gdb.read(BUFFER + 16, 4)))
     assert guest.call(LSEEK, 1, 0, 0) == ESPIPE
+
+
+@pytest.mark.parametrize("console", [["-nographic"],
+                                     ["-display", "none", "-serial", "stdio"]])
+def test_input_is_a_terminal_only_if_the_hosts_is(pto, console):
+    command = [pto.qemu, *console, "-kernel", pto.assemble(f"""
+        {host_call(FSTAT, 0, BUFFER)}
+        C.BSTART.STD RET
+        lwi [a1, 16], ->t
+        srli t#1, 12, ->a0
+        C.BSTOP
+    """)]
+    assert pto.tool(*command).returncode == stat.S_IFIFO >> 12
+    keyboard, terminal = os.openpty()
+    with open(keyboard), open(terminal):
+        status = subprocess.call(command, stdin=terminal, timeout=PATIENCE)
+    assert status == stat.S_IFCHR >> 12
+
+
+def test_a_waiting_read_survives_migration(pto):
+    elf = pto.assemble(CAT)
+    source = pto.start(elf)
+    source.type("one")
+    source.expect("one")
+    state = source.save()
+    resumed = pto.start(elf, "-incoming", state)
+    resumed.type("two")
+    assert resumed.expect("two") == "two"
+    assert pto.tool(pto.qemu, "-display", "none", "-serial", "null",
+                    "-kernel", elf, "-incoming", state).returncode == 0
 
 
 def test_the_clock_is_the_virtual_one(pto):

@@ -151,13 +151,18 @@ def test_another_pes_store_fails_a_store_conditional(pto, scheduler):
 @pytest.mark.parametrize("pes", [4, 64])
 def test_doorbells_pass_a_turn_round_the_pes(pto, pes, scheduler):
     # Each PE sleeps until its bell rings, logs its number and rings the next.
+    # The last to have masked its interrupts starts the round.
     laps = 3
     found = gather(pto, f"""
+        C.BSTART.SYS
+        ssrset zero, ECONFIG
         li {DOORBELL}, ->s2
         li {laps}, ->s3
         li 1, ->a1
         C.BSTART COND, 1f
-        setc.nei s0, {pes - 1}
+        li {LOCK}, ->t
+        lw.add.aqrl [t#1], a1, ->t
+        setc.nei t#1, {pes - 1}
         C.BSTART.STD
         swi a1, [s2, 0]
     1:  C.BSTART.SYS
@@ -186,8 +191,10 @@ def test_a_doorbell_is_interrupt_5_of_its_own_pe(pto):
         ssrset t#1, EVBASE
         li 1, ->a1
         ssrset a1, ECONFIG
+        sb a1, [zero, s0]
     1:  C.BSTART COND, 1b
-        setc.ne s0, zero
+        lbui [zero, 6], ->t
+        setc.geu s0, t#1
         C.BSTART DIRECT, 1b
         li {DOORBELL + 6 * 4}, ->t
         swi a1, [t#1, 0]

@@ -19,6 +19,7 @@ class Machine:
                     "qmp": ["-mon", "chardev=qmp,mode=control"]}
         if debugger:
             channels["gdb"] = ["-gdb", "chardev:gdb"]
+        self._directory = directory
         self._ours = {}
         theirs = []
         for name, options in channels.items():
@@ -65,6 +66,17 @@ class Machine:
             self._unread += data
         before, _, self._unread = self._unread.partition(wanted)
         return (before + wanted).decode()
+
+    def save(self):
+        """Migrate to a file, and return its address for -incoming."""
+        address = f"file:{self._directory}/state-{self.process.pid}"
+        self.qmp.execute("migrate-set-capabilities", capabilities=[
+            {"capability": "events", "state": True}])
+        self.qmp.execute("migrate", uri=address)
+        while (status := self.qmp.event("MIGRATION")["data"]["status"]) \
+                != "completed":
+            assert status != "failed", self.qmp.execute("query-migrate")
+        return address
 
     def wait(self):
         """Wait for the emulator to exit, and return its status."""
