@@ -166,6 +166,7 @@ static bool load_executable(PTOVirtState *s, GArray *free, const char *path,
         error_setg(errp, "%s", load_elf_strerror(result));
         return false;
     }
+    pto_image_read_symbols(file);
     if (find_range(s->usable_ram, *entry, 2) < 0) {
         error_setg(errp, "its entry point 0x%" PRIx64 " is not in RAM", *entry);
         return false;

@@ -10,6 +10,7 @@
 #include "qobject/qjson.h"
 #include "elf.h"
 #include "image.h"
+#include "target/pto/symbols.h"
 
 #define MAX_PROGRAM_HEADERS 256
 
@@ -27,6 +28,7 @@ typedef struct Span {
 #define EHDR(span, field) ELF_FIELD(span, Elf64_Ehdr, field)
 #define PHDR(span, field) ELF_FIELD(span, Elf64_Phdr, field)
 #define SHDR(span, field) ELF_FIELD(span, Elf64_Shdr, field)
+#define SYM(span, field) ELF_FIELD(span, Elf64_Sym, field)
 #define NHDR(span, field) ELF_FIELD(span, Elf64_Nhdr, field)
 
 static bool subspan(Span file, uint64_t offset, uint64_t size, const char *what,
@@ -284,4 +286,45 @@ GArray *pto_image_check_elf(GBytes *file, bool isa_check, Error **errp)
         return NULL;
     }
     return g_steal_pointer(&segments);
+}
+
+static Span section_header(Span file, uint64_t number)
+{
+    return span_after(file, EHDR(file, e_shoff) + number * sizeof(Elf64_Shdr));
+}
+
+static void read_symbol(Span file, Span symbol, Span names)
+{
+    const char *name = (const char *)names.data + SYM(symbol, st_name);
+    uint64_t address = SYM(symbol, st_value);
+    uint64_t section = SYM(symbol, st_shndx);
+
+    if (*name && *name != '$' && section < EHDR(file, e_shnum) &&
+        ELF_ST_TYPE(SYM(symbol, st_info)) <= STT_FUNC) {
+        Span header = section_header(file, section);
+        uint64_t end = SHDR(header, sh_addr) + SHDR(header, sh_size);
+
+        if (SHDR(header, sh_flags) & SHF_ALLOC && address < end) {
+            pto_symbol_add(name, address, end);
+        }
+    }
+}
+
+void pto_image_read_symbols(GBytes *file)
+{
+    Span all = { g_bytes_get_data(file, NULL), g_bytes_get_size(file) };
+
+    for (unsigned n = 0; n < EHDR(all, e_shnum); n++) {
+        Span header = section_header(all, n), symbols = {}, names = {};
+
+        if (SHDR(header, sh_type) != SHT_SYMTAB) {
+            continue;
+        }
+        section_contents(all, header, &symbols, &error_abort);
+        section_contents(all, section_header(all, SHDR(header, sh_link)),
+                         &names, &error_abort);
+        for (; symbols.size; symbols = span_after(symbols, sizeof(Elf64_Sym))) {
+            read_symbol(all, symbols, names);
+        }
+    }
 }

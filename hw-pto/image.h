@@ -23,4 +23,7 @@ bool pto_image_is_elf(GBytes *file);
  */
 GArray *pto_image_check_elf(GBytes *file, bool isa_check, Error **errp);
 
+/* Makes the symbols of a file that passed that check known to reports. */
+void pto_image_read_symbols(GBytes *file);
+
 #endif

@@ -136,6 +136,14 @@ static inline bool pto_block_taken(const PTOBlock *block)
                : FIELD_EX32(block->state, STATE, TAKEN);
 }
 
+static inline bool pto_block_goes_to_target(const PTOBlock *block)
+{
+    PTOBranch transfer = FIELD_EX32(block->state, STATE, TRANSFER);
+
+    return transfer == PTO_TRANSFER_COND ? pto_block_taken(block)
+                                         : transfer != PTO_TRANSFER_FALL;
+}
+
 /* The block as EBARG0 shows it. */
 static inline uint32_t pto_block_control(const PTOBlock *block)
 {

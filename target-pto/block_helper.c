@@ -27,14 +27,6 @@ void helper_bundle(CPUPTOState *env, const void *bundle)
     pto_bundle_run(env, bundle, GETPC());
 }
 
-static bool goes_to_target(const PTOBlock *block)
-{
-    PTOBranch transfer = FIELD_EX32(block->state, STATE, TRANSFER);
-
-    return transfer == PTO_TRANSFER_COND ? pto_block_taken(block)
-                                         : transfer != PTO_TRANSFER_FALL;
-}
-
 /*
  * All of a commit that can trap or touch a tile; closing the block is left to
  * the caller. env is up to date, and @next is where control falls through to.
@@ -43,7 +35,8 @@ void pto_commit(CPUPTOState *env, uint64_t next, uintptr_t ra)
 {
     PTOBlock *block = &env->block;
     const PTOHeader *header = pto_block_header(block);
-    uint64_t destination = goes_to_target(block) ? block->bpcn : next;
+    uint64_t destination =
+        pto_block_goes_to_target(block) ? block->bpcn : next;
 
     if (destination & 1) {
         pto_raise_refusal(env, PTO_REFUSE_ODD_TARGET, destination);

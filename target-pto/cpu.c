@@ -8,6 +8,7 @@
 #include "qemu/timer.h"
 #include "qemu/units.h"
 #include "cpu.h"
+#include "debug.h"
 #include "disas.h"
 #include "internals.h"
 #include "accel/tcg/cpu-ops.h"
@@ -241,6 +242,7 @@ static const TCGCPUOps pto_tcg_ops = {
     .translate_code = pto_translate_code,
     .synchronize_from_tb = pto_cpu_synchronize_from_tb,
     .restore_state_to_opc = pto_restore_state_to_opc,
+    .debug_excp_handler = pto_debug_excp_handler,
     .tlb_fill = pto_cpu_tlb_fill,
     .cpu_exec_interrupt = pto_cpu_exec_interrupt,
     .cpu_exec_halt = pto_cpu_exec_halt,

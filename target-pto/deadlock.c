@@ -10,7 +10,7 @@
 #include "qemu/main-loop.h"
 #include "cpu.h"
 #include "internals.h"
-#include "disas/disas.h"
+#include "symbols.h"
 #include "system/runstate.h"
 #include "tile/inspect.h"
 
@@ -56,15 +56,11 @@ static bool may_wake(CPUState *cs)
 static void describe_wait(GString *text, CPUState *cs)
 {
     CPUPTOState *env = cpu_env(cs);
-    const char *symbol = lookup_symbol(env->pc);
     PTOTileOp op;
     unsigned party;
 
-    g_string_append_printf(text, "\n  PE%d at TPC 0x%" PRIx64, cs->cpu_index,
-                           env->pc);
-    if (*symbol) {
-        g_string_append_printf(text, " <%.80s>", symbol);
-    }
+    g_string_append_printf(text, "\n  PE%d at TPC ", cs->cpu_index);
+    pto_append_address(text, env->pc);
     if (pto_inspect_waiting(env, &op, &party)) {
         g_string_append_printf(text, " waits in %s for PEs %s of core %u",
                                pto_op_name(op), pto_mask_text(party).text,

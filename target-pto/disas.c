@@ -4,10 +4,10 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/bswap.h"
-#include "disas/disas.h"
 #include "disas.h"
 #include "isa/print.h"
 #include "isa/scalar.h"
+#include "symbols.h"
 
 void pto_disassemble(GString *out, uint64_t pc, uint64_t insn)
 {
@@ -16,12 +16,8 @@ void pto_disassemble(GString *out, uint64_t pc, uint64_t insn)
     pto_insn_text(&printed, pc, insn);
     g_string_append(out, printed.text);
     if (printed.has_target) {
-        const char *symbol = lookup_symbol(printed.target);
-
-        g_string_append_printf(out, "  # 0x%" PRIx64, printed.target);
-        if (*symbol) {
-            g_string_append_printf(out, " in %s", symbol);
-        }
+        g_string_append(out, "  # ");
+        pto_append_address(out, printed.target);
     }
 }
 

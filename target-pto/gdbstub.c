@@ -7,12 +7,15 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "debug.h"
 #include "internals.h"
 #include "exec/gdbstub.h"
 #include "gdbstub/helpers.h"
+#include "tile/inspect.h"
 
 typedef enum {
-    ABSENT, GPR, TPC, BPC, BPCN, BARG, QUEUE, DIMENSION, SYSTEM,
+    ABSENT, GPR, PC, TPC, BPC, BPCN, BARG, QUEUE, DIMENSION, SYSTEM,
+    TILE_COUNTER, HIDE_COMMITS,
 } Kind;
 
 typedef struct Register {
@@ -30,13 +33,29 @@ static const Register riscv_registers[] = {
     NAMED("zero", PTO_REG_ZERO), NAMED("ra", PTO_REG_RA),
     NAMED("sp", PTO_REG_SP),
     { "gp", SYSTEM, PTO_SR_GLOBAL_PTR }, { "tp", SYSTEM, PTO_SR_THREAD_PTR },
-    T(0), T(1), T(2), NAMED("fp", PTO_REG_S0), S(1),
+    T(0), T(1), T(2), S(0), S(1),
     A(0), A(1), A(2), A(3), A(4), A(5), A(6), A(7),
     S(2), S(3), S(4), S(5), S(6), S(7), S(8), { "s9" }, { "s10" }, { "s11" },
-    T(3), { "t4" }, { "t5" }, { "t6" }, { "pc", TPC },
+    T(3), { "t4" }, { "t5" }, { "t6" }, { "pc", PC },
 };
 
 static GArray *pto_registers;
+
+/* For plugins, which see no other trace of what a bundle does. */
+static const char *const counter_names[] = {
+    "bundles", "operation", "loaded", "stored", "peak",
+};
+
+static uint64_t read_counter(CPUPTOState *env, unsigned counter)
+{
+    const PTOTileProfile *profile = pto_inspect_profile(env);
+    const uint64_t values[ARRAY_SIZE(counter_names)] = {
+        profile->bundles, profile->last_op, profile->loaded, profile->stored,
+        profile->peak,
+    };
+
+    return values[counter];
+}
 
 static uint64_t read_register(CPUPTOState *env, const Register *reg)
 {
@@ -45,6 +64,8 @@ static uint64_t read_register(CPUPTOState *env, const Register *reg)
     switch (reg->kind) {
     case GPR:
         return env->gpr[reg->index];
+    case PC:
+        return pto_debug_pc(env);
     case TPC:
         return env->pc;
     case BPC:
@@ -61,6 +82,10 @@ static uint64_t read_register(CPUPTOState *env, const Register *reg)
                    ? block->dimension[reg->index] : 0;
     case SYSTEM:
         return pto_sysreg_read(env, reg->index);
+    case TILE_COUNTER:
+        return read_counter(env, reg->index);
+    case HIDE_COMMITS:
+        return pto_debug_hide_commits;
     default:
         return 0;
     }
@@ -77,8 +102,9 @@ static void write_register(CPUPTOState *env, const Register *reg,
     case GPR:
         pto_set_gpr(env, reg->index, value);
         break;
+    case PC:
     case TPC:
-        cpu_set_pc(env_cpu(env), value);
+        pto_debug_set_pc(env, value);
         break;
     case BPC:
         env->block.bpc = value;
@@ -97,6 +123,9 @@ static void write_register(CPUPTOState *env, const Register *reg,
         if (pto_sysreg_writable(reg->index)) {
             pto_sysreg_write(env, reg->index, value);
         }
+        break;
+    case HIDE_COMMITS:
+        pto_debug_hide_commits = value;
         break;
     default:
         break;
@@ -148,6 +177,10 @@ static void list_pto_registers(void)
     for (unsigned i = 0; i < PTO_GPRS; i++) {
         add(GPR, i, "r%u", i);
     }
+    /* Or GDB would give these names RISC-V's meaning. */
+    for (unsigned i = PTO_REG_X0; i < PTO_GPRS; i++) {
+        add(GPR, i, "%s", pto_selector_name(i));
+    }
     add(TPC, 0, "tpc");
     add(BPC, 0, "bpc");
     add(BPCN, 0, "bpcn");
@@ -168,21 +201,50 @@ static void list_pto_registers(void)
 #include "isa/sysregs.def"
 #undef RING_SYSREG
 #undef SYSREG
+
+    for (unsigned i = 0; i < ARRAY_SIZE(counter_names); i++) {
+        add(TILE_COUNTER, i, "tile_%s", counter_names[i]);
+    }
+    add(HIDE_COMMITS, 0, "hide_commits");
 }
 
-static void describe(GDBFeature *feature, const char *name, const char *file,
-                     int base, const Register *registers, unsigned count)
+static const Register *find(const Register *registers, unsigned count,
+                            const char *name)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (!g_ascii_strcasecmp(registers[i].name, name)) {
+            return &registers[i];
+        }
+    }
+    return NULL;
+}
+
+bool pto_register_by_name(CPUPTOState *env, const char *name, uint64_t *value)
+{
+    const Register *reg =
+        find(&g_array_index(pto_registers, Register, 0), pto_registers->len,
+             name) ?: find(riscv_registers, ARRAY_SIZE(riscv_registers), name);
+
+    if (reg) {
+        *value = read_register(env, reg);
+    }
+    return reg;
+}
+
+static void describe(GDBFeature *feature, int base)
 {
     GDBFeatureBuilder builder;
 
-    gdb_feature_builder_init(&builder, feature, name, file, base);
-    for (int i = 0; i < count; i++) {
-        Kind kind = registers[i].kind;
+    gdb_feature_builder_init(&builder, feature, "org.qemu.gdb.pto", "pto.xml",
+                             base);
+    for (int i = 0; i < pto_registers->len; i++) {
+        const Register *reg = &g_array_index(pto_registers, Register, i);
+        Kind kind = reg->kind;
         bool is_code = kind == TPC || kind == BPC || kind == BPCN;
 
         gdb_feature_builder_append_reg(
-            &builder, registers[i].name, 64, i, is_code ? "code_ptr" : "int",
-            kind == SYSTEM ? "system" : "pto");
+            &builder, reg->name, 64, i, is_code ? "code_ptr" : "int",
+            kind < SYSTEM ? "pto" : kind == SYSTEM ? "system" : "emulator");
     }
     gdb_feature_builder_end(&builder);
 }
@@ -197,9 +259,8 @@ void pto_gdb_register(CPUState *cs)
 
     if (!pto_registers) {
         list_pto_registers();
-        describe(&pto, "org.qemu.gdb.pto", "pto.xml", cs->gdb_num_regs,
-                 &g_array_index(pto_registers, Register, 0),
-                 pto_registers->len);
+        describe(&pto, cs->gdb_num_regs);
+        pto_debug_init();
     }
     gdb_register_coprocessor(cs, NULL, NULL, &no_os, 0);
     gdb_register_coprocessor(cs, get_pto, set_pto, &pto, 0);

@@ -84,6 +84,10 @@ void pto_take_interrupt(CPUPTOState *env, unsigned number);
 /* report.c */
 const char *pto_trap_name(PTOTrap trap);
 uint64_t pto_peek_insn(CPUPTOState *env, uint64_t pc);
+/* Whether the instruction at @pc would begin by committing an open block. */
+bool pto_commits_first(CPUPTOState *env, uint64_t pc);
+/* Appends lines: the open header if there is one, and the code at TPC. */
+void pto_append_code(GString *text, CPUPTOState *env);
 void pto_log_fault(CPUPTOState *env, PTOTrap trap, const char *reason);
 
 /* interrupt.c */
@@ -125,6 +129,7 @@ void pto_gdb_register(CPUState *cs);
 int pto_gdb_read_register(CPUState *cs, GByteArray *buf, int n);
 int pto_gdb_write_register(CPUState *cs, uint8_t *buf, int n);
 const char *pto_gdb_arch_name(CPUState *cs);
+bool pto_register_by_name(CPUPTOState *env, const char *name, uint64_t *value);
 
 /* machine.c */
 extern const VMStateDescription vmstate_pto_cpu;

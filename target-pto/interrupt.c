@@ -10,6 +10,7 @@
 #include "qemu/main-loop.h"
 #include "qemu/timer.h"
 #include "cpu.h"
+#include "debug.h"
 #include "internals.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
@@ -167,7 +168,8 @@ bool pto_cpu_has_work(CPUState *cs)
     PTOWait wait = qatomic_load_acquire(&env->wait);
 
     return wait == PTO_WAIT_NONE ||
-           (wait == PTO_WAIT_INTERRUPT && signalled(env));
+           (wait == PTO_WAIT_INTERRUPT && signalled(env)) ||
+           pto_debug_steps_alone(cs);
 }
 
 bool pto_cpu_exec_halt(CPUState *cs)
@@ -188,7 +190,7 @@ void pto_cpu_sleep(CPUPTOState *env, uintptr_t ra)
     }
     cs->halted = 1;
     pto_check_deadlock(env);
-    cs->exception_index = EXCP_HLT;
+    cs->exception_index = pto_debug_steps_alone(cs) ? EXCP_DEBUG : EXCP_HLT;
     cpu_loop_exit(cs);
 }
 

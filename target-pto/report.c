@@ -5,14 +5,15 @@
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
 #include "qemu/log.h"
+#include "qemu/main-loop.h"
 #include "cpu.h"
+#include "debug.h"
 #include "disas.h"
 #include "internals.h"
 #include "memory.h"
-#include "disas/disas.h"
+#include "symbols.h"
 #include "exec/exec-all.h"
-#include "exec/gdbstub.h"
-#include "gdbstub/internals.h"
+#include "isa/print.h"
 #include "system/runstate.h"
 
 /* A longer way from BPC to TPC is no header, and is left out. */
@@ -41,41 +42,64 @@ uint64_t pto_peek_insn(CPUPTOState *env, uint64_t pc)
                      (int)pto_insn_length(lduw_le_p(bytes)) * BITS_PER_BYTE);
 }
 
+bool pto_commits_first(CPUPTOState *env, uint64_t pc)
+{
+    PTOInsnText insn;
+
+    pto_insn_text(&insn, pc, pto_peek_insn(env, pc));
+    return insn.role == PTO_ROLE_START ||
+           (insn.role == PTO_ROLE_COMMAND && pto_config(env)->compat);
+}
+
+static bool is_fetchable(CPUPTOState *env, uint64_t pc)
+{
+    unsigned length = pto_insn_length(pto_peek_insn(env, pc));
+
+    return !(pc & 1) &&
+           pto_memory_reach(env, pc, length, MMU_INST_FETCH) == length;
+}
+
 /* Returns the next instruction's address. */
 static uint64_t append_insn(GString *text, CPUPTOState *env, uint64_t pc)
 {
     uint64_t insn = pto_peek_insn(env, pc);
-    unsigned length = pto_insn_length(insn);
 
-    if (!(pc & 1) &&
-        pto_memory_reach(env, pc, length, MMU_INST_FETCH) == length) {
+    if (is_fetchable(env, pc)) {
         g_string_append_printf(text, "\n  %s 0x%" PRIx64 ":  ",
                                pc == env->pc ? "=>" : "  ", pc);
         pto_disassemble(text, pc, insn);
     }
-    return pc + length;
+    return pc + pto_insn_length(insn);
+}
+
+void pto_append_code(GString *text, CPUPTOState *env)
+{
+    uint64_t pc = pto_block_bpc(&env->block);
+    bool has_header = FIELD_EX32(env->block.state, STATE, HEADER) &&
+                      env->pc - pc <= MAX_HEADER_BYTES;
+
+    while (has_header && pc < env->pc) {
+        pc = append_insn(text, env, pc);
+    }
+    append_insn(text, env, env->pc);
+    if (has_header && pto_commits_first(env, env->pc)) {
+        g_string_append(text, "  (commits the bundle above)");
+    }
 }
 
 static char *describe(CPUPTOState *env, const char *what)
 {
     GString *text = g_string_new(NULL);
-    const char *symbol = lookup_symbol(env->pc);
-    uint64_t pc = pto_block_bpc(&env->block);
 
-    g_string_printf(text, "PE%d: TPC 0x%" PRIx64, env_cpu(env)->cpu_index,
-                    env->pc);
-    if (*symbol) {
-        g_string_append_printf(text, " <%s>", symbol);
-    }
+    g_string_printf(text, "PE%d: TPC ", env_cpu(env)->cpu_index);
+    pto_append_address(text, env->pc);
     g_string_append_printf(text, ": %s", what);
-
-    if (FIELD_EX32(env->block.state, STATE, HEADER) &&
-        env->pc - pc <= MAX_HEADER_BYTES) {
-        while (pc < env->pc) {
-            pc = append_insn(text, env, pc);
-        }
+    pto_append_code(text, env);
+    if (!is_fetchable(env, env->pc)) {
+        /* The best hint at who came here. */
+        g_string_append(text, "\n     ra is ");
+        pto_append_address(text, env->gpr[PTO_REG_RA]);
     }
-    append_insn(text, env, env->pc);
     return g_string_free(text, false);
 }
 
@@ -90,34 +114,33 @@ void pto_log_fault(CPUPTOState *env, PTOTrap trap, const char *reason)
     }
 }
 
-static bool debugger_attached(void)
-{
-    return gdbserver_state.init && gdbserver_state.c_cpu;
-}
-
 void pto_stop_machine(CPUPTOState *env, uintptr_t ra, const char *reason, ...)
 {
     CPUState *cs = env_cpu(env);
-    char *what, *report;
-    va_list args;
-
-    va_start(args, reason);
-    what = g_strdup_vprintf(reason, args);
-    va_end(args);
 
     pto_unwind(env, ra);
-    report = describe(env, what);
-    error_report("%s", report);
-    g_free(report);
-    g_free(what);
+    /* Leaving the CPU loop unlocks it. */
+    if (!bql_locked()) {
+        bql_lock();
+    }
+    /* A PE runs on for a moment after the machine's fate is settled. */
+    if (!qemu_shutdown_requested_get() && !qemu_reset_requested_get()) {
+        char *what, *report;
+        va_list args;
 
-    if (debugger_attached()) {
-        cs->exception_index = EXCP_DEBUG;
-        cpu_loop_exit(cs);
+        va_start(args, reason);
+        what = g_strdup_vprintf(reason, args);
+        va_end(args);
+        report = describe(env, what);
+        error_report("%s", report);
+        g_free(report);
+        g_free(what);
+
+        pto_debug_stop_if_attached(cs);
+        qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_GUEST_SHUTDOWN,
+                                               EXIT_FAILURE);
     }
     env->wait = PTO_WAIT_RESET;
-    qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_GUEST_SHUTDOWN,
-                                           EXIT_FAILURE);
     cs->halted = 1;
     cs->exception_index = EXCP_HLT;
     cpu_loop_exit(cs);

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""`info registers`, with PTO's names."""
+
+import re
+
+import gdb
+
+GPRS = ['zero', 'sp', *(f'a{n}' for n in range(8)), 'ra',
+        *(f's{n}' for n in range(9)), *(f'x{n}' for n in range(4))]
+_QUEUES = [f'{queue}#{n}' for queue in 'tu' for n in range(1, 5)]
+_GENERAL = [*GPRS[1:], 'tpc', 'bpc', 'bpcn', 'barg', *_QUEUES,
+            'lb0', 'lb1', 'lb2']
+
+
+def _stub_name(name: str) -> str:
+    """GDB can unwind only the registers that it knows as RISC-V's."""
+    if re.fullmatch(r'r\d+', name) and int(name[1:]) < len(GPRS):
+        name = GPRS[int(name[1:])]
+    if re.fullmatch('x[0-3]', name):
+        return f't{name[1]}'
+    return 'pc' if name == 'tpc' else name.replace('#', 'q')
+
+
+def _names(word: str, frame: gdb.Frame) -> list[str]:
+    if word in ('general', 'pto'):
+        return _GENERAL
+    if word == 'all':
+        return _GENERAL + _names('system', frame)
+    if word in ('system', 'emulator'):
+        return [register.name
+                for register in frame.architecture().registers(word)]
+    return [word]
+
+
+def _line(name: str, frame: gdb.Frame) -> str:
+    try:
+        value = frame.read_register(_stub_name(name))
+    except ValueError:
+        raise gdb.GdbError(f"Invalid register `{name}'") from None
+    if value.is_optimized_out:
+        return f'{name:<22} <not saved>'
+    return f'{name:<22} {int(value) % 2**64:<#18x} {value}'
+
+
+class _InfoRegisters(gdb.Command):
+    """List registers and their contents, for the selected frame.
+Usage: info registers [NAME | GROUP]...
+The groups are general (the default), system, emulator and all.
+In an expression, the queue entry t#1 is $tq1."""
+
+    def __init__(self, name: str, default: str) -> None:
+        super().__init__(name, gdb.COMMAND_STATUS)
+        self._default = default
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if not gdb.selected_thread():
+            raise gdb.GdbError('The program has no registers now.')
+        frame = gdb.selected_frame()
+        for word in argument.lower().split() or [self._default]:
+            for name in _names(word.lstrip('$'), frame):
+                gdb.write(_line(name, frame) + '\n')
+
+
+def install() -> None:
+    _InfoRegisters('info registers', 'general')
+    _InfoRegisters('info all-registers', 'all')

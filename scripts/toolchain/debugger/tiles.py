@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The `pto` commands, which ask the emulator's monitor."""
+
+import os
+import re
+import struct
+
+import gdb
+
+from ..host import write_bytes
+
+_UNDEFINED = '?'
+_NPY_ALIGNMENT = 64
+_INTEGER_CODES = {8: 'b', 16: 'h', 32: 'i', 64: 'q'}
+
+
+def pe_of(thread: gdb.InferiorThread) -> int:
+    return max(thread.ptid[1:]) - 1
+
+
+def _info(request: str) -> str:
+    thread = gdb.selected_thread()
+    if not thread:
+        raise gdb.GdbError('The program is not being run.')
+    gdb.execute(f'monitor cpu {pe_of(thread)}')
+    reply = gdb.execute(f'monitor info {request}', to_string=True) or ''
+    reply = reply.replace('\r', '')
+    if reply.startswith('Error: '):
+        raise gdb.GdbError(reply.removeprefix('Error: ').strip())
+    return reply
+
+
+def _element_format(name: str) -> tuple[str, str]:
+    """NumPy's type and struct's code; float32 holds all the narrow floats."""
+    if integer := re.fullmatch(r'([SU])(\d+)(X2)?', name):
+        bits = max(int(integer[2]), 8)
+        if integer[1] == 'S':
+            return f'<i{bits // 8}', _INTEGER_CODES[bits]
+        return f'<u{bits // 8}', _INTEGER_CODES[bits].upper()
+    return {'FP64': ('<f8', 'd'), 'FP16': ('<f2', 'e'),
+            'predicate': ('|b1', '?')}.get(name, ('<f4', 'f'))
+
+
+def _save(listing: str, path: str) -> None:
+    title, *lines = listing.splitlines()
+    rows = [line.partition(':')[2].split() for line in lines]
+    words = [word for row in rows for word in row]
+    descr, code = _element_format(title.split()[1])
+    parse, blank = (float, 'nan') if 'f' in descr else (int, '0')
+    shape = len(rows), len(rows[0]) if rows else 0
+    header = repr({'descr': descr, 'fortran_order': False, 'shape': shape})
+    header += ' ' * (-(len(header) + 11) % _NPY_ALIGNMENT) + '\n'
+    try:
+        write_bytes(os.path.expanduser(path), struct.pack(
+            f'<8sH{len(header)}s{len(words)}{code}', b'\x93NUMPY\1\0',
+            len(header), header.encode(),
+            *(parse(blank if word == _UNDEFINED else word) for word in words)))
+    except OSError as error:
+        raise gdb.GdbError(f'{path}: {error.strerror}') from None
+    gdb.write(f'Saved {shape[0]}x{shape[1]} elements to {path}\n')
+    if undefined := words.count(_UNDEFINED):
+        gdb.write(f'{undefined} of them are undefined, and saved as {blank}\n')
+
+
+class _Pto(gdb.Command):
+    """Show the PTO state of the selected thread's PE."""
+
+
+class _Tiles(gdb.Command):
+    """List the capacity, the four hands and the Shared tiles."""
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        gdb.write(_info('pto-tiles'))
+
+
+class _Block(gdb.Command):
+    """Show the open block, its header and the queues."""
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        gdb.write(_info('pto-block'))
+
+
+class _Tile(gdb.Command):
+    """Print the valid region of a tile, or save it for NumPy.
+Usage: pto tile [/x] NAME
+       pto tile NAME FILE.npy
+NAME is such as t#1 or S0.  With /x, print the elements' bits.
+An undefined element is printed as ?, and saved as NaN or 0."""
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        match gdb.string_to_argv(argument):
+            case ['/x', name]:
+                gdb.write(_info(f'pto-tiles -x {name}'))
+            case [name] if name != '/x':
+                gdb.write(_info(f'pto-tiles {name}'))
+            case [name, path]:
+                _save(_info(f'pto-tiles {name}'), path)
+            case _:
+                raise gdb.GdbError('Usage: pto tile [/x] NAME, or '
+                                   'pto tile NAME FILE.npy')
+
+
+def install() -> None:
+    _Pto('pto', gdb.COMMAND_DATA, prefix=True)
+    _Tiles('pto tiles', gdb.COMMAND_DATA, gdb.COMPLETE_NONE)
+    _Block('pto block', gdb.COMMAND_DATA, gdb.COMPLETE_NONE)
+    _Tile('pto tile', gdb.COMMAND_DATA, gdb.COMPLETE_FILENAME)

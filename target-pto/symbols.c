@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The guest's symbols, for reports and logs
+ *
+ * QEMU's ELF loader keeps only functions that have a size, and gives no offset.
+ * Firmware and kernels are full of plain labels.
+ */
+#include "qemu/osdep.h"
+#include "qemu/interval-tree.h"
+#include "disas/disas.h"
+#include "symbols.h"
+
+typedef struct Symbol {
+    IntervalTreeNode range;
+    char name[];
+} Symbol;
+
+static IntervalTreeRoot symbols;
+
+static const Symbol *find(uint64_t address)
+{
+    IntervalTreeNode *nearest = NULL;
+
+    for (IntervalTreeNode *node =
+             interval_tree_iter_first(&symbols, address, address);
+         node; node = interval_tree_iter_next(node, address, address)) {
+        nearest = node;
+    }
+    return nearest ? container_of(nearest, Symbol, range) : NULL;
+}
+
+static const char *name_at(struct syminfo *info, uint64_t address)
+{
+    const Symbol *symbol = find(address);
+
+    return symbol ? symbol->name : "";
+}
+
+void pto_symbol_add(const char *name, uint64_t address, uint64_t limit)
+{
+    static struct syminfo info = { .lookup_symbol = name_at };
+    size_t size = strlen(name) + 1;
+    Symbol *symbol = g_malloc0(sizeof(Symbol) + size);
+
+    if (interval_tree_is_empty(&symbols)) {
+        info.next = syminfos;
+        syminfos = &info;
+    }
+    memcpy(symbol->name, name, size);
+    symbol->range.start = address;
+    symbol->range.last = limit - 1;
+    interval_tree_insert(&symbol->range, &symbols);
+}
+
+void pto_append_address(GString *text, uint64_t address)
+{
+    const Symbol *symbol = find(address);
+    /* Such as those of -device loader. */
+    const char *name = symbol ? symbol->name : lookup_symbol(address);
+
+    g_string_append_printf(text, "0x%" PRIx64, address);
+    if (symbol && address != symbol->range.start) {
+        g_string_append_printf(text, " <%s+0x%" PRIx64 ">", name,
+                               address - symbol->range.start);
+    } else if (*name) {
+        g_string_append_printf(text, " <%s>", name);
+    }
+}
