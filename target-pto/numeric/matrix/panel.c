@@ -37,70 +37,95 @@ VEC_INLINE VecF64 fma_to_odd(VecF32 a, VecF32 b, VecF32 c, int half)
 }
 #endif
 
-VEC_INLINE Vec add_term(PTOTermKind kind, Vec sum, Vec left, Vec right)
+VEC_INLINE VecF32 add_term(PTOTermKind kind, VecF32 sum, VecF32 a, VecF32 b)
 {
-    VecF32 a = (VecF32)left, b = (VecF32)right, c = (VecF32)sum;
-
-    if (kind == PTO_TERMS_INTEGER) {
-        return vec_add(32, sum, vec_mul(32, left, right));
-    }
 #ifdef VEC_HAS_FMA
-    return (Vec)vec_fma(a, b, c);
+    return vec_fma(a, b, sum);
 #else
     if (kind == PTO_TERMS_SMALL) {
-        return (Vec)(a * b + c);
+        return a * b + sum;
     }
-    return (Vec)vec_to_float(fma_to_odd(a, b, c, 0), fma_to_odd(a, b, c, 1));
+    return vec_to_float(fma_to_odd(a, b, sum, 0), fma_to_odd(a, b, sum, 1));
 #endif
 }
 
-VEC_INLINE Vec load_start(const PTOPanel *p, size_t row, size_t column)
+/* Where a block lies in its panel.  Its size is a constant. */
+typedef struct Block {
+    size_t row, column;
+    int rows, vectors;
+} Block;
+
+#define FOR_EACH_SUM(r, v, block) \
+    FOR_UNROLLED(r, (block).rows) FOR_UNROLLED(v, (block).vectors)
+
+VEC_INLINE size_t sum_index(Block block, size_t stride, int r, int v)
+{
+    return (block.row + r) * stride + block.column + v * VEC_WORDS;
+}
+
+VEC_INLINE Vec load_start(const PTOPanel *p, Block block, int r, int v)
 {
     return p->start.data
-           ? vec_load(p->start.data + row * p->start.stride + column)
+           ? vec_load(p->start.data + sum_index(block, p->start.stride, r, v))
            : (Vec) {};
 }
 
-VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, size_t row,
-                               size_t column, int rows, int vectors)
+static __attribute__((noinline, cold)) void
+make_nans_canonical(uint32_t *sums, size_t stride, Block block)
 {
-    const uint32_t *left = p->left.data + row * p->left.stride;
-    const uint32_t *right = p->right.data + column;
-    const uint32_t *end = left + p->depth;
-    PTO_UNINITIALIZED Vec sums[BLOCK_ROWS][BLOCK_VECTORS];
+    for (int r = 0; r < block.rows; r++) {
+        for (int v = 0; v < block.vectors; v++) {
+            uint32_t *at = sums + sum_index(block, stride, r, v);
 
-    FOR_UNROLLED(r, rows) {
-        FOR_UNROLLED(v, vectors) {
-            sums[r][v] = kind == PTO_TERMS_SMALL
-                         ? (Vec) {}
-                         : load_start(p, row + r, column + v * VEC_WORDS);
+            vec_store(at, (Vec)canonical((VecF32)vec_load(at)));
         }
     }
-    do {
-        FOR_UNROLLED(r, rows) {
-            Vec factor = vec_word(left[r * p->left.stride]);
+}
 
-            FOR_UNROLLED(v, vectors) {
-                sums[r][v] = add_term(kind, sums[r][v], factor,
-                                      vec_load(right + v * VEC_WORDS));
-            }
+VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, Block block)
+{
+    const uint32_t *left = p->left.data + block.row * p->left.stride;
+    const uint32_t *right = p->right.data + block.column;
+    const uint32_t *end = left + p->depth;
+
+    /* One of these is used.  Casts in the loop would cost its registers. */
+    PTO_UNINITIALIZED VecF32 floats[BLOCK_ROWS][BLOCK_VECTORS];
+    PTO_UNINITIALIZED VecU32 integers[BLOCK_ROWS][BLOCK_VECTORS];
+    VecF32 totals[BLOCK_VECTORS] = {};
+
+    FOR_EACH_SUM(r, v, block) {
+        Vec start = kind == PTO_TERMS_SMALL ? (Vec) {}
+                                            : load_start(p, block, r, v);
+
+        floats[r][v] = (VecF32)start;
+        integers[r][v] = (VecU32)start;
+    }
+    do {
+        FOR_EACH_SUM(r, v, block) {
+            Vec a = vec_word(left[r * p->left.stride]);
+            Vec b = vec_load(right + v * VEC_WORDS);
+
+            floats[r][v] = add_term(kind, floats[r][v], (VecF32)a, (VecF32)b);
+            integers[r][v] += (VecU32)a * (VecU32)b;
         }
         right += p->right.stride;
     } while (++left < end);
 
-    FOR_UNROLLED(r, rows) {
-        FOR_UNROLLED(v, vectors) {
-            size_t at = column + v * VEC_WORDS;
-            Vec sum = sums[r][v];
+    FOR_EACH_SUM(r, v, block) {
+        vec_store(p->sums + sum_index(block, p->sum_stride, r, v),
+                  kind == PTO_TERMS_FLOAT ? (Vec)floats[r][v] :
+                  kind == PTO_TERMS_INTEGER ? (Vec)integers[r][v] :
+                  vec_add(32, __builtin_convertvector(floats[r][v], Vec),
+                          load_start(p, block, r, v)));
+        totals[v] += floats[r][v];
+    }
 
-            if (kind == PTO_TERMS_FLOAT) {
-                sum = (Vec)canonical((VecF32)sum);
-            } else if (kind == PTO_TERMS_SMALL) {
-                sum = vec_add(32, __builtin_convertvector((VecF32)sum, Vec),
-                              load_start(p, row + r, at));
-            }
-            vec_store(p->sums + (row + r) * p->sum_stride + at, sum);
-        }
+    /* Adding the sums up is the cheapest way to notice a NaN among them. */
+    FOR_UNROLLED(v, block.vectors - 1) {
+        totals[0] += totals[v + 1];
+    }
+    if (kind == PTO_TERMS_FLOAT && any_word(totals[0] != totals[0])) {
+        make_nans_canonical(p->sums, p->sum_stride, block);
     }
 }
 
@@ -112,13 +137,13 @@ VEC_INLINE void multiply_strip(const PTOPanel *p, PTOTermKind kind,
     /* Single rows are slow, so 16 and 32 rows end in blocks of four. */
     for (; row + BLOCK_ROWS <= p->rows && row + 8 != p->rows;
          row += BLOCK_ROWS) {
-        multiply_block(p, kind, row, column, BLOCK_ROWS, vectors);
+        multiply_block(p, kind, (Block) { row, column, BLOCK_ROWS, vectors });
     }
     for (; row + 4 <= p->rows; row += 4) {
-        multiply_block(p, kind, row, column, 4, vectors);
+        multiply_block(p, kind, (Block) { row, column, 4, vectors });
     }
     for (; row < p->rows; row++) {
-        multiply_block(p, kind, row, column, 1, vectors);
+        multiply_block(p, kind, (Block) { row, column, 1, vectors });
     }
 }
 
