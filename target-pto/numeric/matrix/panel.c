@@ -156,7 +156,13 @@ VEC_INLINE void multiply(PTOPanel p, PTOTermKind kind)
     for (; column + width <= p.columns; column += width) {
         multiply_strip(&p, kind, column, BLOCK_VECTORS);
     }
-    for (; column < p.columns; column += VEC_WORDS) {
+
+    /* Only with the widest vectors can columns be left over. */
+    if (width > PANEL_LANES && (p.columns & 2 * VEC_WORDS)) {
+        multiply_strip(&p, kind, column, 2);
+        column += 2 * VEC_WORDS;
+    }
+    if (width > PANEL_LANES && column < p.columns) {
         multiply_strip(&p, kind, column, 1);
     }
 }
