@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Running clang as the front end and register allocator of pto-cc."""
 
+import re
 from typing import Sequence
 
 from .host import run
@@ -29,3 +30,15 @@ def run_clang(arguments: Sequence[str], stdin: bytes) -> str:
     return run([*COMMAND, *arguments], stdin,
                lambda text: text.replace(f'{COMMAND[0]}: ', 'pto-cc: ')
                ).decode(errors='surrogateescape')
+
+
+def generate_code(optimized_ir: str, options: Sequence[str]) -> str:
+    """Make RISC-V assembly in which every call follows the ABI.
+
+    The optimizer gives static functions a convention that passes further
+    arguments in t2 to t6, and has no option against that.
+    """
+    text = re.sub(r'(?m)^([^"\n]*?) fastcc ', r'\1 ', optimized_ir)
+    return run_clang([*options, '-Xclang', '-disable-llvm-passes', '-S',
+                      '-x', 'ir', '-', '-o', '-'],
+                     text.encode(errors='surrogateescape'))

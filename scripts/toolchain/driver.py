@@ -75,7 +75,9 @@ class _Driver:
             if source.path == '-' else read_source(source.path)
 
     def _compile_c(self, source: Source, *extra: str) -> bytes:
-        text = self._clang(source, '-S', *extra)
+        text = clang.generate_code(
+            self._clang(source, '-S', '-emit-llvm', *extra),
+            self.options.clang)
         if self.options.stage == '-S':
             return _encode(lower(text, source.path, mark_lines=False))
         return assemble(lower(text, source.path, mark_lines=True),
