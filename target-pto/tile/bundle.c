@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Running a bundle: resolve names, check, compute, then shift the hands
+ *
+ * Each step is written once, and is inlined into a copy of the whole for each
+ * of the usual numbers of operands.
  */
 #include "qemu/osdep.h"
 #include "exec/translation-block.h"
 #include "exec/exec-all.h"
 #include "state.h"
 #include "trace/trace-target_pto.h"
+
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL /* for hashing */
 
 static const struct {
     const char *name, *sentence;
@@ -47,38 +52,135 @@ void *pto_scratch(PTORun *run, uint32_t size)
                                                           MAX(size, 1));
 }
 
-PTORun *pto_run_begin(CPUPTOState *env, const PTOBundle *bundle,
-                      CPUPTOState *host, uintptr_t ra)
+/* Frees what a bundle no longer needs, also one that was cut short. */
+void pto_run_tidy(PTOTileFile *file)
 {
-    PTOTileFile *file = env->tiles;
     PTORun *run = &file->run;
 
-    pto_drop_held(file);
-    run->bundle = bundle;
-    run->host = host;
-    run->ra = ra;
-    run->quarters = bundle->mask & file->self;
-    run->new_shared.size = 0;
-    run->pushed = 0;
-    for (unsigned n = 0; n < PTO_MAX_SCALARS; n++) {
-        run->scalar[n] = env->gpr[bundle->scalar[n]];
+    while (file->held_count) {
+        pto_pool_drop(&file->pool, file->held[--file->held_count]);
     }
-    for (unsigned n = 0; n < bundle->source_count; n++) {
-        run->src[n] = run->entry[n] = pto_entry(file, bundle->source[n]);
+    while (run->owned) {
+        pto_pool_drop(&file->pool, run->dst[--run->owned].data);
     }
-    for (unsigned n = 0; n < bundle->shared_count; n++) {
-        run->shared[n] = &env->core->shared[bundle->header.shared[n].id];
-    }
-    return run;
 }
 
-bool pto_run_check(PTORun *run)
+/* What the steps work on, in the host's registers. */
+typedef struct Step {
+    CPUPTOState *env;
+    PTOTileFile *file;
+    const PTOBundle *bundle;
+    unsigned sources, results;
+} Step;
+
+#define STEP static inline QEMU_ALWAYS_INLINE
+
+STEP Step step_of(CPUPTOState *env, const PTOBundle *bundle)
 {
-    if (unlikely(!run->bundle->schema)) {
-        pto_bundle_explain(run->bundle, run->config, &run->fault);
+    return (Step) {
+        env, env->tiles, bundle, bundle->source_count, bundle->result_count,
+    };
+}
+
+STEP void begin(Step s, CPUPTOState *host, uintptr_t ra)
+{
+    PTORun *run = &s.file->run;
+
+    if (unlikely(s.file->held_count | run->owned)) {
+        pto_run_tidy(s.file);
+    }
+    run->bundle = s.bundle;
+    run->host = host;
+    run->ra = ra;
+    run->quarters = s.bundle->mask & s.file->self;
+    run->added = s.bundle->charge;
+    run->live = 0;
+    run->scalar[0] = s.env->gpr[s.bundle->scalar[0]];
+    run->scalar[1] = s.env->gpr[s.bundle->scalar[1]];
+    run->scalar[2] = s.env->gpr[s.bundle->scalar[2]];
+    for (unsigned n = 0; n < s.sources; n++) {
+        run->src[n] = run->entry[n] = pto_entry(s.file, s.bundle->source[n]);
+    }
+}
+
+QEMU_BUILD_BUG_ON(offsetof(PTOTile, size) - offsetof(PTOTile, shape) !=
+                  sizeof(PTOTileKey));
+
+STEP PTOTileKey key_of(const PTOTile *tile)
+{
+    const uint8_t *bytes = (const uint8_t *)tile + offsetof(PTOTile, shape);
+
+    return (PTOTileKey) { { ldq_he_p(bytes), ldq_he_p(bytes + 8) } };
+}
+
+static bool __attribute__((noinline))
+check_and_remember(PTORun *run, PTOVerdict *verdict, uint64_t dimensions)
+{
+    const PTOBundle *bundle = run->bundle;
+
+    if (!pto_check_operands(run)) {
         return false;
     }
-    return pto_check_operands(run) && pto_capacity_check(run);
+    if (bundle->source_count <= PTO_VERDICT_SOURCES && !bundle->shared_count &&
+        pto_check_repeatable(run)) {
+        verdict->serial = bundle->serial;
+        verdict->dimensions = dimensions;
+        for (unsigned n = 0; n < bundle->source_count; n++) {
+            verdict->source[n] = key_of(run->src[n]);
+        }
+        verdict->shape = run->shape;
+        verdict->result = run->dst[0];
+    }
+    return true;
+}
+
+STEP bool check_operands(Step s)
+{
+    PTORun *run = &s.file->run;
+    const uint16_t *lb = s.env->block.dimension;
+    /* Three loads: a wide one would wait for the three stores just made. */
+    uint64_t dimensions = (lb[0] | (uint64_t)qatomic_read(&lb[1]) << 16 |
+                           (uint64_t)lb[2] << 32) & s.bundle->dimension_mask;
+    uint64_t hash = (s.bundle->serial + (dimensions << 12)) * GOLDEN_RATIO;
+    PTOVerdict *verdict = &s.file->verdicts[hash >> (64 - PTO_VERDICT_BITS)];
+    uint64_t differs = (verdict->serial ^ s.bundle->serial) |
+                       (verdict->dimensions ^ dimensions);
+
+    for (unsigned n = 0; n < MIN(s.sources, PTO_VERDICT_SOURCES); n++) {
+        PTOTileKey key = key_of(run->src[n]);
+
+        differs |= (key.words[0] ^ verdict->source[n].words[0]) |
+                   (key.words[1] ^ verdict->source[n].words[1]);
+    }
+    if (unlikely(differs)) {
+        return check_and_remember(run, verdict, dimensions);
+    }
+    run->shape = verdict->shape;
+    if (s.results) {
+        run->dst[0] = verdict->result;
+    }
+    return true;
+}
+
+STEP bool check_capacity(Step s)
+{
+    const PTOCoreTiles *core = s.env->core;
+    PTORun *run = &s.file->run;
+
+    if (likely(!s.file->peak_count && !s.file->profiled &&
+               qatomic_read(&core->charge) + s.file->charge + run->added <=
+                   core->capacity)) {
+        return true;
+    }
+    return pto_capacity_check(run);
+}
+
+STEP bool check(Step s)
+{
+    const PTOSchema *schema = s.bundle->schema;
+
+    return check_operands(s) &&
+           (!schema->check || schema->check(&s.file->run)) && check_capacity(s);
 }
 
 /* What B.CATR asks of a bundle that accesses memory. */
@@ -96,42 +198,40 @@ static void order_accesses(const PTORun *run)
     }
 }
 
-bool pto_run_probe(PTORun *run)
+STEP bool probe(Step s)
 {
-    const PTOSchema *schema = run->bundle->schema;
+    const PTOSchema *schema = s.bundle->schema;
 
     if (!schema->probe) {
         return true;
     }
-    if (unlikely(run->bundle->header.control)) {
-        order_accesses(run);
+    if (unlikely(s.bundle->header.control)) {
+        order_accesses(&s.file->run);
     }
-    return schema->probe(run);
+    return schema->probe(&s.file->run);
 }
 
-void pto_run_compute(PTORun *run)
+STEP void compute(Step s)
 {
-    const PTOBundle *bundle = run->bundle;
+    PTORun *run = &s.file->run;
 
-    for (unsigned n = 0; n < bundle->result_count; n++) {
+    for (unsigned n = 0; n < s.results; n++) {
         PTOTile *result = &run->dst[n];
 
-        if (unlikely(!run->quarters)) {
-            result->defined = 0;
-            result->data = NULL;
-        } else if (!result->data) {
-            result->data = pto_scratch(run, result->size);
+        if (likely(!result->data)) {
+            result->data = pto_pool_take(&s.file->pool, result->size);
+        } else {
+            pto_pool_share(result->data);
         }
     }
-    if (likely(run->quarters)) {
-        bundle->schema->run(run);
-    }
+    run->owned = s.results;
+    s.bundle->schema->run(run);
 }
 
-void pto_run_commit(PTORun *run)
+STEP void commit(Step s)
 {
-    const PTOBundle *bundle = run->bundle;
-    PTOTileFile *file = run->env->tiles;
+    PTOTileFile *file = s.file;
+    PTORun *run = &file->run;
 
     if (unlikely(file->profiled ||
                  trace_event_get_state_backends(TRACE_PTO_BUNDLE))) {
@@ -140,20 +240,62 @@ void pto_run_commit(PTORun *run)
     if (file->peak_count || run->live) {
         pto_capacity_commit(run);
     }
-    for (unsigned n = 0; n < bundle->result_count; n++) {
-        unsigned hand = bundle->result[n].hand;
-        PTOTile *entry;
+    for (unsigned n = 0; n < s.results; n++) {
+        unsigned hand = s.bundle->result[n].hand;
+        unsigned newest = (file->newest[hand] - 1U) % PTO_HAND_DEPTH;
+        PTOTile *entry = &file->tiles[hand * PTO_HAND_DEPTH + newest];
 
-        file->newest[hand] = (file->newest[hand] - 1U) % PTO_HAND_DEPTH;
-        entry = pto_entry(file, hand * PTO_HAND_DEPTH);
-
-        /* The result may share the buffer of the tile that it shifts out. */
-        pto_pool_share(run->dst[n].data);
+        file->newest[hand] = newest;
         pto_entry_release(file, entry);
-        pto_entry_fill(file, entry, &run->dst[n]);
-        pto_pool_drop(&file->pool, entry->data);
+        *entry = run->dst[n];
+        entry->counted = file->peak_count;
     }
-    pto_drop_held(file);
+    file->charge += s.results ? s.bundle->charge : 0;
+    run->owned = 0;
+}
+
+PTORun *pto_run_begin(CPUPTOState *env, const PTOBundle *bundle,
+                      CPUPTOState *host, uintptr_t ra)
+{
+    PTORun *run = &env->tiles->run;
+
+    begin(step_of(env, bundle), host, ra);
+    run->new_shared.size = 0;
+    for (unsigned n = 0; n < bundle->shared_count; n++) {
+        run->shared[n] = &env->core->shared[bundle->header.shared[n].id];
+    }
+    return run;
+}
+
+bool pto_run_check(PTORun *run)
+{
+    if (!run->bundle->schema) {
+        pto_bundle_explain(run->bundle, run->config, &run->fault);
+        return false;
+    }
+    return check(step_of(run->env, run->bundle));
+}
+
+bool pto_run_probe(PTORun *run)
+{
+    return probe(step_of(run->env, run->bundle));
+}
+
+void pto_run_compute(PTORun *run)
+{
+    if (run->quarters) {
+        compute(step_of(run->env, run->bundle));
+        return;
+    }
+    for (unsigned n = 0; n < run->bundle->result_count; n++) {
+        run->dst[n].defined = 0;
+        run->dst[n].data = NULL;
+    }
+}
+
+void pto_run_commit(PTORun *run)
+{
+    commit(step_of(run->env, run->bundle));
 }
 
 /* A PE outside the mask only keeps its names in step with the others. */
@@ -174,28 +316,47 @@ static void run_outside_mask(CPUPTOState *env, const PTOBundle *bundle,
     pto_run_commit(run);
 }
 
-void pto_bundle_run(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
+static void __attribute__((noinline))
+run_unusual(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
 {
-    PTORun *run;
-
-    if (unlikely(!bundle->schema) && bundle->mask &&
-        !pto_op_implemented(bundle->op)) {
-        pto_stop_machine(env, ra, "%s is not implemented",
-                         pto_op_name(bundle->op));
-    }
     if (bundle->party & env->tiles->self) {
         pto_collective_run(env, bundle, ra);
-        return;
-    }
-    if (unlikely(!(bundle->mask & env->tiles->self))) {
+    } else if (!(bundle->mask & env->tiles->self)) {
         run_outside_mask(env, bundle, ra);
-        return;
-    }
-
-    run = pto_run_begin(env, bundle, env, ra);
-    if (unlikely(!pto_run_check(run) || !pto_run_probe(run))) {
+    } else {
+        pto_bundle_explain(bundle, pto_config(env), &env->tiles->run.fault);
         pto_run_raise(env, bundle->op, ra);
     }
-    pto_run_compute(run);
-    pto_run_commit(run);
+}
+
+STEP void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
+{
+    s.sources = sources;
+    s.results = results;
+    begin(s, s.env, ra);
+    if (unlikely(!check(s) || !probe(s))) {
+        pto_run_raise(s.env, s.bundle->op, ra);
+    }
+    compute(s);
+    commit(s);
+}
+
+void pto_bundle_run(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
+{
+    Step s = step_of(env, bundle);
+
+    if (unlikely(bundle->party || !bundle->schema ||
+                 !(bundle->mask & s.file->self))) {
+        run_unusual(env, bundle, ra);
+    } else if (s.results == 1 && s.sources == 2) {
+        run_alone(s, 2, 1, ra);
+    } else if (s.results == 1 && s.sources == 1) {
+        run_alone(s, 1, 1, ra);
+    } else if (s.results == 1 && s.sources == 0) {
+        run_alone(s, 0, 1, ra);
+    } else if (s.results == 0 && s.sources == 1) {
+        run_alone(s, 1, 0, ra);
+    } else {
+        run_alone(s, s.sources, s.results, ra);
+    }
 }

@@ -36,8 +36,15 @@ struct PTOBundle {
     uint8_t scalar[PTO_MAX_SCALARS]; /* GPR numbers */
     struct {
         uint8_t hand;
+        uint8_t leaving;   /* the selector of the entry that it shifts out */
+        bool leaving_read; /* which is one of the sources */
         uint32_t size;
     } result[PTO_MAX_RESULTS];
+    uint8_t reads;   /* bit n: source n is read, and is no earlier source */
+    uint32_t charge; /* of the results */
+
+    uint64_t serial;         /* no other bundle has had it */
+    uint64_t dimension_mask; /* 16 bits for each of LB0 to LB2 that is given */
 };
 
 /* Checks all that the header alone decides.  A refusal is raised when run. */

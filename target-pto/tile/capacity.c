@@ -12,134 +12,96 @@
 #include "qemu/osdep.h"
 #include "state.h"
 
-/* The distinct tiles that a bundle reads, apart from slots, always live. */
-static unsigned tiles_read(const PTORun *run, PTOTile **tiles)
+static bool __attribute__((cold))
+refuse_read(PTORun *run, const PTOTile *tile, uint32_t live)
 {
-    const PTOBundle *bundle = run->bundle;
-    unsigned count = 0;
-    uint64_t seen = 0;
+    unsigned n = 0;
 
-    if (!((bundle->mask | bundle->party) & run->env->tiles->self)) {
-        return 0;
+    while (run->entry[n] != tile) {
+        n++;
     }
-    for (unsigned n = 0; n < bundle->source_count; n++) {
-        if (!(bundle->schema->source[n] & PTO_SRC_UNREAD) &&
-            !run->entry[n]->slot && !(seen & BIT_ULL(bundle->source[n]))) {
-            seen |= BIT_ULL(bundle->source[n]);
-            tiles[count++] = run->entry[n];
-        }
-    }
-    return count;
+    return pto_refuse(&run->fault, PTO_RULE_LIVE,
+                      "reading %s shows that %u bytes were live at once, of %u",
+                      pto_source_name(run, n), live, run->env->core->capacity);
 }
 
-/* The entry that result @n shifts out of its hand. */
-static const PTOTile *shifted_out(const PTORun *run, unsigned n)
-{
-    const PTOBundle *bundle = run->bundle;
-    unsigned hand = bundle->result[n].hand;
-    unsigned selector = (hand + 1) * PTO_HAND_DEPTH - 1;
-
-    for (unsigned earlier = 0; earlier < n; earlier++) {
-        selector -= bundle->result[earlier].hand == hand;
-    }
-    return pto_entry(run->env->tiles, selector);
-}
-
-static bool check_reads(PTORun *run, PTOTile **tiles, unsigned count)
+static bool __attribute__((noinline)) check_reads(PTORun *run)
 {
     const PTOTileFile *file = run->env->tiles;
-    uint32_t capacity = run->env->core->capacity;
 
     for (unsigned peak = file->peak_count; peak--;) {
-        uint32_t more = 0;
-        unsigned oldest = 0;
+        const PTOTile *uncounted = NULL;
+        uint32_t live = file->peaks[peak];
 
-        for (unsigned n = 0; n < count; n++) {
-            if (tiles[n]->counted <= peak) {
-                more += pto_tile_charge(tiles[n]);
-                oldest = n;
+        for (unsigned n = 0; n < run->read_count; n++) {
+            if (run->read[n]->counted <= peak) {
+                uncounted = run->read[n];
+                live += pto_tile_charge(uncounted);
             }
         }
-        if (!more) {
+        if (!uncounted) {
             break;
         }
-        if (file->peaks[peak] + more > capacity) {
-            unsigned n = 0;
-
-            while (run->entry[n] != tiles[oldest]) {
-                n++;
-            }
-            return pto_refuse(&run->fault, PTO_RULE_LIVE,
-                              "reading %s shows that %u bytes were live at "
-                              "once, of %u", pto_source_name(run, n),
-                              file->peaks[peak] + more, capacity);
+        if (live > run->env->core->capacity) {
+            return refuse_read(run, uncounted, live);
         }
     }
     return true;
 }
 
-/* What is surely live beside the bundle's own results and the Shared tiles. */
-static uint32_t live_now(const PTORun *run, PTOTile **tiles, unsigned count)
+/* Lists the tiles that are read, but for slots, and returns their charge. */
+static uint32_t list_reads(PTORun *run, unsigned sources)
 {
-    uint32_t live = run->env->tiles->slot_charge;
+    uint32_t charge = 0;
+    unsigned count = 0;
 
-    for (unsigned n = 0; n < count; n++) {
-        live += pto_tile_charge(tiles[n]);
-    }
-    for (unsigned result = 0; result < run->bundle->result_count; result++) {
-        const PTOTile *leaving = shifted_out(run, result);
-        bool counted = leaving->slot;
+    for (; sources; sources &= sources - 1) {
+        PTOTile *tile = run->entry[ctz32(sources)];
 
-        for (unsigned n = 0; n < count; n++) {
-            counted |= tiles[n] == leaving;
-        }
-        live -= counted * pto_tile_charge(leaving);
-    }
-    return live;
-}
-
-static bool __attribute__((noinline))
-check_live(PTORun *run, bool tight, uint32_t certain)
-{
-    PTOTile *tiles[PTO_MAX_SOURCES];
-    unsigned count = tiles_read(run, tiles);
-    uint32_t capacity = run->env->core->capacity;
-
-    if (tight) {
-        run->live = certain + live_now(run, tiles, count);
-        if (run->live > capacity) {
-            return pto_refuse(&run->fault, PTO_RULE_LIVE,
-                              "%u bytes would be live, of %u", run->live,
-                              capacity);
+        if (likely(!tile->slot)) {
+            run->read[count++] = tile;
+            charge += pto_tile_charge(tile);
         }
     }
-    return check_reads(run, tiles, count);
+    run->read_count = count;
+    return charge;
 }
 
 bool pto_capacity_check(PTORun *run)
 {
-    const PTOTileFile *file = run->env->tiles;
-    const PTOCoreTiles *core = run->env->core;
-    uint32_t shared = qatomic_read(&core->charge);
-    uint32_t added = run->pushed + pto_tile_charge(&run->new_shared);
+    const PTOBundle *bundle = run->bundle;
+    PTOTileFile *file = run->env->tiles;
+    uint32_t capacity = run->env->core->capacity;
+    uint32_t shared = qatomic_read(&run->env->core->charge);
+    bool reads = (bundle->mask | bundle->party) & file->self;
+    uint32_t read = list_reads(run, reads ? bundle->reads : 0);
     uint32_t kept = file->charge;
+    uint32_t live = shared + run->added + file->slot_charge + read;
     bool tight;
 
-    for (unsigned n = 0; n < run->bundle->result_count; n++) {
-        added += pto_tile_charge(&run->dst[n]);
-        kept -= pto_tile_charge(shifted_out(run, n));
-    }
-    tight = added && shared + kept + added > core->capacity;
-    if (tight && !run->config->live_accounting) {
-        return pto_refuse(&run->fault, PTO_RULE_CAPACITY,
-                          "%u bytes more, with %u Local and %u Shared, "
-                          "exceed %u", added, kept, shared, core->capacity);
-    }
-    tight |= added && file->profiled;
+    for (unsigned n = 0; n < bundle->result_count; n++) {
+        const PTOTile *leaving = pto_entry(file, bundle->result[n].leaving);
 
-    run->live = 0;
-    return likely(!tight && !file->peak_count) ||
-           check_live(run, tight, shared + added);
+        kept -= pto_tile_charge(leaving);
+        if (unlikely(leaving->slot ||
+                     (reads && bundle->result[n].leaving_read))) {
+            live -= pto_tile_charge(leaving);
+        }
+    }
+    tight = shared + kept + run->added > capacity;
+    if (run->added && (tight || file->profiled)) {
+        if (unlikely(tight && !run->config->live_accounting)) {
+            return pto_refuse(&run->fault, PTO_RULE_CAPACITY,
+                              "%u bytes more, with %u Local and %u Shared, "
+                              "exceed %u", run->added, kept, shared, capacity);
+        }
+        if (unlikely(live > capacity)) {
+            return pto_refuse(&run->fault, PTO_RULE_LIVE,
+                              "%u bytes would be live, of %u", live, capacity);
+        }
+        run->live = live;
+    }
+    return likely(file->profile.peak + read <= capacity) || check_reads(run);
 }
 
 /*
@@ -147,7 +109,7 @@ bool pto_capacity_check(PTORun *run)
  * they all grow alike, so only the highest matters.  That leaves at most one
  * peak a tile.
  */
-static void merge_peaks(PTOTileFile *file)
+static void __attribute__((noinline)) merge_peaks(PTOTileFile *file)
 {
     uint8_t place[PTO_MAX_PEAKS + 1] = { 0 };
     unsigned count = 0;
@@ -178,22 +140,24 @@ static void merge_peaks(PTOTileFile *file)
 void pto_capacity_commit(PTORun *run)
 {
     PTOTileFile *file = run->env->tiles;
-    PTOTile *tiles[PTO_MAX_SOURCES];
-    unsigned count = tiles_read(run, tiles);
-    uint32_t highest = MAX(file->profile.peak, run->live);
+    uint32_t live = run->live, highest = MAX(file->profile.peak, live);
+    unsigned peaks = file->peak_count;
 
-    for (unsigned n = 0; n < count; n++) {
-        for (unsigned peak = tiles[n]->counted; peak < file->peak_count;
-             peak++) {
-            file->peaks[peak] += pto_tile_charge(tiles[n]);
+    for (unsigned n = run->read_count; n--;) {
+        PTOTile *tile = run->read[n];
+
+        for (unsigned peak = tile->counted; peak < peaks; peak++) {
+            file->peaks[peak] += pto_tile_charge(tile);
             highest = MAX(highest, file->peaks[peak]);
         }
-        tiles[n]->counted = file->peak_count + !!run->live;
+        tile->counted = peaks + !!live;
     }
+    run->read_count = 0;
     file->profile.peak = highest;
-    if (run->live) {
-        file->peaks[file->peak_count++] = run->live;
-        if (file->peak_count == PTO_MAX_PEAKS) {
+    if (live) {
+        file->peaks[peaks] = live;
+        file->peak_count = peaks + 1;
+        if (unlikely(peaks + 1 == PTO_MAX_PEAKS)) {
             merge_peaks(file);
         }
     }

@@ -260,7 +260,22 @@ bool pto_check_operands(PTORun *run)
             return false;
         }
     }
-    return !schema->check || schema->check(run);
+    return true;
+}
+
+/* Whether pto_check_operands() has passed without looking at any element. */
+bool pto_check_repeatable(const PTORun *run)
+{
+    const PTOSchema *schema = run->bundle->schema;
+
+    for (unsigned n = 0; n < run->bundle->source_count; n++) {
+        if (run->src[n] != run->entry[n] ||
+            ((schema->every_source | schema->source[n]) & PTO_SRC_ENCODINGS &&
+             pto_reserved_bits(run->src[n]->shape.type))) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /*

@@ -19,9 +19,9 @@ void pto_tiles_reset(CPUPTOState *env)
 {
     PTOTileFile *file = env->tiles;
 
-    pto_drop_held(file);
+    pto_run_tidy(file);
     for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
-        pto_entry_release(file, &file->tiles[n]);
+        pto_entry_free(file, &file->tiles[n]);
     }
     pto_pool_drain(&file->pool);
     memset(file->newest, 0, sizeof(file->newest));

@@ -23,11 +23,6 @@ static const PTOSchema *find_schema(PTOTileOp op, PTOForm form)
     return NULL;
 }
 
-bool pto_op_implemented(PTOTileOp op)
-{
-    return find_schema(op, PTO_FORM_LOCAL) || find_schema(op, PTO_FORM_SHARED);
-}
-
 /* With a matrix layout, the architecture reads any selector as the TLSU's. */
 static bool reserved_in_tlsu(PTOTileOp op)
 {
@@ -262,11 +257,44 @@ static void check(PTOBundle *bundle, const PTOConfig *config, PTOFault *fault)
     bundle->schema = decode(bundle, config, fault);
 }
 
+/* What the accounting of capacity would otherwise work out at every run. */
+static void plan_capacity(PTOBundle *bundle)
+{
+    uint8_t shifts[PTO_HANDS] = { 0 };
+    uint64_t read = 0;
+
+    for (unsigned n = 0; n < bundle->source_count; n++) {
+        if (!(bundle->schema->source[n] & PTO_SRC_UNREAD) &&
+            !(read & BIT_ULL(bundle->source[n]))) {
+            read |= BIT_ULL(bundle->source[n]);
+            bundle->reads |= BIT(n);
+        }
+    }
+    for (unsigned n = 0; n < bundle->result_count; n++) {
+        unsigned hand = bundle->result[n].hand;
+        unsigned leaving = (hand + 1) * PTO_HAND_DEPTH - ++shifts[hand];
+
+        bundle->result[n].leaving = leaving;
+        bundle->result[n].leaving_read = read & BIT_ULL(leaving);
+        bundle->charge += pto_charge(bundle->result[n].size, bundle->mask);
+    }
+}
+
 void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config)
 {
+    static uint64_t serials;
     PTOFault fault;
 
     check(bundle, config, &fault);
+    if (bundle->schema) {
+        plan_capacity(bundle);
+    }
+    bundle->serial = qatomic_inc_fetch(&serials);
+    for (unsigned n = 0; n < PTO_DIMENSIONS; n++) {
+        if (bundle->header.dimensions & BIT(n)) {
+            bundle->dimension_mask |= MAKE_64BIT_MASK(16 * n, 16);
+        }
+    }
 }
 
 /* Refusals are rare, so a bundle keeps no words: they are found again. */

@@ -21,7 +21,8 @@ static bool in_window(const PTOWindow *window, uint64_t address,
            address - window->start <= window->size - length;
 }
 
-static void move_window(CPUPTOState *env, uint64_t address)
+static void __attribute__((noinline))
+move_window(CPUPTOState *env, uint64_t address)
 {
     PTOWindow *window = &env->tiles->window;
     hwaddr start = address < env->ram_end ? 0 : address & TARGET_PAGE_MASK;
@@ -35,7 +36,8 @@ static void move_window(CPUPTOState *env, uint64_t address)
 }
 
 /* The host's address of a range, if it is plain RAM that nothing watches. */
-static uint8_t *plain_ram(CPUPTOState *env, uint64_t address, uint64_t length)
+static inline uint8_t *plain_ram(CPUPTOState *env, uint64_t address,
+                                 uint64_t length)
 {
     const PTOWindow *window = &env->tiles->window;
 
@@ -56,6 +58,10 @@ static void note_written(CPUPTOState *env, uint64_t address, uint64_t length)
 {
     PTOWindow *window = &env->tiles->window;
 
+    if (length <= -(address | TARGET_PAGE_MASK)) {
+        probe_write(env, address, length, 0, 0); /* the TLB knows sooner */
+        return;
+    }
     if (unlikely(!in_window(window, address, length))) {
         move_window(env, address);
     }
@@ -148,14 +154,6 @@ uint64_t pto_transfer_address(const PTOTransfer *transfer, unsigned row)
            transfer->rect.column * transfer->bits / 8;
 }
 
-uint32_t pto_transfer_bytes(const PTOTransfer *transfer)
-{
-    const PTORect *rect = &transfer->rect;
-
-    return pto_row_bytes(rect->column + rect->columns, transfer->bits) -
-           rect->column * transfer->bits / 8;
-}
-
 static uint8_t *probe_as_one_piece(PTORun *run, PTOTransfer *transfer)
 {
     uint64_t first = pto_transfer_address(transfer, transfer->rect.row);
@@ -169,22 +167,19 @@ static uint8_t *probe_as_one_piece(PTORun *run, PTOTransfer *transfer)
     }
     span = ABS(stride) * (transfer->rect.rows - 1);
     transfer->lowest = stride < 0 ? first - span : first;
-    transfer->span = span + pto_transfer_bytes(transfer);
+    transfer->span = span + transfer->bytes;
     host = plain_ram(run->host, transfer->lowest, transfer->span);
     return host ? host + (first - transfer->lowest) : NULL;
 }
 
-bool pto_gm_probe(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
+static bool __attribute__((noinline))
+probe_rows(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
 {
     const PTORect *rect = &transfer->rect;
 
-    transfer->host = probe_as_one_piece(run, transfer);
-    if (likely(transfer->host)) {
-        return true;
-    }
     for (unsigned row = rect->row; row < rect->row + rect->rows; row++) {
         if (!pto_gm_check(run, pto_transfer_address(transfer, row),
-                          pto_transfer_bytes(transfer), transfer->bits, row,
+                          transfer->bytes, transfer->bits, row,
                           rect->column, access)) {
             char *values = run->fault.values;
             size_t used = strlen(values);
@@ -197,12 +192,23 @@ bool pto_gm_probe(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
     }
     for (unsigned row = rect->row; row < rect->row + rect->rows; row++) {
         touch(run, pto_transfer_address(transfer, row),
-              pto_transfer_bytes(transfer), access);
+              transfer->bytes, access);
     }
     if (transfer->bits == 4) {
-        transfer->bounce = pto_scratch(run, pto_transfer_bytes(transfer));
+        transfer->bounce = pto_scratch(run, transfer->bytes);
     }
     return true;
+}
+
+bool pto_gm_probe(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
+{
+    const PTORect *rect = &transfer->rect;
+
+    transfer->bytes = pto_row_bytes(rect->column + rect->columns,
+                                    transfer->bits) -
+                      rect->column * transfer->bits / 8;
+    transfer->host = probe_as_one_piece(run, transfer);
+    return likely(transfer->host) || probe_rows(run, transfer, access);
 }
 
 /* How many bytes of a row are whole both in the tile and in memory. */
@@ -250,20 +256,38 @@ static bool in_whole_bytes(const PTOTransfer *transfer)
            !((transfer->rect.column | transfer->rect.columns) % 2);
 }
 
-static void copy_rows(uint8_t *to, int64_t to_stride, const uint8_t *from,
-                      int64_t from_stride, size_t bytes, unsigned rows)
+static void __attribute__((noinline))
+copy_apart(uint8_t *to, int64_t to_stride, const uint8_t *from,
+           int64_t from_stride, size_t bytes, unsigned rows)
 {
-    if (to_stride == (int64_t)bytes && from_stride == (int64_t)bytes) {
-        memcpy(to, from, bytes * rows);
-        return;
-    }
     for (int64_t row = 0; row < rows; row++) {
         memcpy(to + row * to_stride, from + row * from_stride, bytes);
     }
 }
 
-static void load_row(PTORun *run, const PTOTransfer *transfer,
-                     const PTOTile *tile, unsigned row)
+static inline void copy_rows(uint8_t *to, int64_t to_stride,
+                             const uint8_t *from, int64_t from_stride,
+                             size_t bytes, unsigned rows)
+{
+    if (rows == 1 ||
+        (to_stride == (int64_t)bytes && from_stride == (int64_t)bytes)) {
+        memcpy(to, from, bytes * rows);
+    } else {
+        copy_apart(to, to_stride, from, from_stride, bytes, rows);
+    }
+}
+
+static uint8_t *first_element(const PTOTransfer *transfer, const PTOTile *tile)
+{
+    size_t index = (size_t)transfer->rect.row * tile->shape.columns +
+                   transfer->rect.column;
+
+    return (uint8_t *)tile->data + index * transfer->bits / 8;
+}
+
+static void __attribute__((noinline))
+load_row(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile,
+         unsigned row)
 {
     bool whole = in_whole_bytes(transfer);
 
@@ -274,7 +298,7 @@ static void load_row(PTORun *run, const PTOTransfer *transfer,
     pto_memory_read(run->host, pto_transfer_address(transfer, row),
                     whole ? pto_tile_at(tile, row, transfer->rect.column)
                           : transfer->bounce,
-                    pto_transfer_bytes(transfer), element_bytes(transfer->bits),
+                    transfer->bytes, element_bytes(transfer->bits),
                     run->ra);
     if (!whole) {
         unpack_row(tile, row, &transfer->rect, transfer->bounce);
@@ -287,9 +311,9 @@ void pto_gm_load(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
 
     smp_mb_acquire(); /* TSO: after the PE's earlier loads */
     if (likely(transfer->host && in_whole_bytes(transfer))) {
-        copy_rows(pto_tile_at(tile, rect->row, rect->column),
+        copy_rows(first_element(transfer, tile),
                   tile->shape.columns * transfer->bits / 8, transfer->host,
-                  transfer->stride, pto_transfer_bytes(transfer), rect->rows);
+                  transfer->stride, transfer->bytes, rect->rows);
     } else {
         for (unsigned n = 0; n < rect->rows; n++) {
             load_row(run, transfer, tile, rect->row + n);
@@ -303,7 +327,7 @@ void pto_gm_store_row(PTORun *run, const PTOTransfer *transfer,
 {
     const PTORect *rect = &transfer->rect;
     uint64_t address = pto_transfer_address(transfer, row);
-    uint32_t bytes = pto_transfer_bytes(transfer);
+    uint32_t bytes = transfer->bytes;
     const void *data;
 
     if (row - rect->row >= rect->rows) {
@@ -341,9 +365,9 @@ void pto_gm_store(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
     if (likely(transfer->host && in_whole_bytes(transfer) &&
                run->env->reserved_address == PTO_NO_RESERVATION)) {
         copy_rows(transfer->host, transfer->stride,
-                  pto_tile_at(tile, rect->row, rect->column),
+                  first_element(transfer, tile),
                   tile->shape.columns * transfer->bits / 8,
-                  pto_transfer_bytes(transfer), rect->rows);
+                  transfer->bytes, rect->rows);
         note_written(run->host, transfer->lowest, transfer->span);
     } else {
         for (unsigned n = 0; n < rect->rows; n++) {

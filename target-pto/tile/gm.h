@@ -27,9 +27,8 @@ void pto_gm_store(PTORun *run, const PTOTransfer *transfer,
 void pto_gm_store_row(PTORun *run, const PTOTransfer *transfer,
                       const PTOTile *tile, unsigned row);
 
-/* Where a transfer's part of a row of the tile begins, and its length. */
+/* Where a transfer's part of a row of the tile begins. */
 uint64_t pto_transfer_address(const PTOTransfer *transfer, unsigned row);
-uint32_t pto_transfer_bytes(const PTOTransfer *transfer);
 
 /* Checks @bytes of elements from @row and @column on, and accesses nothing. */
 bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,

@@ -36,7 +36,7 @@ static void trace_handoff(const PTORun *run)
 
 static bool check_push(PTORun *run)
 {
-    run->pushed = pto_tile_charge(run->src[0]);
+    run->added = pto_tile_charge(run->src[0]);
     return !run->src[1]->size ||
            pto_refuse(&run->fault, PTO_RULE_SLOT_FREE, "%s holds %s",
                       pto_source_name(run, 1),
@@ -45,10 +45,14 @@ static bool check_push(PTORun *run)
 
 static void run_push(PTORun *run)
 {
-    PTOTile slot = *run->src[0];
+    PTOTileFile *file = run->env->tiles;
+    PTOTile *slot = run->entry[1];
 
-    slot.slot = true;
-    pto_entry_fill(run->env->tiles, run->entry[1], &slot);
+    *slot = *run->src[0];
+    slot->slot = true;
+    pto_pool_share(slot->data);
+    file->charge += run->added;
+    file->slot_charge += run->added;
     trace_handoff(run);
 }
 
@@ -57,13 +61,15 @@ static void run_pop(PTORun *run)
     PTOTileFile *file = run->env->tiles;
     PTOTile *slot = run->entry[0], *destination = run->entry[1];
 
-    pto_capacity_commit(run); /* the slot is read while it still has a size */
+    if (file->peak_count) {
+        pto_capacity_commit(run); /* the slot is read before it is released */
+    }
     pto_pool_share(slot->data);
     pto_pool_drop(&file->pool, destination->data);
     destination->data = slot->data;
     destination->defined = slot->defined;
     destination->pad = slot->pad;
-    pto_entry_release(file, slot);
+    pto_entry_free(file, slot);
     trace_handoff(run);
 }
 
@@ -76,7 +82,7 @@ static bool check_free(PTORun *run)
 
 static void run_free(PTORun *run)
 {
-    pto_entry_release(run->env->tiles, run->entry[0]);
+    pto_entry_free(run->env->tiles, run->entry[0]);
     trace_handoff(run);
 }
 

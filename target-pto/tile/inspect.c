@@ -84,7 +84,7 @@ static uint64_t bytes_moved(const PTORun *run)
     }
     FOR_EACH_QUARTER(pe, transfers(run)) {
         bytes += (uint64_t)run->transfer[pe].rect.rows *
-                 pto_transfer_bytes(&run->transfer[pe]);
+                 run->transfer[pe].bytes;
     }
     return bytes;
 }

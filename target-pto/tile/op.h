@@ -157,6 +157,7 @@ typedef struct PTOTransfer {
     uint64_t stride; /* in bytes */
     PTORect rect;
     unsigned bits;
+    uint32_t bytes;  /* of a row; this and the rest are set by the probe */
     uint8_t *host;   /* of the first element, if all lie in plain RAM */
     uint64_t lowest, span; /* and then the range of addresses that holds them */
     uint8_t *bounce; /* otherwise, for a row of four-bit elements */
@@ -189,8 +190,11 @@ struct PTORun {
     PTOTile *entry[PTO_MAX_SOURCES];
     PTOTile view[PTO_MAX_SOURCES];
     PTOTile new_shared; /* a Shared tile that this bundle allocates */
-    uint32_t pushed;    /* the charge of a slot that it fills */
-    uint32_t live;      /* see capacity.c */
+    uint32_t added;     /* the charge of all that it allocates */
+    unsigned owned;     /* how many of the results hold on to a buffer */
+    uint32_t live;      /* these three are capacity.c's */
+    unsigned read_count;
+    PTOTile *read[PTO_MAX_SOURCES];
     PTOTransfer transfer[PTO_QUARTERS];
     struct PTOLane *lanes;
     unsigned lane_count;

@@ -19,6 +19,8 @@
 #define PTO_SHARED_TILES 256
 #define PTO_MAX_PEAKS 192
 #define PTO_MAX_HELD 24
+#define PTO_VERDICT_BITS 7
+#define PTO_VERDICT_SOURCES 4
 
 /* Where a PE stands in a collective. */
 typedef enum PTOMeeting {
@@ -27,6 +29,22 @@ typedef enum PTOMeeting {
     PTO_MEETING_DONE,    /* the last PE to come has completed it */
     PTO_MEETING_FAULTED, /* or has left a fault in run.fault */
 } PTOMeeting;
+
+/* The part of a tile that the generic checks look at. */
+typedef struct PTOTileKey {
+    uint64_t words[2];
+} PTOTileKey;
+
+/*
+ * What the generic checks made of a bundle that passed them.  A loop brings
+ * the same dimensions and descriptors again, and then need not repeat them.
+ */
+typedef struct PTOVerdict {
+    uint64_t serial, dimensions;
+    PTOTileKey source[PTO_VERDICT_SOURCES];
+    PTOShape shape;
+    PTOTile result;
+} PTOVerdict;
 
 /* Guest addresses that are one piece of host memory. */
 typedef struct PTOWindow {
@@ -48,11 +66,11 @@ struct PTOTileFile {
     unsigned self; /* the mask bits that select it */
 
     bool profiled;
-    PTOTileProfile profile;
+    PTOTileProfile profile; /* its peak is at least each of peaks[] */
 
     PTOPool pool;
     unsigned held_count;
-    void *held[PTO_MAX_HELD]; /* buffers of the bundle in hand */
+    void *held[PTO_MAX_HELD]; /* scratch memory of the bundle in hand */
     PTOWindow window;
     PTORun run;
 
@@ -61,6 +79,8 @@ struct PTOTileFile {
     int job;
     unsigned impatience; /* how many waits will sleep without yielding */
     PTOBundle waiting_for;
+
+    PTOVerdict verdicts[1 << PTO_VERDICT_BITS];
 };
 
 struct PTOCoreTiles {
@@ -86,35 +106,22 @@ static inline PTOTile *pto_entry(PTOTileFile *file, unsigned selector)
                         (file->newest[hand] + selector) % PTO_HAND_DEPTH];
 }
 
-static inline void pto_entry_release(PTOTileFile *file, PTOTile *entry)
+/* Gives up an entry's charge and buffer, before it is overwritten. */
+static inline void pto_entry_release(PTOTileFile *file, const PTOTile *entry)
 {
-    file->charge -= pto_tile_charge(entry);
-    if (entry->slot) {
-        file->slot_charge -= pto_tile_charge(entry);
+    uint32_t charge = pto_tile_charge(entry);
+
+    file->charge -= charge;
+    if (unlikely(entry->slot)) {
+        file->slot_charge -= charge;
     }
     pto_pool_drop(&file->pool, entry->data);
+}
+
+static inline void pto_entry_free(PTOTileFile *file, PTOTile *entry)
+{
+    pto_entry_release(file, entry);
     *entry = (PTOTile) { 0 };
-}
-
-/* Puts a copy of @tile, which shares its buffer, in a free entry. */
-static inline void pto_entry_fill(PTOTileFile *file, PTOTile *entry,
-                                  const PTOTile *tile)
-{
-    *entry = *tile;
-    entry->counted = file->peak_count;
-    pto_pool_share(entry->data);
-    file->charge += pto_tile_charge(entry);
-    if (entry->slot) {
-        file->slot_charge += pto_tile_charge(entry);
-    }
-}
-
-/* Ends the life of scratch memory, also after an attempt that was cut short. */
-static inline void pto_drop_held(PTOTileFile *file)
-{
-    while (file->held_count) {
-        pto_pool_drop(&file->pool, file->held[--file->held_count]);
-    }
 }
 
 static inline void pto_window_close(PTOWindow *window)
@@ -124,12 +131,12 @@ static inline void pto_window_close(PTOWindow *window)
 }
 
 /* decode.c */
-bool pto_op_implemented(PTOTileOp op);
 void pto_bundle_explain(const PTOBundle *bundle, const PTOConfig *config,
                         PTOFault *fault);
 
 /* check.c */
 bool pto_check_operands(PTORun *run);
+bool pto_check_repeatable(const PTORun *run);
 bool pto_check_lanes(PTORun *run);
 void pto_describe_undefined(PTORun *run);
 
@@ -137,7 +144,10 @@ void pto_describe_undefined(PTORun *run);
 bool pto_capacity_check(PTORun *run);
 void pto_capacity_commit(PTORun *run);
 
-/* bundle.c: the steps of a bundle, in order. */
+/* bundle.c */
+void pto_run_tidy(PTOTileFile *file);
+
+/* The steps of a bundle, in order. */
 PTORun *pto_run_begin(CPUPTOState *env, const PTOBundle *bundle,
                       CPUPTOState *host, uintptr_t ra);
 bool pto_run_check(PTORun *run);

@@ -58,12 +58,12 @@ typedef struct PTOShape {
 
 typedef struct PTOTile {
     void *data;    /* a pool's buffer; NULL if no quarter is defined */
-    uint32_t size; /* 0 in a free entry */
     PTOShape shape;
     uint8_t mask;    /* the PEs that it is charged for */
     uint8_t defined; /* the quarters whose valid elements have values */
     uint8_t pad;     /* PTOPad */
     bool slot;       /* made by TPUSH */
+    uint32_t size;   /* 0 in a free entry */
     uint8_t counted; /* see capacity.c */
 } PTOTile;
 
@@ -129,10 +129,18 @@ typedef struct PTOText {
 PTOText pto_shape_text(const PTOShape *shape);
 PTOText pto_mask_text(unsigned mask);
 
+static inline uint32_t pto_charge(uint32_t size, unsigned mask)
+{
+    static const uint8_t pes[PTO_MASK_ALL + 1] = {
+        0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4,
+    };
+
+    return size * pes[mask];
+}
+
 static inline uint32_t pto_tile_charge(const PTOTile *tile)
 {
-    /* The number of PEs in each mask, a digit each. */
-    return tile->size * extract64(0x4332322132212110, tile->mask * 4, 4);
+    return pto_charge(tile->size, tile->mask);
 }
 
 /* The byte that holds an element. */

@@ -57,12 +57,12 @@ static bool probe_lanes(PTORun *run, MMUAccessType access)
     return true;
 }
 
-static bool probe_read(PTORun *run)
+static bool probe_gather(PTORun *run)
 {
     return probe_lanes(run, MMU_DATA_LOAD);
 }
 
-static bool probe_write(PTORun *run)
+static bool probe_scatter(PTORun *run)
 {
     return probe_lanes(run, MMU_DATA_STORE);
 }
@@ -70,7 +70,7 @@ static bool probe_write(PTORun *run)
 /* A compare-and-swap reads too, which a watchpoint may be waiting for. */
 static bool probe_swap(PTORun *run)
 {
-    if (!probe_write(run)) {
+    if (!probe_scatter(run)) {
         return false;
     }
     for (const PTOLane *lane = run->lanes; lane->size; lane++) {
@@ -197,16 +197,16 @@ static void run_swap(PTORun *run)
 #define SCATTER(name)                                                      \
     INDEXED(name), .attributes = PTO_ATTR_LAYOUT, .variant = INDEX_SECOND, \
     .every_source = PTO_SRC_LAYOUT, .check = pto_check_lanes,              \
-    .probe = probe_write, .run = run_scatter
+    .probe = probe_scatter, .run = run_scatter
 #define INDICES (PTO_SRC_VALID | PTO_SRC_OR_BYTES | PTO_SRC_INTEGER)
 #define VALUES (PTO_SRC_VALID | PTO_SRC_OR_BYTES | PTO_SRC_TYPE)
 #define ENABLES (PTO_SRC_VALID | PTO_SRC_PREDICATE)
 
 const PTOSchema pto_indexed_schemas[] = {
     { GATHER(MGATHER), .sources = 1, .source = { INDICES },
-      .probe = probe_read, .run = run_gather },
+      .probe = probe_gather, .run = run_gather },
     { GATHER(MGATHER_MASK), .sources = 2, .source = { INDICES, ENABLES },
-      .every_source = PTO_SRC_LAYOUT, .probe = probe_read, .run = run_gather },
+      .every_source = PTO_SRC_LAYOUT, .probe = probe_gather, .run = run_gather },
     { GATHER(MGATHER_CAS), .sources = 3, .source = { INDICES, VALUES, VALUES },
       .probe = probe_swap, .run = run_swap },
     { SCATTER(MSCATTER), .sources = 2,

@@ -79,6 +79,7 @@ static bool check_write(PTORun *run)
         run->new_shared = (PTOTile) {
             .size = size, .shape = run->shape, .mask = mask,
         };
+        run->added += pto_tile_charge(&run->new_shared);
         return true;
     }
     if (tile->size != size || !pto_same_shape(&tile->shape, &run->shape)) {
@@ -250,7 +251,7 @@ static void warn_of_overlap(const PTORun *run)
         for (unsigned n = 0; n < transfer->rect.rows; n++) {
             uint64_t start = pto_transfer_address(transfer,
                                                   transfer->rect.row + n);
-            Span span = { start, start + pto_transfer_bytes(transfer), pe };
+            Span span = { start, start + transfer->bytes, pe };
 
             g_array_append_val(spans, span);
         }

@@ -228,6 +228,9 @@ static int file_post_load(void *opaque, int version)
     memcpy(file->newest, saved->newest, sizeof(file->newest));
     memcpy(file->peaks, saved->peaks, sizeof(file->peaks));
     file->peak_count = saved->peak_count;
+    for (unsigned n = 0; n < file->peak_count; n++) {
+        file->profile.peak = MAX(file->profile.peak, file->peaks[n]);
+    }
     return 0;
 }
 
