@@ -15,6 +15,7 @@ class Code:
 
     def at(self, address: int) -> Disassembly:
         """Reads no further than the instruction, which may end the memory."""
+        address %= 1 << 64
         read = gdb.selected_inferior().read_memory
         length = self._disassemble(address, bytes(read(address, 2))).length
         return self._disassemble(address, bytes(read(address, length)))

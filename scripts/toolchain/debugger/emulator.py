@@ -1,18 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Starting the emulator, in place of GDB's commands that start a process."""
 
+import contextlib
 import os
 import signal
 import socket
 import subprocess
 import tempfile
+import threading
 from typing import Sequence
 
 import gdb
 
 from .launcher import Settings
-
-_EXIT_PATIENCE = 5
 
 
 def _property(text: str) -> str:
@@ -32,7 +32,6 @@ class _Emulator:
     def _spawn(self, options: list[str],
                files: Sequence[int] = ()) -> subprocess.Popen[bytes]:
         """The keyboard is GDB's, and the emulator does not outlive GDB."""
-        gdb.flush()
         self._process = subprocess.Popen(
             ['setpriv', '--pdeathsig', 'KILL', *self._settings.emulator,
              *options],
@@ -41,7 +40,7 @@ class _Emulator:
 
     def _replay_options(self, mode: str) -> list[str]:
         """Going back loads a snapshot, which needs a disk to be kept on."""
-        return ['-icount', f'shift=0,sleep=off,rr={mode},rrsnapshot=start,'
+        return ['-icount', f'shift=0,rr={mode},rrsnapshot=start,'
                 f'rrfile={_property(self._path("events"))}',
                 '-drive', 'if=none,format=qcow2,'
                 f'file={_property(self._path("snapshots"))}']
@@ -54,6 +53,7 @@ class _Emulator:
             raise gdb.GdbError('--reverse needs qemu-img, which is in the '
                                'package qemu-utils') from None
         gdb.write('Recording until the program ends, or Ctrl-C.\n')
+        gdb.flush()
         process = self._spawn(self._replay_options('record'))
         previous = signal.signal(signal.SIGINT, lambda *_: process.terminate())
         process.wait()
@@ -70,15 +70,31 @@ class _Emulator:
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(address)
             listener.listen()
+            threading.Thread(target=self._serve, args=(listener, options),
+                             daemon=True).start()
+            try:
+                gdb.execute(f'target remote {address}')
+            except gdb.error:
+                raise gdb.GdbError('The emulator did not start.') from None
+            finally:
+                os.unlink(address)
+
+    def _serve(self, listener: socket.socket, options: list[str]) -> None:
+        """Hold the connection open after the emulator has gone.
+
+        GDB would lose the exit status if it could not acknowledge it.
+        """
+        connection, _ = listener.accept()
+        with connection:
+            descriptor = connection.fileno()
             self._spawn([*options, '-S', '-gdb', 'chardev:gdb', '-chardev',
-                         f'socket,id=gdb,fd={listener.fileno()},server=on,'
-                         'wait=off'], [listener.fileno()])
-        try:
-            gdb.execute(f'target remote {address}')
-        except gdb.error:
-            raise gdb.GdbError('The emulator did not start.') from None
-        finally:
-            os.unlink(address)
+                         f'socket,id=gdb,fd={descriptor}'],
+                        [descriptor]).wait()
+            connection.shutdown(socket.SHUT_WR)
+            connection.setblocking(True)
+            with contextlib.suppress(ConnectionError):
+                while connection.recv(1):
+                    pass
 
     def stop(self) -> None:
         if not self._process:

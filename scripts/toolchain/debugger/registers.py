@@ -39,7 +39,9 @@ def _line(name: str, frame: gdb.Frame) -> str:
         raise gdb.GdbError(f"Invalid register `{name}'") from None
     if value.is_optimized_out:
         return f'{name:<22} <not saved>'
-    return f'{name:<22} {int(value) % 2**64:<#18x} {value}'
+    is_address = name in ('sp', 'ra', 'pc', 'tpc', 'bpc', 'bpcn')
+    natural = value if is_address else value.cast(gdb.lookup_type('long'))
+    return f'{name:<22} {int(value) % 2**64:<#18x} {natural}'
 
 
 class _InfoRegisters(gdb.Command):

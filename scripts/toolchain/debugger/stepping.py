@@ -13,7 +13,10 @@ _HIDE_COMMITS = ('step', 'next', 'until', 'advance', 'finish', 'continue',
 
 def hide_commits(hide: bool) -> None:
     if gdb.selected_thread():
+        level = gdb.selected_frame().level()
+        gdb.newest_frame().select()
         gdb.parse_and_eval(f'$hide_commits = {hide:d}')
+        gdb.execute(f'select-frame {level}')
 
 
 def break_at_entry() -> None:

@@ -105,7 +105,8 @@ class _Unwinder(gdb.unwinder.Unwinder):
                 if name in values:
                     values[name] = (top - _SLOT * (slot + 1)).cast(
                         word.pointer()).dereference()
-        values['pc'] = values['ra']
+        outermost = gdb.format_address(function).endswith('<_start>')
+        values['pc'] = gdb.Value(0) if outermost else values['ra']
         caller = frame.create_unwind_info(
             _FrameId(values['sp'], gdb.Value(function)))
         for name, value in values.items():
