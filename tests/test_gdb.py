@@ -8,7 +8,7 @@ import subprocess
 import numpy
 import pytest
 
-from support.session import converse, debug
+from support.session import converse, debug, functions, status
 from support.snippets import EXIT, MEETING, TILE_SUM
 
 # Exits with 3 + 2 + 1.  `skipped` is reached only to commit the block before.
@@ -47,16 +47,6 @@ leaf:   C.BSTART.STD
         ret
 """
 SMP = ["--qemu=-smp 4"]
-
-
-def status(text):
-    found = re.search(r"exited (?:with code (\d+)|normally)", text)
-    assert found, text
-    return int(found[1] or "0", 8)
-
-
-def functions(backtrace):
-    return re.findall(r"(?m)^#\d+ +(?:0x\w+ in )?(\S+)", backtrace)
 
 
 # Stepping and breakpoints

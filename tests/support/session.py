@@ -47,3 +47,13 @@ def debug(pto, program, *commands, options=()):
         program = pto.assemble(program, "-g")
     return converse([pto.build_dir / "pto-gdb", *options, program], commands,
                     pto.directory)
+
+
+def status(text):
+    found = re.search(r"exited (?:with code (\d+)|normally)", text)
+    assert found, text
+    return int(found[1] or "0", 8)
+
+
+def functions(backtrace):
+    return re.findall(r"(?m)^#\d+ +(?:0x\w+ in )?(\S+)", backtrace)

@@ -34,10 +34,7 @@ class _Printer(gdb.disassembler.Disassembler):
 
     def __call__(self, info: gdb.disassembler.DisassembleInfo
                  ) -> gdb.disassembler.DisassemblerResult:
-        try:
-            length, text, target = self._code.at(info.address)
-        except gdb.MemoryError as error:
-            raise gdb.GdbError(str(error)) from None
+        length, text, target = self._code.at(info.address)
         if target is not None:
             text += '  # ' + gdb.format_address(target)
         return gdb.disassembler.DisassemblerResult(length, text)

@@ -82,7 +82,7 @@ class _Unwinder(gdb.unwinder.Unwinder):
                 break
             if _FENTRY.match(self._code.at(earlier).text):
                 return earlier
-            earlier = _label_before(earlier - 1)
+            earlier = _label_before(earlier - 1) if earlier else None
         return label
 
     def _follows_fexit(self, frame: gdb.PendingFrame) -> bool:
@@ -116,7 +116,7 @@ class _Unwinder(gdb.unwinder.Unwinder):
 
     def __call__(self, frame: gdb.PendingFrame) -> gdb.UnwindInfo | None:
         pc = int(frame.read_register('pc'))
-        inside = pc - (frame.level() > 0)
+        inside = (pc - (frame.level() > 0)) % 2**64
         if any(inside in found for objfile in gdb.objfiles()
                for found in _described(objfile)):
             return None
