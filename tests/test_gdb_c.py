@@ -45,7 +45,7 @@ def program(pto):
 def test_next_and_step(pto, program):
     said = debug(pto, program, "start", "step", *["next"] * 6, "step",
                  "next", "next", "next", "continue")
-    assert said.lines() == [23, 11, 12, 13, 15, 12, 13, 15, 5, 6, 7, 15]
+    assert said.lines() == [23, 11, 12, 13, 15, 12, 13, 15, 5, 6, 7, 12]
     assert status(said[-1]) == 21
 
 

@@ -248,23 +248,22 @@ static const VMStateDescription vmstate_fault = {
     },
 };
 
+/* VMSTATE_WITH_TMP loads only version 0. */
 static const VMStateDescription vmstate_saved_file = {
     .name = "pto-tiles/descriptors",
-    .version_id = 1,
-    .minimum_version_id = 1,
     .pre_save = file_pre_save,
     .pre_load = file_pre_load,
     .post_load = file_post_load,
     .fields = (const VMStateField[]) {
-        VMSTATE_STRUCT_ARRAY(tiles, SavedFile, PTO_LOCAL_TILES, 1,
+        VMSTATE_STRUCT_ARRAY(tiles, SavedFile, PTO_LOCAL_TILES, 0,
                              vmstate_descriptor, PTOTile),
         VMSTATE_UINT8_ARRAY(newest, SavedFile, PTO_HANDS),
         VMSTATE_UINT8(peak_count, SavedFile),
         VMSTATE_UINT32_ARRAY(peaks, SavedFile, PTO_MAX_PEAKS),
         VMSTATE_UINT8(meeting, SavedFile),
-        VMSTATE_BUFFER_UNSAFE_INFO_TEST(header, SavedFile, is_waiting, 1,
+        VMSTATE_BUFFER_UNSAFE_INFO_TEST(header, SavedFile, is_waiting, 0,
                                         vmstate_info_buffer, sizeof(PTOHeader)),
-        VMSTATE_STRUCT_TEST(fault, SavedFile, has_faulted, 1, vmstate_fault,
+        VMSTATE_STRUCT_TEST(fault, SavedFile, has_faulted, 0, vmstate_fault,
                             PTOFault),
         VMSTATE_END_OF_LIST()
     },
@@ -350,15 +349,14 @@ static const VMStateDescription vmstate_shared = {
     },
 };
 
+/* VMSTATE_WITH_TMP loads only version 0. */
 static const VMStateDescription vmstate_saved_core = {
     .name = "pto-core-tiles/descriptors",
-    .version_id = 1,
-    .minimum_version_id = 1,
     .pre_save = core_pre_save,
     .pre_load = core_pre_load,
     .post_load = core_post_load,
     .fields = (const VMStateField[]) {
-        VMSTATE_STRUCT_ARRAY(shared, SavedCore, PTO_SHARED_TILES, 1,
+        VMSTATE_STRUCT_ARRAY(shared, SavedCore, PTO_SHARED_TILES, 0,
                              vmstate_shared, PTOSharedTile),
         VMSTATE_END_OF_LIST()
     },

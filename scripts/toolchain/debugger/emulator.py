@@ -78,6 +78,10 @@ class _Emulator:
                 raise gdb.GdbError('The emulator did not start.') from None
             finally:
                 os.unlink(address)
+        # A bare line number is to mean main's file, not the start-up code's.
+        if gdb.lookup_global_symbol('main'):
+            with contextlib.suppress(gdb.error):
+                gdb.execute('list main,main', to_string=True)
 
     def _serve(self, listener: socket.socket, options: list[str]) -> None:
         """Hold the connection open after the emulator has gone.
