@@ -229,6 +229,7 @@ static const Property pto_cpu_properties[] = {
 static const SysemuCPUOps pto_sysemu_ops = {
     .has_work = pto_cpu_has_work,
     .get_phys_page_debug = pto_cpu_get_phys_page_debug,
+    .legacy_vmsd = &vmstate_pto_cpu,
 };
 
 static void pto_tcg_init(void)
@@ -268,7 +269,6 @@ static void pto_cpu_class_init(ObjectClass *oc, void *data)
     object_class_property_add_enum(oc, "tile-kernels", "PTOKernelPath",
                                    &kernel_path_names, get_kernel_path,
                                    set_kernel_path);
-    dc->vmsd = &vmstate_pto_cpu;
 
     cc->class_by_name = pto_cpu_class_by_name;
     cc->mmu_index = pto_cpu_mmu_index;

@@ -3,9 +3,11 @@
  * A PE's saved state. Nothing loaded is trusted as a size or an index.
  */
 #include "qemu/osdep.h"
+#include "qemu/error-report.h"
 #include "cpu.h"
 #include "internals.h"
 #include "migration/cpu.h"
+#include "migration/qemu-file-types.h"
 #include "tile/bundle.h"
 
 static bool frame_valid(void *opaque, int version)
@@ -117,6 +119,47 @@ static const VMStateInfo vmstate_core_state = {
     .put = put_core_state,
 };
 
+/* The settings that give the rest its meaning, as the user writes them. */
+static char *settings_text(const PTOCPU *cpu)
+{
+    return g_strdup_printf("compat=%s,handoff=%s,tile-accounting=%s,"
+                           "tile-capacity=%" PRIu64,
+                           cpu->cfg.compat ? "on" : "off",
+                           cpu->cfg.handoff ? "on" : "off",
+                           cpu->cfg.live_accounting ? "live" : "allocated",
+                           cpu->tile_capacity);
+}
+
+static int get_settings(QEMUFile *f, void *opaque, size_t size,
+                        const VMStateField *field)
+{
+    g_autofree char *ours = settings_text(container_of(opaque, PTOCPU, cfg));
+    char saved[UINT8_MAX + 1] = "";
+
+    qemu_get_counted_string(f, saved);
+    if (strcmp(saved, ours)) {
+        error_report("the state was saved with %s, but this machine has %s",
+                     saved, ours);
+        return -EINVAL;
+    }
+    return 0;
+}
+
+static int put_settings(QEMUFile *f, void *opaque, size_t size,
+                        const VMStateField *field, JSONWriter *vmdesc)
+{
+    g_autofree char *ours = settings_text(container_of(opaque, PTOCPU, cfg));
+
+    qemu_put_counted_string(f, ours);
+    return 0;
+}
+
+static const VMStateInfo vmstate_settings = {
+    .name = "settings",
+    .get = get_settings,
+    .put = put_settings,
+};
+
 static bool cpu_valid(void *opaque, int version)
 {
     const CPUPTOState *env = &PTO_CPU(opaque)->env;
@@ -130,6 +173,7 @@ const VMStateDescription vmstate_pto_cpu = {
     .version_id = 1,
     .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
+        VMSTATE_SINGLE(cfg, PTOCPU, 1, vmstate_settings, PTOConfig),
         VMSTATE_UINT64_ARRAY(env.gpr, PTOCPU, PTO_GPRS),
         VMSTATE_UINT64_2DARRAY(env.queue, PTOCPU, PTO_QUEUES, PTO_QUEUE_DEPTH),
         VMSTATE_UINT64(env.pc, PTOCPU),

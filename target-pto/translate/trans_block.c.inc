@@ -56,6 +56,10 @@ static void gen_commit_header(DisasContext *ctx, uint64_t next)
         bundle = pto_bundle_intern(header, ctx->cfg);
         if (bundle) {
             gen_helper_bundle(tcg_env, tcg_constant_ptr(bundle));
+            if (STATE(ctx, RESERVED)) {
+                /* The one global that a bundle may write. */
+                tcg_gen_ld_tl(cpu_reserved_address, ENV(reserved_address));
+            }
             return;
         }
     }

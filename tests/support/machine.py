@@ -78,6 +78,12 @@ class Machine:
             assert status != "failed", self.qmp.execute("query-migrate")
         return address
 
+    def rest(self):
+        """Return the console's output from here to the emulator's end."""
+        while data := self._ours["console"].recv(65536):
+            self._unread += data
+        return self._unread.decode(errors="surrogateescape")
+
     def wait(self):
         """Wait for the emulator to exit, and return its status."""
         return self.process.wait(PATIENCE)
