@@ -166,7 +166,8 @@ def test_loadvm_goes_back(pto, tmp_path):
         machine.qmp.execute("cont")
 
 
-@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("fixture", FIXTURES,
+                         ids=[path.stem for path in FIXTURES])
 def test_each_released_format_loads(pto, tmp_path, fixture):
     (tmp_path / "state").write_bytes(lzma.decompress(fixture.read_bytes()))
     finish_waiting(load(pto, tmp_path / "state", *WAITING_MACHINE))
