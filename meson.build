@@ -112,7 +112,7 @@ toolchain_files = files(run_command(
   'find', 'scripts/toolchain', 'target-pto/isa', 'guest/runtime', '-type', 'f',
   '-not', '-name', '*.pyc', check: true).stdout().split())
 
-foreach dir : ['scripts', 'plugins', 'guest', 'guest/kernel', 'tests']
+foreach dir : ['plugins', 'guest', 'guest/firmware', 'guest/kernel', 'tests']
   if fs.is_file(dir / 'meson.build')
     subdir(dir)
   endif

@@ -6,6 +6,7 @@
 #include <libfdt.h>
 #include "qemu/cutils.h"
 #include "qemu/datadir.h"
+#include "qemu/madvise.h"
 #include "qapi/error.h"
 #include "exec/address-spaces.h"
 #include "hw/loader.h"
@@ -258,6 +259,15 @@ static bool load_images(PTOVirtState *s, Error **errp)
     return true;
 }
 
+/* Or each PE that touches its stack would cost the host a huge page. */
+static void use_small_pages(MemoryRegion *ram, MemMapEntry range)
+{
+    uint8_t *host = memory_region_get_ram_ptr(ram);
+
+    qemu_madvise(host + QEMU_ALIGN_DOWN(range.base, qemu_real_host_page_size()),
+                 range.size, QEMU_MADV_NOHUGEPAGE);
+}
+
 static void boot_reset(void *opaque)
 {
     const PTOBootInfo *boot = opaque;
@@ -304,6 +314,7 @@ bool pto_virt_boot(PTOVirtState *s, Error **errp)
     if (!load_images(s, errp)) {
         return false;
     }
+    use_small_pages(ms->ram, s->boot.stacks);
     ms->fdt = pto_virt_fdt(s, EXIT_CODE_OFFSET, errp);
     if (!ms->fdt) {
         return false;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Add 1 to each word of MIB mebibytes, PASSES times, and check the last. */
 
-        .equ    DATA, 2 << 20
+        .equ    DATA, 1 << 30                /* above the devices */
         .equ    END, DATA + (MIB << 20)
         .equ    TILE_BYTES, 64 * 64 * 4
 

@@ -10,7 +10,8 @@ from .scalar import RISCV, pto_loop, riscv_loop
 
 PE_COUNTS = [4, 16, 64]
 TURNS = 64_000_000
-SMALL_MIB, LARGE_MIB = 20, 200
+# Neither should fit in the host's caches.
+SMALL_MIB, LARGE_MIB = 64, 640
 
 
 def integer_loop(lab: Lab, pes: int, turns: int) -> Command:
@@ -52,12 +53,12 @@ def memory_of_pes(pes: int, lab: Lab) -> tuple[Measure, Measure]:
 
 def stream(lab: Lab, mib: int, passes: int) -> Command:
     return lab.pto(lab.pto_program("stream.S", "-nostdlib", f"-DMIB={mib}",
-                                   f"-DPASSES={passes}"))
+                                   f"-DPASSES={passes}"), "-m", "2G")
 
 
 def time_of_data(lab: Lab) -> tuple[Measure, Measure]:
     def microseconds_a_mib(mib: int) -> Measure:
-        each_pass = lab.loop(partial(stream, lab, mib), 5 * LARGE_MIB // mib)
+        each_pass = lab.loop(partial(stream, lab, mib), 2 * LARGE_MIB // mib)
         return converted(each_pass, lambda ns: ns / 1e3 / mib)
 
     return microseconds_a_mib(LARGE_MIB), microseconds_a_mib(SMALL_MIB)
