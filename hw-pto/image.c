@@ -315,14 +315,15 @@ void pto_image_read_symbols(GBytes *file)
     Span all = { g_bytes_get_data(file, NULL), g_bytes_get_size(file) };
 
     for (unsigned n = 0; n < EHDR(all, e_shnum); n++) {
-        Span header = section_header(all, n), symbols = {}, names = {};
+        Span header = section_header(all, n), symbols, names;
 
         if (SHDR(header, sh_type) != SHT_SYMTAB) {
             continue;
         }
-        section_contents(all, header, &symbols, &error_abort);
-        section_contents(all, section_header(all, SHDR(header, sh_link)),
-                         &names, &error_abort);
+        symbols = span_after(all, SHDR(header, sh_offset));
+        symbols.size = SHDR(header, sh_size);
+        header = section_header(all, SHDR(header, sh_link));
+        names = span_after(all, SHDR(header, sh_offset));
         for (; symbols.size; symbols = span_after(symbols, sizeof(Elf64_Sym))) {
             read_symbol(all, symbols, names);
         }

@@ -136,6 +136,7 @@ def test_a_waiting_read_blocks_neither_monitor_nor_reset(pto):
 
 
 def test_read_replaces_code_that_has_run(pto):
+    patch = pto.assemble("c.movi 0, ->a0", "--oformat=binary")
     result = pto.run(f"""
         mov ra, ->s0
         call patch
@@ -146,8 +147,7 @@ def test_read_replaces_code_that_has_run(pto):
         C.BSTART.STD RET
         c.movi 1, ->a0
         C.BSTOP
-    """, input=pto.assemble("c.movi 0, ->a0", "--oformat=binary")
-        .read_bytes().decode())
+    """, input=patch.read_bytes().decode())
     assert result.returncode == 0
 
 
