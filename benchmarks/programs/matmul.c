@@ -17,7 +17,7 @@ int main(int argc, char **argv)
     if (!file || fread(factors, sizeof(factors), 1, file) != 1) {
         return EXIT_FAILURE;
     }
-    for (long turn = strtol(argv[2], NULL, 0); turn > 0; turn--) {
+    for (long turn = atol(argv[2]); turn > 0; turn--) {
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, SIZE, SIZE, SIZE,
                     1, factors[0], SIZE, factors[1], SIZE, 0, product[0], SIZE);
     }

@@ -11,14 +11,11 @@
 
 /* A block of sums stays in registers, beside a row of the right factor. */
 #define BLOCK_ROWS 6
-#if VEC_BYTES == 64 || defined(__aarch64__)
-#define BLOCK_VECTORS 4
-#else
-#define BLOCK_VECTORS 2
-#endif
+#define BLOCK_VECTORS (VEC_REGISTERS / 8)
 
 #define FOR_UNROLLED(i, count) \
-    _Pragma("GCC unroll 8") for (int i = 0; i < (count); i++)
+    _Pragma("GCC unroll 8")    \
+    for (int i = 0; i < (count); i++)
 
 #ifndef VEC_HAS_FMA
 /*
@@ -124,7 +121,8 @@ VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, Block block)
     FOR_UNROLLED(v, block.vectors - 1) {
         totals[0] += totals[v + 1];
     }
-    if (kind == PTO_TERMS_FLOAT && any_word(totals[0] != totals[0])) {
+    if (kind == PTO_TERMS_FLOAT &&
+        any_word(magnitude_of(totals[0]) > F32_INFINITY)) {
         make_nans_canonical(p->sums, p->sum_stride, block);
     }
 }
@@ -210,9 +208,14 @@ VEC_INLINE Scaled scale_exactly(PTODataType type, Vec sums, VecF32 multiplier)
 }
 
 /* The low word of each lane of two vectors. */
-VEC_INLINE Vec low_words(Vec low, Vec high)
+VEC_INLINE Vec low_words(VecS64 low, VecS64 high)
 {
-    return __builtin_shuffle(low, high, vec_iota() * 2);
+    typedef int32_t Half __attribute__((vector_size(VEC_BYTES / 2)));
+    const Half halves[] = {
+        __builtin_convertvector(low, Half), __builtin_convertvector(high, Half),
+    };
+
+    return vec_load(halves);
 }
 
 VEC_INLINE Vec scale_to_float(const PTOScaling *s, Notes *notes, Vec sums,
@@ -261,11 +264,11 @@ VEC_INLINE Vec scale_to_integer(const PTOScaling *s, Notes *notes, Vec sums,
     Scaled x = scale_exactly(s->sums.type, sums, multiplier);
     VecF64 low = x.low + shifter, high = x.high + shifter;
     Vec usual = magnitude_of(vec_to_float(x.low, x.high)) < F32_POWER(31);
-    Vec words = low_words((Vec)low, (Vec)high) & usual, clamped;
+    Vec words = low_words((VecS64)low, (VecS64)high) & usual, clamped;
 
     notes->unusual = ~usual;
-    notes->inexact |= usual & low_words((Vec)(low - shifter != x.low),
-                                        (Vec)(high - shifter != x.high));
+    notes->inexact |= usual & low_words(low - shifter != x.low,
+                                        high - shifter != x.high);
     if (!s->offset_bits) {
         return words;
     }
@@ -306,7 +309,9 @@ static unsigned scale(PTOScaling *s)
                                                   : scale_panel(s, true);
 }
 
-const PTOPanelCode PTO_PATH_SYMBOL(pto_panel_code) = {
+#define PANEL_CODE PTO_PATH_SYMBOL(pto_panel_code)
+
+const PTOPanelCode PANEL_CODE = {
     .multiply = {
         [PTO_TERMS_FLOAT] = multiply_floats,
         [PTO_TERMS_SMALL] = multiply_small,

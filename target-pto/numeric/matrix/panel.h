@@ -83,11 +83,11 @@ PTO_VECTOR_PATHS(DECLARE_PANEL_CODE)
 /* NULL on the softfloat path. */
 static inline const PTOPanelCode *pto_panel_code(const PTOKernels *kernels)
 {
-#define PANEL_CODE(name, path) [path] = &pto_panel_code_##name,
-    static const PTOPanelCode *const code[PTO_PATH_COUNT] = {
-        [PTO_PATH_SOFTFLOAT] = NULL, PTO_VECTOR_PATHS(PANEL_CODE)
-    };
-#undef PANEL_CODE
+    const PTOPanelCode *code[PTO_PATH_COUNT] = { NULL };
+
+#define ENTER_CODE(name, path) code[path] = &pto_panel_code_##name;
+    PTO_VECTOR_PATHS(ENTER_CODE)
+#undef ENTER_CODE
     return code[pto_kernels_path(kernels)];
 }
 

@@ -7,6 +7,7 @@
 
 #include <arm_neon.h>
 
+#define VEC_REGISTERS 32
 #define VEC_HAS_FMA
 #define VEC_HAS_HALF
 #define VEC_HAS_MIN_MAX

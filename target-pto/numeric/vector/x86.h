@@ -5,6 +5,8 @@
 #ifndef PTO_NUMERIC_VECTOR_X86_H
 #define PTO_NUMERIC_VECTOR_X86_H
 
+#define VEC_REGISTERS (VEC_BYTES == 64 ? 32 : 16)
+
 #if VEC_BYTES == 16
 
 #include <emmintrin.h>

@@ -134,22 +134,30 @@ static void run_matrix(PTORun *run)
         .decode = pto_matrix_decode, .check = pto_matrix_check,           \
         .run = run_matrix,                                                \
     }
-#define MATRIX(name, features) \
-    ROW(name, LOCAL, features), ROW(name, SHARED, features)
-#define VECTOR(name, features) ROW(name, LOCAL, (features) | PTO_MATRIX_VECTOR)
+
+#define BIAS PTO_MATRIX_BIAS
+#define ACC PTO_MATRIX_ACC
+#define MX PTO_MATRIX_MX
+#define VECTOR PTO_MATRIX_VECTOR
 
 const PTOSchema pto_matrix_schemas[] = {
-    MATRIX(TMATMUL, 0),
-    MATRIX(TMATMUL_BIAS, PTO_MATRIX_BIAS),
-    MATRIX(TMATMUL_ACC, PTO_MATRIX_ACC),
-    MATRIX(TMATMUL_MX, PTO_MATRIX_MX),
-    MATRIX(TMATMUL_MX_BIAS, PTO_MATRIX_MX | PTO_MATRIX_BIAS),
-    MATRIX(TMATMUL_MX_ACC, PTO_MATRIX_MX | PTO_MATRIX_ACC),
-    VECTOR(TGEMV, 0),
-    VECTOR(TGEMV_BIAS, PTO_MATRIX_BIAS),
-    VECTOR(TGEMV_ACC, PTO_MATRIX_ACC),
-    VECTOR(TGEMV_MX, PTO_MATRIX_MX),
-    VECTOR(TGEMV_MX_BIAS, PTO_MATRIX_MX | PTO_MATRIX_BIAS),
-    VECTOR(TGEMV_MX_ACC, PTO_MATRIX_MX | PTO_MATRIX_ACC),
+    ROW(TMATMUL,         LOCAL,  0),
+    ROW(TMATMUL,         SHARED, 0),
+    ROW(TMATMUL_BIAS,    LOCAL,  BIAS),
+    ROW(TMATMUL_BIAS,    SHARED, BIAS),
+    ROW(TMATMUL_ACC,     LOCAL,  ACC),
+    ROW(TMATMUL_ACC,     SHARED, ACC),
+    ROW(TMATMUL_MX,      LOCAL,  MX),
+    ROW(TMATMUL_MX,      SHARED, MX),
+    ROW(TMATMUL_MX_BIAS, LOCAL,  MX | BIAS),
+    ROW(TMATMUL_MX_BIAS, SHARED, MX | BIAS),
+    ROW(TMATMUL_MX_ACC,  LOCAL,  MX | ACC),
+    ROW(TMATMUL_MX_ACC,  SHARED, MX | ACC),
+    ROW(TGEMV,           LOCAL,  VECTOR),
+    ROW(TGEMV_BIAS,      LOCAL,  VECTOR | BIAS),
+    ROW(TGEMV_ACC,       LOCAL,  VECTOR | ACC),
+    ROW(TGEMV_MX,        LOCAL,  VECTOR | MX),
+    ROW(TGEMV_MX_BIAS,   LOCAL,  VECTOR | MX | BIAS),
+    ROW(TGEMV_MX_ACC,    LOCAL,  VECTOR | MX | ACC),
     { }
 };
