@@ -236,6 +236,7 @@ static void pto_tcg_init(void)
 {
     pto_translate_init();
     pto_gqm_init();
+    pto_vmstate_init();
 }
 
 static const TCGCPUOps pto_tcg_ops = {

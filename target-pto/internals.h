@@ -133,5 +133,6 @@ bool pto_register_by_name(CPUPTOState *env, const char *name, uint64_t *value);
 
 /* machine.c */
 extern const VMStateDescription vmstate_pto_cpu;
+void pto_vmstate_init(void);
 
 #endif

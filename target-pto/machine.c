@@ -7,7 +7,9 @@
 #include "cpu.h"
 #include "internals.h"
 #include "migration/cpu.h"
+#include "migration/global_state.h"
 #include "migration/qemu-file-types.h"
+#include "system/runstate.h"
 #include "tile/bundle.h"
 
 static bool frame_valid(void *opaque, int version)
@@ -120,20 +122,18 @@ static const VMStateInfo vmstate_core_state = {
 };
 
 /* The settings that give the rest its meaning, as the user writes them. */
-static char *settings_text(const PTOCPU *cpu)
+static char *settings_text(const PTOConfig *cfg)
 {
-    return g_strdup_printf("compat=%s,handoff=%s,tile-accounting=%s,"
-                           "tile-capacity=%" PRIu64,
-                           cpu->cfg.compat ? "on" : "off",
-                           cpu->cfg.handoff ? "on" : "off",
-                           cpu->cfg.live_accounting ? "live" : "allocated",
-                           cpu->tile_capacity);
+    return g_strdup_printf("compat=%s,handoff=%s,tile-accounting=%s",
+                           cfg->compat ? "on" : "off",
+                           cfg->handoff ? "on" : "off",
+                           cfg->live_accounting ? "live" : "allocated");
 }
 
 static int get_settings(QEMUFile *f, void *opaque, size_t size,
                         const VMStateField *field)
 {
-    g_autofree char *ours = settings_text(container_of(opaque, PTOCPU, cfg));
+    g_autofree char *ours = settings_text(opaque);
     char saved[UINT8_MAX + 1] = "";
 
     qemu_get_counted_string(f, saved);
@@ -148,7 +148,7 @@ static int get_settings(QEMUFile *f, void *opaque, size_t size,
 static int put_settings(QEMUFile *f, void *opaque, size_t size,
                         const VMStateField *field, JSONWriter *vmdesc)
 {
-    g_autofree char *ours = settings_text(container_of(opaque, PTOCPU, cfg));
+    g_autofree char *ours = settings_text(opaque);
 
     qemu_put_counted_string(f, ours);
     return 0;
@@ -168,10 +168,32 @@ static bool cpu_valid(void *opaque, int version)
            env->reset_time >= 0 && env->reserved_size <= sizeof(uint64_t);
 }
 
+static bool stopped_by_debugger;
+
+static void note_run_state(void *opaque, bool running, RunState state)
+{
+    stopped_by_debugger = state == RUN_STATE_DEBUG;
+}
+
+void pto_vmstate_init(void)
+{
+    qemu_add_vm_change_state_handler(note_run_state, NULL);
+}
+
+static int cpu_pre_save(void *opaque)
+{
+    /* QEMU aborts on an incoming machine that stands at a breakpoint. */
+    if (stopped_by_debugger) {
+        global_state_store_running();
+    }
+    return 0;
+}
+
 const VMStateDescription vmstate_pto_cpu = {
     .name = "cpu",
     .version_id = 1,
     .minimum_version_id = 1,
+    .pre_save = cpu_pre_save,
     .fields = (const VMStateField[]) {
         VMSTATE_SINGLE(cfg, PTOCPU, 1, vmstate_settings, PTOConfig),
         VMSTATE_UINT64_ARRAY(env.gpr, PTOCPU, PTO_GPRS),
