@@ -75,11 +75,9 @@ def await_status(machine, command, wanted):
 
 
 def save(machine, path):
-    """Move a machine to a file, and return what it has printed."""
     machine.qmp.execute("migrate", uri=f"file:{path}")
     await_status(machine, "query-migrate", ["completed"])
     machine.process.kill()
-    return machine.rest()
 
 
 def load(pto, path, *options):
@@ -114,22 +112,24 @@ def test_examples_saved_all_along(pto, tmp_path, example, pes):
     elf = pto.build_dir / "guest" / f"{example}.elf"
     options = ["-m", 16, "-smp", pes]
     generator = random.Random(example)
-
-    machine, printed = pto.debug(elf, *options), ""
+    # Each machine adds to one file.
+    console = ["-chardev", "file,id=log,path=log,append=on",
+               "-serial", "chardev:log"]
+    machine = pto.debug(elf, *console, *options)
     start = pto.symbols(elf)["_start"]
-    # Those that are not inside an instruction stop some PE on its way.
+    # Of four halfwords, one at least starts an instruction.
     for offset in sorted(generator.sample(range(2, 240, 2), 12)):
         for address in range(start + offset, start + offset + 8, 2):
             machine.gdb.breakpoint(address)
         if machine.gdb.cont().startswith("W"):
             break
-        printed += save(machine, tmp_path / "state")
-        machine = load(pto, tmp_path / "state", *options)
+        save(machine, tmp_path / "state")
+        machine = load(pto, tmp_path / "state", *console, *options)
     else:
         machine.gdb.cont()
     assert (tmp_path / "state").exists()
     assert machine.wait() == 0, machine.stderr
-    assert printed + machine.rest() == pto.run(elf, *options).stdout
+    assert (tmp_path / "log").read_text() == pto.run(elf, *options).stdout
 
 
 def start_waiting(pto, *options):
