@@ -14,6 +14,7 @@
 #include "hw/virtio/virtio.h"
 #include "hw/virtio/virtio-mmio.h"
 #include "system/qtest.h"
+#include "system/replay.h"
 #include "system/runstate.h"
 #include "system/system.h"
 #include "console.h"
@@ -105,6 +106,37 @@ static bool virt_may_interrupt(void *console)
     return pto_console_may_interrupt(console) || has_device(TYPE_VIRTIO_DEVICE);
 }
 
+static uint64_t finisher_read(void *finisher, hwaddr offset, unsigned size)
+{
+    return 0;
+}
+
+static void finisher_write(void *finisher, hwaddr offset, uint64_t value,
+                           unsigned size)
+{
+    pto_replay_sync();
+    memory_region_dispatch_write(finisher, offset, value, size_memop(size),
+                                 MEMTXATTRS_UNSPECIFIED);
+}
+
+/* For record and replay, the PE must act before the finisher does. */
+static void virt_intercept_finisher(PTOVirtState *s, SysBusDevice *sbd)
+{
+    static const MemoryRegionOps ops = {
+        .read = finisher_read,
+        .write = finisher_write,
+        .endianness = DEVICE_NATIVE_ENDIAN,
+        .valid = { .min_access_size = 2, .max_access_size = 4 },
+    };
+    MemoryRegion *finisher = sysbus_mmio_get_region(sbd, 0);
+    MemoryRegion *front = g_new(MemoryRegion, 1);
+
+    memory_region_init_io(front, OBJECT(s), &ops, finisher, "finisher-replay",
+                          memory_region_size(finisher));
+    memory_region_add_subregion_overlap(get_system_memory(), finisher->addr,
+                                        front, DEVICE_PRIORITY + 1);
+}
+
 static void virt_create_devices(PTOVirtState *s)
 {
     const MemMapEntry *map = pto_virt_memmap;
@@ -119,8 +151,11 @@ static void virt_create_devices(PTOVirtState *s)
     pto_host_init(&pto_console_host_ops, dev, s->syscall_register);
     pto_deadlock_init(virt_may_interrupt, dev);
 
-    virt_add_device(s, "finisher", qdev_new(TYPE_SIFIVE_TEST),
-                    map[VIRT_FINISHER].base);
+    sbd = virt_add_device(s, "finisher", qdev_new(TYPE_SIFIVE_TEST),
+                          map[VIRT_FINISHER].base);
+    if (replay_mode != REPLAY_MODE_NONE) {
+        virt_intercept_finisher(s, sbd);
+    }
 
     dev = qdev_new(TYPE_PTO_DOORBELL);
     qdev_prop_set_uint32(dev, "count", cpus);

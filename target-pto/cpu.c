@@ -244,6 +244,7 @@ static const TCGCPUOps pto_tcg_ops = {
     .translate_code = pto_translate_code,
     .synchronize_from_tb = pto_cpu_synchronize_from_tb,
     .restore_state_to_opc = pto_restore_state_to_opc,
+    .cpu_exec_exit = pto_debug_exec_exit,
     .debug_excp_handler = pto_debug_excp_handler,
     .tlb_fill = pto_cpu_tlb_fill,
     .cpu_exec_interrupt = pto_cpu_exec_interrupt,

@@ -144,6 +144,9 @@ pto_stop_machine(CPUPTOState *env, uintptr_t ra, const char *reason, ...);
 /* deadlock.c: the board says whether a device may yet interrupt PE0. */
 void pto_deadlock_init(bool (*may_interrupt)(void *opaque), void *opaque);
 
+/* debug.c: on a PE's thread, before it may ask for a shutdown. */
+void pto_replay_sync(void);
+
 /* interrupt.c: whether the timer that can reach this PE is set. */
 bool pto_timer_armed(CPUPTOState *env);
 

@@ -14,6 +14,7 @@
 #include "exec/exec-all.h"
 #include "exec/gdbstub.h"
 #include "gdbstub/internals.h"
+#include "system/replay.h"
 #include "system/runstate.h"
 #include "tile/bundle.h"
 
@@ -81,6 +82,20 @@ void pto_debug_excp_handler(CPUState *cs)
     }
 }
 
+/*
+ * reverse-continue runs to one instruction ago, and would overlook a breakpoint
+ * on that instruction.
+ */
+void pto_debug_exec_exit(CPUState *cs)
+{
+    CPUPTOState *env = cpu_env(cs);
+
+    if (replay_running_debug() && cpu_breakpoint_test(cs, env->pc, BP_GDB) &&
+        !is_passing(env)) {
+        replay_breakpoint();
+    }
+}
+
 bool pto_debug_steps_alone(CPUState *cs)
 {
     CPUState *other;
@@ -111,6 +126,18 @@ void pto_debug_stop_if_attached(CPUState *cs)
         cs->exception_index = EXCP_DEBUG;
     }
     cpu_loop_exit(cs);
+}
+
+/*
+ * A recording gets a shutdown ahead of the instructions that led to it, and its
+ * replay ends before they have run. Any event in between prevents that.
+ */
+void pto_replay_sync(void)
+{
+    if (replay_mode != REPLAY_MODE_NONE && current_cpu) {
+        current_cpu->neg.can_do_io = true;
+        replay_exception();
+    }
 }
 
 /* The stub ends only the step of the PE that it reports. */

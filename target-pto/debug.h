@@ -20,6 +20,7 @@ uint64_t pto_debug_pc(CPUPTOState *env);
 void pto_debug_set_pc(CPUPTOState *env, uint64_t pc);
 
 void pto_debug_excp_handler(CPUState *cs);
+void pto_debug_exec_exit(CPUState *cs);
 
 /* Whether a PE is stepped while it waits for PEs that the debugger holds. */
 bool pto_debug_steps_alone(CPUState *cs);

@@ -242,6 +242,7 @@ G_NORETURN static void call_exit(CPUPTOState *env, uint8_t status, bool group)
 
     /* Whoever asked first, here or at the finisher, gives the status. */
     if ((group || all_exited()) && !qemu_shutdown_requested_get()) {
+        pto_replay_sync();
         qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_GUEST_SHUTDOWN,
                                                status);
     }

@@ -137,6 +137,7 @@ void pto_stop_machine(CPUPTOState *env, uintptr_t ra, const char *reason, ...)
         g_free(what);
 
         pto_debug_stop_if_attached(cs);
+        pto_replay_sync();
         qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_GUEST_SHUTDOWN,
                                                EXIT_FAILURE);
     }

@@ -331,7 +331,7 @@ def test_reverse_stepi_retraces_every_state(pto):
     show = 'printf "%d %d %d\\n", $tpc - &_start, $a0, $a1'
     said = debug(pto, LOOP, *[show, "stepi"] * 18,
                  *["reverse-stepi", show] * 18, options=["--reverse"])
-    assert said[34].split() == ["22", "6", "0"]
+    assert said[34].split() == ["20", "6", "0"]
     assert said[37::2] == said[34::-2]
 
 
@@ -347,11 +347,12 @@ def test_reverse_continue(pto):
 
 def test_reverse_to_the_store_of_a_tile(pto):
     said = debug(pto, TILE_SUM, "break done", "continue", "stepi 2", "delete",
-                 "watch ((int *)&sum)[15]", "reverse-continue", "pto block",
-                 "delete", "break plus", "reverse-continue", "stepi",
-                 "pto tiles", options=["--reverse"])
-    assert "Old value = 116\nNew value = 0" in said[5]
-    assert "bundle: TSTORE" in said[6]
+                 "watch ((int *)&sum)[15]", "reverse-continue", "delete",
+                 "print ((int *)&sum)[15]", "reverse-stepi", "pto block",
+                 "print ((int *)&sum)[15]", "break plus", "reverse-continue",
+                 "stepi", "pto tiles", options=["--reverse"])
+    assert said.values() == [116, 0]
+    assert "bundle: TSTORE" in said[9]
     assert re.findall(r"(?m)^\w#\d", said[-1]) == ["t#1", "u#1"]
 
 
@@ -361,6 +362,15 @@ def test_reverse_from_a_fault(pto):
                  options=["--reverse"])
     assert "DATA_ALIGN_FAULT" in said[0]
     assert "c.movi 1, ->s0" in said[3]
+
+
+def test_replay_of_firmware_with_an_interrupt(pto):
+    said = debug(pto, pto.build_dir / "guest/demo.elf", "break finish",
+                 "continue", "break on_timer", "reverse-continue", "print $s0",
+                 "delete", "continue", options=["--reverse", "--bios"])
+    assert "The sum is right" in said[1]
+    assert "Breakpoint 2," in said[3] and said.values() == [0]
+    assert status(said[-1]) == 0
 
 
 # Ways to start

@@ -39,7 +39,7 @@ int main(void)
 
 @pytest.fixture
 def program(pto):
-    return pto.compile(PROGRAM, "-g", "-O0")
+    return pto.compile(PROGRAM, "-g", "-O0", "-gno-column-info")
 
 
 def test_next_and_step(pto, program):
