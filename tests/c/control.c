@@ -136,6 +136,13 @@ static NOINLINE Pair many(long a, long b, long c, long d, long e, long f,
     return (Pair){ a + b * c - d + split.first, e * f + g - h + i * split.second };
 }
 
+/* Only this file calls it, which lets clang choose its own convention. */
+static NOINLINE long twelve(long a, long b, long c, long d, long e, long f,
+                            long g, long h, long i, long j, long k, long l)
+{
+    return a - b * c + d * e - f + g * h + i - j * k + (l << 7);
+}
+
 int main(void)
 {
     SHOW(fibonacci(20));
@@ -149,5 +156,7 @@ int main(void)
     SHOW(interpret((const unsigned char *)"\0\5\1\2\1\0\3\2\3"));
     SHOW(distant(seed % 2 + 4));
     SHOW(many(seed, 2, 3, 4, 5, 6, 7, (Pair){ 8, 9 }, 10, 11).second);
+    SHOW(twelve(seed, seed, seed, seed, seed, seed, seed, seed, seed, seed,
+                seed, seed));
     return 0;
 }

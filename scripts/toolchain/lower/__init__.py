@@ -7,17 +7,20 @@ keeps its register allocation and its debug information.  It goes through:
     reader, rules   each instruction becomes PTO operations
     frames          prologues and epilogues become FENTRY, FEXIT and FRET
     flow            blocks, and the registers that are live between them
+    tiles           the bundles of <pto/tile.h>, with their tiles' names
     combine         immediates, extensions and indexes join their users
     queues          what is local to a block moves to the T and U queues
     unwind          call-frame information for every path
     writer, forms   block starts, and the shortest form of each instruction
 """
 
+import itertools
 import os
 import re
 
 from ..host import SourceError
 from ..source import STRING, quote, unquote
+from . import tiles
 from .combine import combine
 from .flow import find_blocks, find_live_registers
 from .frames import use_frame_instructions
@@ -33,8 +36,14 @@ _FUNCTION = re.compile(
 _TABLE_ENTRY = re.compile(r'\t\.(?:word|quad)\t(\.LBB\w+)')
 _FILE = re.compile(rf'\t\.file\t(\d+) ({STRING})')
 _ATTRIBUTE = re.compile(r'\t\.attribute\t.*\n')
+# clang may put any character in these, even a NUL.
+_BYTE_COMMENT = re.compile(r'(\n\t\.byte\t\d+) +#.*')
 _SCALAR = (Kind.FALL, Kind.COND, Kind.DIRECT, Kind.CALL, Kind.INDIRECT,
            Kind.RETURN)
+
+
+def uses_tiles(text: str) -> bool:
+    return tiles.MARKER in text
 
 
 class _Unit:
@@ -45,6 +54,9 @@ class _Unit:
         self.files = {
             int(number): unquote(name).removeprefix(os.getcwd() + os.sep)
             for number, name in _FILE.findall(text)}
+        self.labels = (f'.LBB.tiles{number}' for number in itertools.count())
+        self.keeps_tiles = tiles.tile_keepers(
+            dict(_FUNCTION.findall(text)) if uses_tiles(text) else {}, text)
 
     def locate(self, place: Op | None) -> tuple[str, int]:
         return (self.files[place.width], place.imm) if place \
@@ -54,14 +66,23 @@ class _Unit:
         file, line = self.locate(place)
         return f'# {line} {quote(file)}'
 
+    def diagnostic(self, error: Unsupported) -> str:
+        text = '{}:{}: error: {}'.format(*self.locate(error.place), error)
+        if error.related:
+            text += '\n{}:{}: note: that is here'.format(
+                *self.locate(error.related))
+        return text
+
     def lower_function(self, match: re.Match[str]) -> str:
         name, body = match.groups()
         try:
             blocks = find_blocks(use_frame_instructions(read_function(body)),
                                  self.in_tables)
+            if uses_tiles(body):
+                blocks = tiles.name_tiles(blocks, self.keeps_tiles,
+                                          self.labels.__next__)
         except Unsupported as error:
-            file, line = self.locate(error.place)
-            raise SourceError(f'{file}:{line}: error: {error}') from None
+            raise SourceError(self.diagnostic(error)) from None
         find_live_registers(blocks)
         for block in blocks:
             if block.kind in _SCALAR:
@@ -79,4 +100,5 @@ def lower(text: str, source: str, mark_lines: bool) -> str:
     mark_lines makes the assembler and the linker name the C source too.
     """
     unit = _Unit(text, source, mark_lines)
-    return _FUNCTION.sub(unit.lower_function, _ATTRIBUTE.sub('', text, 2))
+    text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
+    return _FUNCTION.sub(unit.lower_function, text)

@@ -24,9 +24,10 @@ def _split(ops: list[Op]) -> list[Block]:
     blocks = [Block()]
     for op in ops:
         name = op.name
-        if name == 'label' or name in _ALONE:
-            if not blocks[-1].is_empty():
-                blocks.append(Block())
+        # Nothing leads back to the first block.
+        if (name == 'label' or name in _ALONE) and (
+                len(blocks) == 1 or not blocks[-1].is_empty()):
+            blocks.append(Block())
         block = blocks[-1]
         if name == 'label':
             block.labels.append(op.text)

@@ -269,17 +269,23 @@ class _Format:
 
 
 _STATE = 'ssrget %0 @CORE_STATE;'
+_READ_CSR = {
+    # The flags are only ever saved and put back, so their order is no matter.
+    'fflags': _STATE + 'bxu {0} %0 32 5',
+    # FLT_ROUNDS. The constant lists RISC-V's number for each of PTO's modes.
+    'frm': _STATE + 'bxu %0 %0 37 3; slli %0 %0 2; li %1 0x1320;'
+                    'srl %0 %1 %0; andi {0} %0 7',
+}
+_WRITE_CSR = {
+    'fflags': _STATE + 'hl.bfi %0 %0 {0} 32 5; ssrset - %0 @CORE_STATE',
+}
 _FLOAT: dict[str, Rule] = {
     **dict(_Format('s', 8, 23).rules()),
     **dict(_Format('d', 11, 52).rules()),
     'fcvt.s.d': 'fcvt.fd2fs {0} {1}',
     'fcvt.d.s': 'fcvt.fs2fd {0} {1}',
-    # The flags are only ever saved and put back, so their order is no matter.
-    'frflags': _STATE + 'bxu {0} %0 32 5',
-    'fsflags': _STATE + 'hl.bfi %0 %0 {0} 32 5; ssrset - %0 @CORE_STATE',
-    # FLT_ROUNDS. The constant lists RISC-V's number for each of PTO's modes.
-    'frrm': _STATE + 'bxu %0 %0 37 3; slli %0 %0 2; li %1 0x1320;'
-                     'srl %0 %1 %0; andi {0} %0 7',
+    'csrr': lambda to, name: _READ_CSR[name].format(to),
+    'csrw': lambda name, value: _WRITE_CSR[name].format(value),
 }
 
 RULES: dict[str, Rule] = {**_INTEGER, **_CONTROL, **_FLOAT,

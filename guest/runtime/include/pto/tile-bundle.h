@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * How <pto/tile.h> speaks to pto-cc. Programs do not include this file.
+ *
+ * To clang, a tile is a pointer that is never followed, and the size of what
+ * it points to describes the tile. An operation is an asm statement that lists
+ * the register and the description of each operand. pto-cc follows the
+ * registers to find which tile is meant, and writes the bundle
+ * (scripts/toolchain/lower/tiles).
+ */
+#ifndef PTO_TILE_BUNDLE_H
+#define PTO_TILE_BUNDLE_H
+
+enum {
+#define DATA_TYPE(name, code, bits, kind) PTO_##name = (code),
+#include "../../../../target-pto/isa/data-types.def"
+#undef DATA_TYPE
+};
+
+static const unsigned char pto__type_bits[] __attribute__((unused)) = {
+#define DATA_TYPE(name, code, bits, kind) [code] = (bits),
+#include "../../../../target-pto/isa/data-types.def"
+#undef DATA_TYPE
+};
+
+/* Where each field of a description starts. */
+enum {
+    PTO__ROWS = 0,
+    PTO__COLUMNS = 16,
+    PTO__TYPE = 32,
+    PTO__LAYOUT = 37,
+    PTO__PHYSICAL = 40, /* a logarithm, as is the size; zero if not given */
+    PTO__SIZE = 44,
+    PTO__ABSENT = 48,   /* the PEs that are not in the mask */
+    PTO__SHARED = 52,   /* one more than its number */
+};
+
+#define PTO__FIELD(field, value) ((unsigned long)(value) << PTO__##field)
+#define PTO__GET(tile, field, next) \
+    (sizeof(*(tile)) % PTO__FIELD(next, 1) >> PTO__##field)
+#define PTO__IS_SHARED(tile) (sizeof(*(tile)) >> PTO__SHARED != 0)
+
+#define PTO__ONLY_IF(condition, message) \
+    (0 * sizeof(struct { _Static_assert(condition, message); char c; }))
+#define PTO__LOGARITHM(value, least, most)                                     \
+    (__builtin_ctzl(value) +                                                   \
+     PTO__ONLY_IF((value) >= (least) && (value) <= (most) &&                   \
+                  __builtin_popcountl(value) == 1,                             \
+                  "this must be a power of two from " #least " to " #most))
+
+#define PTO__DESCRIBED(type, rows, columns, rest)                              \
+    __typeof__(char (*)[                                                       \
+        PTO__FIELD(ROWS, rows) | PTO__FIELD(COLUMNS, columns) |                \
+        PTO__FIELD(TYPE, type) | (rest) |                                      \
+        PTO__ONLY_IF((rows) >= 1 && (rows) <= 65535 && (columns) >= 1 &&       \
+                     (columns) <= 32768,                                       \
+                     "a tile has 1 to 65535 rows and 1 to 32768 columns")])
+
+/* F(name, item) for each of a list in parentheses; FIRST for the first. */
+#define PTO__EACH(FIRST, F, name, list) PTO__CALL(FIRST, F, name, PTO__ALL list)
+#define PTO__ALL(...) __VA_ARGS__
+#define PTO__CALL(FIRST, F, n, ...) __VA_OPT__(PTO__1(FIRST, F, n, __VA_ARGS__))
+#define PTO__1(G, F, n, x, ...) G(n##1, x) __VA_OPT__(PTO__2(F, n, __VA_ARGS__))
+#define PTO__2(F, n, x, ...) F(n##2, x) __VA_OPT__(PTO__3(F, n, __VA_ARGS__))
+#define PTO__3(F, n, x, ...) F(n##3, x) __VA_OPT__(PTO__4(F, n, __VA_ARGS__))
+#define PTO__4(F, n, x, ...) F(n##4, x) __VA_OPT__(PTO__5(F, n, __VA_ARGS__))
+#define PTO__5(F, n, x, ...) F(n##5, x) __VA_OPT__(PTO__6(F, n, __VA_ARGS__))
+#define PTO__6(F, n, x, ...) F(n##6, x) __VA_OPT__(PTO__7(F, n, __VA_ARGS__))
+#define PTO__7(F, n, x, ...) F(n##7, x) __VA_OPT__(PTO__8(F, n, __VA_ARGS__))
+#define PTO__8(F, n, x, ...) F(n##8, x) __VA_OPT__(F(n##9, __VA_ARGS__))
+
+#define PTO__TILE_TEXT(name, tile) " %[" #name "]:%[" #name "_is]"
+#define PTO__SCALAR_TEXT(name, value) " %[" #name "]"
+#define PTO__RESULT(name, tile) [name] "=r"(tile)
+#define PTO__NEXT_RESULT(name, tile) , PTO__RESULT(name, tile)
+#define PTO__DESCRIPTION(name, tile) , [name##_is] "i"(sizeof(*(tile)))
+/* The variable of a Shared tile holds nothing. */
+#define PTO__SOURCE(name, tile) \
+    , [name] "r"(__builtin_choose_expr(PTO__IS_SHARED(tile), 0L, (tile)))
+#define PTO__SCALAR(name, value) , [name] "r"((long)(value))
+
+#define PTO__BUNDLE(operation, results, sources, scalars, options)             \
+    __asm__ volatile(                                                          \
+        ".pto.tile " operation " /"                                            \
+        PTO__EACH(PTO__TILE_TEXT, PTO__TILE_TEXT, pto_r, results) " /"         \
+        PTO__EACH(PTO__TILE_TEXT, PTO__TILE_TEXT, pto_s, sources) " /"         \
+        PTO__EACH(PTO__SCALAR_TEXT, PTO__SCALAR_TEXT, pto_x, scalars)          \
+        " / %[pto_rows] %[pto_columns] %[pto_depth] / " options                \
+        : PTO__EACH(PTO__RESULT, PTO__NEXT_RESULT, pto_r, results)             \
+        : [pto_rows] "ri"((long)pto__valid_rows),                              \
+          [pto_columns] "ri"((long)pto__valid_columns),                        \
+          [pto_depth] "ri"((long)pto__valid_depth)                             \
+          PTO__EACH(PTO__DESCRIPTION, PTO__DESCRIPTION, pto_r, results)        \
+          PTO__EACH(PTO__DESCRIPTION, PTO__DESCRIPTION, pto_s, sources)        \
+          PTO__EACH(PTO__SOURCE, PTO__SOURCE, pto_s, sources)                  \
+          PTO__EACH(PTO__SCALAR, PTO__SCALAR, pto_x, scalars)                  \
+        : "memory")
+
+/* PTO_VALID hides these behind variables. */
+enum { pto__valid_rows = -1, pto__valid_columns = -1, pto__valid_depth = -1 };
+
+/* A slot's name is part of the instruction, so each has code of its own. */
+#define PTO__SLOT(n, ...) case n: PTO__BUNDLE(__VA_ARGS__, (), "slot=" #n); break;
+#define PTO__SLOTS(a, b, c, d, ...)                     \
+    PTO__SLOT(a, __VA_ARGS__) PTO__SLOT(b, __VA_ARGS__) \
+    PTO__SLOT(c, __VA_ARGS__) PTO__SLOT(d, __VA_ARGS__)
+#define PTO__AT_SLOT(slot, ...)                     \
+    do {                                            \
+        switch (slot) {                             \
+        PTO__SLOTS(0, 1, 2, 3, __VA_ARGS__)         \
+        PTO__SLOTS(4, 5, 6, 7, __VA_ARGS__)         \
+        PTO__SLOTS(8, 9, 10, 11, __VA_ARGS__)       \
+        PTO__SLOTS(12, 13, 14, 15, __VA_ARGS__)     \
+        default: __builtin_trap();                  \
+        }                                           \
+    } while (0)
+
+static __inline__ __attribute__((always_inline)) unsigned long
+pto__single(float value, unsigned unused_bits)
+{
+    unsigned long unit = 1UL << unused_bits;
+    unsigned bits;
+
+    __builtin_memcpy(&bits, &value, sizeof(bits));
+    if (!unused_bits || value != value) {
+        return bits & -unit;
+    }
+    return (bits + unit / 2 - 1 + (bits / unit & 1)) & -unit;
+}
+
+/* A C number as an element of a tile's type. */
+#define PTO__ELEMENT(tile, value) __extension__({                              \
+    enum { pto__type = PTO_TYPE_OF(tile) };                                    \
+    union { double number; unsigned long bits; } pto__element;                 \
+                                                                               \
+    if (pto__type >= (int)PTO_S64) {                                           \
+        pto__element.bits = (long)(value);                                     \
+    } else if (pto__type == (int)PTO_FP64) {                                   \
+        pto__element.number = (value);                                         \
+    } else if (pto__type == (int)PTO_FP32 || pto__type == (int)PTO_TF32) {     \
+        pto__element.bits = pto__single(value,                                 \
+                                        pto__type == (int)PTO_TF32 ? 13 : 0);  \
+    } else {                                                                   \
+        __asm__("fcvt.fd2dt%2 %1, ->%0" : "=r"(pto__element.bits)              \
+                : "r"((double)(value)), "i"(pto__type));                       \
+    }                                                                          \
+    pto__element.bits;                                                         \
+})
+
+#endif
