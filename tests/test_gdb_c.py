@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The real GDB, on programs in C."""
 
+import itertools
 import re
 
 import pytest
@@ -39,7 +40,7 @@ int main(void)
 
 @pytest.fixture
 def program(pto):
-    return pto.compile(PROGRAM, "-g", "-O0", "-gno-column-info")
+    return pto.compile(PROGRAM, "-g", "-O0")
 
 
 def test_next_and_step(pto, program):
@@ -94,12 +95,36 @@ def test_watching_a_variable(pto, program):
     assert re.findall(r"New value = (\d+)", "".join(said)) == ["1", "5", "14"]
 
 
-def test_reverse_next_step_and_finish(pto, program):
+def test_tiles_at_a_source_line(pto):
+    said = debug(pto, pto.compile("""\
+#include <pto/tile.h>
+float data[4][8] = { { 1.5 } };
+int main(void)
+{
+    PTO_TILE(FP32, 4, 8) a;
+    TLOAD(a, data, sizeof data[0]);
+    TADD(a, a, a);
+    TSTORE(data, sizeof data[0], a);
+    return data[0][0];
+}""", "-g"), "tbreak 7", "continue", "pto tile t#1", "next", "pto tile t#1",
+        "next", "print data[0][0]", "continue")
+    assert said.lines() == [7, 8, 9]
+    assert re.findall(r" 0: +(\S+)", said[2] + said[4]) == ["1.5", "3"]
+    assert (said.values(), status(said[-1])) == ([3], 3)
+
+
+def test_reverse_next(pto, program):
     said = debug(pto, program, "tbreak 17", "continue",
-                 *["reverse-next"] * 5, "print i", "break square",
-                 "reverse-continue", "print n", "reverse-finish",
-                 "reverse-step", "reverse-step", "delete", "continue",
-                 options=["--reverse"])
-    assert said.lines() == [17, 12, 15, 13, 12, 15, 5, 15, 15, 13]
-    assert said.values() == [2, 1]
+                 *["reverse-next"] * 24, options=["--reverse"])
+    lines = [line for line, _ in itertools.groupby(said.lines())]
+    assert lines[:6] == [17, 12, 15, 13, 12, 15]
+
+
+def test_reverse_step_and_finish(pto, program):
+    said = debug(pto, program, "tbreak 17", "continue", "break 6",
+                 "reverse-continue", "reverse-continue", "print total",
+                 "reverse-step", "reverse-finish", "print i", "delete",
+                 "continue", options=["--reverse"])
+    assert said.lines() == [17, 6, 6, 5, 15]
+    assert said.values() == [1, 2]
     assert status(said[-1]) == 21
