@@ -79,6 +79,7 @@ typedef struct CPUArchState {
     uint32_t unwound;
     PTOPendingTrap trap;
     uint32_t handler_faults;
+    uint64_t fault_digest;
 
     PTORing ring[PTO_RINGS];
 

@@ -14,7 +14,7 @@
 
 #define ACRC_LENGTH 4
 #define HOST_REQUEST 1
-/* After this many faults in a row in a handler's first block, give up. */
+/* Give up after this many faults with no ACRE and no progress between them. */
 #define HANDLER_FAULT_LIMIT 256
 
 /* Entry */
@@ -114,12 +114,24 @@ bool pto_unwind(CPUPTOState *env, uintptr_t ra)
     return true;
 }
 
+/* Whether the last fault had this TPC and these GPRs. */
+static bool repeats_last_fault(CPUPTOState *env)
+{
+    uint64_t last = env->fault_digest;
+
+    env->fault_digest = env->pc;
+    for (unsigned n = 0; n < PTO_GPRS; n++) {
+        env->fault_digest = rol64(env->fault_digest, 5) ^ env->gpr[n];
+    }
+    return env->fault_digest == last;
+}
+
 static bool handler_is_stuck(CPUPTOState *env, unsigned ring)
 {
     uint64_t vector = RING_REG(env, ring, EVBASE);
+    bool at_entry = env->pc == vector || pto_block_bpc(&env->block) == vector;
 
-    if (pto_ring(env) != ring ||
-        (env->pc != vector && pto_block_bpc(&env->block) != vector)) {
+    if (pto_ring(env) != ring || !(repeats_last_fault(env) || at_entry)) {
         env->handler_faults = 0;
         return false;
     }

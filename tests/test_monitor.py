@@ -31,7 +31,7 @@ def plugin(pto, name, program, *options):
 def test_registers_and_code(pto):
     machine = stopped_at(pto, TILE_SUM, "plus")
     assert re.search(r"\bs3 +0{14}20\b", machine.qmp.human("info registers"))
-    assert machine.qmp.human("print $s3 + 1") == "0x21\n"
+    assert machine.qmp.human("print $s3 + 1").strip() == "0x21"
     first, second = machine.qmp.human("x/2i $tpc").splitlines()
     assert first.endswith(" BSTART.VEC TADD, S32")
     assert second.endswith(" C.B.DIMI 8, ->lb0")

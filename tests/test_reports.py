@@ -105,6 +105,18 @@ def test_a_handler_that_faults_at_once(pto, handler):
     assert "<handler" in title and "faults at once, for ever" in title
 
 
+def test_a_handler_may_fault_often_if_it_gets_on(pto):
+    assert pto.run(HANDLER + """
+handler:
+        C.BSTART COND, done
+        addi    s0, 1, ->s0
+        setc.eqi s0, 1000
+        C.BSTART.STD
+        ebreak  0
+done:   C.BSTART.STD
+        li      9, ->a0""" + EXIT).returncode == 9
+
+
 @pytest.mark.parametrize("stride, warnings", [(8, 3), (32, 0), (0, 0)])
 def test_a_stride_shorter_than_a_row(pto, stride, warnings):
     elf = pto.assemble(TILE_SUM.replace("32, ->s3", f"{stride}, ->s3"))
