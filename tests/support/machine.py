@@ -50,6 +50,12 @@ class Machine:
         with open(f"/proc/self/fd/{self._log.fileno()}", "rb") as log:
             return log.read().decode(errors="replace")
 
+    def memory_kib(self, name):
+        """A figure of /proc/PID/status, such as VmRSS."""
+        with open(f"/proc/{self.process.pid}/status") as status:
+            return next(int(line.split()[1]) for line in status
+                        if line.startswith(f"{name}:"))
+
     def type(self, text):
         """Send text to the console."""
         self._ours["console"].sendall(text.encode())
@@ -65,7 +71,7 @@ class Machine:
             assert data, f"no {text!r} in {self._unread!r}\n{self.stderr}"
             self._unread += data
         before, _, self._unread = self._unread.partition(wanted)
-        return (before + wanted).decode()
+        return (before + wanted).decode(errors="replace")
 
     def save(self):
         """Migrate to a file, and return its address for -incoming."""

@@ -133,6 +133,15 @@ class Outcome:
         assert self.after == wanted
 
 
+def _write(address, size):
+    return f"""
+        C.BSTART.STD; li {address}, ->s1; li {size}, ->s2
+    1:  {host_call(WRITE, 1, "=s1", "=s2")}
+        C.BSTART COND, 1b
+        add s1, a0, ->s1; sub s2, a0, ->s2; setc.ne s2, zero
+    """
+
+
 def program(steps, pes, size):
     body = "".join(f"""
         C.BSTART.STD; la 8f, ->s8; li {number}, ->s6
@@ -149,8 +158,8 @@ def program(steps, pes, size):
         BSTART COND, 9f
         li {ARRIVED}, ->t; li 1, ->t; lw.add.aqrl [t#2], t#1, ->t
         setc.nei t#1, {pes - 1}
-        {host_call(WRITE, 1, GM, size)}
-        {host_call(WRITE, 1, LOGS, pes * LOG_SIZE)}
+        {_write(GM, size)}
+        {_write(LOGS, pes * LOG_SIZE)}
     9:  C.BSTART.STD; mov x3, ->ra
         C.BSTART.STD RET; li 0, ->a0; C.BSTOP
     handler:
@@ -184,10 +193,9 @@ def run(pto, steps, *options, pes=1, memory=noise(GM_SIZE)):
     traps = [Trap(at * 32 // LOG_SIZE, step, TRAPS[number % 64],
                   None if argument == tpc else argument)
              for at, (number, argument, tpc, step) in enumerate(
-                 struct.iter_unpack("<4Q", output[-pes * LOG_SIZE:]))
+                 struct.iter_unpack("<4Q", output[size:]))
              if number]
-    return Outcome(memory, output[-pes * LOG_SIZE - size:][:size], traps,
-                   result.stderr)
+    return Outcome(memory, output[:size], traps, result.stderr)
 
 
 def on_all(step, name, argument=None, pes=range(4)):
