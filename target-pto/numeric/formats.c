@@ -8,31 +8,15 @@
 #include "real.h"
 
 enum {
-    HIF8_MAX = 0x6e,
-    HIF8_INFINITY = 0x6f,
-    HIF8_SIGN = 0x80,
-    HIF8_MAX_EXPONENT = 15,
-    HIF8_MIN_EXPONENT = -15,
-    /* Subnormal code n is 2^(n - 23). */
-    HIF8_SUBNORMAL_CODES = 8,
-    HIF8_SUBNORMAL_BIAS = 23,
-
     E8M0_MAX = 0xfe,
     E8M0_NAN = 0xff,
-};
-
-/* By the width of its exponent field: a HiF8's prefix and fraction bits. */
-static const struct {
-    uint8_t prefix, fraction_bits;
-} hif8_ranges[] = {
-    { 0x08, 3 }, { 0x10, 3 }, { 0x20, 3 }, { 0x40, 2 }, { 0x60, 1 },
 };
 
 static PTOReal unpack_hif8(unsigned bits)
 {
     bool negative = bits & HIF8_SIGN;
     unsigned body = bits & ~HIF8_SIGN;
-    int width = ARRAY_SIZE(hif8_ranges) - 1;
+    int width = HIF8_RANGES - 1;
     int fraction_bits, exponent = 0;
 
     if (body == 0) {
@@ -45,10 +29,10 @@ static PTOReal unpack_hif8(unsigned bits)
     if (body < HIF8_SUBNORMAL_CODES) {
         return pto_real_make(negative, 1, (int)body - HIF8_SUBNORMAL_BIAS);
     }
-    while (body < hif8_ranges[width].prefix) {
+    while (body < pto_hif8_range(width).prefix) {
         width--;
     }
-    fraction_bits = hif8_ranges[width].fraction_bits;
+    fraction_bits = pto_hif8_range(width).fraction_bits;
     if (width) {
         /* The exponent's sign stands in the place of its leading one. */
         int field = extract32(body, fraction_bits, width);
@@ -192,11 +176,11 @@ static int hif8_exponent_width(int exponent)
 static unsigned encode_hif8(PTOReal x)
 {
     int width = hif8_exponent_width(x.exponent);
-    int fraction_bits = hif8_ranges[width].fraction_bits;
+    int fraction_bits = pto_hif8_range(width).fraction_bits;
     int field = x.exponent > 0 ? x.exponent - (1 << (width - 1)) : -x.exponent;
     unsigned significand = x.significand >> (PTO_REAL_POINT - fraction_bits);
 
-    return hif8_ranges[width].prefix | field << fraction_bits |
+    return pto_hif8_range(width).prefix | field << fraction_bits |
            extract32(significand, 0, fraction_bits);
 }
 
@@ -237,7 +221,7 @@ static unsigned round_hif8(PTOReal x, PTORounding rounding, unsigned *flags)
     }
     if (x.exponent <= HIF8_MAX_EXPONENT) {
         quantum = x.exponent -
-                  hif8_ranges[hif8_exponent_width(x.exponent)].fraction_bits;
+                  pto_hif8_range(hif8_exponent_width(x.exponent)).fraction_bits;
         x = pto_real_make(false, pto_real_round(x, quantum, rounding, flags),
                           quantum);
     }

@@ -46,6 +46,31 @@ static inline PTOFormat pto_format(PTODataType type)
     return formats[type];
 }
 
+enum {
+    HIF8_MAX = 0x6e,
+    HIF8_INFINITY = 0x6f,
+    HIF8_SIGN = 0x80,
+    HIF8_MAX_EXPONENT = 15,
+    HIF8_MIN_EXPONENT = -15,
+    /* Subnormal code n is 2^(n - 23). */
+    HIF8_SUBNORMAL_CODES = 8,
+    HIF8_SUBNORMAL_BIAS = 23,
+    HIF8_RANGES = 5,
+};
+
+typedef struct PTOHiF8Range {
+    uint8_t prefix, fraction_bits;
+} PTOHiF8Range;
+
+/* The normal HiF8 whose exponent field is @width bits wide. */
+static inline PTOHiF8Range pto_hif8_range(int width)
+{
+    static const PTOHiF8Range ranges[HIF8_RANGES] = {
+        { 0x08, 3 }, { 0x10, 3 }, { 0x20, 3 }, { 0x40, 2 }, { 0x60, 1 },
+    };
+    return ranges[width];
+}
+
 /*
  * Encodings, less the padding, in the first three families.  The sign bit is
  * also right for HiF8.

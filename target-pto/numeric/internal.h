@@ -9,8 +9,6 @@
 #ifndef PTO_NUMERIC_INTERNAL_H
 #define PTO_NUMERIC_INTERNAL_H
 
-#include "qemu/bitops.h"
-#include "qemu/bswap.h"
 #include "kernels.h"
 #include "paths.h"
 
@@ -92,46 +90,6 @@ pto_operand_bits(PTOKernelOp op, PTODataType type, PTODataType to)
         return (PTOOperandBits) { 32, bits };
     default:
         return (PTOOperandBits) { bits, bits, bits };
-    }
-}
-
-/* The byte that element @index lies in. */
-static inline void *pto_element_address(const void *base, unsigned bits,
-                                        size_t index)
-{
-    return (uint8_t *)base + index * bits / 8;
-}
-
-static inline uint64_t pto_load_element(const void *base, unsigned bits,
-                                        size_t index)
-{
-    const uint8_t *p = pto_element_address(base, bits, index);
-
-    switch (bits) {
-    case 0:
-        return 0;
-    case 8:
-        return *p;
-    case 16:
-        return lduw_he_p(p);
-    case 32:
-        return (uint32_t)ldl_he_p(p);
-    case 64:
-        return ldq_he_p(p);
-    default:
-        return extract32(*p, index * bits % 8, bits);
-    }
-}
-
-static inline void pto_store_element(void *base, unsigned bits, size_t index,
-                                     uint64_t value)
-{
-    uint8_t *p = pto_element_address(base, bits, index);
-
-    if (bits < 8) {
-        *p = deposit32(*p, index * bits % 8, bits, value);
-    } else {
-        stn_he_p(p, bits / 8, value);
     }
 }
 

@@ -8,6 +8,8 @@
 #ifndef PTO_NUMERIC_KERNELS_H
 #define PTO_NUMERIC_KERNELS_H
 
+#include "qemu/bitops.h"
+#include "qemu/bswap.h"
 #include "element.h"
 
 typedef enum PTOKernelPath {
@@ -132,6 +134,46 @@ const PTOKernel *pto_convert_kernel(const PTOKernels *kernels, PTODataType to,
 
 /* Returns the PTO_FLAG_* that were raised. */
 unsigned pto_kernel_run(const PTOKernel *kernel, const PTOKernelArgs *args);
+
+/* The byte that element @index lies in. */
+static inline void *pto_element_address(const void *base, unsigned bits,
+                                        size_t index)
+{
+    return (uint8_t *)base + index * bits / 8;
+}
+
+static inline uint64_t pto_load_element(const void *base, unsigned bits,
+                                        size_t index)
+{
+    const uint8_t *p = pto_element_address(base, bits, index);
+
+    switch (bits) {
+    case 0:
+        return 0;
+    case 8:
+        return *p;
+    case 16:
+        return lduw_he_p(p);
+    case 32:
+        return (uint32_t)ldl_he_p(p);
+    case 64:
+        return ldq_he_p(p);
+    default:
+        return extract32(*p, index * bits % 8, bits);
+    }
+}
+
+static inline void pto_store_element(void *base, unsigned bits, size_t index,
+                                     uint64_t value)
+{
+    uint8_t *p = pto_element_address(base, bits, index);
+
+    if (bits < 8) {
+        *p = deposit32(*p, index * bits % 8, bits, value);
+    } else {
+        stn_he_p(p, bits / 8, value);
+    }
+}
 
 /* Scans of a rectangle, for what must be refused before a kernel runs. */
 bool pto_any_zero_integer(PTODataType type, const void *base, size_t stride,

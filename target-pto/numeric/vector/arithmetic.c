@@ -2,37 +2,53 @@
 /*
  * Floating arithmetic.
  *
- * Formats of up to 16 bits compute in FP32.  That has more than twice their
- * precision, so for one operation its rounding never changes the final one.
+ * Formats of up to 16 bits compute in FP32, and TF32 and HF32 in FP64.  That is
+ * more than twice their precision, so for one operation its rounding never
+ * changes the final one.
  */
 #include "qemu/osdep.h"
 #include "floats.h"
 
-/* The operations that are an operator for any vector type. */
-#define APPLY(op, a, b)                                \
-    ((op) == PTO_ADD ? (a) + (b) :                     \
-     (op) == PTO_SUB ? (a) - (b) :                     \
-     (op) == PTO_MUL ? (a) * (b) : (a) / (b))
+/* An operation on any vector type.  Only a binary one evaluates @b. */
+#define APPLY(op, a, b, sqrt)               \
+    ((int)(op) == PTO_ADD ? (a) + (b) :     \
+     (int)(op) == PTO_SUB ? (a) - (b) :     \
+     (int)(op) == PTO_MUL ? (a) * (b) :     \
+     (int)(op) == PTO_DIV ? (a) / (b) :     \
+     (int)(op) == PTO_RECIP ? 1 / (a) : sqrt(a))
 
-VEC_INLINE void float_step(Cursor *at, Form form)
+VEC_INLINE VecF32 compute_floats(Cursor *at, Form form, size_t offset)
 {
-    VecF32 x = load_float(form.type, at->a);
-
-    if (form.op == PTO_K_SQRT) {
-        x = vec_sqrt(x);
-    } else if (form.op == PTO_K_RECIP) {
-        x = 1 / x;
-    } else {
-        VecF32 b = load_float(form.type, at->b);
-
-        x = APPLY((PTOArithmetic)form.op, x, b);
-    }
+    VecF32 x = APPLY(form.op, load_float(form.type, at->a + offset),
+                     load_float(form.type, at->b + offset), vec_sqrt);
 
     /* A division by zero is no overflow, even where there is no infinity. */
     if (form.type == PTO_E4M3) {
         x = (VecF32)((Vec)x | ((magnitude_of(x) == F32_INFINITY) & F32_NAN));
     }
-    store_float(at, form, at->dst, x);
+    return x;
+}
+
+VEC_INLINE void float_step(Cursor *at, Form form)
+{
+    store_produced(at, form, compute_floats);
+}
+
+VEC_INLINE VecF64 load_double(Form form, const void *p, int half)
+{
+    return vec_to_double(load_float(form.type, p), half);
+}
+
+VEC_INLINE VecF64 compute_doubles(Cursor *at, Form form, int half)
+{
+    return APPLY(form.op, load_double(form, at->a, half),
+                 load_double(form, at->b, half), vec_sqrt_double);
+}
+
+VEC_INLINE void padded_step(Cursor *at, Form form)
+{
+    store_doubles(at, form, compute_doubles(at, form, 0),
+                  compute_doubles(at, form, 1));
 }
 
 VEC_INLINE void widening_sub_step(Cursor *at, Form form)
@@ -42,7 +58,7 @@ VEC_INLINE void widening_sub_step(Cursor *at, Form form)
     Vec greater = vec_max(load_words(form.type, at->a) & magnitude,
                           load_words(form.type, at->b) & magnitude);
 
-    if (unlikely(any_word(greater > (int32_t)pto_format_last_number(f)))) {
+    if (unlikely(any_greater(greater, pto_format_last_number(f)))) {
         step_exactly(at, form);
         return;
     }
@@ -66,15 +82,13 @@ VEC_INLINE void widening_sub_step(Cursor *at, Form form)
     }
 
 DEFINE_ODD_SUM(odd_sum, VecF32, VecS32)
+DEFINE_ODD_SUM(odd_sum_double, VecF64, VecS64)
 
-/* The lanes, other than zeros, whose exponent is not within @limit of 0. */
-VEC_INLINE uint64_t is_extreme(VecF32 x, int limit)
+/* Whether a lane, other than a zero, has an exponent @limit or more from 0. */
+VEC_INLINE bool is_extreme(VecF32 x, int limit)
 {
-    Vec magnitude = magnitude_of(x);
-
-    return vec_mask_to_bits(32, magnitude >= F32_POWER(limit)) |
-           vec_mask_to_bits(32, vec_below(32, magnitude - 1,
-                                          vec_word(F32_POWER(-limit))));
+    return any_greater(magnitude_of(x), F32_POWER(limit) - 1) ||
+           any_above(-magnitude_of(x), -F32_POWER(-limit));
 }
 
 /* The product of short elements is exact in FP32, if it is within range. */
@@ -83,10 +97,36 @@ VEC_INLINE void short_fma_step(Cursor *at, Form form)
     VecF32 a = load_float(form.type, at->a), b = load_float(form.type, at->b);
     VecF32 c = load_float(form.type, at->c);
 
-    if (unlikely(is_extreme(a, 60) | is_extreme(b, 60) | is_extreme(c, 120))) {
+    if (unlikely(is_extreme(a, 60) || is_extreme(b, 60) ||
+                 is_extreme(c, 120))) {
         step_exactly(at, form);
     } else {
         store_float(at, form, at->dst, odd_sum(a * b, c));
+    }
+}
+
+/* The product of two FP32 is exact in FP64. */
+VEC_INLINE VecF64 fma_doubles(Cursor *at, Form form, int half)
+{
+    return odd_sum_double(load_double(form, at->a, half) *
+                          load_double(form, at->b, half),
+                          load_double(form, at->c, half));
+}
+
+VEC_INLINE void long_fma_step(Cursor *at, Form form)
+{
+    Vec greatest = vec_max(vec_max(vec_load(at->a) & F32_MAGNITUDE,
+                                   vec_load(at->b) & F32_MAGNITUDE),
+                           vec_load(at->c) & F32_MAGNITUDE);
+
+    if (unlikely(any_greater(greatest, F32_MAX))) {
+        step_exactly(at, form);
+    } else if (form.type == PTO_FP32) {
+        vec_store(at->dst, (Vec)vec_to_float(fma_doubles(at, form, 0),
+                                             fma_doubles(at, form, 1)));
+    } else {
+        store_doubles(at, form, fma_doubles(at, form, 0),
+                      fma_doubles(at, form, 1));
     }
 }
 
@@ -116,33 +156,48 @@ VEC_INLINE void fma_step(Cursor *at, Form form)
 
 #else
 
-DEFINE_ODD_SUM(odd_sum_double, VecF64, VecS64)
-
-VEC_INLINE VecF64 fma_half(VecF32 a, VecF32 b, VecF32 c, int half)
-{
-    return odd_sum_double(vec_to_double(a, half) * vec_to_double(b, half),
-                          vec_to_double(c, half));
-}
-
-/* The product of two FP32 is exact in FP64. */
-VEC_INLINE void fma_step(Cursor *at, Form form)
-{
-    VecF32 a = (VecF32)vec_load(at->a), b = (VecF32)vec_load(at->b);
-    VecF32 c = (VecF32)vec_load(at->c);
-
-    if (unlikely(any_word((magnitude_of(a) > F32_MAX) |
-                          (magnitude_of(b) > F32_MAX) |
-                          (magnitude_of(c) > F32_MAX)))) {
-        step_exactly(at, form);
-    } else {
-        vec_store(at->dst, (Vec)vec_to_float(fma_half(a, b, c, 0),
-                                             fma_half(a, b, c, 1)));
-    }
-}
-
+#define fma_step long_fma_step
 #define DOUBLE_FMA(X)
 
 #endif
+
+/* Exact, if the quotient is small enough for its product with @b to be. */
+VEC_INLINE VecF64 truncated_remainder(VecF32 a, VecF32 b, int half)
+{
+    const double shifter = 0x1p52;
+    VecF64 x = vec_to_double(a, half), y = vec_to_double(b, half);
+    VecF64 rest = x - (x / y + shifter - shifter) * y;
+
+    return rest + (VecF64)((rest < 0) & (VecS64)y);
+}
+
+VEC_INLINE void modulo_step(Cursor *at, Form form)
+{
+    VecF32 a = load_float(form.type, at->a), b = load_float(form.type, at->b);
+    VecF32 x = (VecF32)magnitude_of(a), y = (VecF32)magnitude_of(b), rest, sum;
+    Vec wraps;
+
+    if (unlikely(any_greater(vec_max((Vec)x, (Vec)y), F32_MAX) ||
+                 any_greater((Vec)x - (Vec)y, 27 * F32_MIN_NORMAL) ||
+                 any_above((Vec)y - F32_MIN_NORMAL, F32_MAX))) {
+        step_exactly(at, form);
+        return;
+    }
+    rest = vec_to_float(truncated_remainder(x, y, 0),
+                        truncated_remainder(x, y, 1));
+
+    /* The result has the divisor's sign, which may take one more step. */
+    wraps = (((Vec)a ^ (Vec)b) < 0) & (rest != 0);
+    if (form.type == PTO_FP32) {
+        sum = y - rest;
+        at->inexact |= wraps & (y - sum != rest);
+    } else {
+        sum = odd_sum(y, -rest);
+    }
+    store_float(at, form, at->dst,
+                (VecF32)(vec_select(wraps, (Vec)sum, (Vec)rest) |
+                         ((Vec)b & ~F32_MAGNITUDE)));
+}
 
 VEC_INLINE Vec canonical_double(VecF64 x)
 {
@@ -153,18 +208,9 @@ VEC_INLINE Vec canonical_double(VecF64 x)
 
 VEC_INLINE void double_step(Cursor *at, Form form)
 {
-    VecF64 x = (VecF64)vec_load(at->a);
-
-    if (form.op == PTO_K_SQRT) {
-        x = vec_sqrt_double(x);
-    } else if (form.op == PTO_K_RECIP) {
-        x = 1 / x;
-    } else {
-        VecF64 b = (VecF64)vec_load(at->b);
-
-        x = APPLY((PTOArithmetic)form.op, x, b);
-    }
-    vec_store(at->dst, canonical_double(x));
+    vec_store(at->dst, canonical_double(APPLY(form.op, (VecF64)vec_load(at->a),
+                                              (VecF64)vec_load(at->b),
+                                              vec_sqrt_double)));
 }
 
 VEC_INLINE Vec load_term(Cursor *at, Form form, const void *p)
@@ -172,22 +218,42 @@ VEC_INLINE Vec load_term(Cursor *at, Form form, const void *p)
     return form.type == PTO_FP64 ? vec_load(p) : (Vec)load_float(form.type, p);
 }
 
-VEC_INLINE Vec combine_terms(Cursor *at, Form form, Vec total, Vec term)
+/* The FP32 that @x rounds to in a shorter format.  A sum is exact if tiny. */
+VEC_INLINE VecF32 round_total(Cursor *at, Form form, VecF32 x, bool is_sum)
 {
-    PTOArithmetic op = pto_reduction_step(form.op);
-    VecF32 x;
+    const PTOFormat f = pto_format(form.type);
+    const int shift = F32_FRACTION_BITS - f.fraction_bits;
 
-    if (form.type == PTO_FP64) {
-        return (Vec)APPLY(op, (VecF64)total, (VecF64)term);
-    }
-    x = APPLY(op, (VecF32)total, (VecF32)term);
 #ifdef VEC_HAS_HALF
     if (form.type == PTO_FP16) {
-        return (Vec)vec_round_to_half(x);
+        return vec_round_to_half(x);
     }
 #endif
-    return (Vec)(form.type == PTO_FP32
-                 ? x : decode_float(form.type, encode_float(at, form.type, x)));
+    if (unlikely(is_unusual(f, x, !is_sum))) {
+        return decode_float(form.type, narrow(at, form.type, x));
+    }
+    at->inexact |= (Vec)x & ((1 << shift) - 1);
+    return (VecF32)(add_half((Vec)x, shift) & -(1 << shift));
+}
+
+VEC_INLINE Vec combine_terms(Cursor *at, Form form, Vec total, Vec term)
+{
+    bool is_sum = form.op == PTO_K_COL_SUM;
+    VecF32 a = (VecF32)total, b = (VecF32)term, x;
+
+    switch (form.type) {
+    case PTO_FP64:
+        return (Vec)(is_sum ? (VecF64)a + (VecF64)b : (VecF64)a * (VecF64)b);
+    case PTO_FP32:
+        return (Vec)(is_sum ? a + b : a * b);
+    case PTO_HF32:
+        x = to_odd_float(vec_to_double(a, 0) + vec_to_double(b, 0),
+                         vec_to_double(a, 1) + vec_to_double(b, 1));
+        break;
+    default:
+        x = is_sum ? a + b : a * b;
+    }
+    return (Vec)round_total(at, form, x, is_sum);
 }
 
 VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
@@ -207,20 +273,30 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
     X(map, step, MUL, type, type, lanes, RAISES)                  \
     X(map, step, DIV, type, type, lanes, RAISES)                  \
     X(map, step, SQRT, type, type, lanes, RAISES)                 \
-    X(map, step, RECIP, type, type, lanes, RAISES)                \
-    X(column, FOLDER, COL_SUM, type, type, lanes, RAISES)         \
-    X(column, FOLDER, COL_PROD, type, type, lanes, RAISES)
+    X(map, step, RECIP, type, type, lanes, RAISES)
 
-#define FLOAT(X, type, fma)                                       \
-    OPERATIONS(X, float_step, type, VEC_WORDS)                    \
-    X(map, fma, FMA, type, type, VEC_WORDS, RAISES)
+#define REDUCTION(X, op, type, lanes) \
+    X(column, FOLDER, COL_##op, type, type, lanes, RAISES)
+
+#define WORDS(X, type, step, fma)                                 \
+    OPERATIONS(X, step, type, PRODUCED_LANES(type))               \
+    REDUCTION(X, SUM, type, VEC_WORDS)                            \
+    X(map, fma, FMA, type, type, VEC_WORDS, RAISES)               \
+    X(map, modulo_step, REM, type, type, VEC_WORDS, ROUNDS)
+
+#define FLOAT(X, type, fma) \
+    WORDS(X, type, float_step, fma) REDUCTION(X, PROD, type, VEC_WORDS)
 
 #define WIDENING(X, type) \
     X(map, widening_sub_step, SUB_FP32, type, type, VEC_WORDS, RAISES)
 
 #define BODIES(X)                                                 \
     OPERATIONS(X, double_step, FP64, VEC_LANES(64)) DOUBLE_FMA(X) \
+    REDUCTION(X, SUM, FP64, VEC_LANES(64))                        \
+    REDUCTION(X, PROD, FP64, VEC_LANES(64))                       \
     FLOAT(X, FP32, fma_step)                                      \
+    WORDS(X, TF32, padded_step, long_fma_step)                    \
+    WORDS(X, HF32, padded_step, long_fma_step)                    \
     FLOAT(X, FP16, short_fma_step) FLOAT(X, BF16, short_fma_step) \
     FLOAT(X, E4M3, short_fma_step) FLOAT(X, E5M2, short_fma_step) \
     WIDENING(X, FP16) WIDENING(X, BF16)

@@ -15,15 +15,28 @@ VEC_INLINE bool is_signed(PTODataType type)
 }
 
 /* The range of an integer type, as far as it lies in that of S32. */
-VEC_INLINE int32_t least(PTODataType type)
-{
-    return is_signed(type) ? INT32_MIN >> (32 - pto_type_bits(type)) : 0;
-}
-
 VEC_INLINE int32_t greatest(PTODataType type)
 {
-    return MIN(UINT32_MAX >> (32 - pto_type_bits(type) + is_signed(type)),
+    return MIN(UINT64_MAX >> (64 - pto_type_bits(type) + is_signed(type)),
                INT32_MAX);
+}
+
+VEC_INLINE int32_t least(PTODataType type)
+{
+    return is_signed(type) ? ~greatest(type) : 0;
+}
+
+/* Whether load_words() loses something of an integer. */
+VEC_INLINE bool exceeds_words(PTODataType type, const void *p)
+{
+    Vec signs;
+
+    if (pto_type_bits(type) < 64) {
+        return false;
+    }
+    signs = load_halves(p, 0) >> 31;
+    return any_above(is_signed(type) ? load_halves(p, 1) ^ signs
+                                     : load_halves(p, 1) | signs, 0);
 }
 
 VEC_INLINE Vec clamp(PTODataType type, Vec words)
@@ -36,6 +49,10 @@ VEC_INLINE void integer_step(Cursor *at, Form form)
 {
     Vec words = load_words(form.type, at->a);
 
+    if (at->saturate && exceeds_words(form.type, at->a)) {
+        step_exactly(at, form);
+        return;
+    }
     if (at->saturate && form.type == PTO_U32) {
         words = vec_min_max(false, 32, false, words,
                             vec_word(greatest(form.to)));
@@ -45,15 +62,18 @@ VEC_INLINE void integer_step(Cursor *at, Form form)
     store_words(form.to, at->dst, words);
 }
 
+VEC_INLINE VecF32 load_source(Cursor *at, Form form, size_t offset)
+{
+    return load_float(form.type, at->a + offset);
+}
+
 VEC_INLINE void float_step(Cursor *at, Form form)
 {
-    VecF32 x = load_float(form.type, at->a);
-
     if (form.to == PTO_FP32 && unlikely(at->saturate) &&
-        any_word(magnitude_of(x) == F32_INFINITY)) {
+        any_greater(magnitude_of(load_source(at, form, 0)), F32_MAX)) {
         step_exactly(at, form);
     } else {
-        store_float(at, form, at->dst, x);
+        store_produced(at, form, load_source);
     }
 }
 
@@ -68,29 +88,32 @@ VEC_INLINE Vec find_large(PTODataType type, Vec words)
     return vec_below(32, vec_word(EXACT_LIMIT + offset), words + offset);
 }
 
-VEC_INLINE void from_integer_step(Cursor *at, Form form)
+VEC_INLINE VecF32 load_integers(Cursor *at, Form form, size_t offset)
 {
     const int32_t low_bits = UINT32_MAX / EXACT_LIMIT;
-    Vec words = load_words(form.type, at->a);
-    Vec large = find_large(form.type, words);
-    VecF32 x;
+    Vec words = load_words(form.type, at->a + offset);
 
+    /* Round to odd what FP32 cannot hold, for the rounding to come. */
     if (form.to != PTO_FP32) {
-        /* Round to odd what FP32 cannot hold, for the rounding to come. */
-        words = vec_select(large,
+        words = vec_select(find_large(form.type, words),
                            (words | ((words & low_bits) + low_bits)) &
                            ~low_bits, words);
-    } else if (unlikely(at->rounding != PTO_ROUND_RNE) && any_word(large)) {
-        step_exactly(at, form);
-        return;
     }
+    return form.type == PTO_U32 ? __builtin_convertvector((VecU32)words, VecF32)
+                                : to_float(words);
+}
 
-    x = form.type == PTO_U32 ? __builtin_convertvector((VecU32)words, VecF32)
-                             : to_float(words);
-    if (form.to == PTO_FP32) {
-        vec_store(at->dst, (Vec)x);
+VEC_INLINE void from_integer_step(Cursor *at, Form form)
+{
+    if (form.to != PTO_FP32) {
+        store_produced(at, form, load_integers);
+    } else if (unlikely(exceeds_words(form.type, at->a) ||
+                        (at->rounding != PTO_ROUND_RNE &&
+                         any_word(find_large(form.type,
+                                             load_words(form.type, at->a)))))) {
+        step_exactly(at, form);
     } else {
-        store_float(at, form, at->dst, x);
+        vec_store(at->dst, (Vec)load_integers(at, form, 0));
     }
 }
 
@@ -126,31 +149,39 @@ VEC_INLINE Vec round_sum(Vec whole, VecF32 rest, PTORounding rounding)
     return lower - up;
 }
 
+/* Gives the words that the result's type cannot hold their value and flag. */
+VEC_INLINE Vec fit_words(Cursor *at, Form form, Vec words, VecF32 rest)
+{
+    Vec clamped = clamp(form.to, words), outside = clamped != words;
+    int32_t indefinite = is_signed(form.to) ? least(form.to) : -1;
+
+    at->flags |= any_word(outside) ? PTO_FLAG_NV : 0;
+    at->inexact |= magnitude_of(rest) & ~outside;
+    return at->saturate ? clamped
+                        : vec_select(outside, vec_word(indefinite), words);
+}
+
 VEC_INLINE void to_integer_step(Cursor *at, Form form)
 {
     VecF32 x = load_float(form.type, at->a), rest;
-    Vec words, outside;
+    Vec words = __builtin_convertvector(x, Vec);
 
-    if (unlikely(any_word(magnitude_of(x) >= F32_POWER(31)))) {
+    /* To an unsigned type, a negative number counts as a great one. */
+    bool fits = !any_above(is_signed(form.to) ? magnitude_of(x) : (Vec)x,
+                           ((Vec)to_float(vec_word(greatest(form.to))))[0] - 1);
+
+    if (likely(fits && at->rounding == PTO_ROUND_RTZ)) {
+        at->inexact |= (Vec)(to_float(words) - x);
+    } else if (likely(fits && at->rounding == PTO_ROUND_RNE)) {
+        words = vec_to_nearest(x);
+        at->inexact |= (Vec)(to_float(words) - x);
+    } else if (unlikely(any_greater(magnitude_of(x), F32_POWER(31) - 1))) {
         step_exactly(at, form);
         return;
+    } else {
+        rest = x - to_float(words);
+        words = fit_words(at, form, round_sum(words, rest, at->rounding), rest);
     }
-    words = __builtin_convertvector(x, Vec);
-    rest = x - to_float(words);
-    if (at->rounding != PTO_ROUND_RTZ) {
-        words = round_sum(words, rest, at->rounding);
-    }
-
-    outside = clamp(form.to, words) != words;
-    if (form.to != PTO_S32 && any_word(outside)) {
-        at->flags |= PTO_FLAG_NV;
-        rest = (VecF32)((Vec)rest & ~outside);
-        words = at->saturate
-                ? clamp(form.to, words)
-                : vec_select(outside, vec_word(is_signed(form.to)
-                                               ? least(form.to) : -1), words);
-    }
-    at->inexact |= magnitude_of(rest);
     store_words(form.to, at->dst, words);
 }
 
@@ -158,7 +189,7 @@ VEC_INLINE void to_double_step(Cursor *at, Form form)
 {
     VecF32 x = load_float(PTO_FP32, at->a);
 
-    if (unlikely(any_word(magnitude_of(x) > F32_MAX))) {
+    if (unlikely(any_greater(magnitude_of(x), F32_MAX))) {
         step_exactly(at, form);
     } else {
         vec_store(at->dst, (Vec)vec_to_double(x, 0));
@@ -168,12 +199,15 @@ VEC_INLINE void to_double_step(Cursor *at, Form form)
 
 VEC_INLINE void from_double_step(Cursor *at, Form form)
 {
-    if (unlikely(at->rounding != PTO_ROUND_RNE || at->saturate)) {
+    VecF64 low = (VecF64)vec_load(at->a);
+    VecF64 high = (VecF64)vec_load(at->a + VEC_BYTES);
+
+    if (form.to != PTO_FP32) {
+        store_doubles(at, form, low, high);
+    } else if (unlikely(at->rounding != PTO_ROUND_RNE || at->saturate)) {
         step_exactly(at, form);
     } else {
-        store_float(at, form, at->dst,
-                    vec_to_float((VecF64)vec_load(at->a),
-                                 (VecF64)vec_load(at->a + VEC_BYTES)));
+        store_float(at, form, at->dst, vec_to_float(low, high));
     }
 }
 
@@ -228,9 +262,13 @@ VEC_INLINE void dequantize_step(Cursor *at, Form form)
 #define CONVERSION(X, step, from, to, fpu) \
     X(map, step, CONVERT, from, to, VEC_WORDS, fpu)
 
-#define FLOATS(X, one, other)                                \
-    CONVERSION(X, float_step, one, other, RAISES)            \
-    CONVERSION(X, float_step, other, one, RAISES)
+#define PRODUCED(X, step, from, to) \
+    X(map, step, CONVERT, from, to, PRODUCED_LANES(to), RAISES)
+
+#define FLOATS(X, one, other) \
+    PRODUCED(X, float_step, one, other) PRODUCED(X, float_step, other, one)
+
+#define FROM_DOUBLE(X, to) CONVERSION(X, from_double_step, FP64, to, RAISES)
 
 #define INTEGERS(X, one, other)                              \
     CONVERSION(X, integer_step, one, other, UNUSED)          \
@@ -238,7 +276,7 @@ VEC_INLINE void dequantize_step(Cursor *at, Form form)
 
 #define MIXED(X, floating, integer)                          \
     CONVERSION(X, to_integer_step, floating, integer, ROUNDS) \
-    CONVERSION(X, from_integer_step, integer, floating, RAISES)
+    PRODUCED(X, from_integer_step, integer, floating)
 
 #define INTEGER(X, type) MIXED(X, FP32, type) INTEGERS(X, S32, type)
 
@@ -254,10 +292,12 @@ VEC_INLINE void dequantize_step(Cursor *at, Form form)
     CONVERSION(X, float_step, FP32, FP32, RAISES)                            \
     CONVERSION(X, float_step, E8M0, FP32, RAISES)                            \
     CONVERSION(X, to_double_step, FP32, FP64, ROUNDS)                        \
-    CONVERSION(X, from_double_step, FP64, FP32, RAISES)                      \
+    FLOATS(X, FP32, HIF8)                                                    \
+    FROM_DOUBLE(X, FP32) FROM_DOUBLE(X, FP16) FROM_DOUBLE(X, BF16)           \
     CONVERSION(X, integer_step, S32, S32, UNUSED)                            \
     INTEGER(X, U32) INTEGER(X, S16) INTEGER(X, U16) INTEGER(X, S8)           \
     INTEGER(X, U8) INTEGER(X, S4X2) INTEGER(X, U4X2)                         \
+    INTEGER(X, S64) INTEGER(X, U64)                                          \
     MIXED(X, FP32, S32) MIXED(X, FP16, S32) MIXED(X, BF16, S32)              \
     MIXED(X, FP16, S8) MIXED(X, BF16, S8)                                    \
     QUANTIZED(X, S8) QUANTIZED(X, U8)

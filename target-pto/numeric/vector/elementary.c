@@ -18,7 +18,10 @@
 /* Beyond this, an exponential is outside the range of FP32. */
 #define EXP_LIMIT 128.0f
 
-#define F64_FRACTION_BITS 52
+VEC_INLINE VecF64 splat(double value)
+{
+    return value - (VecF64) {};
+}
 
 VEC_INLINE VecF64 multiply_add(VecF64 a, VecF64 b, VecF64 c)
 {
@@ -31,11 +34,11 @@ VEC_INLINE VecF64 multiply_add(VecF64 a, VecF64 b, VecF64 c)
 
 VEC_INLINE VecF64 polynomial(const double *coefficients, int count, VecF64 x)
 {
-    VecF64 sum = coefficients[count - 1] - (VecF64) {};
+    VecF64 sum = splat(coefficients[count - 1]);
 
 #pragma GCC unroll 16
     for (int i = count - 2; i >= 0; i--) {
-        sum = multiply_add(sum, x, coefficients[i] - (VecF64) {});
+        sum = multiply_add(sum, x, splat(coefficients[i]));
     }
     return sum;
 }
@@ -50,8 +53,8 @@ VEC_INLINE VecF64 estimate_exp(VecF32 argument, int half)
     /* Adding this leaves the nearest integer in the low bits. */
     const double shifter = 0x1.8p52;
     VecF64 x = vec_to_double(argument, half);
-    VecF64 power = x * (1 / LN2) + shifter;
-    VecF64 rest = x - (power - shifter) * LN2;
+    VecF64 power = multiply_add(x, splat(1 / LN2), splat(shifter));
+    VecF64 rest = multiply_add(shifter - power, splat(LN2), x);
 
     return (VecF64)((VecU64)polynomial(series, ARRAY_SIZE(series), rest) +
                     ((VecU64)power << F64_FRACTION_BITS));
@@ -145,7 +148,8 @@ VEC_INLINE void elementary_step(Cursor *at, Form form)
         store_float(at, form, at->dst, result);
         return;
     }
-    if (form.op == PTO_K_EXP) {
+    if (form.op == PTO_K_EXP &&
+        any_above((Vec)result - F32_MIN_NORMAL, F32_MAX - F32_MIN_NORMAL)) {
         at->flags |=
             (any_word(inexact & ((Vec)result > F32_MAX)) ? PTO_FLAG_OF : 0) |
             (any_word(inexact & ((Vec)result < F32_MIN_NORMAL))
@@ -161,6 +165,7 @@ VEC_INLINE void elementary_step(Cursor *at, Form form)
 
 #define BODIES(X)                                                   \
     FUNCTIONS(X, FP32) FUNCTIONS(X, FP16) FUNCTIONS(X, BF16)        \
+    FUNCTIONS(X, TF32) FUNCTIONS(X, HF32)                           \
     FUNCTIONS(X, E4M3) FUNCTIONS(X, E5M2)
 
 DEFINE_BODIES(pto_elementary_bodies, BODIES);

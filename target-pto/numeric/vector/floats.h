@@ -16,6 +16,9 @@ enum {
     F32_INFINITY = 0x7f800000,
     F32_NAN = 0x7fc00000,
     F32_MAGNITUDE = 0x7fffffff,
+
+    F64_FRACTION_BITS = 52,
+    F64_BIAS = 1023,
 };
 
 #define F32_POWER(exponent) ((F32_BIAS + (exponent)) << F32_FRACTION_BITS)
@@ -35,13 +38,31 @@ VEC_INLINE bool any_word(Vec mask)
     return vec_mask_to_bits(32, mask);
 }
 
-/* The comparison raises NV on the host for a signaling NaN. */
-VEC_INLINE VecF32 canonical(VecF32 x)
+/* Whether any word is above @limit, as an unsigned number. */
+VEC_INLINE bool any_above(Vec words, uint32_t limit)
 {
-    return (VecF32)vec_select(x != x, vec_word(F32_NAN), (Vec)x);
+    return vec_find_less(32, false, vec_word(limit), words);
 }
 
-/* Extends each element by its sign if it is a signed integer. */
+/* The same for words that are not negative, which some hosts do faster. */
+VEC_INLINE bool any_greater(Vec words, int32_t limit)
+{
+    return vec_find_less(32, true, vec_word(limit), words);
+}
+
+/* Raises NV on the host for a signaling NaN. */
+VEC_INLINE VecF32 canonical(VecF32 x)
+{
+    return vec_replace_nans(x, vec_word(F32_NAN));
+}
+
+/* The low or the high words of VEC_WORDS elements of 64 bits. */
+VEC_INLINE Vec load_halves(const uint8_t *p, int high)
+{
+    return vec_unzip(32, vec_load(p), vec_load(p + VEC_BYTES), high);
+}
+
+/* Extends a signed integer by its sign, and cuts a wider element short. */
 VEC_INLINE Vec load_words(PTODataType type, const void *p)
 {
     bool is_signed = pto_type_kind(type) == PTO_KIND_SIGNED;
@@ -57,6 +78,8 @@ VEC_INLINE Vec load_words(PTODataType type, const void *p)
         return is_signed ? top >> 28 : vec_shr(32, top, vec_word(28));
     case 32:
         return vec_load(p);
+    case 64:
+        return load_halves(p, 0);
     default:
         return vec_load_extend(pto_type_bits(type), is_signed, p);
     }
@@ -77,9 +100,36 @@ VEC_INLINE void store_words(PTODataType type, uint8_t *p, Vec words)
     case 32:
         vec_store(p, words);
         break;
+    case 64:
+        vec_store(p, vec_zip(words, words >> 31, 0));
+        vec_store(p + VEC_BYTES, vec_zip(words, words >> 31, 1));
+        break;
     default:
         vec_store_truncate(pto_type_bits(type), p, words);
     }
+}
+
+/* A HiF8's prefix tells how its other bits divide. */
+VEC_INLINE VecF32 decode_hif8(Vec words)
+{
+    Vec body = words & (HIF8_SIGN - 1), wide = (body << F32_FRACTION_BITS) +
+                                               F32_POWER(-HIF8_SUBNORMAL_BIAS);
+
+#pragma GCC unroll 5
+    for (int width = 0; width < HIF8_RANGES; width++) {
+        const PTOHiF8Range range = pto_hif8_range(width);
+        const int32_t leading = width ? F32_MIN_NORMAL << (width - 1) : 0;
+        Vec fields = (body - range.prefix)
+                     << (F32_FRACTION_BITS - range.fraction_bits);
+        Vec exponent = fields & -F32_MIN_NORMAL;
+
+        fields += vec_select((fields & leading) != 0, -2 * exponent,
+                             vec_word(leading));
+        wide = vec_select(body >= range.prefix, fields + F32_POWER(0), wide);
+    }
+    wide = vec_select(body == HIF8_INFINITY, vec_word(F32_INFINITY), wide);
+    return (VecF32)vec_select(body == 0, (words != 0) & F32_NAN,
+                              wide | (words & HIF8_SIGN) << 24);
 }
 
 /* Exact, and a signaling NaN stays one. */
@@ -91,6 +141,9 @@ VEC_INLINE VecF32 decode_float(PTODataType type, Vec words)
     Vec magnitude = words & (sign - 1), wide;
     VecF32 subnormal;
 
+    if (f.family == PTO_FORMAT_TAPERED) {
+        return decode_hif8(words);
+    }
     if (f.family == PTO_FORMAT_SCALE) {
         wide = vec_max(words << shift, vec_word(F32_MIN_NORMAL / 2));
         return (VecF32)(wide | ((wide == F32_INFINITY) & F32_NAN));
@@ -124,38 +177,55 @@ Vec PTO_PATH_SYMBOL(pto_narrow)(PTODataType type, VecF32 x,
                                 PTORounding rounding, bool saturate,
                                 unsigned *flags);
 
+VEC_INLINE Vec narrow(Cursor *at, PTODataType type, VecF32 x)
+{
+    unsigned flags = 0;
+    Vec words = PTO_PATH_SYMBOL(pto_narrow)(type, x, at->rounding, at->saturate,
+                                            &flags);
+
+    at->flags |= flags;
+    return words;
+}
+
+/* Adds what makes dropping @count bits round to nearest even. */
+VEC_INLINE Vec add_half(Vec bits, int count)
+{
+    return bits + ((1 << (count - 1)) - 1) + (bits >> count & 1);
+}
+
+/* Whether rounding @x to @f may overflow or underflow, or meets a NaN. */
+VEC_INLINE bool is_unusual(PTOFormat f, VecF32 x, bool check_tiny)
+{
+    const int32_t least = F32_POWER(1 - f.bias);
+    const int32_t greatest = F32_POWER(-f.bias) +
+        (pto_format_max(f) << (F32_FRACTION_BITS - f.fraction_bits));
+    Vec magnitude = magnitude_of(x);
+
+    return any_greater(magnitude, greatest) ||
+           (check_tiny && any_above(-magnitude, -least));
+}
+
 /* Rounds to a format shorter than FP32, without the host's FPU. */
 VEC_INLINE Vec encode_float(Cursor *at, PTODataType type, VecF32 x)
 {
     const PTOFormat f = pto_format(type);
     const int shift = F32_FRACTION_BITS - f.fraction_bits;
     const int32_t rebias = F32_POWER(-f.bias), sign = pto_format_sign(f);
-    const int32_t least = rebias + F32_MIN_NORMAL;
-    const int32_t greatest = rebias + (pto_format_max(f) << shift);
-    Vec magnitude = magnitude_of(x), bits = (Vec)x;
-    Vec half = (bits >> shift & 1) + ((1 << (shift - 1)) - 1);
-    uint64_t unusual = vec_mask_to_bits(32, magnitude > greatest);
+    Vec bits = (Vec)x;
 
     /* With FP32's exponent, a subnormal differs only in its flags. */
-    if (rebias || at->want_flags) {
-        unusual |= vec_mask_to_bits(32, vec_below(32, magnitude - 1,
-                                                  vec_word(least - 1)));
-    }
-    if (unlikely(unusual || at->rounding != PTO_ROUND_RNE)) {
-        unsigned flags = 0;
-        Vec words = PTO_PATH_SYMBOL(pto_narrow)(type, x, at->rounding,
-                                                at->saturate, &flags);
-
-        at->flags |= flags;
-        return words;
+    if (f.family == PTO_FORMAT_TAPERED ||
+        unlikely(at->rounding != PTO_ROUND_RNE ||
+                 is_unusual(f, x, rebias || at->want_flags))) {
+        return narrow(at, type, x);
     }
 
     at->inexact |= bits & ((1 << shift) - 1);
     if (!rebias) {
-        return (Vec)((VecU32)(bits + half) >> shift << f.padding_bits);
+        return (Vec)((VecU32)add_half(bits, shift) >> shift << f.padding_bits);
     }
-    return (vec_max(magnitude - rebias, (Vec) {}) + half) >> shift |
-           (bits >> 31 & sign);
+    return add_half(vec_max(magnitude_of(x) - rebias, (Vec) {}), shift)
+           >> shift | (bits >> 31 & sign);
 }
 
 /* Whether the host's conversion to FP16 gives all that is asked for. */
@@ -176,6 +246,76 @@ VEC_INLINE void store_float(Cursor *at, Form form, void *p, VecF32 x)
 #endif
     store_words(form.to, p, form.to == PTO_FP32 ? (Vec)canonical(x)
                                                 : encode_float(at, form.to, x));
+}
+
+/*
+ * Two vectors make one of BF16.  One look at the packed result shows that
+ * there was nothing special, unless it has zeros.
+ */
+VEC_INLINE void store_bfloats(Cursor *at, void *p, VecF32 low, VecF32 high)
+{
+    const PTOFormat f = pto_format(PTO_BF16);
+    const uint16_t least = (1 << f.fraction_bits) + 1;
+    const uint16_t greatest = pto_format_max(f), magnitude = INT16_MAX;
+    Vec packed = vec_unzip(16, add_half((Vec)low, 16), add_half((Vec)high, 16),
+                           1);
+    bool suspect = vec_find_less(16, false, vec_splat(16, greatest - least),
+                                 (Vec)(((VecU16)packed & magnitude) - least));
+
+    if (unlikely(at->rounding != PTO_ROUND_RNE ||
+                 (suspect && (is_unusual(f, low, true) ||
+                              is_unusual(f, high, true))))) {
+        packed = vec_unzip(16, narrow(at, PTO_BF16, low),
+                           narrow(at, PTO_BF16, high), 0);
+    } else {
+        at->inexact |= ((Vec)low | (Vec)high) & UINT16_MAX;
+    }
+    vec_store(p, packed);
+}
+
+/* Gives VEC_WORDS results, from the sources' elements at @offset bytes on. */
+typedef VecF32 Producer(Cursor *at, Form form, size_t offset);
+
+/* The lanes of a step that calls store_produced(). */
+#define PRODUCED_LANES(to) (PTO_##to == PTO_BF16 ? 2 * VEC_WORDS : VEC_WORDS)
+
+VEC_INLINE void store_produced(Cursor *at, Form form, Producer *produce)
+{
+    VecF32 x = produce(at, form, 0);
+
+    if (form.to == PTO_BF16) {
+        store_bfloats(at, at->dst, x,
+                      produce(at, form,
+                              VEC_WORDS * pto_type_bits(form.type) / 8));
+    } else {
+        store_float(at, form, at->dst, x);
+    }
+}
+
+/* Rounds to odd, for a rounding still to come.  Only for FP32's range. */
+VEC_INLINE VecF32 to_odd_float(VecF64 low, VecF64 high)
+{
+    const uint64_t dropped = BIT_ULL(F64_FRACTION_BITS - F32_FRACTION_BITS) - 1;
+    VecU64 a = (VecU64)low, b = (VecU64)high;
+
+    return vec_to_float((VecF64)((a | ((a & dropped) + dropped)) & ~dropped),
+                        (VecF64)((b | ((b & dropped) + dropped)) & ~dropped));
+}
+
+/* Stores FP64 in a format shorter than FP32. */
+VEC_INLINE void store_doubles(Cursor *at, Form form, VecF64 low, VecF64 high)
+{
+    const int32_t unit = 1 << (F64_FRACTION_BITS - 32);
+    const int32_t least = (F64_BIAS + 1 - F32_BIAS) * unit;
+    const int32_t beyond = (F64_BIAS + 1 + F32_BIAS) * unit;
+    Vec top = (vec_unzip(32, (Vec)low, (Vec)high, 1) & INT32_MAX) |
+              ((vec_unzip(32, (Vec)low, (Vec)high, 0) != 0) & 1);
+
+    if (unlikely(any_greater(top, beyond - 1) || any_above(-top, -least))) {
+        step_exactly(at, form);
+    } else {
+        store_float(at, form, at->dst, to_odd_float(low, high));
+    }
 }
 
 #endif

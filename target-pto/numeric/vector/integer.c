@@ -3,7 +3,7 @@
  * Integer arithmetic and bitwise operations.
  */
 #include "qemu/osdep.h"
-#include "loops.h"
+#include "floats.h"
 
 VEC_INLINE Vec shift_once(Form form, Vec a, Vec count)
 {
@@ -79,7 +79,23 @@ VEC_INLINE void copy_step(Cursor *at, Form form)
     vec_store(at->dst, vec_load(at->a));
 }
 
-/* No host divides vectors of integers, so a step is one element. */
+/* FP32 holds a quotient of short integers closely enough to truncate it. */
+VEC_INLINE void short_divide_step(Cursor *at, Form form)
+{
+    Vec a = load_words(form.type, at->a), b = load_words(form.type, at->b);
+    Vec quotient, rest;
+
+    if (unlikely(vec_find_equal(32, b, (Vec) {}))) {
+        step_exactly(at, form);
+        return;
+    }
+    quotient = __builtin_convertvector(to_float(a) / to_float(b), Vec);
+    rest = a - quotient * b;
+    rest += (rest != 0) & ((rest ^ b) < 0) & b;
+    store_words(form.type, at->dst, form.op == PTO_K_DIV ? quotient : rest);
+}
+
+/* No host divides vectors of longer ones, so a step is one element. */
 VEC_INLINE void divide_step(Cursor *at, Form form)
 {
     unsigned bits = pto_type_bits(form.type);
@@ -126,9 +142,11 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
 #define WHOLE(X, loop, step, op, sign, bits) \
     X(loop, step, op, sign##bits, sign##bits, VEC_LANES(bits), UNUSED)
 
-#define DIVISIONS(X, type)                             \
-    X(map, divide_step, DIV, type, type, 1, UNUSED)    \
-    X(map, divide_step, REM, type, type, 1, UNUSED)
+#define DIVISIONS(X, step, bits, lanes, fpu)           \
+    X(map, step, DIV, U##bits, U##bits, lanes, fpu)    \
+    X(map, step, REM, U##bits, U##bits, lanes, fpu)    \
+    X(map, step, DIV, S##bits, S##bits, lanes, fpu)    \
+    X(map, step, REM, S##bits, S##bits, lanes, fpu)
 
 /* Where the sign plays no part, the unsigned body serves both types. */
 #define WIDTH(X, bits)                                 \
@@ -151,10 +169,13 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
     WHOLE(X, row, FOLDER, ROW_SUM, U, bits)            \
     WHOLE(X, row, FOLDER, ROW_PROD, U, bits)           \
     WHOLE(X, column, FOLDER, COL_SUM, U, bits)         \
-    WHOLE(X, column, FOLDER, COL_PROD, U, bits)        \
-    DIVISIONS(X, U##bits)                              \
-    DIVISIONS(X, S##bits)
+    WHOLE(X, column, FOLDER, COL_PROD, U, bits)
 
-#define BODIES(X) WIDTH(X, 8) WIDTH(X, 16) WIDTH(X, 32) WIDTH(X, 64)
+#define BODIES(X)                                          \
+    WIDTH(X, 8) WIDTH(X, 16) WIDTH(X, 32) WIDTH(X, 64)     \
+    DIVISIONS(X, short_divide_step, 8, VEC_WORDS, ROUNDS)  \
+    DIVISIONS(X, short_divide_step, 16, VEC_WORDS, ROUNDS) \
+    DIVISIONS(X, divide_step, 32, 1, UNUSED)               \
+    DIVISIONS(X, divide_step, 64, 1, UNUSED)
 
 DEFINE_BODIES(pto_integer_bodies, BODIES);

@@ -167,13 +167,30 @@ VEC_INLINE unsigned column_loop(const PTOKernel *k, const PTOKernelArgs *args,
     return cursor_flags(&at);
 }
 
-/* Brings the bytes from @distance on down to the start of the vector. */
-VEC_INLINE Vec move_down(Vec v, int distance)
+/* Leaves in lane n, of 32 bits or more, what all of @totals[n] comes to. */
+VEC_INLINE Vec merge_rows(Cursor *at, Form form, Folder folder, Vec *totals,
+                          unsigned lane_bits)
 {
-    if (distance < 4) {
-        return (Vec)((VecU32)v >> 8 * distance);
+    Vec merged;
+
+#pragma GCC unroll 4
+    for (int count = VEC_LANES(lane_bits) / 2; count; count /= 2) {
+#pragma GCC unroll 8
+        for (int i = 0; i < count; i++) {
+            Vec one = totals[2 * i], other = totals[2 * i + 1];
+
+            totals[i] = folder.combine(at, form,
+                                       vec_unzip(lane_bits, one, other, 0),
+                                       vec_unzip(lane_bits, one, other, 1));
+        }
     }
-    return __builtin_shuffle(v, vec_iota() ^ distance / 4);
+    merged = totals[0];
+#pragma GCC unroll 2
+    for (int shift = 16; shift >= pto_type_bits(form.type); shift /= 2) {
+        merged = folder.combine(at, form, merged,
+                                (Vec)((VecU32)merged >> shift));
+    }
+    return merged;
 }
 
 /* Only for steps whose order does not matter, on lanes of the type's width. */
@@ -181,32 +198,43 @@ VEC_INLINE unsigned row_loop(const PTOKernel *k, const PTOKernelArgs *args,
                              Form form, Folder folder)
 {
     const PTOKernelArgs all = *args;
-    const int size = pto_type_bits(form.type) / 8;
+    const size_t size = pto_type_bits(form.type) / 8;
+    const size_t lane_size = MAX(size, 4), group = VEC_BYTES / lane_size;
     const uint8_t *a = all.a, *b = all.b;
     uint8_t *dst = all.dst;
     Cursor at = cursor_start(k, args, form);
 
-    for (size_t left = all.rows; left; left--) {
-        Vec first = load_splat(size * 8, b);
-        Vec total = folder.load(&at, form, a);
+    for (size_t first = 0; first < all.rows; first += group) {
+        size_t rows = MIN(group, all.rows - first), row = 0;
+        PTO_UNINITIALIZED Vec totals[VEC_WORDS];
+        Vec ends = load_splat(size * 8, b), total;
 
-        for (size_t i = VEC_BYTES; i < all.columns * size; i += VEC_BYTES) {
-            total = folder.combine(&at, form, total,
-                                   folder.load(&at, form, a + i));
+        for (size_t i = 0; all.b_stride && i < rows; i++) {
+            memcpy((uint8_t *)&ends + i * lane_size, b, size);
+            b += all.b_stride * size;
         }
-#pragma GCC unroll 6
-        for (int distance = VEC_BYTES / 2; distance >= size; distance /= 2) {
-            total = folder.combine(&at, form, total,
-                                   move_down(total, distance));
+        do {
+            total = folder.load(&at, form, a);
+            for (size_t i = VEC_BYTES; i < all.columns * size; i += VEC_BYTES) {
+                total = folder.combine(&at, form, total,
+                                       folder.load(&at, form, a + i));
+            }
+            totals[row++] = total;
+            a += all.a_stride * size;
+        } while (row < rows);
+        while (row < group) {
+            totals[row++] = total;
         }
-        total = folder.combine(&at, form, total,
-                               folder.load(&at, form, &first));
-        folder.store(&at, form, &first, total);
-        memcpy(dst, &first, size);
 
-        a += all.a_stride * size;
-        b += all.b_stride * size;
-        dst += all.dst_stride * size;
+        total = merge_rows(&at, form, folder, totals, lane_size * 8);
+        folder.store(&at, form, &ends,
+                     folder.combine(&at, form, total,
+                                    folder.load(&at, form, &ends)));
+#pragma GCC unroll 4
+        for (size_t i = 0; i < rows; i++) {
+            memcpy(dst, (uint8_t *)&ends + i * lane_size, size);
+            dst += all.dst_stride * size;
+        }
     }
     return cursor_flags(&at);
 }
@@ -220,8 +248,8 @@ VEC_INLINE unsigned row_loop(const PTOKernel *k, const PTOKernelArgs *args,
     const PTOKernelBody PTO_PATH_SYMBOL(table)[] = { LIST(BODY_ENTRY) {} }
 
 #define BODY_FUNCTION(loop, step, op, type, to, lanes, fpu)               \
-    static unsigned op##_##type##_##to(const PTOKernel *k,                \
-                                       const PTOKernelArgs *args)         \
+    static unsigned QEMU_FLATTEN                                          \
+    op##_##type##_##to(const PTOKernel *k, const PTOKernelArgs *args)     \
     {                                                                     \
         const Form form = {                                               \
             PTO_K_##op, PTO_##type, PTO_##to, lanes, PTO_FPU_##fpu        \

@@ -70,6 +70,11 @@ VEC_INLINE VecF32 vec_to_float(VecF64 low, VecF64 high)
     return vcvt_high_f32_f64(vcvt_f32_f64(low), high);
 }
 
+VEC_INLINE Vec vec_to_nearest(VecF32 x)
+{
+    return vcvtnq_s32_f32(x);
+}
+
 VEC_INLINE VecF32 vec_sqrt(VecF32 x)
 {
     return vsqrtq_f32(x);

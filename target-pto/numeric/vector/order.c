@@ -20,19 +20,38 @@ VEC_INLINE Vec sign_bits(unsigned bits)
     return vec_splat(bits, BIT_ULL(bits - 1));
 }
 
+VEC_INLINE Vec magnitudes(Form form, Vec x)
+{
+    return x & ~sign_bits(pto_type_bits(form.type));
+}
+
+VEC_INLINE Vec last_number(Form form)
+{
+    return vec_splat(pto_type_bits(form.type),
+                     pto_format_last_number(pto_format(form.type)));
+}
+
+VEC_INLINE bool has_nan(Form form, Vec x)
+{
+    return is_float(form) &&
+           unlikely(vec_find_less(pto_type_bits(form.type), true,
+                                  last_number(form), magnitudes(form, x)));
+}
+
+VEC_INLINE bool any_nan(Form form, Vec a, Vec b)
+{
+    return has_nan(form, vec_min_max(true, pto_type_bits(form.type), true,
+                                     magnitudes(form, a), magnitudes(form, b)));
+}
+
 /* The lanes that hold a NaN.  Raises NV for a signaling one. */
-VEC_INLINE Vec find_nans(Cursor *at, Form form, Vec x, bool *any)
+VEC_INLINE Vec find_nans(Cursor *at, Form form, Vec x)
 {
     unsigned bits = pto_type_bits(form.type);
-    PTOFormat f = pto_format(form.type);
-    Vec magnitude = x & ~sign_bits(bits);
-    Vec nans = vec_less(bits, vec_splat(bits, pto_format_last_number(f)),
-                        magnitude);
+    Vec quiet = vec_splat(bits, pto_format_nan(pto_format(form.type)));
+    Vec nans = vec_less(bits, last_number(form), magnitudes(form, x));
 
-    *any = vec_mask_to_bits(bits, nans);
-    if (unlikely(*any) &&
-        vec_any(nans & vec_less(bits, magnitude,
-                                vec_splat(bits, pto_format_nan(f))))) {
+    if (vec_any(nans & vec_less(bits, magnitudes(form, x), quiet))) {
         at->flags |= PTO_FLAG_NV;
     }
     return nans;
@@ -60,15 +79,11 @@ VEC_INLINE Vec nan_key(Form form)
 
 VEC_INLINE Vec load_key(Cursor *at, Form form, const void *p)
 {
-    Vec x = vec_load(p), nans;
-    bool any;
+    Vec x = vec_load(p);
+    Vec key = is_float(form) ? flip_negatives(pto_type_bits(form.type), x) : x;
 
-    if (!is_float(form)) {
-        return x;
-    }
-    nans = find_nans(at, form, x, &any);
-    x = flip_negatives(pto_type_bits(form.type), x);
-    return unlikely(any) ? vec_select(nans, nan_key(form), x) : x;
+    return has_nan(form, x)
+           ? vec_select(find_nans(at, form, x), nan_key(form), key) : key;
 }
 
 VEC_INLINE Vec combine_keys(Cursor *at, Form form, Vec a, Vec b)
@@ -93,46 +108,55 @@ VEC_INLINE void store_key(Cursor *at, Form form, void *p, Vec key)
 
 VEC_INLINE void min_max_step(Cursor *at, Form form)
 {
-    Vec a = load_key(at, form, at->a), b = load_key(at, form, at->b);
+    unsigned bits = pto_type_bits(form.type);
+    Vec a = vec_load(at->a), b = vec_load(at->b), result;
 
-    store_key(at, form, at->dst, combine_keys(at, form, a, b));
+    if (any_nan(form, a, b)) {
+        store_key(at, form, at->dst,
+                  combine_keys(at, form, load_key(at, form, at->a),
+                               load_key(at, form, at->b)));
+        return;
+    }
+
+    /* As integers, two negative numbers are in the opposite order. */
+    result = combine_keys(at, form, a, b);
+    if (is_float(form)) {
+        result ^= vec_is_negative(bits, a & b) & (a ^ b);
+    }
+    vec_store(at->dst, result);
 }
 
 /* An integer with the element's order, the same for both zeros. */
-VEC_INLINE Vec load_comparand(Cursor *at, Form form, const void *p,
-                              uint64_t *unordered)
+VEC_INLINE Vec comparand(Form form, Vec x)
 {
     unsigned bits = pto_type_bits(form.type);
-    Vec x = vec_load(p), nans;
-    bool any;
 
-    if (!is_float(form)) {
-        return x;
-    }
-    nans = find_nans(at, form, x, &any);
-    *unordered |= vec_mask_to_bits(bits, nans);
-    return vec_select(vec_is_negative(bits, x),
-                      vec_sub(bits, sign_bits(bits), x), x);
+    return is_float(form) ? vec_select(vec_is_negative(bits, x),
+                                       vec_sub(bits, sign_bits(bits), x), x)
+                          : x;
 }
 
 VEC_INLINE uint64_t compare(Cursor *at, Form form, size_t offset)
 {
     unsigned bits = pto_type_bits(form.type);
     bool swap = form.op == PTO_K_GT || form.op == PTO_K_LE;
-    uint64_t unordered = 0, result;
-    Vec a = load_comparand(at, form, (swap ? at->b : at->a) + offset,
-                           &unordered);
-    Vec b = load_comparand(at, form, (swap ? at->a : at->b) + offset,
-                           &unordered);
+    Vec a = vec_load((swap ? at->b : at->a) + offset);
+    Vec b = vec_load((swap ? at->a : at->b) + offset);
+    uint64_t ordered = UINT64_MAX, result;
 
+    if (any_nan(form, a, b)) {
+        ordered = ~vec_mask_to_bits(bits, find_nans(at, form, a) |
+                                          find_nans(at, form, b));
+    }
+    a = comparand(form, a);
+    b = comparand(form, b);
     if (form.op == PTO_K_EQ || form.op == PTO_K_NE) {
-        result = vec_mask_to_bits(bits, vec_equal(bits, a, b)) & ~unordered;
+        result = vec_find_equal(bits, a, b) & ordered;
         return form.op == PTO_K_EQ ? result : ~result;
     }
-    result = vec_mask_to_bits(bits,
-                              pto_type_kind(form.type) == PTO_KIND_UNSIGNED
-                              ? vec_below(bits, a, b) : vec_less(bits, a, b));
-    return (form.op <= PTO_K_GT ? result : ~result) & ~unordered;
+    result = vec_find_less(bits, pto_type_kind(form.type) != PTO_KIND_UNSIGNED,
+                           a, b);
+    return (form.op <= PTO_K_GT ? result : ~result) & ordered;
 }
 
 VEC_INLINE void compare_step(Cursor *at, Form form)
@@ -144,7 +168,7 @@ VEC_INLINE void compare_step(Cursor *at, Form form)
         predicate |= extract64(compare(at, form, i * VEC_BYTES), 0, lanes)
                      << i * lanes;
     }
-    stn_le_p(at->dst, form.lanes / 8, predicate);
+    memcpy(at->dst, &predicate, form.lanes / 8);
 }
 
 VEC_INLINE void sign_step(Cursor *at, Form form)
@@ -159,11 +183,11 @@ VEC_INLINE void relu_step(Cursor *at, Form form)
     unsigned bits = pto_type_bits(form.type);
     Vec nan = vec_splat(bits, pto_format_nan(pto_format(form.type)));
     Vec x = vec_load(at->a);
-    bool any;
-    Vec nans = find_nans(at, form, x, &any);
+    Vec result = vec_min_max(true, bits, true, x, (Vec) {});
 
-    x = vec_min_max(true, bits, true, x, (Vec) {});
-    vec_store(at->dst, unlikely(any) ? vec_select(nans, nan, x) : x);
+    vec_store(at->dst, has_nan(form, x)
+                       ? vec_select(find_nans(at, form, x), nan, result)
+                       : result);
 }
 
 #define WHOLE(X, loop, step, op, type, bits) \

@@ -10,11 +10,14 @@
  *   vec_load_extend(bits, is_signed, p), vec_store_truncate(bits, p, v)
  *                                  8- or 16-bit elements to and from words
  *   vec_to_double(x, half), vec_to_float(low, high)
+ *   vec_to_nearest(x)              the nearest words
  *   vec_sqrt(x), vec_sqrt_double(x)
  *   with VEC_HAS_FMA               vec_fma(a, b, c), vec_fma_double(a, b, c)
  *   with VEC_HAS_HALF              vec_load_half(p), vec_store_half(p, x),
  *                                  vec_round_to_half(x)
  *   with VEC_HAS_MIN_MAX           vec_host_min_max(), for up to 32 bits
+ *   with VEC_HAS_MASKS             vec_find_less(), vec_find_equal(),
+ *                                  vec_replace_nans()
  */
 #ifndef PTO_NUMERIC_VECTOR_H
 #define PTO_NUMERIC_VECTOR_H
@@ -124,13 +127,70 @@ VEC_INLINE Vec vec_select(Vec mask, Vec if_set, Vec if_clear)
 
 VEC_OPERATOR(vec_add, U, +)
 VEC_OPERATOR(vec_sub, U, -)
-VEC_OPERATOR(vec_mul, U, *)
+VEC_OPERATOR(vec_mul_lanes, U, *)
 VEC_OPERATOR(vec_shl, U, <<)
 VEC_OPERATOR(vec_shr, U, >>)
 VEC_OPERATOR(vec_sar, S, >>)
 VEC_OPERATOR(vec_equal, U, ==)
 VEC_OPERATOR(vec_less, S, <)
 VEC_OPERATOR(vec_below, U, <)
+
+/* x86 multiplies no bytes, and the compiler's way round that is slow. */
+VEC_INLINE Vec vec_mul(unsigned bits, Vec a, Vec b)
+{
+    VecU16 x = (VecU16)a, y = (VecU16)b;
+
+    return bits == 8 ? (Vec)((x * y & 0xff) | (x >> 8) * (y & 0xff00))
+                     : vec_mul_lanes(bits, a, b);
+}
+
+#ifndef VEC_HAS_MASKS
+
+/* These two give one bit a lane. */
+VEC_INLINE uint64_t vec_find_less(unsigned bits, bool is_signed, Vec a, Vec b)
+{
+    return vec_mask_to_bits(bits, is_signed ? vec_less(bits, a, b)
+                                            : vec_below(bits, a, b));
+}
+
+VEC_INLINE uint64_t vec_find_equal(unsigned bits, Vec a, Vec b)
+{
+    return vec_mask_to_bits(bits, vec_equal(bits, a, b));
+}
+
+/* Raises NV on the host for a signaling NaN. */
+VEC_INLINE VecF32 vec_replace_nans(VecF32 x, Vec replacement)
+{
+    return (VecF32)vec_select(x != x, replacement, (Vec)x);
+}
+
+#endif
+
+/* The even or the odd lanes of @a, and then those of @b. */
+VEC_INLINE Vec vec_unzip(unsigned bits, Vec a, Vec b, int odd)
+{
+    static const uint16_t even16[] = {
+        0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30,
+        32, 34, 36, 38, 40, 42, 44, 46, 48, 50, 52, 54, 56, 58, 60, 62,
+    };
+    Vec word = vec_iota();
+
+    if (bits == 16) {
+        return (Vec)__builtin_shuffle((VecU16)a, (VecU16)b,
+                                      (VecU16)vec_load(even16) + (uint16_t)odd);
+    }
+    return __builtin_shuffle(a, b, bits == 32 ? 2 * word + odd
+                                   : 2 * (word + odd) - (word & 1));
+}
+
+/* Words from @a and @b in turn, out of one half of each. */
+VEC_INLINE Vec vec_zip(Vec a, Vec b, int half)
+{
+    Vec word = vec_iota();
+
+    return __builtin_shuffle(a, b, (word & 1) * VEC_WORDS + (word >> 1) +
+                                   half * VEC_WORDS / 2);
+}
 
 VEC_INLINE Vec vec_is_negative(unsigned bits, Vec a)
 {

@@ -126,6 +126,33 @@ VEC_INLINE VecF32 vec_to_float(VecF64 low, VecF64 high)
                               _mm512_cvtpd_ps(high), 1);
 }
 
+#define VEC_HAS_MASKS
+
+#define X86_COMPARE(name)                                        \
+    (bits == 8 ? _mm512_##name##8_mask((X86Int)a, (X86Int)b) :   \
+     bits == 16 ? _mm512_##name##16_mask((X86Int)a, (X86Int)b) : \
+     bits == 32 ? _mm512_##name##32_mask((X86Int)a, (X86Int)b) : \
+     _mm512_##name##64_mask((X86Int)a, (X86Int)b))
+
+VEC_INLINE uint64_t vec_find_less(unsigned bits, bool is_signed, Vec a, Vec b)
+{
+    return is_signed ? X86_COMPARE(cmplt_epi) : X86_COMPARE(cmplt_epu);
+}
+
+VEC_INLINE uint64_t vec_find_equal(unsigned bits, Vec a, Vec b)
+{
+    return X86_COMPARE(cmpeq_epi);
+}
+
+VEC_INLINE VecF32 vec_replace_nans(VecF32 x, Vec replacement)
+{
+    enum { PASS_ALL_BUT_NANS = 0x11111100, SIGNALING_IS_INVALID = 0x10 };
+
+    return _mm512_fixupimm_ps((VecF32)replacement, x,
+                              _mm512_set1_epi32(PASS_ALL_BUT_NANS),
+                              SIGNALING_IS_INVALID);
+}
+
 #endif
 
 VEC_INLINE uint64_t vec_mask_to_bits(unsigned bits, Vec mask)
@@ -156,6 +183,11 @@ VEC_INLINE uint64_t vec_mask_to_bits(unsigned bits, Vec mask)
 VEC_INLINE bool vec_any(Vec mask)
 {
     return vec_mask_to_bits(8, mask);
+}
+
+VEC_INLINE Vec vec_to_nearest(VecF32 x)
+{
+    return (Vec)X86(cvtps_epi32)(x);
 }
 
 VEC_INLINE VecF32 vec_sqrt(VecF32 x)
