@@ -1,16 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Every kernel of every path that the host can run gives the bits and the
- * flags of the softfloat path.  Seeded; uses no GLib, so that it also builds
- * for other hosts.
+ * flags of the softfloat path.  An argument gives another seed.
  */
 #include "qemu/osdep.h"
 #include "numeric/host-fpu.h"
 #include "numeric/internal.h"
+#include "expect.h"
 #include "random-elements.h"
 
 #define TRIALS 48
-#define MAX_FAILURES 20
 
 #ifdef __x86_64__
 /* Round up, flush subnormals both ways, and trap on every exception. */
@@ -28,8 +27,7 @@ typedef struct Subject {
 } Subject;
 
 static const PTOKernels *reference, *paths[PTO_PATH_COUNT];
-static unsigned path_count, failures;
-static uint64_t runs;
+static unsigned path_count;
 
 static const PTOKernel *look_up(const PTOKernels *kernels, Subject s)
 {
@@ -58,26 +56,27 @@ static size_t bytes_for(size_t elements, unsigned bits)
     return MAX(DIV_ROUND_UP(elements * bits, 8), 1);
 }
 
-static void report(Subject s, const PTOKernels *path, const PTOKernelArgs *args,
-                   const char *what, size_t index, uint64_t got,
-                   uint64_t expected)
+static const char *describe(Subject s, const PTOKernels *path,
+                            const PTOKernelArgs *args)
 {
-    PTOOperandBits bits = pto_operand_bits(s.op, s.type, s.to);
+    static char text[200];
 
-    printf("%s: operation %d, %s to %s, %zu x %zu, rounding %d, saturate %d: "
-           "%s %zu is %#" PRIx64 ", not %#" PRIx64,
-           pto_kernel_path_names[pto_kernels_path(path)], s.op,
-           pto_type_name(s.type), pto_type_name(s.to), args->rows,
-           args->columns, args->rounding, args->saturate, what, index, got,
-           expected);
-    if (args->rows == 1 && index < args->columns) {
-        printf(" (a is %#" PRIx64 ")",
-               pto_load_element(args->a, bits.a, index));
+    snprintf(text, sizeof(text), "%s: operation %d, %s to %s, %zu x %zu, "
+             "rounding %d, saturate %d",
+             pto_kernel_path_names[pto_kernels_path(path)], s.op,
+             pto_type_name(s.type), pto_type_name(s.to), args->rows,
+             args->columns, args->rounding, args->saturate);
+    return text;
+}
+
+static size_t first_difference(const void *a, const void *b, unsigned bits)
+{
+    size_t i = 0;
+
+    while (pto_load_element(a, bits, i) == pto_load_element(b, bits, i)) {
+        i++;
     }
-    printf("\n");
-    if (++failures == MAX_FAILURES) {
-        exit(EXIT_FAILURE);
-    }
+    return i;
 }
 
 /* Runs on all paths, at random in place and under a hostile FPU. */
@@ -93,8 +92,9 @@ static void check(Subject s, const PTOKernelArgs *args, size_t dst_elements)
 
     for (int i = -1; i < (int)path_count; i++) {
         const PTOKernels *path = i < 0 ? reference : paths[i];
-        uint64_t control = random_below(2) ? HOSTILE_CONTROL : 0;
+        uint64_t control = random_below(2) ? HOSTILE_CONTROL : 0, left_control;
         PTOKernelArgs run = *args;
+        size_t at;
         unsigned flags;
 
         run.dst = i < 0 ? expected : got;
@@ -106,28 +106,23 @@ static void check(Subject s, const PTOKernelArgs *args, size_t dst_elements)
 
         host_fpu_set_control(control);
         flags = pto_kernel_run(look_up(path, s), &run);
-        if (host_fpu_control() != control) {
-            report(s, path, args, "FPU control", 0, host_fpu_control(),
-                   control);
-        }
+        left_control = host_fpu_control();
         host_fpu_set_control(0);
+        EXPECT(left_control == control, "%s: the FPU's mode is not restored",
+               describe(s, path, args));
 
-        runs++;
         if (i < 0) {
             expected_flags = flags;
-        } else if (memcmp(got, expected, size)) {
-            size_t at = 0;
-
-            while (pto_load_element(got, bits, at) ==
-                   pto_load_element(expected, bits, at)) {
-                at++;
-            }
-            report(s, path, args, "element", at,
-                   pto_load_element(got, bits, at),
-                   pto_load_element(expected, bits, at));
-        } else if (run.want_flags && flags != expected_flags) {
-            report(s, path, args, "flags", 0, flags, expected_flags);
+            continue;
         }
+        at = memcmp(got, expected, size) ? first_difference(got, expected, bits)
+                                         : SIZE_MAX;
+        EXPECT(at == SIZE_MAX, "%s: element %zu is %#" PRIx64 ", not %#" PRIx64,
+               describe(s, path, args), at, pto_load_element(got, bits, at),
+               pto_load_element(expected, bits, at));
+        EXPECT(!run.want_flags || flags == expected_flags,
+               "%s: the flags are %#x, not %#x", describe(s, path, args), flags,
+               expected_flags);
     }
     free(expected);
     free(got);
@@ -242,6 +237,21 @@ static void check_all_values(Subject s, PTORounding rounding, bool saturate)
     }
 }
 
+/* TF32 and HF32 are few enough to try them all as well. */
+static void check_all_padded_values(Subject s)
+{
+    enum { RUN = 128 };
+    uint32_t a[RUN], unit = pto_reserved_bits(s.type) + 1;
+    PTOKernelArgs args = { .a = a, .rows = 1, .columns = RUN };
+
+    for (uint64_t first = 0; first <= UINT32_MAX; first += RUN * unit) {
+        for (unsigned i = 0; i < RUN; i++) {
+            a[i] = first + i * unit;
+        }
+        check(s, &args, RUN);
+    }
+}
+
 static void check_subject(Subject s)
 {
     PTOOperandBits bits = pto_operand_bits(s.op, s.type, s.to);
@@ -250,6 +260,10 @@ static void check_subject(Subject s)
 
     check_random_shapes(s);
 
+    if ((s.type == PTO_TF32 || s.type == PTO_HF32) && s.op >= PTO_K_RSQRT &&
+        s.op <= PTO_K_LOG) {
+        check_all_padded_values(s);
+    }
     if (!has_vector_code(s) || bits.a + bits.b > 16 || bits.c || !bits.a) {
         return;
     }
@@ -281,14 +295,12 @@ static void check_scans(PTODataType type)
             pto_store_element(p, bits, i, i == odd_one ? reserved & -reserved
                                                        : MAX(value, 1));
         }
-        if (pto_type_kind(type) == PTO_KIND_FLOAT
-            ? pto_any_invalid_encoding(type, p, stride, rows, columns) !=
-              (inside && reserved)
-            : pto_any_zero_integer(type, p, stride, rows, columns) != inside) {
-            printf("scan of %zu x %zu %s is wrong\n", rows, columns,
-                   pto_type_name(type));
-            failures++;
-        }
+        EXPECT(pto_type_kind(type) == PTO_KIND_FLOAT
+               ? pto_any_invalid_encoding(type, p, stride, rows, columns) ==
+                 (inside && reserved)
+               : pto_any_zero_integer(type, p, stride, rows, columns) == inside,
+               "the scan of %zu x %zu %s is wrong", rows, columns,
+               pto_type_name(type));
         free(p);
     }
 }
@@ -321,6 +333,5 @@ int main(int argc, char **argv)
             }
         }
     }
-    printf("%" PRIu64 " runs, %u failures\n", runs, failures);
-    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+    return test_status();
 }
