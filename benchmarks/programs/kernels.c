@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Usage: kernels TURNS
+ *
+ * What kernels.S does, in plain loops of a fixed size. They give the same bits
+ * for ordinary numbers, but keep no flags and make no NaN canonical.
+ */
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef float FP32;
+typedef _Float16 FP16;
+typedef uint16_t BF16;
+typedef int32_t S32;
+typedef int8_t S8;
+
+typedef union Word {
+    float value;
+    uint32_t bits;
+} Word;
+
+static inline float from_bfloat(BF16 x)
+{
+    return (Word) { .bits = (uint32_t)x << 16 }.value;
+}
+
+static inline BF16 to_bfloat(float x)
+{
+    uint32_t bits = (Word) { x }.bits;
+
+    return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+#define VALUE(x) _Generic(x, BF16: from_bfloat(x), default: x)
+#define RESULT(x) _Generic((TO)0, BF16: to_bfloat(x), default: (TO)(x))
+
+static _Alignas(64) FROM data[2][ROWS][COLUMNS];
+static _Alignas(64) TO result[TO_ROWS * TO_COLUMNS];
+
+#define TADD(i, j) \
+    result[i * COLUMNS + j] = RESULT(VALUE(a[i][j]) + VALUE(b[i][j]))
+#define TMUL(i, j) \
+    result[i * COLUMNS + j] = RESULT(VALUE(a[i][j]) * VALUE(b[i][j]))
+#define TEXP(i, j) result[i * COLUMNS + j] = RESULT(expf(VALUE(a[i][j])))
+#define TCVT(i, j) result[i * COLUMNS + j] = RESULT(VALUE(a[i][j]))
+#define TTRANS(i, j) result[j * ROWS + i] = a[i][j]
+#define TROWSUM(i, j) result[i] = RESULT(VALUE(result[i]) + VALUE(a[i][j]))
+#define TCOLSUM(i, j) result[j] = RESULT(VALUE(result[j]) + VALUE(a[i][j]))
+
+static __attribute__((noipa)) void work(void)
+{
+    FROM (*a)[COLUMNS] = data[0], (*b)[COLUMNS] = data[1];
+
+    /* A reduction starts from zero. */
+    if (TO_ROWS * TO_COLUMNS < ROWS * COLUMNS) {
+        for (int i = 0; i < TO_ROWS * TO_COLUMNS; i++) {
+            result[i] = 0;
+        }
+    }
+    for (int i = 0; i < ROWS; i++) {
+        for (int j = 0; j < COLUMNS; j++) {
+            OPERATION(i, j);
+        }
+    }
+}
+
+int main(int argc, char **argv)
+{
+    FILE *file = fopen(DATA, "rb");
+
+    if (argc != 2 || !file || fread(data, sizeof(data), 1, file) != 1) {
+        return EXIT_FAILURE;
+    }
+    for (long turn = strtol(argv[1], NULL, 0); turn > 0; turn--) {
+        work();
+    }
+    return fwrite(result, sizeof(result), 1, stdout) != 1;
+}
