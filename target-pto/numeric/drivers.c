@@ -20,8 +20,9 @@ static unsigned run_reference(const PTOKernel *k, const PTOKernelArgs *args)
                                   : pto_reference_map(k, args, 0);
 }
 
-unsigned pto_run_body(const PTOKernel *k, const PTOKernelBody *body,
-                      const PTOKernelArgs *args)
+static unsigned __attribute__((noinline))
+run_on_fpu(const PTOKernel *k, const PTOKernelBody *body,
+           const PTOKernelArgs *args)
 {
     bool read_host = body->fpu == PTO_FPU_RAISES && args->want_flags;
 
@@ -30,9 +31,6 @@ unsigned pto_run_body(const PTOKernel *k, const PTOKernelBody *body,
     unsigned flags, raised;
     uint64_t control;
 
-    if (body->fpu == PTO_FPU_UNUSED) {
-        return body->run(k, args);
-    }
     if (may_rerun && is_in_place(args)) {
         return run_reference(k, args);
     }
@@ -48,14 +46,22 @@ unsigned pto_run_body(const PTOKernel *k, const PTOKernelBody *body,
     return flags | raised;
 }
 
+unsigned pto_run_body(const PTOKernel *k, const PTOKernelBody *body,
+                      const PTOKernelArgs *args)
+{
+    return body->fpu == PTO_FPU_UNUSED ? body->run(k, args)
+                                       : run_on_fpu(k, body, args);
+}
+
 /* Whether each row follows the one before, so that they make one long row. */
 static bool is_contiguous(const PTOKernel *k, const PTOKernelArgs *args)
 {
     size_t columns = args->columns;
+    size_t b_columns = args->b_is_scalar ? 0 : columns;
 
     return args->dst_stride == columns &&
            (!k->bits.a || args->a_stride == columns) &&
-           (!k->bits.b || args->b_stride == (args->b_is_scalar ? 0 : columns)) &&
+           (!k->bits.b || args->b_stride == b_columns) &&
            (!k->bits.c || args->c_stride == columns);
 }
 
@@ -85,7 +91,8 @@ static unsigned map_columns(const PTOKernel *k, const PTOKernelBody *body,
     return pto_run_body(k, body, &part);
 }
 
-static unsigned map_ragged(const PTOKernel *k, const PTOKernelArgs *args)
+static unsigned __attribute__((noinline))
+map_ragged(const PTOKernel *k, const PTOKernelArgs *args)
 {
     size_t columns = args->columns, done = 0;
     unsigned flags = 0;
@@ -111,7 +118,7 @@ static unsigned map_ragged(const PTOKernel *k, const PTOKernelArgs *args)
 unsigned pto_drive_map(const PTOKernel *k, const PTOKernelArgs *args)
 {
     const PTOKernelBody *widest = k->bodies[0];
-    PTOKernelArgs merged;
+    PTO_UNINITIALIZED PTOKernelArgs merged;
 
     if (args->rows > 1 && is_contiguous(k, args)) {
         merged = *args;
@@ -120,7 +127,7 @@ unsigned pto_drive_map(const PTOKernel *k, const PTOKernelArgs *args)
         args = &merged;
     }
     if (widest && !(args->columns & (widest->lanes - 1)) &&
-        is_byte_aligned(k, args, 0)) {
+        (args->rows == 1 || is_byte_aligned(k, args, 0))) {
         return pto_run_body(k, widest, args);
     }
     return map_ragged(k, args);

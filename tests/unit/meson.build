@@ -3,6 +3,7 @@
 pto_unit_programs = [
   'test-elements',
   'test-kernels',
+  'test-matrix',
   'test-profile',
 ]
 

@@ -4,22 +4,12 @@
  * flags of the softfloat path.  An argument gives another seed.
  */
 #include "qemu/osdep.h"
-#include "numeric/host-fpu.h"
 #include "numeric/internal.h"
 #include "expect.h"
+#include "hostile-fpu.h"
 #include "random-elements.h"
 
 #define TRIALS 48
-
-#ifdef __x86_64__
-/* Round up, flush subnormals both ways, and trap on every exception. */
-#define HOSTILE_CONTROL (0x4000 | 0x8000 | 0x0040 | MXCSR_DEFAULT)
-#elif defined(__aarch64__)
-/* Round up, flush subnormals, default NaN, and the other half format. */
-#define HOSTILE_CONTROL (1 << 22 | 1 << 24 | 1 << 25 | 1 << 26)
-#else
-#define HOSTILE_CONTROL 0
-#endif
 
 typedef struct Subject {
     PTOKernelOp op;

@@ -6,9 +6,9 @@
  */
 #include "qemu/osdep.h"
 #include <math.h>
-#include "numeric/host-fpu.h"
 #include "numeric/internal.h"
 #include "numeric/matrix/matrix.h"
+#include "hostile-fpu.h"
 #include "random-elements.h"
 
 #define MAX_FAILURES 20
@@ -16,16 +16,6 @@
 #define MAX_STRIDE (MAX_EXTENT + 4)
 #define MAX_ELEMENTS (MAX_STRIDE * MAX_STRIDE)
 #define MAX_SUMS (PTO_MATRIX_MAX_ROWS * MAX_STRIDE)
-
-#ifdef __x86_64__
-/* Round up, flush subnormals both ways, and trap on every exception. */
-#define HOSTILE_CONTROL (0x4000 | 0x8000 | 0x0040 | MXCSR_DEFAULT)
-#elif defined(__aarch64__)
-/* Round up, flush subnormals, default NaN, and the other half format. */
-#define HOSTILE_CONTROL (1 << 22 | 1 << 24 | 1 << 25 | 1 << 26)
-#else
-#define HOSTILE_CONTROL 0
-#endif
 
 #define RANDOM_OF(array) (array)[random_below(ARRAY_SIZE(array))]
 

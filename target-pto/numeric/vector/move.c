@@ -67,9 +67,8 @@ VEC_INLINE Side interleave(Side a, Side b, uint8_t size, int half)
     const Side byte = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
     Side element = byte / size;
 
-    return __builtin_shuffle(a, b, element % 2 * SIDE_BYTES +
-                                   element / 2 * size + byte % size +
-                                   (uint8_t)(half * SIDE_BYTES / 2));
+    return VEC_SHUFFLE(a, b, element % 2 * SIDE_BYTES + element / 2 * size +
+                             byte % size + (uint8_t)(half * SIDE_BYTES / 2));
 }
 
 /* Each perfect shuffle moves one bit of an index between row and column. */

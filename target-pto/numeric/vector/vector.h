@@ -56,6 +56,21 @@ typedef VEC_OF(double) VecF64;
 /* Lanes of any width.  It is also the type of a comparison of words. */
 typedef VecS32 Vec;
 
+/* The lanes of @a followed by @b that the lanes of @indices name. */
+#ifdef __clang__
+#define VEC_SHUFFLE(a, b, indices) ({                              \
+    typeof(a) both_[2] = { a, b }, result_ = indices;              \
+    const int lanes_ = sizeof(result_) / sizeof(result_[0]);       \
+                                                                   \
+    _Pragma("unroll") for (int i_ = 0; i_ < lanes_; i_++) {        \
+        result_[i_] = both_[result_[i_] / lanes_][result_[i_] % lanes_]; \
+    }                                                              \
+    result_;                                                       \
+})
+#else
+#define VEC_SHUFFLE __builtin_shuffle
+#endif
+
 VEC_INLINE Vec vec_load(const void *p)
 {
     Vec v;
@@ -176,11 +191,11 @@ VEC_INLINE Vec vec_unzip(unsigned bits, Vec a, Vec b, int odd)
     Vec word = vec_iota();
 
     if (bits == 16) {
-        return (Vec)__builtin_shuffle((VecU16)a, (VecU16)b,
-                                      (VecU16)vec_load(even16) + (uint16_t)odd);
+        return (Vec)VEC_SHUFFLE((VecU16)a, (VecU16)b,
+                                (VecU16)vec_load(even16) + (uint16_t)odd);
     }
-    return __builtin_shuffle(a, b, bits == 32 ? 2 * word + odd
-                                   : 2 * (word + odd) - (word & 1));
+    return VEC_SHUFFLE(a, b, bits == 32 ? 2 * word + odd
+                                        : 2 * (word + odd) - (word & 1));
 }
 
 /* Words from @a and @b in turn, out of one half of each. */
@@ -188,8 +203,8 @@ VEC_INLINE Vec vec_zip(Vec a, Vec b, int half)
 {
     Vec word = vec_iota();
 
-    return __builtin_shuffle(a, b, (word & 1) * VEC_WORDS + (word >> 1) +
-                                   half * VEC_WORDS / 2);
+    return VEC_SHUFFLE(a, b, (word & 1) * VEC_WORDS + (word >> 1) +
+                             half * VEC_WORDS / 2);
 }
 
 VEC_INLINE Vec vec_is_negative(unsigned bits, Vec a)

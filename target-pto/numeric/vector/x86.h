@@ -7,6 +7,17 @@
 
 #define VEC_REGISTERS (VEC_BYTES == 64 ? 32 : 16)
 
+#if VEC_BYTES > 16
+/* GCC 12 warns of the vectors that its own intrinsics leave undefined. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
 #if VEC_BYTES == 16
 
 #include <emmintrin.h>
@@ -54,8 +65,6 @@ VEC_INLINE X86Int pack_halfword_mask(X86Int mask)
 
 #elif VEC_BYTES == 32
 
-#include <immintrin.h>
-
 #define X86(name) _mm256_##name
 #define X86_LOAD_HALF _mm_loadu_si128
 #define X86_STORE_HALF _mm_storeu_si128
@@ -95,8 +104,6 @@ VEC_INLINE X86Int pack_halfword_mask(X86Int mask)
 }
 
 #else
-
-#include <immintrin.h>
 
 #define X86(name) _mm512_##name
 #define X86_LOAD_HALF _mm256_loadu_si256
