@@ -236,7 +236,7 @@ static bool all_exited(void)
     return true;
 }
 
-G_NORETURN static void call_exit(CPUPTOState *env, uint8_t status, bool group)
+static G_NORETURN void call_exit(CPUPTOState *env, uint8_t status, bool group)
 {
     qatomic_set(&env->wait, PTO_WAIT_RESET);
 
