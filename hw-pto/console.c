@@ -14,6 +14,7 @@
 #include "hw/registerfields.h"
 #include "hw/sysbus.h"
 #include "migration/vmstate.h"
+#include "system/cpu-timers.h"
 #include "system/replay.h"
 #include "system/runstate.h"
 #include "console.h"
@@ -27,6 +28,8 @@ REG32(CONTROL, 8)
 
 #define REGISTERS_SIZE (A_CONTROL + 4)
 #define INPUT_SIZE 4096
+/* Beyond this the queue still takes what it is given, but the PE then waits. */
+#define OUTPUT_SIZE 4096
 
 struct PTOConsoleState {
     SysBusDevice parent_obj;
@@ -34,6 +37,11 @@ struct PTOConsoleState {
     MemoryRegion mmio;
     qemu_irq irq;
     CharBackend chr;
+    Notifier shutdown;
+
+    /* Sent, as far as the guest knows, and so no part of its saved state. */
+    GByteArray *output;
+    guint watch;
 
     Fifo8 input;
     bool input_closed;
@@ -62,11 +70,70 @@ static size_t console_take(PTOConsoleState *s, uint8_t *data, size_t size)
     return taken;
 }
 
+static bool console_can_send(void *opaque)
+{
+    PTOConsoleState *s = opaque;
+
+    return s->output->len < OUTPUT_SIZE;
+}
+
+/* Pass on what the backend takes now. False if some must wait. */
+static bool console_flush(PTOConsoleState *s)
+{
+    while (s->output->len) {
+        int sent = qemu_chr_fe_write(&s->chr, s->output->data, s->output->len);
+
+        if (sent < 0 && errno == EAGAIN) {
+            return false;
+        }
+        /* After an error nobody is listening. */
+        g_byte_array_remove_range(s->output, 0,
+                                  sent > 0 ? sent : s->output->len);
+    }
+    return true;
+}
+
+static gboolean console_writable(void *unused, GIOCondition cond, void *opaque)
+{
+    PTOConsoleState *s = opaque;
+
+    if (!console_flush(s)) {
+        return G_SOURCE_CONTINUE;
+    }
+    s->watch = 0;
+    pto_host_console_changed();
+    return G_SOURCE_REMOVE;
+}
+
 static void console_send(void *opaque, const uint8_t *data, size_t size)
 {
     PTOConsoleState *s = opaque;
 
-    qemu_chr_fe_write_all(&s->chr, data, size);
+    /* The reader's speed must not show in a run that is to be repeatable. */
+    if (icount_enabled()) {
+        qemu_chr_fe_write_all(&s->chr, data, size);
+        return;
+    }
+    g_byte_array_append(s->output, data, size);
+    if (!s->watch && !console_flush(s)) {
+        s->watch = qemu_chr_fe_add_watch(&s->chr, G_IO_OUT | G_IO_HUP,
+                                         console_writable, s);
+        if (!s->watch) {
+            qemu_chr_fe_write_all(&s->chr, s->output->data, s->output->len);
+            g_byte_array_set_size(s->output, 0);
+        }
+    }
+}
+
+/* A guest's last words wait for their reader, unless a signal says to quit. */
+static void console_shutdown(Notifier *notifier, void *cause)
+{
+    PTOConsoleState *s = container_of(notifier, PTOConsoleState, shutdown);
+
+    while (!console_flush(s) && !qemu_shutdown_requested_get() &&
+           shutdown_caused_by_guest(*(ShutdownCause *)cause)) {
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+    }
 }
 
 /* The backend, also if the monitor shares it, if it is of this type. */
@@ -118,6 +185,7 @@ static ssize_t console_host_read(void *opaque, uint8_t *data, size_t size)
 
 const PTOHostConsoleOps pto_console_host_ops = {
     .read = console_host_read,
+    .can_write = console_can_send,
     .write = console_send,
     .is_terminal = console_is_terminal,
 };
@@ -132,7 +200,7 @@ static uint64_t console_read(void *opaque, hwaddr offset, unsigned size)
         console_take(s, &byte, 1);
         return byte;
     case A_STATUS:
-        return R_STATUS_CAN_SEND_MASK |
+        return (console_can_send(s) ? R_STATUS_CAN_SEND_MASK : 0) |
                (fifo8_is_empty(&s->input) ? 0 : R_STATUS_HAS_INPUT_MASK);
     case A_CONTROL:
         return s->interrupt_enabled;
@@ -150,6 +218,9 @@ static void console_write(void *opaque, hwaddr offset, uint64_t value,
     switch (offset) {
     case A_DATA:
         console_send(s, &byte, 1);
+        if (s->output->len > OUTPUT_SIZE) {
+            pto_host_console_overrun();
+        }
         break;
     case A_CONTROL:
         s->interrupt_enabled = FIELD_EX32(value, CONTROL, INPUT_INTERRUPT);
@@ -201,16 +272,13 @@ static void console_event(void *opaque, QEMUChrEvent event)
     }
 }
 
-/* After a migration, input may be waiting or have ended. */
+/* PEs that were saved while they waited may now have another backend. */
 static void console_vm_state_changed(void *opaque, bool running, RunState state)
 {
     PTOConsoleState *s = opaque;
 
-    if (!running) {
-        return;
-    }
-    qemu_chr_fe_accept_input(&s->chr);
-    if (console_input_ended(s)) {
+    if (running && replay_mode == REPLAY_MODE_NONE) {
+        qemu_chr_fe_accept_input(&s->chr);
         pto_host_console_changed();
     }
 }
@@ -228,6 +296,9 @@ static void console_realize(DeviceState *dev, Error **errp)
 {
     PTOConsoleState *s = PTO_CONSOLE(dev);
 
+    s->output = g_byte_array_new();
+    s->shutdown.notify = console_shutdown;
+    qemu_register_shutdown_notifier(&s->shutdown);
     fifo8_create(&s->input, INPUT_SIZE);
     qemu_chr_fe_set_handlers(&s->chr, console_can_receive, console_receive,
                              console_event, NULL, s, NULL, true);

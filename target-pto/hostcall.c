@@ -131,14 +131,19 @@ static int64_t transfer(int fd, uint64_t address, uint64_t size, bool to_guest)
     return result;
 }
 
+static G_NORETURN void wait_for_console(CPUPTOState *env)
+{
+    qatomic_set(&env->wait, PTO_WAIT_HOST);
+    pto_cpu_sleep(env, 0);
+}
+
 static int64_t call_read(CPUPTOState *env, int fd, uint64_t address,
                          uint64_t size)
 {
     int64_t result = transfer(fd, address, size, true);
 
     if (result == -EAGAIN && is_console(fd)) {
-        env->wait = PTO_WAIT_HOST;
-        pto_cpu_sleep(env, 0);
+        wait_for_console(env);
     }
     return result;
 }
@@ -254,6 +259,11 @@ static int64_t dispatch(CPUPTOState *env, uint64_t number, const uint64_t *arg)
     char path[GUEST_PATH_MAX];
     int fd = arg[0];
 
+    if ((number == CALL_WRITE || number == CALL_WRITEV) && is_console(fd) &&
+        !host.console->can_write(host.opaque)) {
+        wait_for_console(env);
+    }
+
     switch (number) {
     case CALL_UNLINKAT:
         return read_path(arg[1], path) ?: pto_file_unlink(fd, path, arg[2]);
@@ -312,6 +322,15 @@ void pto_host_console_changed(void)
         if (qatomic_read(&cpu_env(cs)->wait) == PTO_WAIT_HOST) {
             pto_cpu_wake(cpu_env(cs));
         }
+    }
+}
+
+void pto_host_console_overrun(void)
+{
+    if (current_cpu) {
+        qatomic_cmpxchg(&cpu_env(current_cpu)->wait, PTO_WAIT_NONE,
+                        PTO_WAIT_HOST);
+        cpu_interrupt(current_cpu, CPU_INTERRUPT_HALT);
     }
 }
 

@@ -9,6 +9,7 @@
 typedef struct PTOHostConsoleOps {
     /* The bytes read, 0 at the end of input, or -EAGAIN if none came yet. */
     ssize_t (*read)(void *opaque, uint8_t *data, size_t size);
+    bool (*can_write)(void *opaque);
     void (*write)(void *opaque, const uint8_t *data, size_t size);
     /* Or else its input comes from a file or a pipe. */
     bool (*is_terminal)(void *opaque);
@@ -18,7 +19,10 @@ typedef struct PTOHostConsoleOps {
 void pto_host_init(const PTOHostConsoleOps *console, void *opaque,
                    unsigned number_register);
 
-/* A read that gave -EAGAIN is worth another try. Needs the BQL. */
+/* What had to wait for the console is worth another try. Needs the BQL. */
 void pto_host_console_changed(void);
+
+/* The running PE stored a byte too many; halt it until the console changes. */
+void pto_host_console_overrun(void);
 
 #endif

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from support.board import (CONSOLE, DEVICE_TREE, DOORBELL, FINISHER, MIB, SPIN,
-                           VIRTIO, fdt_get, fdt_ranges, store)
+                           VIRTIO, fdt_get, fdt_ranges, host_call, store)
 
 
 def load(address, mnemonic="lwui"):
@@ -82,6 +82,82 @@ def test_console_loses_no_input(pto):
         ret
     """, input=text)
     assert result.stdout == text
+
+
+# Ways to send the byte at s2.
+SENDERS = {
+    "stores": "lbui [s2, 0], ->t; sbi t#1, [s0, 0]",
+    "polls": """
+    2:  C.BSTART COND, 2b
+        lwi [s0, 4], ->t
+        andi t#1, 1, ->t
+        setc.eq t#1, zero
+        C.BSTART.STD
+        lbui [s2, 0], ->t
+        sbi t#1, [s0, 0]
+    """,
+    "calls the host": host_call(64, 1, "=s2", 1),
+}
+
+
+def counter(sender, count):
+    """A program that sends so many letters, counting them at address 0."""
+    return f"""
+        li {CONSOLE}, ->s0
+        li 0, ->s1
+        li 8, ->s2
+        li {count}, ->s3
+    1:  C.BSTART.STD
+        andi s1, 15, ->t
+        addi t#1, 'a', ->t
+        sbi t#1, [s2, 0]
+        {SENDERS[sender]}
+        C.BSTART COND, 1b
+        addi s1, 1, ->s1
+        sdi s1, [zero, 0]
+        setc.ne s1, s3
+        {store(CONSOLE, ord("."))}
+        {store(FINISHER, 0x5555)}
+        {SPIN}
+    """
+
+
+def wait_until_stalled(machine):
+    """Gives the count, once it has stopped rising."""
+    last = 0
+    while True:
+        count = int(machine.qmp.human("xp/1gx 0").split()[1], 16)
+        if count == last != 0:
+            return count
+        last = count
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize("sender", SENDERS)
+def test_a_stalled_reader_holds_up_only_the_guest(pto, sender):
+    machine = pto.start(counter(sender, 16 * 2000))
+    assert wait_until_stalled(machine) < 16 * 2000
+    machine.qmp.execute("stop")
+    machine.qmp.execute("cont")
+    assert machine.expect(".") == "abcdefghijklmnop" * 2000 + "."
+    assert machine.wait() == 0
+
+
+@pytest.mark.parametrize("way", ["signal", "quit"])
+def test_a_stalled_reader_does_not_prevent_quitting(pto, way):
+    machine = pto.start(counter("stores", 1 << 40))
+    wait_until_stalled(machine)
+    if way == "signal":
+        machine.process.terminate()
+    else:
+        machine.qmp.execute("quit")
+    assert machine.wait() == 0
+
+
+def test_output_is_whole_though_the_guest_has_exited(pto):
+    machine = pto.start(host_call(64, 1, 0x100000, MIB) + host_call(93, 4))
+    time.sleep(0.3)
+    assert machine.expect("\0" * MIB) and machine.wait() == 4
 
 
 def test_console_interrupt_is_a_level(pto):
