@@ -243,3 +243,19 @@ def test_objdump_listing_assembles_again(pto):
     lines = listing(pto, elf)
     assert ".4byte 0x00000027  # reserved for B.EQ" in lines
     assert code("\n".join(lines)) == section(elf.read_bytes())
+
+
+def test_unused_code_is_dropped_but_no_fix_up_of_the_rest(pto):
+    # Each file is reached only from the one after it, or the one before.
+    names = ["d", "b", "_start", "a", "c", "unused"]
+    following = {"_start": "a", "a": "b", "b": "c", "c": "d"}
+    for name in names:
+        body = (f"BSTART DIRECT, {following[name]}" if name in following
+                else "C.BSTART.STD RET")
+        (pto.directory / f"{name}.s").write_text(
+            f".globl {name}\n{name}: {body}\naddi a0, 1, ->a0\nC.BSTOP\n")
+    result = pto.tool("pto-cc", "-nostdlib", "-Wl,--gc-sections", "-o", "elf",
+                      *(f"{name}.s" for name in names))
+    assert result.returncode == 0, result.stderr
+    assert "unused" not in pto.symbols(pto.directory / "elf")
+    assert pto.run(pto.directory / "elf", timeout=10).returncode == 5

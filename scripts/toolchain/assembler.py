@@ -154,10 +154,14 @@ class _Translator:
                                 f"'{fixup.expression}' comes before this")
             value = f'({value})-{origin}'
         if not self._enter_fixups:
-            # Linked to its code, so that ld keeps or drops both.
+            # Linked to its code, so that ld keeps or drops both. Its garbage
+            # collector follows such links in one pass only, but a relocation
+            # always.
+            section = f'{fixups.SECTION}.{len(self.lines)}'
             self._enter_fixups = (
-                f'.pushsection {fixups.SECTION}.{len(self.lines)},'
-                f'"o",@progbits,{place};')
+                f'.pushsection {section},"o",@progbits,{place};')
+            self.lines[-1] += (f';{self._enter_fixups}.popsection;'
+                               f'.reloc {place},R_RISCV_NONE,{section}')
             self._fixups_file = ''
         records = fixups.record(fixup, place, value, statement.line)
         if self._fixups_file != statement.file:
