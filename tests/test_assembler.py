@@ -128,6 +128,8 @@ def test_includes_and_definitions(pto):
     (".macro m\nm\n.endm\nm", "a.s:4: error: .* nested too deeply"),
     (".rept x\n.endr", "a.s:1: error: 'x' must be a constant"),
     ('.include "none"', "a.s:1: error: cannot find 'none'"),
+    (".cfi_startproc", "a.s: error: open CFI at the end of file"),
+    ('.include "a.s"', "a.s:1: error: .*; the limit is 100 levels"),
     ("nop\n/* open", "a.s:2: error: this comment has no end"),
     ("n\0o\0p\0", "a.s:1: error: .* must be UTF-8"),
     ('# 40 "x.c"\nbad', "x.c:40: error"),

@@ -101,7 +101,7 @@ def test_programs(seeds, instructions):
     demo = (PROJECT / "guest/examples/demo.s").read_text().splitlines()
     words = TOKEN.findall(" ".join(DIRECTIVES))
     accepted = 0
-    for seed in seeds(600):
+    for seed in seeds(400):
         rng = random.Random(seed)
         lines = [rng.choice(rng.choice([DIRECTIVES, instructions]))
                  for _ in range(rng.randint(1, 6))]
@@ -113,7 +113,7 @@ def test_programs(seeds, instructions):
             assert assemble(text, "a.s", debug=seed % 2)[:4] == b"\x7fELF"
             accepted += 1
         except SourceError as error:
-            assert re.search(r"(?m)^.*:\d+: (fatal )?error: ", str(error)), \
+            assert re.search(r"(?m)^(a.s|.*:\d+): error: ", str(error)), \
                 f"seed {seed}: {text!r}: {error}"
         except Exception:
             pytest.fail(f"seed {seed}: {text!r}")

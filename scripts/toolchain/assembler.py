@@ -170,7 +170,9 @@ class _Translator:
         self.lines[-1] += f';{self._enter_fixups}{records};.popsection'
 
 
-def _reword(messages: str) -> str:
+def _reword(messages: str, name: str) -> str:
+    messages = messages.replace('{standard input}', name) \
+        .replace(': Fatal error: ', ': Error: ')
     messages = re.sub(r'(?m)^.*: Assembler messages:\n', '', messages)
     return re.sub(r': (Error|Warning): ', lambda m: m[0].lower(), messages)
 
@@ -202,7 +204,7 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
         run([*_GNU_AS, '-o', output,
              *(f'-I{path}' for path in (*directories, *include_dirs))],
             '\n'.join(translator.lines).encode(errors='surrogateescape')
-            + b'\n', _reword)
+            + b'\n', lambda messages: _reword(messages, name))
         image = Elf(read_bytes(output))
     image.align_code(2)
     fixups.resolve_in_object(image)
