@@ -348,15 +348,20 @@ void pto_bundle_run(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
     if (unlikely(bundle->party || !bundle->schema ||
                  !(bundle->mask & s.file->self))) {
         run_unusual(env, bundle, ra);
-    } else if (s.results == 1 && s.sources == 2) {
-        run_alone(s, 2, 1, ra);
-    } else if (s.results == 1 && s.sources == 1) {
-        run_alone(s, 1, 1, ra);
-    } else if (s.results == 1 && s.sources == 0) {
+        return;
+    }
+    switch (s.results == 1 ? s.sources : UINT_MAX) {
+    case 0:
         run_alone(s, 0, 1, ra);
-    } else if (s.results == 0 && s.sources == 1) {
-        run_alone(s, 1, 0, ra);
-    } else {
+        break;
+    case 1:
+        run_alone(s, 1, 1, ra);
+        break;
+    case 2:
+        run_alone(s, 2, 1, ra);
+        break;
+    default:
         run_alone(s, s.sources, s.results, ra);
+        break;
     }
 }

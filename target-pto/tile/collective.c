@@ -3,7 +3,7 @@
  * Collectives: bundles that several PEs commit together
  *
  * The last PE to arrive checks and completes the bundle for all, while the
- * others stand still.  They spin for a moment and then halt, so they never hold
+ * others stand still.  They poll, then nap, and then halt, so they never hold
  * up the main loop; once woken they commit again, and find their outcome.  If
  * a watchpoint or a device cuts the last PE short, the others simply wait on.
  */
@@ -22,12 +22,16 @@
 
 /*
  * A yield that takes longer gave the core to a thread with much to do, which
- * only a sleeper would preempt.  So many waits then sleep at once.
+ * only a sleeper would preempt.  So many waits then nap at once.
  */
 #define SLOW_YIELD_NS 1000000
-#define IMPATIENT_WAITS 256
+#define IMPATIENT_WAITS 1024
 
-/* A long computation that the last PE offers to a PE that still spins. */
+/* A nap costs far less than a halt, but nothing else in QEMU can end it. */
+#define NAP_MS 1
+#define NAPS 8 /* news for other PEs ends one early */
+
+/* A long computation that the last PE offers to a PE that has not halted. */
 enum { JOB_NONE, JOB_OFFERED, JOB_TAKEN };
 
 typedef struct Meeting {
@@ -119,12 +123,17 @@ static bool take_job(PTOTileFile *file)
 }
 
 /* Matrix products touch no memory, so any thread may compute them. */
-static void compute_in_parallel(const Meeting *meeting, PTOTileFile *own)
+static void compute_in_parallel(const Meeting *meeting, CPUPTOState *env)
 {
+    PTOCoreTiles *core = env->core;
+
     for (unsigned n = 0; n < meeting->count; n++) {
         qatomic_store_release(&meeting->runs[n]->env->tiles->job, JOB_OFFERED);
     }
-    take_job(own);
+    WITH_QEMU_LOCK_GUARD(&core->lock) {
+        qemu_cond_broadcast(&core->news);
+    }
+    take_job(env->tiles);
     for (unsigned n = 0; n < meeting->count; n++) {
         take_job(meeting->runs[n]->env->tiles);
     }
@@ -203,7 +212,7 @@ static PTOMeeting complete_for_all(Meeting *meeting, CPUPTOState *env,
     }
 
     if (pto_op_unit(bundle->op) == PTO_UNIT_CUBE) {
-        compute_in_parallel(meeting, env->tiles);
+        compute_in_parallel(meeting, env);
     } else {
         for (unsigned n = 0; n < meeting->count; n++) {
             pto_run_compute(meeting->runs[n]);
@@ -231,6 +240,7 @@ static void release_all(const Meeting *meeting, PTOCoreTiles *core,
             qatomic_store_release(&env->tiles->meeting, outcome);
         }
     }
+    qemu_cond_broadcast(&core->news);
     if (sleepers) {
         BQL_LOCK_GUARD();
         while (sleepers) {
@@ -295,12 +305,31 @@ static bool poll_briefly(CPUPTOState *env)
     return !is_waiting(file);
 }
 
+/* Returns whether the wait has ended. */
+static bool nap(CPUPTOState *env)
+{
+    PTOTileFile *file = env->tiles;
+    PTOCoreTiles *core = env->core;
+    bool woken = true;
+
+    for (unsigned n = 0; n < NAPS && woken && is_waiting(file) &&
+                         !cpu_loop_exit_requested(env_cpu(env)); n++) {
+        WITH_QEMU_LOCK_GUARD(&core->lock) {
+            if (is_waiting(file) && qatomic_read(&file->job) != JOB_OFFERED) {
+                woken = qemu_cond_timedwait(&core->news, &core->lock, NAP_MS);
+            }
+        }
+        take_job(file);
+    }
+    return !is_waiting(file);
+}
+
 static void await_outcome(CPUPTOState *env, uintptr_t ra)
 {
     CPUState *cs = env_cpu(env);
     bool sleep = false;
 
-    if (qemu_tcg_mttcg_enabled() && poll_briefly(env)) {
+    if (qemu_tcg_mttcg_enabled() && (poll_briefly(env) || nap(env))) {
         return;
     }
     cpu_restore_state(cs, ra); /* first, for a report of deadlock to read */

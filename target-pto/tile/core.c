@@ -42,14 +42,8 @@ PTOCoreTiles *pto_core_tiles_new(uint32_t capacity)
 
     core->capacity = capacity;
     qemu_mutex_init(&core->lock);
+    qemu_cond_init(&core->news);
     return core;
-}
-
-void pto_core_tiles_free(PTOCoreTiles *core)
-{
-    pto_core_tiles_reset(core);
-    qemu_mutex_destroy(&core->lock);
-    g_free(core);
 }
 
 void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, CPUPTOState *env)

@@ -9,7 +9,6 @@
 #include "cpu.h"
 
 PTOCoreTiles *pto_core_tiles_new(uint32_t capacity);
-void pto_core_tiles_free(PTOCoreTiles *core);
 
 /* If only PE0 is attached, its instructions drive the whole core. */
 void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, CPUPTOState *env);

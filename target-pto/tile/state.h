@@ -77,7 +77,7 @@ struct PTOTileFile {
     /* A collective.  Only the PE itself leaves a state other than WAITING. */
     int meeting; /* PTOMeeting */
     int job;
-    unsigned impatience; /* how many waits will sleep without yielding */
+    unsigned impatience; /* how many waits will nap without yielding */
     PTOBundle waiting_for;
 
     PTOVerdict verdicts[1 << PTO_VERDICT_BITS];
@@ -94,6 +94,7 @@ struct PTOCoreTiles {
      * touch that quarter.  Taken after the BQL.
      */
     QemuMutex lock;
+    QemuCond news; /* of an outcome or a job, for PEs that nap */
     PTOSharedTile shared[PTO_SHARED_TILES];
 };
 
