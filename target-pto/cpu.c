@@ -17,6 +17,7 @@
 #include "hw/qdev-properties.h"
 #include "numeric/kernels.h"
 #include "tile/bundle.h"
+#include "tile/ops/catalog.h"
 
 void pto_set_gpr(CPUPTOState *env, unsigned number, uint64_t value)
 {
@@ -271,6 +272,7 @@ static void pto_cpu_class_init(ObjectClass *oc, void *data)
     object_class_property_add_enum(oc, "tile-kernels", "PTOKernelPath",
                                    &kernel_path_names, get_kernel_path,
                                    set_kernel_path);
+    pto_catalog_add_property(oc);
 
     cc->class_by_name = pto_cpu_class_by_name;
     cc->mmu_index = pto_cpu_mmu_index;

@@ -5,7 +5,7 @@
 #include "qemu/osdep.h"
 #include "state.h"
 
-static const PTOSchema *find_schema(PTOTileOp op, PTOForm form)
+const PTOSchema *pto_find_schema(PTOTileOp op, PTOForm form)
 {
     static const PTOSchema *const classes[] = {
 #define CLASS(name) pto_##name##_schemas,
@@ -35,7 +35,7 @@ static bool reserved_in_tlsu(PTOTileOp op)
     PTOTileOp alias = pto_op_decode(PTO_UNIT_TLSU, selectors[op]);
 
     return pto_op_unit(op) != PTO_UNIT_TLSU && !pto_op_is_handoff(op) &&
-           (alias == PTO_OP_NONE || !find_schema(alias, PTO_FORM_LOCAL));
+           (alias == PTO_OP_NONE || !pto_find_schema(alias, PTO_FORM_LOCAL));
 }
 
 static const PTOSchema *choose_schema(const PTOBundle *bundle, PTOFault *fault)
@@ -45,7 +45,7 @@ static const PTOSchema *choose_schema(const PTOBundle *bundle, PTOFault *fault)
 
     if (pto_layout_is_matrix(bundle->layout) ||
         pto_layout_is_matrix(bundle->source_layout)) {
-        schema = find_schema(bundle->op, PTO_FORM_MATRIX_LAYOUT);
+        schema = pto_find_schema(bundle->op, PTO_FORM_MATRIX_LAYOUT);
         if (!schema) {
             pto_refuse(fault, PTO_RULE_ATTRIBUTE,
                        "only TLOAD and TSTORE take the layout %s",
@@ -54,8 +54,8 @@ static const PTOSchema *choose_schema(const PTOBundle *bundle, PTOFault *fault)
         }
         return schema;
     }
-    schema = find_schema(bundle->op, header->shared_count ? PTO_FORM_SHARED
-                                                          : PTO_FORM_LOCAL);
+    schema = pto_find_schema(bundle->op, header->shared_count ? PTO_FORM_SHARED
+                                                              : PTO_FORM_LOCAL);
     if (!schema) {
         pto_refuse(fault, PTO_RULE_OPERANDS, "it %s B.IOS",
                    header->shared_count ? "takes no" : "needs a");

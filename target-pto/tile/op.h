@@ -146,6 +146,9 @@ struct PTOSchema {
 #include "classes.def"
 #undef CLASS
 
+/* NULL if @op has no such form. */
+const PTOSchema *pto_find_schema(PTOTileOp op, PTOForm form);
+
 typedef struct PTOSharedTile {
     PTOTile tile; /* free until it is first written; all of it has values */
     bool published;

@@ -1,4 +1,5 @@
 pto_ss.add(files(
+  'catalog.c',
   'convert.c',
   'elementwise.c',
   'expand.c',
