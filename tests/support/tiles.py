@@ -48,9 +48,10 @@ def put(register, *values):
 
 
 def bundle(start, *commands, shape=()):
-    """The shape is rows, columns and perhaps physical columns."""
+    """The shape is rows, columns and perhaps physical columns; None omits."""
     dimensions = [f"B.DIM zero, {value}, ->lb{number}"
-                  for value, number in zip(shape, (1, 0, 2))]
+                  for value, number in zip(shape, (1, 0, 2))
+                  if value is not None]
     return "\n".join([f"BSTART.{start}", *dimensions,
                       *filter(None, commands), ""])
 
