@@ -75,13 +75,12 @@ class _Driver:
             if source.path == '-' else read_source(source.path)
 
     def _compile_c(self, source: Source, *extra: str) -> bytes:
-        text = clang.generate_code(
-            self._clang(source, '-S', '-emit-llvm', *extra),
-            self.options.clang)
-        if self.options.stage == '-S':
-            return _encode(lower(text, source.path, mark_lines=False))
-        return assemble(lower(text, source.path, mark_lines=True),
-                        source.path, self.options.include_dirs)
+        is_last = self.options.stage == '-S'
+        ir = self._clang(source, '-S', '-emit-llvm', *extra)
+        text = lower(clang.generate_code(ir, self.options.clang), ir,
+                     source.path, mark_lines=not is_last)
+        return _encode(text) if is_last \
+            else assemble(text, source.path, self.options.include_dirs)
 
     def compile(self, source: Source) -> bytes:
         """What the last stage before linking makes of a source."""

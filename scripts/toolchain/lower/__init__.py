@@ -7,6 +7,7 @@ keeps its register allocation and its debug information.  It goes through:
     reader, rules   each instruction becomes PTO operations
     frames          prologues and epilogues become FENTRY, FEXIT and FRET
     flow            blocks, and the registers that are live between them
+    signatures      and at calls and returns
     tiles           the bundles of <pto/tile.h>, with their tiles' names
     combine         immediates, extensions and indexes join their users
     queues          what is local to a block moves to the T and U queues
@@ -24,9 +25,11 @@ from . import tiles
 from .combine import combine
 from .flow import find_blocks, find_live_registers
 from .frames import use_frame_instructions
+from .lines import merge_line_rows
 from .ops import Kind, Op, Unsupported
 from .queues import use_queues
 from .reader import read_function
+from .signatures import read_signatures
 from .unwind import complete_unwind_information
 from .writer import write_function
 
@@ -47,7 +50,9 @@ def uses_tiles(text: str) -> bool:
 
 
 class _Unit:
-    def __init__(self, text: str, source: str, mark_lines: bool) -> None:
+    def __init__(self, text: str, ir: str, source: str,
+                 mark_lines: bool) -> None:
+        self.signatures = read_signatures(ir)
         self.source = source
         self.mark_lines = mark_lines
         self.in_tables = set(_TABLE_ENTRY.findall(text))
@@ -83,7 +88,7 @@ class _Unit:
                                           self.labels.__next__)
         except Unsupported as error:
             raise SourceError(self.diagnostic(error)) from None
-        find_live_registers(blocks)
+        find_live_registers(blocks, name, self.signatures)
         for block in blocks:
             if block.kind in _SCALAR:
                 combine(block)
@@ -94,11 +99,12 @@ class _Unit:
             *write_function(blocks, self.marker if self.mark_lines else None), ''])
 
 
-def lower(text: str, source: str, mark_lines: bool) -> str:
-    """Errors name line 0 of the source unless the text has line tables.
+def lower(text: str, ir: str, source: str, mark_lines: bool) -> str:
+    """text is the assembly that clang made of ir, and that of a source file.
 
+    Errors name line 0 of the source unless the text has line tables.
     mark_lines makes the assembler and the linker name the C source too.
     """
-    unit = _Unit(text, source, mark_lines)
+    unit = _Unit(text, ir, source, mark_lines)
     text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
-    return _FUNCTION.sub(unit.lower_function, text)
+    return _FUNCTION.sub(unit.lower_function, merge_line_rows(text))

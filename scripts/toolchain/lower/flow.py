@@ -2,9 +2,10 @@
 """A function's blocks, where each leads, and the registers live after it."""
 
 import re
-from typing import Container
+from typing import Container, Mapping
 
-from .ops import ARGUMENTS, INVERSE, REGISTERS, SAVED, Block, Kind, Op
+from .ops import INVERSE, LOST_IN_CALL, REGISTERS, SAVED, Block, Kind, Op
+from .signatures import UNKNOWN, Signature
 
 # Each of these is a block by itself.
 _ALONE = {'FENTRY': Kind.COMMAND, 'FEXIT': Kind.COMMAND,
@@ -14,10 +15,6 @@ _TRANSFERS = {'branch': Kind.COND, 'jump': Kind.DIRECT, 'call': Kind.CALL,
               'return': Kind.RETURN}
 _NEVER_FALL = (Kind.DIRECT, Kind.INDIRECT, Kind.RETURN, Kind.FRET)
 _LOCAL_LABEL = re.compile(r'\.L\w+')
-# The assembly does not say how many arguments or results there are.
-_AT_CALL = frozenset(('sp', *ARGUMENTS))
-_AT_RETURN = frozenset(('sp', 'a0', 'a1', *SAVED))
-_AT_TAIL_CALL = _AT_CALL | _AT_RETURN
 
 
 def _split(ops: list[Op]) -> list[Block]:
@@ -79,18 +76,20 @@ def find_blocks(ops: list[Op], in_tables: Container[str]) -> list[Block]:
     return blocks
 
 
-def _needed_by_transfer(block: Block) -> frozenset[str]:
+def _needed_by_transfer(block: Block, own: Signature,
+                        callee: Signature) -> tuple[str, ...]:
     if block.kind is Kind.CALL:
-        return _AT_CALL
+        return callee.arguments
     if block.kind in (Kind.RETURN, Kind.FRET):
-        return _AT_RETURN
+        return own.results + SAVED
     if block.kind is Kind.INDIRECT or (block.kind is Kind.DIRECT
                                        and not block.successors):
-        return _AT_TAIL_CALL
-    return frozenset()
+        return callee.arguments + SAVED
+    return ()
 
 
-def find_live_registers(blocks: list[Block]) -> None:
+def find_live_registers(blocks: list[Block], name: str,
+                        signatures: Mapping[str, Signature]) -> None:
     always = {'sp'}
     reads: dict[Block, set[str]] = {}
     writes: dict[Block, set[str]] = {}
@@ -103,18 +102,19 @@ def find_live_registers(blocks: list[Block]) -> None:
                 written.update(op.dst)
                 read.difference_update(op.dst)
                 read.update(op.src)
-        if block.kind is Kind.CALL:
-            written.add('ra')
 
     for block in blocks:
-        block.live_out = _needed_by_transfer(block) | always
+        block.live_out = frozenset(_needed_by_transfer(
+            block, signatures.get(name, UNKNOWN),
+            signatures.get(block.target, UNKNOWN))) | always
     live_in = {block: reads[block] | block.live_out - writes[block]
                for block in blocks}
     changed = True
     while changed:
         changed = False
         for block in reversed(blocks):
-            live = block.live_out.union(*(live_in[successor]
+            lost = LOST_IN_CALL if block.kind is Kind.CALL else frozenset()
+            live = block.live_out.union(*(live_in[successor] - lost
                                           for successor in block.successors))
             if len(live) != len(block.live_out):
                 block.live_out = live

@@ -11,6 +11,7 @@ ARGUMENTS = tuple(f'a{n}' for n in range(8))
 # In the order of their numbers, which is that of a frame's slots.
 SAVED = ('ra', *(f's{n}' for n in range(9)))
 REGISTERS = ('sp', *ARGUMENTS, *SAVED, 'x0', 'x1', 'x2', 'x3')
+LOST_IN_CALL = frozenset(REGISTERS) - {'sp', *SAVED[1:]}
 # clang's name for each register that it may use.
 FROM_RISCV = {**{name: name for name in ('zero', *REGISTERS[:-4])},
               **{f't{n}': f'x{n}' for n in range(4)}}

@@ -94,8 +94,7 @@ def _asm_statement(lines: Iterator[str]) -> Op:
 def _directive(line: str) -> Op:
     words = line.split(None, 3)
     if words[0] == '.loc':
-        return Op('loc', imm=int(words[2]), width=int(words[1]),
-                  text=line.partition('#')[0].rstrip())
+        return Op('loc', imm=int(words[2]), width=int(words[1]), text=line)
     if words[0] in ('.cfi_startproc', '.cfi_sections') \
             or not words[0].startswith('.cfi_'):
         return Op('note', text=line)

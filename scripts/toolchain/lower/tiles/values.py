@@ -10,13 +10,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Callable, NamedTuple
 
-from ..ops import (ARGUMENTS, REGISTERS, SAVED, STORES, Block, Kind, Op,
+from ..ops import (ARGUMENTS, LOST_IN_CALL, STORES, Block, Kind, Op,
                    Unsupported, size_of_access)
 from . import bundles
 from .description import Description
 
 _WORD = 8
-_LOST_IN_CALL = [name for name in REGISTERS if name not in ('sp', *SAVED[1:])]
 _USES_TILES = re.compile(r'(?i)\bB\.IOT\b|\bcall\b')
 _UNKNOWN_TILE = ('cannot tell which tile this is: it must be set in this '
                  'function, and an array of tiles needs constant indices')
@@ -179,7 +178,7 @@ class Values:
         if block.kind is Kind.CALL:
             if block.target in ('memcpy', 'memmove'):
                 _copy_memory(state)
-            for register in _LOST_IN_CALL:
+            for register in LOST_IN_CALL:
                 state.pop(register, None)
             if not self.keeps_tiles(block.target):
                 self._lose(state, block, f'the call to {block.target}'
