@@ -98,7 +98,10 @@ class _Driver:
             if f'{source.path}:0:' not in str(error):
                 raise
         # Only line tables can say where that was.
-        return self._compile_c(source, '-gline-tables-only', '-w')
+        try:
+            return self._compile_c(source, '-gline-tables-only', '-w')
+        except SourceError as error:
+            raise SourceError(str(error).replace(':0: ', ': ')) from None
 
     def _link_line(self) -> list[Source | str]:
         options = self.options

@@ -105,6 +105,8 @@ class Options:
         language = self._language or _LANGUAGES.get(os.path.splitext(path)[1])
         if path == '-' and not language:
             language = C
+        elif not language and path.endswith(('.cc', '.cpp', '.cxx', '.C')):
+            raise ToolError(f"{path}: cannot compile 'c++'")
         self.inputs.append(path)
         self.link.append(Source(path, language) if language else path)
 

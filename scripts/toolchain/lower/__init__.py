@@ -40,6 +40,8 @@ _TABLE_ENTRY = re.compile(r'\t\.(?:word|quad)\t(\.LBB\w+)')
 _FILE = re.compile(rf'\t\.file\t(\d+) ({STRING})')
 _ATTRIBUTE = re.compile(r'\t\.attribute\t.*\n')
 # clang may put any character in these, even a NUL.
+_FILE_SCOPE_ASM = re.compile(r'(?s)(?<=# Start of file scope inline assembly\n)'
+                             r'.*?(?= *# End of file scope)')
 _BYTE_COMMENT = re.compile(r'(\n\t\.byte\t\d+) +#.*')
 _SCALAR = (Kind.FALL, Kind.COND, Kind.DIRECT, Kind.CALL, Kind.INDIRECT,
            Kind.RETURN)
@@ -107,4 +109,8 @@ def lower(text: str, ir: str, source: str, mark_lines: bool) -> str:
     """
     unit = _Unit(text, ir, source, mark_lines)
     text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
+    if mark_lines:
+        text = _FILE_SCOPE_ASM.sub(lambda match: ''.join(
+            f'{unit.marker(None)}\n{line}\n' for line in match[0].split('\n')),
+            text, 1)
     return _FUNCTION.sub(unit.lower_function, merge_line_rows(text))

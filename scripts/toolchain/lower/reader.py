@@ -73,8 +73,8 @@ def _instruction(line: str) -> tuple[Op, ...]:
     try:
         text = _select(name, rest.split(', ') if rest else [])
     except KeyError:
-        raise Unsupported(f"PTO has no code for '{name} {rest}', which clang "
-                          'chose here') from None
+        raise Unsupported(f"PTO has no code for '{f'{name} {rest}'.strip()}', "
+                          'which clang chose here') from None
     ops = parse_ops(text) if text else ()
     for op in ops:
         for register in op.dst + op.src:

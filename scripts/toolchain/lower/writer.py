@@ -22,7 +22,8 @@ Marker = Callable[[Op | None], str]
 
 def _writes_ra(block: Block) -> bool:
     return block.kind not in (Kind.COMMAND, Kind.FRET) and any(
-        'ra' in op.dst for op in block.ops)
+        'ra' in op.dst or op.name == 'asm' and re.search(r'\bra\b', op.text)
+        for op in block.ops)
 
 
 class _Writer:
