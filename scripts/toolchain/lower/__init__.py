@@ -9,7 +9,8 @@ keeps its register allocation and its debug information.  It goes through:
     flow            blocks, and the registers that are live between them
     signatures      and at calls and returns
     tiles           the bundles of <pto/tile.h>, with their tiles' names
-    combine         immediates, extensions and indexes join their users
+    constants       constants in registers become immediates
+    combine         extensions, shifts and indexes join their users
     queues          what is local to a block moves to the T and U queues
     unwind          call-frame information for every path
     writer, forms   block starts, and the shortest form of each instruction
@@ -23,6 +24,7 @@ from ..host import SourceError
 from ..source import STRING, quote, unquote
 from . import tiles
 from .combine import combine
+from .constants import fold_constants
 from .flow import find_blocks, find_live_registers
 from .frames import use_frame_instructions
 from .lines import merge_line_rows
@@ -90,6 +92,7 @@ class _Unit:
                                           self.labels.__next__)
         except Unsupported as error:
             raise SourceError(self.diagnostic(error)) from None
+        fold_constants(blocks)
         find_live_registers(blocks, name, self.signatures)
         for block in blocks:
             if block.kind in _SCALAR:

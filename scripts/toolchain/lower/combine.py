@@ -1,82 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Within a block, merge what PTO does in one instruction and RISC-V in two."""
 
-from typing import Callable
+from .ops import (ALU, COMPARISONS, INVERSE, LOADS, LONG_IMMEDIATE, STORES,
+                  Block, Op, fits, size_of_access)
 
-from ..expr import signed
-from .ops import (ALU, INVERSE, LOADS, STORES, Block, Op, fits,
-                  size_of_access)
-
-_LONG_IMMEDIATE = 24
 _LONG_OFFSET = 22
 _MAX_SHIFT = 31
-_FOLD: dict[str, Callable[[int, int], int]] = {
-    'mv': lambda value, _: value,
-    'addi': lambda value, imm: value + imm,
-    'addiw': lambda value, imm: signed(value + imm, 32),
-    'slli': lambda value, imm: value << imm,
-    'srli': lambda value, imm: value % (1 << 64) >> imm,
-}
-_COMPARISONS = {f'{family}.{test}': (family, test)
-                for family in ('setc', 'cmp') for test in INVERSE}
 _COMMUTATIVE = frozenset((*(name for name in ALU if name[0] != 's'),
                           'setc.eq', 'setc.ne', 'cmp.eq', 'cmp.ne'))
 _EXTENSIONS = {'sext.w': '.sw', 'zext.w': '.uw'}
 _WITH_OFFSET = frozenset(f'{name}i' for name in LOADS + STORES)
 _ZERO_TESTS = frozenset(('setc.eq', 'setc.ne', 'cmp.eqi', 'cmp.nei'))
 # These have no effect but their result.
-_PURE = frozenset(('li', 'hl.liu', *_FOLD))
-
-
-def _is_one_instruction(value: int) -> bool:
-    return -1 << 31 <= value < 1 << 32 or not value & 0xffffffff
-
-
-def _compare_with(op: Op, source: str, value: int, swapped: bool) -> Op:
-    family, test = _COMPARISONS[op.name]
-    unsigned = test[-1] == 'u'
-    if unsigned and value < 0:
-        return op
-    if swapped and test not in ('eq', 'ne'):
-        test, value = INVERSE[test], value + 1
-    if not fits(value, _LONG_IMMEDIATE, unsigned):
-        return op
-    return Op(f'{family}.{test}i', op.dst, (source,), value)
-
-
-def _with_immediate(op: Op, known: dict[str, int]) -> Op:
-    left, right = op.src
-    swapped = right not in known
-    source, value = (right, known[left]) if swapped else (left, known[right])
-    if op.name in _COMPARISONS:
-        return _compare_with(op, source, value, swapped)
-    name = op.name
-    if name[0] == 's':
-        if swapped:
-            return op
-        name, value = 'add' + name[3:], -value
-    if not fits(value, _LONG_IMMEDIATE):
-        return op
-    return Op(name.rstrip('w') + 'i' + 'w' * (name[-1] == 'w'), op.dst,
-              (source,), value)
-
-
-def _fold_constants(ops: list[Op]) -> None:
-    known: dict[str, int] = {}
-    for at, op in enumerate(ops):
-        if not known.keys().isdisjoint(op.src):
-            if op.name in _FOLD:
-                value = signed(_FOLD[op.name](known[op.src[0]], op.imm))
-                if op.name != 'mv' and _is_one_instruction(value):
-                    op = Op('li', op.dst, imm=value)
-            elif (op.name in ALU or op.name in _COMPARISONS) \
-                    and not (op.mod or op.shift):
-                op = _with_immediate(op, known)
-            ops[at] = op
-        for register in op.dst:
-            known.pop(register, None)
-        if op.name == 'li':
-            known[op.dst[0]] = op.imm
+_PURE = frozenset(('li', 'hl.liu', 'mv', 'addi', 'addiw', 'slli', 'srli'))
 
 
 def _into_address(first: Op, access: Op) -> Op | None:
@@ -98,7 +34,7 @@ def _into_zero_test(first: Op, test: Op) -> Op | None:
         return Op(f'{family}.{relation}', test.dst, first.src)
     if first.name in ('xori', 'addi'):
         value = first.imm if first.name == 'xori' else -first.imm
-        if fits(value, _LONG_IMMEDIATE):
+        if fits(value, LONG_IMMEDIATE):
             return Op(f'{family}.{relation}i', test.dst, first.src, value)
     if first.name in ('and', 'andi') and relation == 'ne' and not first.shift:
         return first._replace(name=f'{family}.{first.name}', dst=test.dst)
@@ -138,14 +74,13 @@ def _fuse(first: Op, second: Op) -> Op | None:
         if test in INVERSE:
             return first._replace(name=first.name.replace(test, INVERSE[test]),
                                   dst=second.dst)
-    if name in ALU or name in _COMPARISONS or name in LOADS or name in STORES:
+    if name in ALU or name in COMPARISONS or name in LOADS or name in STORES:
         return _into_right_source(first, second)
     return None
 
 
 def combine(block: Block) -> None:
     ops = block.ops
-    _fold_constants(ops)
     # Going backwards: who reads each register's value, and who next writes it.
     end = len(ops)
     readers = {register: [end] for register in block.live_out}

@@ -5,7 +5,7 @@ import functools
 from typing import Callable
 
 from ..pseudo import load_constant
-from .ops import (INVERSE, LOADS, REGISTERS, SIZES, STORES, Op, fits,
+from .ops import (COMPARISONS, LOADS, REGISTERS, SIZES, STORES, Op, fits,
                   size_of_access)
 
 _SHORT = 5
@@ -141,9 +141,8 @@ _FORMS: dict[str, Callable[[Op], str]] = {
     **_each('addi addiw', _add_immediate),
     'andi': _and_immediate,
     **_each('ori xori andiw oriw xoriw setc.andi cmp.andi', _immediate),
-    **{f'{family}.{test}i': functools.partial(_immediate,
-                                              unsigned=test[-1] == 'u')
-       for family in ('setc', 'cmp') for test in INVERSE},
+    **{f'{name}i': functools.partial(_immediate, unsigned=name[-1] == 'u')
+       for name in COMPARISONS},
     **_each('cmp.eqi cmp.nei', _equality),
     **_each('slli srli', _shift),
     **_each('srai slliw srliw sraiw hl.ccatw c.ebreak', _with_number),

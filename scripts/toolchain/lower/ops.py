@@ -24,6 +24,9 @@ ALU = tuple(name + width for name in ('add', 'sub', 'and', 'or', 'xor')
             for width in ('', 'w'))
 INVERSE = {'eq': 'ne', 'ne': 'eq', 'lt': 'ge', 'ge': 'lt',
            'ltu': 'geu', 'geu': 'ltu'}
+COMPARISONS = {f'{family}.{test}': (family, test)
+               for family in ('setc', 'cmp') for test in INVERSE}
+LONG_IMMEDIATE = 24     # bits, in the HL. forms
 
 # Operations that make no code:
 #   note    a label or directive that only has to keep its place
