@@ -227,8 +227,7 @@ bool pto_tile_peek(const PTOTile *tile, unsigned row, unsigned column,
     if (!tile->defined) {
         return false;
     }
-    if ((row >= shape->valid_rows || column >= shape->valid_columns) &&
-        tile->pad != PTO_PAD_STORED) {
+    if (row >= shape->valid_rows || column >= shape->valid_columns) {
         *value = shape->predicate ? tile->pad == PTO_PAD_MAX
                                   : pto_pad_value(tile->pad, shape->type);
         return tile->pad != PTO_PAD_NULL;

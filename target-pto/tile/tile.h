@@ -5,7 +5,7 @@
  * A guest can tell a tile's layout only by what is refused and by where its
  * quarters lie.  So every tile is stored row-major, `columns` elements to a
  * row, and the layout is a tag.  Nor can a guest read padding, which is
- * therefore only recorded, unless it may be any value.
+ * therefore recorded and never written.
  *
  * Elements have their natural width and the host's byte order.  Four-bit
  * elements and the bits of a predicate fill a byte from its low end.
@@ -45,8 +45,7 @@ typedef enum PTOPad {
     PTO_PAD_ZERO,
     PTO_PAD_MAX,
     PTO_PAD_MIN,
-    PTO_PAD_NULL,   /* undefined */
-    PTO_PAD_STORED, /* not in B.DATR: TFILLPAD has written it, like elements */
+    PTO_PAD_NULL, /* undefined */
 } PTOPad;
 
 typedef struct PTOShape {

@@ -44,7 +44,7 @@ static bool tile_valid(const PTOTile *tile, unsigned size_code)
     return is_power_of_2(tile->size) && tile->size >= PTO_TILE_MIN_SIZE &&
            tile->size <= pto_size_of_code(size_code) && tile->mask &&
            (tile->mask | tile->defined) <= PTO_MASK_ALL &&
-           tile->pad <= PTO_PAD_STORED && shape_valid(tile);
+           tile->pad <= PTO_PAD_NULL && shape_valid(tile);
 }
 
 static bool allocated(void *opaque, int version)

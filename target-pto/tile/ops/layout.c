@@ -9,11 +9,6 @@
 #define TYPES_MOVED (PTO_TYPES_ALL & ~PTO_TYPE(HIF4X2))
 #define TYPES_PADDED (PTO_TYPES_ALL & ~(PTO_TYPES_4_BIT | PTO_TYPES_64_BIT))
 
-static PTORect physical_rect(const PTOShape *shape)
-{
-    return (PTORect) { 0, 0, shape->rows, shape->columns };
-}
-
 static void place_source(PTORun *run, unsigned n, unsigned row, unsigned column)
 {
     pto_tile_copy(&run->dst[0], row, column, run->src[n],
@@ -95,12 +90,8 @@ static bool check_insert(PTORun *run)
 
 static void run_insert(PTORun *run)
 {
-    const PTOTile *old = run->src[0];
-
-    run->dst[0].pad = old->pad;
-    pto_tile_copy(&run->dst[0], 0, 0, old,
-                  old->pad == PTO_PAD_STORED ? physical_rect(&old->shape)
-                                             : pto_valid_rect(&old->shape));
+    run->dst[0].pad = run->src[0]->pad;
+    place_source(run, 0, 0, 0);
     place_source(run, 1, row_offset(run), column_offset(run));
 }
 
@@ -116,8 +107,7 @@ static bool check_fill_pad(PTORun *run)
 
 static void run_fill_pad(PTORun *run)
 {
-    run->dst[0].pad = PTO_PAD_STORED;
-    pto_fill(run, physical_rect(&run->dst[0].shape), run->scalar[0]);
+    pto_fill(run, pto_valid_rect(&run->shape), run->scalar[0]);
     place_source(run, 0, 0, 0);
 }
 
