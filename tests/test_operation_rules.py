@@ -211,6 +211,28 @@ def test_values_are_checked_each_time(trials):
     assert trials.run().rules == ["divisor", "encoding"]
 
 
+def test_only_the_elements_that_are_read_must_be_defined(trials):
+    """Of a tile with only its top quarter, the first four rows can be read."""
+    values = np.arange(128, dtype=np.uint8).reshape(16, 8)
+    loads, _ = trials.load(values)
+    top_quarter = loads + tiles.bundle(
+        "TMOV.L2S.INSERT U8", "B.IOS mask=1000, ->S0<128>",
+        "B.IOT u#1, mask=1000, last") + tiles.bundle(
+        "TMOV.S2L.EXTRACT U8", "B.IOS S0, mask=1000",
+        "B.IOT mask=1000, last, ->m<128>")
+    trials.step("quarter", top_quarter)
+    for rows in ROWS, ROWS + 1:
+        trials.step("TGATHER", trials.load(rows)[0] + operation(
+            "TGATHER", "U8", ["m#1", "u#1"], [128], rows.shape))
+    for rows in 4, 5:
+        loads, _ = trials.load(ones("U16", rows))
+        trials.step("THISTOGRAM", loads + operation(
+            "THISTOGRAM", "U16", ["u#1", "m#1"], [8192], attributes="U32"))
+    outcome = trials.run()
+    assert [trap.step for trap in outcome.traps] == [2, 4]
+    assert outcome.rules == ["defined", "filter"]
+
+
 def test_what_the_isa_lets_through(trials):
     low = np.uint8([[1], [1], [1], [1]])
     counts = np.uint32(np.tile(np.arange(256) >= 1, (4, 1)) * 8)

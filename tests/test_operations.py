@@ -110,7 +110,7 @@ def test_comparing_and_selecting(trials, rng, type):
         tile, x = Tile(a), b[0, 0]
         predicate = [tile.size // a.itemsize // 8]
         loads, _ = trials.load(a, b)
-        trials.step(name, loads + "".join([
+        bundles = [
             operation("TCMP", type, ["u#2", "u#1"], predicate,
                       tile.dimensions, name),
             operation("TCMPS", type, ["u#2"], predicate, tile.dimensions,
@@ -118,9 +118,10 @@ def test_comparing_and_selecting(trials, rng, type):
             operation("TSEL", type, ["t#2", "u#2", "u#1"], [tile.size],
                       tile.dimensions),
             operation("TSELS", type, ["t#2", "u#2"], [tile.size],
-                      tile.dimensions, scalars=[0])]),
-            np.where(relation(a, b), a, b),
-            np.where(relation(a, x), a, np.zeros_like(a)))
+                      tile.dimensions, scalars=[0])]
+        trials.step(name, loads + "".join(bundles),
+                    np.where(relation(a, b), a, b),
+                    np.where(relation(a, x), a, np.zeros_like(a)))
     trials.check()
 
 
