@@ -8,6 +8,8 @@
  * return address of a call that is still to be made.
  */
 #include "qemu/osdep.h"
+#include "qemu/main-loop.h"
+#include "qemu/timer.h"
 #include "cpu.h"
 #include "debug.h"
 #include "internals.h"
@@ -110,6 +112,15 @@ bool pto_debug_steps_alone(CPUState *cs)
         }
     }
     return true;
+}
+
+void pto_debug_let_time_pass(CPUState *cs)
+{
+    if (cs->singlestep_enabled & SSTEP_NOTIMER) {
+        BQL_LOCK_GUARD();
+        cpu_single_step(cs, cs->singlestep_enabled & ~SSTEP_NOTIMER);
+        qemu_clock_enable(QEMU_CLOCK_VIRTUAL, true);
+    }
 }
 
 void pto_debug_stop_if_attached(CPUState *cs)

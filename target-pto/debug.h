@@ -25,6 +25,9 @@ void pto_debug_exec_exit(CPUState *cs);
 /* Whether a PE is stepped while it waits for PEs that the debugger holds. */
 bool pto_debug_steps_alone(CPUState *cs);
 
+/* For a PE that sleeps: a step holds back the timers that could wake it. */
+void pto_debug_let_time_pass(CPUState *cs);
+
 /* Does not return if a debugger is attached. env is up to date. */
 void pto_debug_stop_if_attached(CPUState *cs);
 

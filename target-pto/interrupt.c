@@ -175,7 +175,11 @@ bool pto_cpu_has_work(CPUState *cs)
 bool pto_cpu_exec_halt(CPUState *cs)
 {
     if (!pto_cpu_has_work(cs)) {
+        pto_debug_let_time_pass(cs);
         return false;
+    }
+    if (cs->singlestep_enabled && cpu_env(cs)->wait == PTO_WAIT_INTERRUPT) {
+        cs->exception_index = EXCP_DEBUG; /* that ends the step of BWI */
     }
     qatomic_set(&cpu_env(cs)->wait, PTO_WAIT_NONE);
     return true;
@@ -190,6 +194,7 @@ void pto_cpu_sleep(CPUPTOState *env, uintptr_t ra)
     }
     cs->halted = 1;
     pto_check_deadlock(env);
+    pto_debug_let_time_pass(cs);
     cs->exception_index = pto_debug_steps_alone(cs) ? EXCP_DEBUG : EXCP_HLT;
     cpu_loop_exit(cs);
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The real GDB, on programs in assembly."""
 
+import random
 import re
 import socket
 import subprocess
@@ -86,6 +87,42 @@ def test_stepi_through_a_header(pto):
 @pytest.mark.parametrize("command", ["stepi", "step"])
 def test_stepping_keeps_the_result(pto, program, result, command):
     assert status(debug(pto, program, f"{command} 1000")[0]) == result
+
+
+@pytest.mark.parametrize("threads", ["multi", "single"])
+def test_stepi_over_a_sleep(pto, threads):
+    said = debug(pto, """
+        C.BSTART.SYS
+        ssrset  zero, ECONFIG
+        ssrget  TIME, ->t
+        li      200000000, ->t
+        add     t#1, t#2, ->t
+        ssrset  t#1, TIMER_TIMECMP
+sleep:  bwi     zero
+awake:  nop
+        nop""", "tbreak sleep", "continue", "stepi", "print $pc == awake",
+                 options=[f"--qemu=-accel tcg,thread={threads}"])
+    assert said.values() == [1]
+
+
+@pytest.mark.parametrize("name, options", [("quarters", ["-smp", 4]),
+                                           ("pipeline", [])])
+def test_random_stops_keep_the_result(pto, seeds, name, options):
+    elf = pto.build_dir / f"guest/{name}.elf"
+    listing = pto.tool("pto-objdump", "-d", elf).stdout
+    addresses = [int(at, 16) for at in re.findall(r"(?m)^ +(\w+):", listing)]
+    for seed in seeds(3):
+        rng = random.Random(seed)
+        stub = pto.debug(elf, "-serial", "null", *options).gdb
+        reply = ""
+        while not reply.startswith("W"):
+            places = rng.sample(addresses, 8)
+            for place in places:
+                stub.breakpoint(place)
+            reply = stub.request(rng.choice(["c", *["vCont;s:1;c"] * 3]))
+            for place in places if reply[0] == "T" else []:
+                stub.breakpoint(place, enable=False)
+        assert reply.startswith("W00")
 
 
 def test_breakpoints_fire_only_where_control_stays(pto):
@@ -176,17 +213,33 @@ def test_watchpoints_on_tile_accesses(pto):
     assert status(said[-1]) == 116
 
 
+def test_watchpoints_on_frames_and_copies(pto):
+    said = debug(pto, """
+        C.BSTART.STD
+        la      top, ->sp
+        li      7, ->s0
+        FENTRY  [s0 ~ s1], sp!, 16
+        C.BSTART.STD
+        la      copy, ->a0
+        li      16, ->a2
+        MCOPY   [a0, sp, a2]
+        C.BSTART.STD
+        ldi     [a0, 8], ->a0
+""" + EXIT + ".data\n.balign 16\ncopy: .skip 32\ntop:",
+        "watch ((long *)&top)[-1]", "watch ((long *)&copy)[1]",
+        *["continue"] * 3)
+    assert all("New value = 7" in text for text in said[2:4])
+    assert status(said[-1]) == 7
+
+
 # Several PEs
 
 # Runs until the three others have fallen asleep at the collective.
-UNTIL_THEY_WAIT = ["break *hold", """python
-def waiting():
-    return sum("halted" in line for line in gdb.execute(
-        "info threads", to_string=True).splitlines())
-while waiting() < 3:
-    gdb.execute("continue", to_string=True)
-""".replace("python\n", "python exec('''", 1).replace("\n", r"\n") + "''')",
-                   "delete"]
+UNTIL_THEY_WAIT = [
+    "break *hold",
+    "python while gdb.execute('info threads', to_string=True).count('halted')"
+    " < 3: gdb.execute('continue', to_string=True)",
+    "delete"]
 GO = "set *(int *)&go = 1"
 
 
@@ -220,6 +273,19 @@ def test_breakpoint_on_the_commit_of_a_collective(pto):
     said = debug(pto, MEETING, GO, "break met", "ignore 1 100", "continue",
                  options=SMP)
     assert status(said[-1]) == 7
+
+
+def test_watchpoint_in_a_collective(pto):
+    said = debug(pto, MEETING, GO, "rwatch ((int *)&data)[3]", "continue",
+                 "delete", "continue", options=SMP)
+    assert "Value = 5" in said[2]
+    assert status(said[-1]) == 7
+
+
+def test_a_deadlock_stops_the_program(pto):
+    said = debug(pto, MEETING, *UNTIL_THEY_WAIT, "set $tpc = after",
+                 "continue", "thread 2", "print $pc == met", options=SMP)
+    assert "deadlock" in said[4] and said.values() == [1]
 
 
 def test_moving_a_pe_out_of_a_collective(pto):

@@ -65,6 +65,9 @@ def _save(listing: str, path: str) -> None:
 class _Pto(gdb.Command):
     """Show the PTO state of the selected thread's PE."""
 
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        gdb.execute('help pto')
+
 
 class _Tiles(gdb.Command):
     """List the capacity, the four hands and the Shared tiles."""
