@@ -112,6 +112,38 @@ toolchain_files = files(run_command(
   'find', 'scripts/toolchain', 'target-pto/isa', 'guest/runtime', '-type', 'f',
   '-not', '-name', '*.pyc', check: true).stdout().split())
 
+# The C library, where pto-cc looks for it, and the same for the benchmarks'
+# peer.
+sysroots = {}
+foreach machine, name : {'pto': 'sysroot', 'riscv': 'riscv-sysroot'}
+  if prebuilt != '' and fs.is_dir(prebuilt / name)
+    command = ['ln', '-sfn', meson.project_source_root() / prebuilt / name]
+  else
+    command = [find_program('scripts/build-sysroot'), '--machine', machine]
+  endif
+  sysroots += {machine: custom_target(
+    output: name, command: [command, '@OUTPUT@'],
+    depend_files: toolchain_files, console: true,
+    install: machine == 'pto', install_dir: tools_dir / 'scripts')}
+endforeach
+sysroot = sysroots['pto']
+
+# The programs from Debian that scripts/bench runs; they take minutes to build.
+compilers = {'pto': pto_cc, 'riscv': custom_target(
+  output: 'riscv-cc', input: 'benchmarks/riscv/riscv-cc',
+  command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])}
+bench_programs = []
+foreach machine, compiler : compilers
+  foreach name : ['lua', 'zlib', 'sqlite']
+    bench_programs += custom_target(
+      output: f'@name@-@machine@.path', capture: true,
+      command: [find_program('scripts/build-program'),
+                meson.project_build_root(), machine, name],
+      depends: [compiler, sysroots[machine]])
+  endforeach
+endforeach
+alias_target('bench-programs', bench_programs)
+
 foreach dir : ['plugins', 'guest', 'guest/firmware', 'guest/kernel', 'tests']
   if fs.is_file(dir / 'meson.build')
     subdir(dir)

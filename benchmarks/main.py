@@ -99,7 +99,7 @@ def main() -> int:
         return 0
     if not options.no_build and subprocess.call(
             [PROJECT / "scripts/build", "bench", "all",
-             "qemu-system-riscv64"], stdout=sys.stderr):
+             "qemu-system-riscv64", "bench-programs"], stdout=sys.stderr):
         return 1
 
     measured = run_rows(rows, options.runs)

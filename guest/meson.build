@@ -11,6 +11,7 @@ foreach name, program : guest_programs
   custom_target(
     output: name + '.elf', input: program[0],
     command: [pto_cc, '-o', '@OUTPUT@', '@INPUT@', program[1]],
+    depends: '-nostdlib' in program[1] ? [] : sysroot,
     depend_files: [toolchain_files, program.get(2, [])],
     install: true, install_dir: get_option('datadir') / meson.project_name())
 endforeach

@@ -14,6 +14,8 @@ from support.workbench import Workbench
 def pytest_addoption(parser):
     parser.addoption("--build-dir", type=Path, default=PROJECT / "build",
                      help="where the emulator and the tools were built")
+    parser.addoption("--csmith", type=int, default=20, metavar="COUNT",
+                     help="how many random C programs to try")
     parser.addoption("--fuzz-seconds", type=float, default=0,
                      help="how long each fuzzing test goes on to new seeds")
 

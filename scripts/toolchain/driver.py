@@ -106,20 +106,13 @@ class _Driver:
     def _link_line(self) -> list[Source | str]:
         options = self.options
         line = list(options.link)
-        try:
-            directory = os.path.join(self.sysroot(), 'lib')
-        except ToolError:
-            directory = ''
-        if not os.path.exists(os.path.join(directory, 'crt0.o')):
-            if options.start_files:
-                line.insert(0, Source(os.path.join(RUNTIME, 'crt0.s'),
-                                      ASSEMBLY))
-        else:
-            if options.start_files:
-                line.insert(0, os.path.join(directory, 'crt0.o'))
-                if not options.has_script:
-                    line.insert(0, '--gc-sections')
-            line += ['-L', directory]
+        if options.start_files:
+            line.insert(0, os.path.join(self.sysroot(), 'lib', 'crt0.o'))
+            if not options.has_script:
+                line.insert(0, '--gc-sections')
+        # A program that uses no library links before there is one.
+        with contextlib.suppress(ToolError):
+            line += ['-L', os.path.join(self.sysroot(), 'lib')]
             if options.libraries:
                 line += ['--start-group', *_LIBRARIES, '--end-group']
         if not options.has_script:

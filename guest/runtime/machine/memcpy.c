@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <stddef.h>
+#include "words.h"
+
+void *memcpy(void *to, const void *from, size_t size)
+{
+    const char *source = from;
+    char *target = to;
+
+    if (size < FEW_WORDS && IS_ALIGNED((uintptr_t)to | (uintptr_t)from)) {
+        for (; size >= sizeof(Word); size -= sizeof(Word)) {
+            *(Word *)target = *(const Word *)source;
+            target += sizeof(Word);
+            source += sizeof(Word);
+        }
+    } else if (size >= FEW_BYTES) {
+        /* MCOPY refuses overlap, and a structure may be assigned to itself. */
+        if (to != from) {
+            __asm__ volatile("MCOPY [%0, %1, %2]"
+                             : : "r"(to), "r"(from), "r"(size) : "memory");
+        }
+        return to;
+    }
+    for (const char *end = source + size; source != end;) {
+        *target++ = *source++;
+    }
+    return to;
+}
