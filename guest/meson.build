@@ -3,8 +3,10 @@ printing = files('examples/print.inc')
 # Program: its sources, then its options. Each becomes build/guest/NAME.elf.
 guest_programs = {
   'demo': [files('examples/demo.s'), ['-nostdlib'], printing],
+  'matmul': [files('examples/matmul.c'), ['-O2']],
   'pipeline': [files('examples/pipeline.s'), ['-nostdlib'], printing],
   'quarters': [files('examples/quarters.s'), ['-nostdlib'], printing],
+  'transformer': [files('examples/transformer.c'), ['-O2']],
 }
 
 foreach name, program : guest_programs

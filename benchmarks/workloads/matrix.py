@@ -1,16 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Matrix products beside OpenBLAS on one thread."""
+"""Matrix products and a transformer block, beside OpenBLAS on one thread."""
 
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Callable
 
 import numpy
 
-from ..lab import Command, Lab, Measure, Sample, converted
+from ..lab import BUILD, PROJECT, Command, Lab, Measure, Sample, converted
 from ..row import Row
 
 ONE_THREAD = ["env", "OPENBLAS_NUM_THREADS=1"]
+# Otherwise NumPy's temporaries would be faulted in again and again.
+KEEP_MEMORY = ["MALLOC_MMAP_THRESHOLD_=30000000",
+               "MALLOC_TRIM_THRESHOLD_=1000000000"]
+REFERENCE = PROJECT / "guest/examples/transformer.py"
+BLOCKS = 40
 PRINTED_ROWS = 4
 # The floating-point operations of one run.
 WORK = 20e9
@@ -80,9 +86,36 @@ def beside_fp32(kind: Type, lab: Lab) -> tuple[Measure, Measure]:
     return on_tiles(lab, 512, kind), on_tiles(lab, 512, FP32)
 
 
+def transformer(lab: Lab) -> tuple[Measure, Measure]:
+    model, output = lab.new_file(".bin").name, lab.new_file(".bin").name
+    lab.run([REFERENCE, "make", model])
+
+    def ours(times: int) -> Command:
+        return lab.pto(BUILD / "guest/transformer.elf", "-smp", 4,
+                       "-semihosting", "-append", f"{model} {output} {times}")
+
+    def peer(times: int) -> Command:
+        return [*ONE_THREAD, *KEEP_MEMORY, REFERENCE, "run", model, output,
+                times]
+
+    def checked(command: Callable[[int], Command]) -> Measure:
+        nanoseconds = lab.loop(command, BLOCKS, host_cores=1)
+
+        def sample() -> Sample:
+            (lab.directory / output).unlink(missing_ok=True)
+            milliseconds = nanoseconds().value / 1e6
+            lab.run([*ONE_THREAD, REFERENCE, "check", model, output])
+            return Sample(milliseconds)
+        return sample
+
+    return checked(ours), checked(peer)
+
+
 ROWS = [
     *(Row(f"matmul FP32 {size}", "GFLOP/s", "OpenBLAS, one thread", 0.6,
           partial(beside_openblas, size), rate=True) for size in (512, 1024)),
     *(Row(f"matmul {kind.name} 512", "GFLOP/s", "our FP32", 0.7,
           partial(beside_fp32, kind), rate=True) for kind in (FP16, S8)),
+    Row("transformer block, one host core", "ms", "NumPy in FP32, one thread",
+        0.5, transformer),
 ]
