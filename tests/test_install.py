@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What "meson install" and the Debian package give a user."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from support import PATIENCE, PROJECT
+
+TOOLS = sorted(path.name for path in PROJECT.glob("scripts/pto-*"))
+VERSION = (PROJECT / "VERSION").read_text().strip()
+
+HELLO = r"""
+#include <math.h>
+#include <stdio.h>
+#include <pto/sys.h>
+
+int main(int argc, char **argv)
+{
+    printf("%s %u %.3f\n", argv[1], pto_pe_count(), sqrt(argc));
+    return 7;
+}
+"""
+
+# Covers the first two arguments with empty directories, and runs the rest.
+HIDE = ["unshare", "--map-root-user", "--mount", "sh", "-c",
+        'mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && shift 2 && '
+        'exec "$@"', "sh"]
+
+
+def output(*command):
+    return subprocess.check_output(command, text=True, timeout=5 * PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def package(build_dir, tmp_path_factory):
+    directory = tmp_path_factory.mktemp("package")
+    return output(PROJECT / "scripts/package", build_dir, directory).strip()
+
+
+@pytest.fixture(scope="module", params=["meson install", "package"])
+def prefix(request, build_dir, tmp_path_factory):
+    """An installation, in a place that it was not made for."""
+    root = tmp_path_factory.mktemp("root") / "a space"
+    if request.param == "package":
+        output("dpkg-deb", "--extract", request.getfixturevalue("package"),
+               root)
+    else:
+        output("meson", "install", "-C", build_dir, "--no-rebuild",
+               "--destdir", root)
+    [emulator] = root.glob("**/bin/qemu-system-pto")
+    return emulator.parents[1]
+
+
+@pytest.fixture
+def shell(prefix, build_dir, tmp_path):
+    """Runs a command line, without the checkout if the host can hide it."""
+    hide = [*HIDE, build_dir, PROJECT]
+    if subprocess.call([*hide, "true"], stderr=subprocess.DEVNULL):
+        hide = []
+
+    def run(line, status=0):
+        result = subprocess.run(
+            [*hide, "sh", "-c", line], cwd=tmp_path, stdin=subprocess.DEVNULL,
+            env={**os.environ, "PATH": f"{prefix}/bin:/usr/bin:/bin",
+                 "PREFIX": prefix},
+            capture_output=True, text=True, timeout=PATIENCE)
+        assert result.returncode == status, result.stdout + result.stderr
+        return result.stdout
+    return run
+
+
+def test_a_c_program_is_built_run_and_disassembled(shell, tmp_path):
+    (tmp_path / "hello.c").write_text(HELLO)
+    shell("pto-cc -O2 -o hello.elf hello.c -lm")
+    assert shell("qemu-system-pto -nographic -smp 4 -kernel hello.elf "
+                 "-append hello", status=7) == "hello 4 1.414\n"
+    assert "FENTRY" in shell("pto-objdump -d --disassemble=main hello.elf")
+
+
+def test_assembly(shell):
+    shell("echo '.globl _start; _start: C.BSTART.STD; li 3, ->a0; ret' > a.s "
+          "&& pto-as -o a.o a.s && pto-cc -nostdlib -o a.elf a.o")
+    shell("qemu-system-pto -nographic -kernel a.elf", status=3)
+
+
+def test_firmware_and_examples_are_found_by_name(shell):
+    assert "The sum is right" in shell(
+        "qemu-system-pto -nographic -bios demo.elf")
+    shell("qemu-system-pto -nographic -bios firmware.elf -kernel kernel.elf "
+          "-append 'exit 5'", status=5)
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_each_tool_explains_itself(shell, prefix, tool):
+    assert tool in shell(f"{tool} --help")
+    assert shell(f"{tool} --version").startswith(
+        f"{tool} (qemu-system-pto) {VERSION}\n")
+    assert list(prefix.glob(f"share/man/man1/{tool}.1*"))
+
+
+def test_every_file_has_pto_in_its_path(prefix):
+    """So none can be the system QEMU's, or any other package's."""
+    files = [str(path.relative_to(prefix)) for path in prefix.glob("**/*")
+             if not path.is_dir()]
+    ours = re.compile(r"(bin|lib|share(/doc|/man/man1)?)/(qemu-system-)?pto\b")
+    assert [name for name in files if not ours.match(name)] == []
+
+
+def test_links_stay_inside(prefix):
+    for path in prefix.glob("**/*"):
+        assert path.resolve(strict=True).is_relative_to(prefix.resolve())
+
+
+def test_the_package_names_what_it_needs(package):
+    depends = output("dpkg-deb", "--field", package, "Depends")
+    names = {entry.split()[0] for entry in depends.split(",")}
+    assert {"libglib2.0-0", "libfdt1", "python3", "clang-19",
+            "binutils-riscv64-unknown-elf"} <= names
+    listing = output("dpkg-deb", "--contents", package).splitlines()
+    assert {line.split()[1] for line in listing} == {"root/root"}
+    assert all(line[7] == "r" for line in listing)
