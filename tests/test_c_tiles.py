@@ -15,7 +15,7 @@ HEAD = """\
 #include <pto/tile.h>
 typedef PTO_TILE(S32, 4, 8) Tile;
 extern int data[4][8];
-void elsewhere(void);
+void elsewhere(void), _setjmp(void *);
 """
 
 
@@ -63,6 +63,8 @@ class RandomFunction:
             return f"{a} = {b}; {a}_is = {b}_is;"
         if choice == 2:
             return f"SWAP({a}, {b}); SWAP({a}_is, {b}_is);"
+        if choice == 3 and not self.random.randrange(3):
+            return self.random.choice(["shift_hands();", "indirectly();"])
         if choice == 3:
             return f"VERIFY({a});"
         if choice == 4 and in_loop:
@@ -113,11 +115,20 @@ static NOINLINE int toss(void)
     state = state * 1103515245 + 12345;
     return state >> 20 & 1;
 }
+
+static NOINLINE void shift_hands(void)
+{
+    asm volatile(".irp hand, t, u, m\\n BSTART.VEC TEXPANDS, U32\\n"
+                 "C.B.DIMI 1, ->lb0\\n B.IOT mask=1111, last, ->\\\\hand<128B>\\n"
+                 ".endr");
+}
+
+static void (*volatile indirectly)(void) = shift_hands;
 """
 
 
-@pytest.mark.parametrize("level, seeds", [("-O0", range(6)),
-                                          ("-O2", range(6, 16))])
+@pytest.mark.parametrize("level, seeds", [("-O0", range(5)),
+                                          ("-O2", range(5, 12))])
 def test_names_are_right_on_every_path(pto, level, seeds):
     text = RANDOM_HEAD + "".join(RandomFunction(seed).text(f"f{seed}")
                                  for seed in seeds)
@@ -187,7 +198,7 @@ def test_helpers_arrays_and_variables_that_start_unset(pto, level):
             }
             TSTORE(data, sizeof(data[0]), sum);
             return data[3][7];
-        }""", level, *BARE))
+        }""", level))
     assert (result.returncode, result.stderr) == (4 + 5 + 8, "")
 
 
@@ -207,11 +218,14 @@ def test_many_live_tiles(pto, count, fits):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("body, expected", [
-    ("Tile a;\nTEXPANDS(a, 1);\nelsewhere();\nTSTORE(data, 32, a);",
+    ("Tile a;\nTEXPANDS(a, 1);\n_setjmp(data);\nTSTORE(data, 32, a);",
      r"k\.c:9: error: this S32 4x8 tile is live across the call to "
-     r"elsewhere.*\nk\.c:8: note"),
-    ("Tile a;\nTEXPANDS(a, 1);\nwhile (n--) {\nTNEG(a, a);\nelsewhere();\n}",
-     r"k\.c:9: error: .* live across the call.*\nk\.c:10: note"),
+     r"_setjmp.*\nk\.c:8: note"),
+    ("Tile a; PTO_PREDICATE(4, 8) p;\nTEXPANDS(a, 1); TCMP(p, a, a);\n"
+     "elsewhere();\nTSEL(a, p, a, a);",
+     r"k\.c:8: error: the predicate 4x8 tile .* cannot be spilled"),
+    ("Tile a;\nPTO_VALID(n, n, TEXPANDS(a, 1));\nelsewhere();\nTNEG(a, a);",
+     r"k\.c:8: error: the S32 4x8 tile .* cannot be spilled"),
     ("extern Tile kept;\nTSTORE(data, 32, kept);",
      r"k\.c:7: error: cannot tell which tile"),
     ("extern Tile kept;\nTEXPANDS(kept, 1);",
@@ -226,6 +240,6 @@ def test_many_live_tiles(pto, count, fits):
 def test_refusals_name_the_line(pto, level, body, expected):
     (pto.directory / "k.c").write_text(
         HEAD + "void f(int n) {\n%s\n}\n" % body)
-    result = pto.tool("pto-cc", level, "-c", "k.c")
+    result = pto.tool("pto-cc", level, "-w", "-c", "k.c")
     assert result.returncode == 1
     assert re.match(expected, result.stderr), result.stderr

@@ -76,8 +76,8 @@ class _Driver:
 
     def _compile_c(self, source: Source, *extra: str) -> bytes:
         is_last = self.options.stage == '-S'
-        ir = self._clang(source, '-S', '-emit-llvm', *extra)
-        text = lower(clang.generate_code(ir, self.options.clang), ir,
+        text = lower(self._clang(source, '-S', '-emit-llvm', *extra),
+                     lambda ir: clang.generate_code(ir, self.options.clang),
                      source.path, mark_lines=not is_last)
         return _encode(text) if is_last \
             else assemble(text, source.path, self.options.include_dirs)

@@ -19,6 +19,7 @@ keeps its register allocation and its debug information.  It goes through:
 import itertools
 import os
 import re
+from typing import Callable, Mapping
 
 from ..host import SourceError
 from ..source import STRING, quote, unquote
@@ -28,7 +29,7 @@ from .constants import fold_constants
 from .flow import find_blocks, find_live_registers
 from .frames import use_frame_instructions
 from .lines import merge_line_rows
-from .ops import Kind, Op, Unsupported
+from .ops import Block, Kind, Op, Unsupported
 from .queues import use_queues
 from .reader import read_function
 from .signatures import read_signatures
@@ -55,7 +56,9 @@ def uses_tiles(text: str) -> bool:
 
 class _Unit:
     def __init__(self, text: str, ir: str, source: str,
-                 mark_lines: bool) -> None:
+                 room: Mapping[str, int], mark_lines: bool) -> None:
+        self.room = room
+        self.room_needed: dict[str, int] = {}
         self.signatures = read_signatures(ir)
         self.source = source
         self.mark_lines = mark_lines
@@ -75,6 +78,10 @@ class _Unit:
         file, line = self.locate(place)
         return f'# {line} {quote(file)}'
 
+    def mark_each_line(self, match: re.Match[str]) -> str:
+        return ''.join(f'{self.marker(None)}\n{line}\n'
+                       for line in match[0].split('\n'))
+
     def diagnostic(self, error: Unsupported) -> str:
         text = '{}:{}: error: {}'.format(*self.locate(error.place), error)
         if error.related:
@@ -82,14 +89,25 @@ class _Unit:
                 *self.locate(error.related))
         return text
 
+    def name_tiles(self, name: str, blocks: list[Block]) -> None:
+        try:
+            spilled = tiles.name_tiles(blocks, self.keeps_tiles,
+                                       self.labels.__next__)
+        except tiles.LiveAcrossCall:
+            if name in self.room:
+                raise
+            self.room_needed[name] = 0
+        else:
+            if spilled > self.room.get(name, 0):
+                self.room_needed[name] = spilled
+
     def lower_function(self, match: re.Match[str]) -> str:
         name, body = match.groups()
         try:
             blocks = find_blocks(use_frame_instructions(read_function(body)),
                                  self.in_tables)
             if uses_tiles(body):
-                blocks = tiles.name_tiles(blocks, self.keeps_tiles,
-                                          self.labels.__next__)
+                self.name_tiles(name, blocks)
         except Unsupported as error:
             raise SourceError(self.diagnostic(error)) from None
         fold_constants(blocks)
@@ -104,16 +122,21 @@ class _Unit:
             *write_function(blocks, self.marker if self.mark_lines else None), ''])
 
 
-def lower(text: str, ir: str, source: str, mark_lines: bool) -> str:
-    """text is the assembly that clang made of ir, and that of a source file.
+def lower(ir: str, generate_code: Callable[[str], str], source: str,
+          mark_lines: bool) -> str:
+    """PTO assembly for a source's LLVM IR, given the way to RISC-V's.
 
-    Errors name line 0 of the source unless the text has line tables.
+    Errors name line 0 of the source unless the IR has line tables.
     mark_lines makes the assembler and the linker name the C source too.
     """
-    unit = _Unit(text, ir, source, mark_lines)
-    text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
-    if mark_lines:
-        text = _FILE_SCOPE_ASM.sub(lambda match: ''.join(
-            f'{unit.marker(None)}\n{line}\n' for line in match[0].split('\n')),
-            text, 1)
-    return _FUNCTION.sub(unit.lower_function, merge_line_rows(text))
+    room: dict[str, int] = {}
+    while True:
+        text = generate_code(tiles.with_room(ir, room))
+        unit = _Unit(text, ir, source, room, mark_lines)
+        text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
+        if mark_lines:
+            text = _FILE_SCOPE_ASM.sub(unit.mark_each_line, text, 1)
+        text = _FUNCTION.sub(unit.lower_function, merge_line_rows(text))
+        if not unit.room_needed:
+            return text
+        room |= unit.room_needed

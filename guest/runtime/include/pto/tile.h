@@ -26,7 +26,7 @@
 
 /*
  * The type of a Local tile. Such a variable belongs to one function: it may be
- * assigned, and passed to a PTO_INLINE function, but not stored in memory.
+ * assigned, and passed to a PTO_INLINE function, but not kept elsewhere.
  */
 #define PTO_TILE(type, rows, columns, ...) \
     PTO__DESCRIBED(PTO_##type, rows, columns, __VA_ARGS__ + 0)

@@ -5,6 +5,7 @@
     calls         the calls that a tile survives
     values        which tile each operand means
     names         the hand and the position of each, along every path
+    spills        the frame's room for those that are live across a call
     bundles       the header of each operation
 """
 
@@ -15,9 +16,11 @@ from ..ops import REGISTERS, Block, Kind, Op, Unsupported
 from .bundles import MARKER
 from .calls import tile_keepers
 from .names import Flow, best_naming
-from .values import Values, is_tile_statement
+from .spills import with_room
+from .values import LiveAcrossCall, Values, is_tile_statement
 
-__all__ = ['MARKER', 'name_tiles', 'tile_keepers']
+__all__ = ['MARKER', 'LiveAcrossCall', 'name_tiles', 'tile_keepers',
+           'with_room']
 
 
 def _in_flow_order(entry: Block) -> list[Block]:
@@ -45,8 +48,8 @@ def _statement(lines: list[str]) -> Op:
 
 
 def name_tiles(blocks: list[Block], keeps_tiles: Callable[[str], bool],
-               new_label: Callable[[], str]) -> list[Block]:
-    """The blocks, with new ones on the edges where tiles have to be copied."""
+               new_label: Callable[[], str]) -> int:
+    """Adds blocks where tiles have to be copied. Returns the bytes spilled."""
     first: dict[Block, Op | None] = {}
     last: dict[Block, Op | None] = {}
     place = None
@@ -66,7 +69,11 @@ def name_tiles(blocks: list[Block], keeps_tiles: Callable[[str], bool],
     for block, following in zip(blocks, blocks[1:]):
         result.append(block)
         if block.ops and is_tile_statement(block.ops[-1]):
-            block.ops[-1] = _statement(naming.step_code.get(block, []))
+            if code := naming.step_code.get(block):
+                block.ops[-1] = _statement(code)
+            else:
+                block.kind = Kind.FALL
+                block.ops.pop()
         for number, successor in enumerate(block.successors):
             if not (code := naming.edge_code.get((block, successor))):
                 continue
@@ -86,4 +93,5 @@ def name_tiles(blocks: list[Block], keeps_tiles: Callable[[str], bool],
                 raise Unsupported('tiles cannot be live across a computed '
                                   'goto or an asm goto', last[block])
             block.successors[number] = copies
-    return result + detours + blocks[-1:]
+    blocks[:-1] = result + detours
+    return naming.flow.room

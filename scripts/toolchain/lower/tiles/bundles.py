@@ -47,6 +47,13 @@ class Bundle(NamedTuple):
                 return option.partition('=')[2] or '1'
         return default
 
+    def is_regular(self) -> bool:
+        """Whether it makes numbers that fill the valid region of their type."""
+        return set(self.valid) <= {'-1'} and not self.setting('mask') and all(
+            tile.layout != PREDICATE and (
+                self.operation != 'TMOV_S2L_EXTRACT' or tile.mask == '1111')
+            for tile in self.results)
+
 
 def local(tiles: Sequence[Description]) -> list[Description]:
     return [tile for tile in tiles if tile.shared is None]
@@ -65,7 +72,7 @@ def parse(text: str) -> tuple[Bundle, list[Operand], list[Operand]]:
                     tuple(operand.description for operand in sources),
                     tuple(scalars.split()), tuple(valid.split()),
                     tuple(filter(None, options.replace(' ', '').split(','))))
-    if bundle.operation not in _operations():
+    if (results or sources) and bundle.operation not in _operations():
         raise Unsupported(f'there is no tile operation {bundle.operation}')
     for tile in local(bundle.results):
         if tile.size > _MOST_LOCAL_BYTES:
@@ -171,9 +178,9 @@ def _bindings(bundle: Bundle, sources: Sequence[str],
     return lines
 
 
-def write(bundle: Bundle, sources: Sequence[str],
-          hands: Sequence[str]) -> list[str]:
-    """Given the names of its Local sources, and the hands of its results."""
+@functools.cache
+def _write(bundle: Bundle, sources: tuple[str, ...],
+           hands: tuple[str, ...]) -> list[str]:
     mnemonic, engine = _operations()[bundle.operation]
     header = _matrix_header(bundle) if engine == 'CUBE' \
         else _plain_header(bundle)
@@ -189,3 +196,9 @@ def write(bundle: Bundle, sources: Sequence[str],
             *header.lines, *_bindings(bundle, sources, hands),
             # Or the next source line would be blamed for a fault.
             'C.BSTOP']
+
+
+def write(bundle: Bundle, sources: Sequence[str],
+          hands: Sequence[str]) -> list[str]:
+    """Given the names of its Local sources, and the hands of its results."""
+    return list(_write(bundle, tuple(sources), tuple(hands)))

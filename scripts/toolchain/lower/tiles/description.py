@@ -20,6 +20,7 @@ class Description(NamedTuple):
     rows: int
     columns: int
     physical_columns: int
+    row_bytes: int
     layout: str
     size: int
     mask: str
@@ -67,6 +68,7 @@ def describe(number: int) -> Description:
     return Description(
         name, rows, columns,
         1 << physical if physical else _power_of_two(columns),
+        _round_up(columns * int(bits), 8) // 8,
         _LAYOUTS[layout],
         _LEAST_SIZE << size - 1 if size
         else max(_power_of_two(needed) // 8, _LEAST_SIZE),

@@ -9,7 +9,8 @@ are the newest of their hand.
 from collections import Counter
 from typing import Iterable, Mapping
 
-from ..ops import Block
+from ..ops import Block, Unsupported
+from . import spills
 from .bundles import Bundle, write
 from .description import PREDICATE, Description
 from .values import Step, Value, Values
@@ -20,7 +21,10 @@ HANDS = 'tum'
 _DEPTH = 15
 _FULL = 1 << 40
 _LOOP_WEIGHT = 8
-_PLACEHOLDER = Description('U8', 1, 1, 1, 'ND', 128, '1111', None)
+# How often each change of hand is tried, and how many blocks may be named.
+_ROUNDS = 2
+_SEARCH_EFFORT = 3000
+_PLACEHOLDER = Description('U8', 1, 1, 1, 1, 'ND', 128, '1111', None)
 
 Edge = tuple[Block, Block]
 # The n of hand#n, for each live tile.
@@ -78,6 +82,7 @@ class Flow:
                 self._mark_live(block, value)
         self.web = self._find_webs()
         self.weight = self._weigh_blocks()
+        self.room = self._check_spills()
 
     def _mark_live(self, start: Block, used: Value) -> None:
         waiting = [(start, used)]
@@ -108,6 +113,25 @@ class Flow:
             joined = {web[value] for value in merge.inputs.values() if value}
             web |= {value: web[merge] for value in web if web[value] in joined}
         return web
+
+    def _check_spills(self) -> int:
+        """Returns the most bytes that are spilled at once."""
+        # Memory keeps neither a run-time shape nor what is undefined.
+        irregular = {self.web[value] for step in self.steps.values()
+                     for value in step.results if not step.bundle.is_regular()}
+        room = 0
+        for block, step in self.steps.items():
+            if step.bundle.operation != spills.SPILL:
+                continue
+            for value in self.live_out[block]:
+                if self.web[value] in irregular:
+                    raise Unsupported(
+                        f'the {described(value)} tile that is live across this '
+                        'call cannot be spilled: it is a predicate, or was '
+                        'made with PTO_VALID or a mask', step.place)
+            room = max(room, spills.room_for(map(described,
+                                                 self.live_out[block])))
+        return room
 
     def _weigh_blocks(self) -> dict[Block, int]:
         number = {block: n for n, block in enumerate(self.order)}
@@ -161,6 +185,10 @@ class Naming:
                 self.step_code[block] = self._code
             for successor in dict.fromkeys(block.successors):
                 edge = block, successor
+                if len(flow.predecessors[successor]) == 1 \
+                        and positions.keys() == set(flow.live_in[successor]):
+                    entry[successor] = positions
+                    continue
                 self._begin(dict(positions), min(map(flow.weight.__getitem__,
                                                      edge)))
                 sources = {value: flow.source(edge, value)
@@ -238,7 +266,29 @@ class Naming:
             self._forget([value])
             self._positions[value] = 1
 
+    def _spill(self, step: Step) -> None:
+        """Or reload: no name changes between the two, so their orders agree."""
+        base, = step.bundle.scalars
+        oldest_first = sorted(self._positions, key=lambda value: (
+            self.hand[value], -self._positions[value]))
+        offset = 0
+        for value in oldest_first:
+            tile, hand = described(value), self.hand[value]
+            if step.bundle.operation == spills.SPILL:
+                name = self._name(value)
+                self._code += spills.transfer(tile, base, offset, [name], [])
+                if self.flow.web[value] in self._in_slots:
+                    self._code += _handoff('TFREE', tile, name)
+            else:
+                self._code += spills.transfer(tile, base, offset, [], [hand])
+                self._shift(hand)
+                self._positions[value] = 1
+            offset += spills.room_for([tile])
+
     def _step(self, step: Step, live: set[Value]) -> None:
+        if step.bundle.operation in (spills.SPILL, spills.RELOAD):
+            self._spill(step)
+            return
         hands = [self.hand[value] for value in step.results]
         for hand in dict.fromkeys(hands):
             self._make_room(hand, {value: hands.count(hand) * (value in live)
@@ -295,9 +345,11 @@ def best_naming(flow: Flow) -> Naming:
     """Start from a guess at the hands, and keep each change that saves."""
     merged = {flow.web[merge] for merges in flow.merges.values()
               for merge in merges}
-    lasting = dict.fromkeys(flow.web[value] for block in flow.order
-                            if len(flow.predecessors[block]) > 1
-                            for value in flow.live_in[block])
+    lasting: Counter[Value] = Counter()
+    for block in flow.order:
+        if len(flow.predecessors[block]) > 1:
+            for value in flow.live_in[block]:
+                lasting[flow.web[value]] += flow.weight[block]
     webs = list(dict.fromkeys(flow.web.values()))
     hands = {web: HANDS[1 if web in merged else 2 if web in lasting else 0]
              for web in webs}
@@ -305,12 +357,13 @@ def best_naming(flow: Flow) -> Naming:
     if not best.is_possible():
         hands = {web: HANDS[n % len(HANDS)] for n, web in enumerate(webs)}
         best = Naming(flow, hands)
-    cost = None
-    while cost != (cost := best.cost):
-        for web in lasting:
-            for hand in HANDS:
-                if best.cost and hand != hands[web]:
-                    trial = Naming(flow, hands | {web: hand})
-                    if trial.cost < best.cost:
-                        best, hands[web] = trial, hand
+    changes = [(web, hand) for web, _ in lasting.most_common()
+               for hand in HANDS] * _ROUNDS
+    trials = _SEARCH_EFFORT // len(flow.order)
+    for web, hand in changes:
+        if trials and best.cost and hand != hands[web]:
+            trials -= 1
+            trial = Naming(flow, hands | {web: hand})
+            if trial.cost < best.cost:
+                best, hands[web] = trial, hand
     return best

@@ -12,13 +12,19 @@ from typing import Callable, NamedTuple
 
 from ..ops import (ARGUMENTS, LOST_IN_CALL, STORES, Block, Kind, Op,
                    Unsupported, size_of_access)
-from . import bundles
+from . import bundles, spills
 from .description import Description
 
 _WORD = 8
+# In the state while the tiles are safe in memory.
+_SPILLED = 'spilled'
 _USES_TILES = re.compile(r'(?i)\bB\.IOT\b|\bcall\b')
 _UNKNOWN_TILE = ('cannot tell which tile this is: it must be set in this '
                  'function, and an array of tiles needs constant indices')
+
+
+class LiveAcrossCall(Unsupported):
+    pass
 
 
 @dataclass(eq=False)
@@ -180,7 +186,7 @@ class Values:
                 _copy_memory(state)
             for register in LOST_IN_CALL:
                 state.pop(register, None)
-            if not self.keeps_tiles(block.target):
+            if not (_SPILLED in state or self.keeps_tiles(block.target)):
                 self._lose(state, block, f'the call to {block.target}'
                            if block.target else 'the call', place)
         return True
@@ -229,6 +235,11 @@ class Values:
     def _step(self, op: Op, state: _State, block: Block,
               place: Op | None) -> None:
         bundle, results, sources = bundles.parse(op.text)
+        if bundle.operation in (spills.SPILL, spills.RELOAD):
+            if self.keeps_tiles(bundle.setting('callee')):
+                return
+            _assign(state, _SPILLED, _Address(None, 1)
+                    if bundle.operation == spills.SPILL else None)
         found = [state.get(register) for register, description in sources
                  if description.shared is None]
         step = self.steps[block] = Step(
@@ -250,7 +261,7 @@ class Values:
         while waiting:
             value = waiting.pop()
             if value.lost_in:
-                raise Unsupported(
+                raise LiveAcrossCall(
                     f'this {description} tile is live across '
                     f'{value.lost_in[0]}, which may shift every hand; store '
                     'it or TPUSH it first', place, value.lost_in[1])
