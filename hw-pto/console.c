@@ -5,6 +5,7 @@
 #include "qemu/osdep.h"
 #include "qemu/fifo8.h"
 #include "qemu/log.h"
+#include "qemu/main-loop.h"
 #include "chardev/char-fd.h"
 #include "chardev/char-fe.h"
 #include "chardev/chardev-internal.h"
@@ -15,8 +16,10 @@
 #include "hw/sysbus.h"
 #include "migration/vmstate.h"
 #include "system/cpu-timers.h"
+#include "system/cpus.h"
 #include "system/replay.h"
 #include "system/runstate.h"
+#include "system/runstate-action.h"
 #include "console.h"
 
 REG32(DATA, 0)
@@ -125,14 +128,26 @@ static void console_send(void *opaque, const uint8_t *data, size_t size)
     }
 }
 
-/* A guest's last words wait for their reader, unless a signal says to quit. */
-static void console_shutdown(Notifier *notifier, void *cause)
+static bool user_wants_to_quit(void)
+{
+    ShutdownCause request = qemu_shutdown_requested_get();
+
+    return request && !shutdown_caused_by_guest(request);
+}
+
+/* A guest's last words wait for their reader, unless the user says to quit. */
+static void console_shutdown(Notifier *notifier, void *opaque)
 {
     PTOConsoleState *s = container_of(notifier, PTOConsoleState, shutdown);
+    ShutdownCause *cause = opaque;
 
-    while (!console_flush(s) && !qemu_shutdown_requested_get() &&
-           shutdown_caused_by_guest(*(ShutdownCause *)cause)) {
-        g_usleep(G_TIME_SPAN_MILLISECOND);
+    if (!s->watch || !shutdown_caused_by_guest(*cause) ||
+        shutdown_action == SHUTDOWN_ACTION_PAUSE) {
+        return;
+    }
+    pause_all_vcpus();
+    while (s->watch && !user_wants_to_quit()) {
+        main_loop_wait(false);
     }
 }
 

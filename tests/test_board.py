@@ -144,8 +144,12 @@ def test_a_stalled_reader_holds_up_only_the_guest(pto, sender):
 
 
 @pytest.mark.parametrize("way", ["signal", "quit"])
-def test_a_stalled_reader_does_not_prevent_quitting(pto, way):
-    machine = pto.start(counter("stores", 1 << 40))
+@pytest.mark.parametrize("program", [
+    counter("stores", 1 << 40),
+    store(0, 1) + host_call(64, 1, 0, MIB) + host_call(93, 0)],
+    ids=["writing", "exited"])
+def test_a_stalled_reader_does_not_prevent_quitting(pto, program, way):
+    machine = pto.start(program)
     wait_until_stalled(machine)
     if way == "signal":
         machine.process.terminate()
