@@ -7,6 +7,7 @@ guest_programs = {
   'pipeline': [files('examples/pipeline.s'), ['-nostdlib'], printing],
   'quarters': [files('examples/quarters.s'), ['-nostdlib'], printing],
   'transformer': [files('examples/transformer.c'), ['-O2']],
+  'softmax': [files('examples/softmax.c'), ['-O2', '-g']],
 }
 
 foreach name, program : guest_programs
