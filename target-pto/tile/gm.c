@@ -14,6 +14,11 @@
 
 QEMU_BUILD_BUG_MSG(HOST_BIG_ENDIAN, "tiles are copied as little-endian bytes");
 
+static uint64_t rest_of_page(uint64_t address)
+{
+    return TARGET_PAGE_SIZE - address % TARGET_PAGE_SIZE;
+}
+
 static bool in_window(const PTOWindow *window, uint64_t address,
                       uint64_t length)
 {
@@ -25,7 +30,8 @@ static void __attribute__((noinline))
 move_window(CPUPTOState *env, uint64_t address)
 {
     PTOWindow *window = &env->tiles->window;
-    hwaddr start = address < env->ram_end ? 0 : address & TARGET_PAGE_MASK;
+    hwaddr start = address < env->ram_end
+                       ? 0 : QEMU_ALIGN_DOWN(address, TARGET_PAGE_SIZE);
     int64_t size;
 
     pto_window_close(window);
@@ -35,10 +41,9 @@ move_window(CPUPTOState *env, uint64_t address)
     window->size = window->cache.ptr ? size : 0;
 }
 
-/* The host's address of a range, if it is plain RAM that nothing watches. */
-static inline uint8_t *plain_ram(CPUPTOState *env, uint64_t address,
-                                 uint64_t length)
+uint8_t *pto_gm_plain(PTORun *run, uint64_t address, uint64_t length)
 {
+    CPUPTOState *env = run->host;
     const PTOWindow *window = &env->tiles->window;
 
     if (unlikely(!QTAILQ_EMPTY(&env_cpu(env)->watchpoints))) {
@@ -53,12 +58,12 @@ static inline uint8_t *plain_ram(CPUPTOState *env, uint64_t address,
     return window->cache.ptr + (address - window->start);
 }
 
-/* After a store to plain RAM: drops translated code and marks pages dirty. */
-static void note_written(CPUPTOState *env, uint64_t address, uint64_t length)
+void pto_gm_written(PTORun *run, uint64_t address, uint64_t length)
 {
+    CPUPTOState *env = run->host;
     PTOWindow *window = &env->tiles->window;
 
-    if (length <= -(address | TARGET_PAGE_MASK)) {
+    if (length <= rest_of_page(address)) {
         probe_write(env, address, length, 0, 0); /* the TLB knows sooner */
         return;
     }
@@ -74,7 +79,7 @@ static void touch(PTORun *run, uint64_t address, uint64_t length,
                   MMUAccessType access)
 {
     while (length) {
-        uint64_t part = MIN(length, -(address | TARGET_PAGE_MASK));
+        uint64_t part = MIN(length, rest_of_page(address));
 
         probe_access(run->host, address, part, access, 0, run->ra);
         address += part;
@@ -139,15 +144,6 @@ bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,
     return false;
 }
 
-void *pto_gm_host(PTORun *run, uint64_t address, unsigned bytes,
-                  MMUAccessType access)
-{
-    void *host = access == MMU_DATA_LOAD ? plain_ram(run->host, address, bytes)
-                                         : NULL;
-
-    return host ?: probe_access(run->host, address, bytes, access, 0, run->ra);
-}
-
 uint64_t pto_transfer_address(const PTOTransfer *transfer, unsigned row)
 {
     return transfer->base + row * transfer->stride +
@@ -168,7 +164,7 @@ static uint8_t *probe_as_one_piece(PTORun *run, PTOTransfer *transfer)
     span = ABS(stride) * (transfer->rect.rows - 1);
     transfer->lowest = stride < 0 ? first - span : first;
     transfer->span = span + transfer->bytes;
-    host = plain_ram(run->host, transfer->lowest, transfer->span);
+    host = pto_gm_plain(run, transfer->lowest, transfer->span);
     return host ? host + (first - transfer->lowest) : NULL;
 }
 
@@ -336,10 +332,10 @@ void pto_gm_store_row(PTORun *run, const PTOTransfer *transfer,
     data = pto_tile_at(tile, row, rect->column);
     if (transfer->host && in_whole_bytes(transfer)) {
         memcpy(host_row(transfer, row), data, bytes);
-        note_written(run->host, address, bytes);
+        pto_gm_written(run, address, bytes);
     } else if (transfer->host) {
         pack_row(host_row(transfer, row), tile, row, rect);
-        note_written(run->host, address, bytes);
+        pto_gm_written(run, address, bytes);
     } else {
         /* The store is run->env's, whichever PE's thread makes it. */
         uint64_t reservation = run->host->reserved_address;
@@ -368,7 +364,7 @@ void pto_gm_store(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
                   first_element(transfer, tile),
                   tile->shape.columns * transfer->bits / 8,
                   transfer->bytes, rect->rows);
-        note_written(run->host, transfer->lowest, transfer->span);
+        pto_gm_written(run, transfer->lowest, transfer->span);
     } else {
         for (unsigned n = 0; n < rect->rows; n++) {
             pto_gm_store_row(run, transfer, tile, rect->row + n);

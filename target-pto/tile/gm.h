@@ -34,9 +34,11 @@ uint64_t pto_transfer_address(const PTOTransfer *transfer, unsigned row);
 bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,
                   unsigned row, unsigned column, MMUAccessType access);
 
-/* For a checked element.  NULL if it needs pto_memory_read() or _write(). */
-void *pto_gm_host(PTORun *run, uint64_t address, unsigned bytes,
-                  MMUAccessType access);
+/* The host's address of a range, if it is plain RAM that nothing watches. */
+uint8_t *pto_gm_plain(PTORun *run, uint64_t address, uint64_t length);
+
+/* After a store to such a range: drops translated code, marks pages dirty. */
+void pto_gm_written(PTORun *run, uint64_t address, uint64_t length);
 
 /* Under -d guest_errors, tells of a stride that is shorter than a row. */
 void pto_gm_warn_stride(const PTORun *run, const PTOShape *shape,

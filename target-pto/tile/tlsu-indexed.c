@@ -3,19 +3,34 @@
  * The TLSU's gathers and scatters, whose indices are displacements in bytes
  */
 #include "qemu/osdep.h"
+#include "exec/exec-all.h"
 #include "gm.h"
 #include "memory.h"
 
 /* The variant says which source holds the indices. */
 enum { INDEX_FIRST, INDEX_SECOND };
 
-/* One enabled element.  A lane with no size ends the list. */
+/* One enabled element. */
 typedef struct PTOLane {
     uint64_t address;
     void *host; /* NULL unless it is plain RAM */
     uint16_t row, column;
-    unsigned size;
 } PTOLane;
+
+#define FOR_EACH_LANE(lane, run)                                         \
+    for (PTOLane *lane = (run)->lanes, *end_ = lane + (run)->lane_count; \
+         lane < end_; lane++)
+
+static unsigned lane_bytes(const PTORun *run)
+{
+    return pto_type_bits(run->shape.type) / 8;
+}
+
+static void *element_of(const PTOTile *tile, const PTOLane *lane, unsigned size)
+{
+    return (uint8_t *)tile->data +
+           ((size_t)lane->row * tile->shape.columns + lane->column) * size;
+}
 
 static const PTOTile *predicate_of(const PTORun *run)
 {
@@ -24,37 +39,86 @@ static const PTOTile *predicate_of(const PTORun *run)
     return last->shape.predicate ? last : NULL;
 }
 
-static bool probe_lanes(PTORun *run, MMUAccessType access)
+static void list_lanes(PTORun *run)
 {
-    const PTOTile *indices = run->src[run->bundle->schema->variant];
+    /* A copy, which the compiler knows that no store below can change. */
+    const PTOTile indices = *run->src[run->bundle->schema->variant];
     const PTOTile *predicate = predicate_of(run);
-    const PTOShape *shape = &run->shape;
-    unsigned bits = pto_type_bits(shape->type);
-    unsigned count = shape->valid_rows * shape->valid_columns;
-    PTOLane *lane = run->lanes = pto_scratch(run, (count + 1) * sizeof(*lane));
+    unsigned rows = run->shape.valid_rows, columns = run->shape.valid_columns;
+    PTOLane *lane = pto_scratch(run, rows * columns * sizeof(*lane));
+    uint64_t base = run->scalar[0];
 
-    for (unsigned row = 0; row < shape->valid_rows; row++) {
-        for (unsigned column = 0; column < shape->valid_columns; column++) {
-            uint64_t address;
-
-            if (predicate && !pto_tile_get(predicate, row, column)) {
-                continue;
+    run->lanes = lane;
+    for (unsigned row = 0; row < rows; row++) {
+        for (unsigned column = 0; column < columns; column++) {
+            if (!predicate || pto_tile_get(predicate, row, column)) {
+                lane->address = base + pto_tile_get_integer(&indices, row,
+                                                            column);
+                lane->row = row;
+                lane->column = column;
+                lane++;
             }
-            address = run->scalar[0] +
-                      pto_tile_get_integer(indices, row, column);
-            if (!pto_gm_check(run, address, bits / 8, bits, row, column,
-                              access)) {
-                return false;
-            }
-            *lane++ = (PTOLane) { address, NULL, row, column, bits / 8 };
         }
     }
-    lane->size = 0;
     run->lane_count = lane - run->lanes;
-    for (lane = run->lanes; lane->size; lane++) {
-        lane->host = pto_gm_host(run, lane->address, lane->size, access);
+}
+
+/* Succeeds if all lanes are aligned and lie in one piece of plain RAM. */
+static bool probe_as_one_piece(PTORun *run)
+{
+    PTOTransfer *piece = &run->transfer[0];
+    uint64_t lowest = UINT64_MAX, highest = 0, bits = 0;
+    uint8_t *host = NULL;
+
+    FOR_EACH_LANE(lane, run) {
+        lowest = MIN(lowest, lane->address);
+        highest = MAX(highest, lane->address);
+        bits |= lane->address;
+    }
+    piece->lowest = lowest;
+    piece->span = highest - lowest + lane_bytes(run);
+    if (lowest <= highest && highest <= INT64_MAX &&
+        QEMU_IS_ALIGNED(bits, lane_bytes(run))) {
+        host = pto_gm_plain(run, lowest, piece->span);
+    }
+    piece->host = host;
+    if (host) {
+        FOR_EACH_LANE(lane, run) {
+            lane->host = host + (lane->address - lowest);
+        }
+    }
+    return host;
+}
+
+static bool probe_lanes(PTORun *run, MMUAccessType access)
+{
+    unsigned size = lane_bytes(run);
+
+    list_lanes(run);
+    if (likely(probe_as_one_piece(run))) {
+        return true;
+    }
+    FOR_EACH_LANE(lane, run) {
+        if (!pto_gm_check(run, lane->address, size, size * 8, lane->row,
+                          lane->column, access)) {
+            return false;
+        }
+    }
+    FOR_EACH_LANE(lane, run) {
+        lane->host = probe_access(run->env, lane->address, size, access, 0,
+                                  run->ra);
     }
     return true;
+}
+
+/* Lanes that were probed one by one have had this done for them. */
+static void finish_stores(PTORun *run)
+{
+    const PTOTransfer *piece = &run->transfer[0];
+
+    if (piece->host) {
+        pto_gm_written(run, piece->lowest, piece->span);
+    }
 }
 
 static bool probe_gather(PTORun *run)
@@ -73,33 +137,27 @@ static bool probe_swap(PTORun *run)
     if (!probe_scatter(run)) {
         return false;
     }
-    for (const PTOLane *lane = run->lanes; lane->size; lane++) {
-        pto_gm_host(run, lane->address, lane->size, MMU_DATA_LOAD);
+    if (!run->transfer[0].host) {
+        FOR_EACH_LANE(lane, run) {
+            probe_read(run->env, lane->address, lane_bytes(run), 0, run->ra);
+        }
     }
     return true;
 }
 
-static uint64_t read_lane(PTORun *run, const PTOLane *lane)
+static uint64_t __attribute__((noinline))
+read_device(PTORun *run, const PTOLane *lane, unsigned size)
 {
     uint64_t value = 0;
 
-    if (likely(lane->host)) {
-        return ldn_le_p(lane->host, lane->size);
-    }
-    pto_memory_read(run->env, lane->address, &value, lane->size, lane->size,
-                    run->ra);
+    pto_memory_read(run->env, lane->address, &value, size, size, run->ra);
     return value;
 }
 
-static void write_lane(PTORun *run, const PTOLane *lane, uint64_t value)
+static void __attribute__((noinline))
+write_device(PTORun *run, const PTOLane *lane, unsigned size, uint64_t value)
 {
-    if (likely(lane->host)) {
-        stn_le_p(lane->host, lane->size, value);
-        pto_note_store(run->env, lane->address, lane->size);
-    } else {
-        pto_memory_write(run->env, lane->address, &value, lane->size,
-                         lane->size, run->ra);
-    }
+    pto_memory_write(run->env, lane->address, &value, size, size, run->ra);
 }
 
 /* Here even Null padding has a value, zero. */
@@ -113,25 +171,28 @@ static bool check_gather(PTORun *run)
 
 static void run_gather(PTORun *run)
 {
-    const PTOTile *result = &run->dst[0];
+    const PTOTile result = run->dst[0];
+    unsigned size = lane_bytes(run);
 
     if (predicate_of(run)) {
-        uint64_t pad = pto_pad_value(result->pad, result->shape.type);
+        uint64_t pad = pto_pad_value(result.pad, result.shape.type);
         PTOKernelArgs fill = {
-            .dst = result->data,
-            .dst_stride = result->shape.columns,
+            .dst = result.data,
+            .dst_stride = result.shape.columns,
             .b = &pad,
             .b_is_scalar = true,
-            .rows = result->shape.valid_rows,
-            .columns = result->shape.valid_columns,
+            .rows = result.shape.valid_rows,
+            .columns = result.shape.valid_columns,
         };
 
         pto_kernel_run(pto_kernel(run->config->kernels, PTO_K_BROADCAST,
-                                  result->shape.type), &fill);
+                                  result.shape.type), &fill);
     }
     smp_mb_acquire(); /* TSO: after the PE's earlier loads */
-    for (const PTOLane *lane = run->lanes; lane->size; lane++) {
-        pto_tile_set(result, lane->row, lane->column, read_lane(run, lane));
+    FOR_EACH_LANE(lane, run) {
+        stn_he_p(element_of(&result, lane, size), size,
+                 likely(lane->host) ? ldn_le_p(lane->host, size)
+                                    : read_device(run, lane, size));
     }
     smp_mb_acquire(); /* TSO: before all its later accesses */
 }
@@ -139,39 +200,51 @@ static void run_gather(PTORun *run)
 /* Of lanes with one address, the last wins. */
 static void run_scatter(PTORun *run)
 {
+    const PTOTile source = *run->src[0];
+    unsigned size = lane_bytes(run);
+
     smp_mb_release(); /* TSO: after all the PE's earlier accesses */
-    for (const PTOLane *lane = run->lanes; lane->size; lane++) {
-        write_lane(run, lane,
-                   pto_tile_get(run->src[0], lane->row, lane->column));
+    FOR_EACH_LANE(lane, run) {
+        uint64_t value = ldn_he_p(element_of(&source, lane, size), size);
+
+        if (likely(lane->host)) {
+            stn_le_p(lane->host, size, value);
+            pto_note_store(run->env, lane->address, size);
+        } else {
+            write_device(run, lane, size, value);
+        }
     }
+    finish_stores(run);
     smp_mb_release(); /* TSO: before its later stores */
 }
 
-static uint64_t swap_in_ram(const PTOLane *lane, uint64_t old, uint64_t new)
+static uint64_t swap_in_ram(void *host, unsigned size, uint64_t old,
+                            uint64_t new)
 {
-    switch (lane->size) {
+    switch (size) {
     case 1:
-        return qatomic_cmpxchg((uint8_t *)lane->host, old, new);
+        return qatomic_cmpxchg((uint8_t *)host, old, new);
     case 2:
-        return qatomic_cmpxchg((uint16_t *)lane->host, old, new);
+        return qatomic_cmpxchg((uint16_t *)host, old, new);
     case 4:
-        return qatomic_cmpxchg((uint32_t *)lane->host, old, new);
+        return qatomic_cmpxchg((uint32_t *)host, old, new);
     default:
-        return qatomic_cmpxchg((uint64_t *)lane->host, old, new);
+        return qatomic_cmpxchg((uint64_t *)host, old, new);
     }
 }
 
 static void swap_lane(PTORun *run, const PTOLane *lane)
 {
+    unsigned size = lane_bytes(run);
     uint64_t expected = pto_tile_get(run->src[1], lane->row, lane->column);
     uint64_t new = pto_tile_get(run->src[2], lane->row, lane->column);
-    uint64_t old = lane->host ? swap_in_ram(lane, expected, new)
-                              : read_lane(run, lane);
+    uint64_t old = lane->host ? swap_in_ram(lane->host, size, expected, new)
+                              : read_device(run, lane, size);
 
     if (old == expected && lane->host) {
-        pto_note_store(run->env, lane->address, lane->size);
+        pto_note_store(run->env, lane->address, size);
     } else if (old == expected) {
-        write_lane(run, lane, new);
+        write_device(run, lane, size, new);
     }
     pto_tile_set(&run->dst[0], lane->row, lane->column, old);
 }
@@ -180,12 +253,13 @@ static void swap_lane(PTORun *run, const PTOLane *lane)
 static void run_swap(PTORun *run)
 {
     for (int in_ram = false; in_ram <= true; in_ram++) {
-        for (const PTOLane *lane = run->lanes; lane->size; lane++) {
+        FOR_EACH_LANE(lane, run) {
             if (!!lane->host == in_ram) {
                 swap_lane(run, lane);
             }
         }
     }
+    finish_stores(run);
 }
 
 #define INDEXED(name)                                                      \
