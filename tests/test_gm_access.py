@@ -161,6 +161,16 @@ def test_a_collective_can_be_run_again_after_its_fault(pto):
     out.expect((OUT, 0, 128))
 
 
+def test_an_access_belongs_to_the_pe_of_its_quarter(pto):
+    """Only a PE's own store fails its SC if it leaves the value as it was."""
+    out = tiles.run(pto, [
+        FILL, f"li {GM + 96}, ->s1; lr.w [s1], ->s2",
+        store("S0", GM, 16, mask="1111"), f"""
+        sc.w s2, [s1], ->t; cmp.nei t#1, 0, ->t
+        li {GM + OUT}, ->t; sb t#2, [t#1, s0]"""], pes=4)
+    assert list(out.after[OUT:OUT + 4]) == [0, 0, 1, 1]
+
+
 def test_a_local_binding_never_names_a_shared_tile(pto):
     out = tiles.run(pto, [FILL, bundle("TSTORE.SPART U32",
                                        "B.IOT t#1, mask=1111, last")])

@@ -73,16 +73,16 @@ typedef struct Step {
     unsigned sources, results;
 } Step;
 
-#define STEP static inline QEMU_ALWAYS_INLINE
-
-STEP Step step_of(CPUPTOState *env, const PTOBundle *bundle)
+static inline QEMU_ALWAYS_INLINE
+Step step_of(CPUPTOState *env, const PTOBundle *bundle)
 {
     return (Step) {
         env, env->tiles, bundle, bundle->source_count, bundle->result_count,
     };
 }
 
-STEP void begin(Step s, CPUPTOState *host, uintptr_t ra)
+static inline QEMU_ALWAYS_INLINE
+void begin(Step s, CPUPTOState *host, uintptr_t ra)
 {
     PTORun *run = &s.file->run;
 
@@ -106,7 +106,8 @@ STEP void begin(Step s, CPUPTOState *host, uintptr_t ra)
 QEMU_BUILD_BUG_ON(offsetof(PTOTile, size) - offsetof(PTOTile, shape) !=
                   sizeof(PTOTileKey));
 
-STEP PTOTileKey key_of(const PTOTile *tile)
+static inline QEMU_ALWAYS_INLINE
+PTOTileKey key_of(const PTOTile *tile)
 {
     const uint8_t *bytes = (const uint8_t *)tile + offsetof(PTOTile, shape);
 
@@ -134,7 +135,8 @@ check_and_remember(PTORun *run, PTOVerdict *verdict, uint64_t dimensions)
     return true;
 }
 
-STEP bool check_operands(Step s)
+static inline QEMU_ALWAYS_INLINE
+bool check_operands(Step s)
 {
     PTORun *run = &s.file->run;
     const uint16_t *lb = s.env->block.dimension;
@@ -162,7 +164,8 @@ STEP bool check_operands(Step s)
     return true;
 }
 
-STEP bool check_capacity(Step s)
+static inline QEMU_ALWAYS_INLINE
+bool check_capacity(Step s)
 {
     const PTOCoreTiles *core = s.env->core;
     PTORun *run = &s.file->run;
@@ -175,7 +178,8 @@ STEP bool check_capacity(Step s)
     return pto_capacity_check(run);
 }
 
-STEP bool check(Step s)
+static inline QEMU_ALWAYS_INLINE
+bool check(Step s)
 {
     const PTOSchema *schema = s.bundle->schema;
 
@@ -193,12 +197,13 @@ static void order_accesses(const PTORun *run)
         !cpu_in_exclusive_context(cs)) {
         cpu_loop_exit_atomic(cs, run->ra);
     }
-    if (control & (PTO_CATR_ACQUIRE | PTO_CATR_RELEASE)) {
-        smp_mb(); /* with the guest's other barriers */
+    if (control & PTO_CATR_RELEASE) {
+        smp_mb(); /* its loads come after earlier stores, too */
     }
 }
 
-STEP bool probe(Step s)
+static inline QEMU_ALWAYS_INLINE
+bool probe(Step s)
 {
     const PTOSchema *schema = s.bundle->schema;
 
@@ -211,7 +216,8 @@ STEP bool probe(Step s)
     return schema->probe(&s.file->run);
 }
 
-STEP void compute(Step s)
+static inline QEMU_ALWAYS_INLINE
+void compute(Step s)
 {
     PTORun *run = &s.file->run;
 
@@ -226,9 +232,13 @@ STEP void compute(Step s)
     }
     run->owned = s.results;
     s.bundle->schema->run(run);
+    if (unlikely(s.bundle->header.control & PTO_CATR_ACQUIRE)) {
+        smp_mb(); /* its stores come before later loads, too */
+    }
 }
 
-STEP void commit(Step s)
+static inline QEMU_ALWAYS_INLINE
+void commit(Step s)
 {
     PTOTileFile *file = s.file;
     PTORun *run = &file->run;
@@ -329,7 +339,8 @@ run_unusual(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
     }
 }
 
-STEP void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
+static inline QEMU_ALWAYS_INLINE
+void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
 {
     s.sources = sources;
     s.results = results;

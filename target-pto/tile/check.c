@@ -308,17 +308,16 @@ bool pto_check_nonzero_dimensions(PTORun *run, unsigned dimensions)
 
 bool pto_check_lanes(PTORun *run)
 {
-    const PTOShape *shape = &run->shape;
+    unsigned rows = run->shape.valid_rows, valid = run->shape.valid_columns;
+    unsigned columns = run->shape.columns;
 
-    if (!is_power_of_2(shape->columns) ||
-        shape->valid_columns > shape->columns) {
+    if (!is_power_of_2(columns) || valid > columns) {
         return pto_refuse(&run->fault, PTO_RULE_DIMENSIONS,
                           "%u physical columns are no power of two that holds "
-                          "%u valid ones", shape->columns, shape->valid_columns);
+                          "%u valid ones", columns, valid);
     }
-    return (unsigned)shape->valid_rows * shape->valid_columns <= PTO_MAX_LANES ||
-           pto_refuse(&run->fault, PTO_RULE_LANES, "it has %ux%u",
-                      shape->valid_rows, shape->valid_columns);
+    return rows * valid <= PTO_MAX_LANES ||
+           pto_refuse(&run->fault, PTO_RULE_LANES, "it has %ux%u", rows, valid);
 }
 
 bool pto_check_published(PTORun *run, unsigned n)

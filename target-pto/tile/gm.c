@@ -121,8 +121,8 @@ bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,
 {
     unsigned size = element_bytes(bits);
     bool aligned = !(address & (size - 1));
-    uint64_t good = aligned ? pto_memory_reach(run->host, address, bytes, access)
-                            : 0;
+    uint64_t good =
+        aligned ? pto_memory_reach(run->host, address, bytes, access) : 0;
 
     if (unlikely(address + good > run->host->ram_end)) {
         good = reach_in_devices(run->host, address, good, size,

@@ -67,7 +67,7 @@ enum {
 typedef enum PTODimensions {
     /* LB0 is needed and none may be zero.  LB1 defaults to 1, LB2 to LB0. */
     PTO_DIMS_SHAPE,
-    /* One that is omitted or zero is the first source's; with none, as above. */
+    /* One omitted or zero is the first source's; with none, as above. */
     PTO_DIMS_INHERIT,
     /* None may be given, and all are the first source's. */
     PTO_DIMS_NONE,
@@ -142,7 +142,8 @@ struct PTOSchema {
 };
 
 /* The tables, one for each class of operations. */
-#define CLASS(name) extern const PTOSchema pto_##name##_schemas[];
+#define CLASS(name) \
+    extern const PTOSchema pto_##name##_schemas[];
 #include "classes.def"
 #undef CLASS
 

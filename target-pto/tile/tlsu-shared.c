@@ -116,7 +116,8 @@ static bool check_read(PTORun *run, uint32_t size)
         return true;
     }
     if (tile->size != size || tile->shape.columns != shape->columns ||
-        tile->shape.type != shape->type || tile->shape.layout != shape->layout) {
+        tile->shape.type != shape->type ||
+        tile->shape.layout != shape->layout) {
         return refuse_shape(run, size);
     }
     if (shape->valid_rows > tile->shape.valid_rows ||
@@ -124,7 +125,8 @@ static bool check_read(PTORun *run, uint32_t size)
         return pto_refuse(&run->fault, PTO_RULE_REGION,
                           "LB1 and LB0 name %ux%u but S%u is %s",
                           shape->valid_rows, shape->valid_columns,
-                          shared_number(run), pto_shape_text(&tile->shape).text);
+                          shared_number(run),
+                          pto_shape_text(&tile->shape).text);
     }
     shape->rows = tile->shape.rows;
     *view = (PTOTile) { .data = tile->data, .shape = *shape };

@@ -23,6 +23,7 @@ static bool predicate_valid(const PTOShape *shape, uint32_t size)
 
 static bool shape_valid(const PTOTile *tile)
 {
+    static const PTOShape none = { .type = PTO_U8 };
     PTOShape derived = tile->shape;
 
     if (!pto_type_valid(derived.type) || derived.layout >= PTO_LAYOUT_COUNT) {
@@ -31,8 +32,7 @@ static bool shape_valid(const PTOTile *tile)
     if (derived.predicate) {
         return predicate_valid(&derived, tile->size);
     }
-    if (!tile->defined &&
-        pto_same_shape(&derived, &(PTOShape) { .type = PTO_U8 })) {
+    if (!tile->defined && pto_same_shape(&derived, &none)) {
         return true; /* see pto_describe_undefined() */
     }
     return !pto_shape_complete(&derived, tile->size) &&
