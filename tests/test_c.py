@@ -108,7 +108,8 @@ def test_asm_statements(pto, level):
             asm("lwi %1, ->t\n addi t#1, %2, ->u\n add u#1, %3, ->%0"
                 : "=r"(sum) : "m"(values[2]), "i"(4), "r"(scratch));
             asm volatile("C.BSTART.SYS\n fence.d 3, 3" ::: "memory");
-            asm goto("BSTART COND, %l1\n setc.eqi %0, 134" :: "r"(sum) :: right);
+            asm goto("BSTART COND, %l1\n setc.eqi %0, 134"
+                     :: "r"(sum) :: right);
             return 1;
         right:
             return twice(seven());
@@ -147,30 +148,34 @@ def test_the_rounding_mode_and_the_flags(pto):
         #pragma STDC FENV_ACCESS ON
         volatile double half = 2.5, unordered = __builtin_nan("");
 
+        __attribute__((noinline)) int mode(void) { return FLT_ROUNDS; }
+
         int main(void)
         {
             static const int modes[] = {
                 FE_TOWARDZERO, FE_TONEAREST, FE_UPWARD, FE_DOWNWARD
             };
-            static const long above[] = { 2, 2, 3, 2 }, below[] = { 2, 2, 2, 3 };
+            static const long above[] = { 2, 2, 3, 2 };
+            static const long below[] = { 2, 2, 2, 3 };
 
             for (int i = 0; i < 4; i++) {
                 fesetround(modes[i]);
-                if (FLT_ROUNDS != i || __builtin_lrint(half) != above[i] ||
+                if (mode() != i || __builtin_lrint(half) != above[i] ||
                     __builtin_lrint(-half) != -below[i]) {
                     return 1 + i;
                 }
             }
             feclearexcept(FE_ALL_EXCEPT);
             feraiseexcept(FE_OVERFLOW);
-            return __builtin_isless(unordered, half) ||
-                   fetestexcept(FE_INVALID | FE_OVERFLOW) != FE_OVERFLOW ? 9 : 0;
-        }""", "-O2", "-w", "-fno-math-errno", "-ffp-model=strict", "-Xclang",
-        "-fexperimental-strict-floating-point") == 0
+            if (__builtin_isless(unordered, half)) {
+                return 8;
+            }
+            return fetestexcept(FE_INVALID | FE_OVERFLOW) ^ FE_OVERFLOW;
+        }""", "-O2", "-fno-math-errno") == 0
 
 
 def test_a_trap_is_reported(pto):
-    result = pto.run(pto.compile("int main(void) { __builtin_trap(); }", *BARE))
+    result = pto.run(pto.compile("int main() { __builtin_trap(); }", *BARE))
     assert result.returncode == 1 and "<main+" in result.stderr
 
 

@@ -119,8 +119,8 @@ static NOINLINE int toss(void)
 static NOINLINE void shift_hands(void)
 {
     asm volatile(".irp hand, t, u, m\\n BSTART.VEC TEXPANDS, U32\\n"
-                 "C.B.DIMI 1, ->lb0\\n B.IOT mask=1111, last, ->\\\\hand<128B>\\n"
-                 ".endr");
+                 "C.B.DIMI 1, ->lb0\\n"
+                 "B.IOT mask=1111, last, ->\\\\hand<128B>\\n .endr");
 }
 
 static void (*volatile indirectly)(void) = shift_hands;

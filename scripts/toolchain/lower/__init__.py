@@ -43,8 +43,8 @@ _TABLE_ENTRY = re.compile(r'\t\.(?:word|quad)\t(\.LBB\w+)')
 _FILE = re.compile(rf'\t\.file\t(\d+) ({STRING})')
 _ATTRIBUTE = re.compile(r'\t\.attribute\t.*\n')
 # clang may put any character in these, even a NUL.
-_FILE_SCOPE_ASM = re.compile(r'(?s)(?<=# Start of file scope inline assembly\n)'
-                             r'.*?(?= *# End of file scope)')
+_FILE_SCOPE_ASM = re.compile(
+    r'(?s)(?<=# Start of file scope inline assembly\n).*?(?= *# End of file)')
 _BYTE_COMMENT = re.compile(r'(\n\t\.byte\t\d+) +#.*')
 _SCALAR = (Kind.FALL, Kind.COND, Kind.DIRECT, Kind.CALL, Kind.INDIRECT,
            Kind.RETURN)
@@ -117,9 +117,8 @@ class _Unit:
                 combine(block)
                 use_queues(block)
         complete_unwind_information(blocks)
-        return '\n'.join([
-            f'\t.type\t{name},@function', f'{name}:',
-            *write_function(blocks, self.marker if self.mark_lines else None), ''])
+        code = write_function(blocks, self.marker if self.mark_lines else None)
+        return '\n'.join([f'\t.type\t{name},@function', f'{name}:', *code, ''])
 
 
 def lower(ir: str, generate_code: Callable[[str], str], source: str,

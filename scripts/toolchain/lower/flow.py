@@ -91,10 +91,10 @@ def _needed_by_transfer(block: Block, own: Signature,
 def find_live_registers(blocks: list[Block], name: str,
                         signatures: Mapping[str, Signature]) -> None:
     always = {'sp'}
-    reads: dict[Block, set[str]] = {}
-    writes: dict[Block, set[str]] = {}
+    reads: dict[Block, set[str]] = {block: set() for block in blocks}
+    writes: dict[Block, set[str]] = {block: set() for block in blocks}
     for block in blocks:
-        read, written = reads[block], writes[block] = set(), set()
+        read, written = reads[block], writes[block]
         for op in reversed(block.ops):
             if op.name == 'cfi' and '.cfi_def_cfa s0' in op.text:
                 always.add('s0')    # the debugger follows the frame pointer

@@ -24,7 +24,7 @@ def merge_line_rows(text: str) -> str:
                 parts[at + _GROUPS:at + _GROUPS + 1] == [kept[0]]:
             line = kept[0]
         if flags or not kept or line != kept[0] or is_stmt > kept[1]:
-            pieces.append(f'\n\t.loc\t{line} {column}{flags} is_stmt {is_stmt}')
+            pieces += f'\n\t.loc\t{line} {column}{flags} is_stmt ', is_stmt
             kept = line, is_stmt
         pieces.append(code)
         if '.Lfunc_end' in code:

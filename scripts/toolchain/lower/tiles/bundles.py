@@ -48,7 +48,7 @@ class Bundle(NamedTuple):
         return default
 
     def is_regular(self) -> bool:
-        """Whether it makes numbers that fill the valid region of their type."""
+        """Whether it makes numbers that fill their type's valid region."""
         return set(self.valid) <= {'-1'} and not self.setting('mask') and all(
             tile.layout != PREDICATE and (
                 self.operation != 'TMOV_S2L_EXTRACT' or tile.mask == '1111')

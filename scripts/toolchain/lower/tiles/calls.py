@@ -12,7 +12,8 @@ _DOUBTFUL = re.compile(r'(?im)\.pto\.tile|\bB\.IOT\b|^\t(jalr|jr)\t'
 _WEAK = re.compile(r'(?m)^\t\.weak\t(\S+)')
 
 
-def tile_keepers(bodies: Mapping[str, str], unit: str) -> Callable[[str], bool]:
+def tile_keepers(bodies: Mapping[str, str],
+                 unit: str) -> Callable[[str], bool]:
     """bodies has clang's assembly for each function that the unit defines."""
     weak = _WEAK.findall(unit)
     callees = {name: _CALLEE.findall(body) for name, body in bodies.items()

@@ -7,7 +7,7 @@ are the newest of their hand.
 """
 
 from collections import Counter
-from typing import Iterable, Mapping
+from typing import Iterable, Mapping, Sequence
 
 from ..ops import Block, Unsupported
 from . import spills
@@ -53,8 +53,8 @@ def _handoff(operation: str, tile: Description, *names: str) -> list[str]:
     return write(Bundle(operation, sources=(tile,)), names, [])
 
 
-def _slot_code(step: Step, names: list[str], hands: list[str]) -> list[str]:
-    bundle = step.bundle
+def _slot_code(bundle: Bundle, names: Sequence[str],
+               hands: Sequence[str]) -> list[str]:
     slot = f'n#{int(bundle.setting("slot")) + 1}'
     tile = (*bundle.results, *bundle.sources, _PLACEHOLDER)[0]
     if bundle.operation != 'TPOP':
@@ -126,9 +126,9 @@ class Flow:
             for value in self.live_out[block]:
                 if self.web[value] in irregular:
                     raise Unsupported(
-                        f'the {described(value)} tile that is live across this '
-                        'call cannot be spilled: it is a predicate, or was '
-                        'made with PTO_VALID or a mask', step.place)
+                        f'the {described(value)} tile that is live across '
+                        'this call cannot be spilled: it is a predicate, or '
+                        'was made with PTO_VALID or a mask', step.place)
             room = max(room, spills.room_for(map(described,
                                                  self.live_out[block])))
         return room
@@ -267,7 +267,7 @@ class Naming:
             self._positions[value] = 1
 
     def _spill(self, step: Step) -> None:
-        """Or reload: no name changes between the two, so their orders agree."""
+        """Or reload: no name changes in between, so the two orders agree."""
         base, = step.bundle.scalars
         oldest_first = sorted(self._positions, key=lambda value: (
             self.hand[value], -self._positions[value]))
@@ -294,8 +294,8 @@ class Naming:
             self._make_room(hand, {value: hands.count(hand) * (value in live)
                                    for value in self._positions})
         names = list(map(self._name, step.sources))
-        self._code += _slot_code(step, names, hands) \
-            if step.bundle.setting('slot') else write(step.bundle, names, hands)
+        code = _slot_code if step.bundle.setting('slot') else write
+        self._code += code(step.bundle, names, hands)
         if step.bundle.operation == 'TFREE':
             for value in set(step.sources) - live:
                 del self._positions[value]
