@@ -149,7 +149,7 @@ PTO_INLINE Strip layer_norm(Strip x, const Norm *norm)
     TMUL(squares, x, x);
     TROWSUM(variance, squares);
     TMULS(variance, variance, 1.0f / WIDTH);
-    TADDS(variance, variance, 1e-5f);
+    TADDS(variance, variance, 0.00001f);
     TRSQRT(factor, variance);
     TROWEXPANDMUL(x, x, factor);
 

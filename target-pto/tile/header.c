@@ -5,14 +5,12 @@
 #include "qemu/osdep.h"
 #include "qemu/bitops.h"
 #include "isa/scalar.h"
+#include "numeric/matrix/matrix.h"
 #include "tile/header.h"
 
 #define CMODE_MAX 5
 #define RELU_MAX 3
 #define GROUP_N_MAX 9
-#define PRE_QUANT_MODES                                   \
-    (MAKE_64BIT_MASK(0, 6) | MAKE_64BIT_MASK(12, 2) |     \
-     MAKE_64BIT_MASK(16, 5) | MAKE_64BIT_MASK(23, 6) | MAKE_64BIT_MASK(32, 8))
 
 QEMU_BUILD_BUG_ON(sizeof(PTOCommand) != sizeof_field(PTOCommand, words));
 
@@ -31,7 +29,7 @@ static bool data_valid(const PTODataAttributes *data)
 
 static bool fixed_point_valid(const PTOFixedPointAttributes *fp)
 {
-    return fp->pre_quant < 64 && (PRE_QUANT_MODES & BIT_ULL(fp->pre_quant)) &&
+    return fp->pre_quant < 64 && pto_quant_mode(fp->pre_quant) &&
            fp->relu <= RELU_MAX && fp->group_n <= GROUP_N_MAX &&
            (fp->row_max | fp->group_max | fp->row_max_init | fp->max_abs |
             fp->trans_a | fp->trans_b) < 2;

@@ -19,6 +19,16 @@
 #define PANEL_BUFFER(name, words) \
     PTO_UNINITIALIZED uint32_t name[words] QEMU_ALIGNED(PTO_MAX_VECTOR_BYTES)
 
+static inline size_t pto_factor_index(const PTOFactor *factor, size_t row,
+                                      size_t column)
+{
+    return factor->transposed ? column * factor->stride + row
+                              : row * factor->stride + column;
+}
+
+/* What panels must match, and what computes the products that they cannot. */
+void pto_multiply_by_terms(const PTOProduct *product);
+
 typedef enum PTOTermKind {
     PTO_TERMS_FLOAT,
 

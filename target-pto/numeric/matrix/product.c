@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Matrix products: term by term for reference, and cut into panels for speed.
+ * Matrix products, cut into panels for the vector code.
  */
 #include "qemu/osdep.h"
 #include "../host-fpu.h"
 #include "../internal.h"
-#include "../real.h"
 #include "panel.h"
 
 /* Above this E8M0 scale, an element of E5M2 may no longer fit FP32. */
@@ -18,69 +17,6 @@ typedef struct Piece {
     const PTOFactor *factor;
     size_t row, column, rows, columns;
 } Piece;
-
-static size_t element_index(const PTOFactor *factor, size_t row, size_t column)
-{
-    return factor->transposed ? column * factor->stride + row
-                              : row * factor->stride + column;
-}
-
-static PTOReal exact_element(const PTOFactor *factor, size_t row, size_t column,
-                             size_t scale_row, size_t scale_column)
-{
-    uint64_t bits = pto_load_element(factor->data, pto_type_bits(factor->type),
-                                     element_index(factor, row, column));
-    PTOReal x = pto_unpack(factor->type, bits);
-    unsigned ignored = 0;
-
-    if (!factor->scales) {
-        return x;
-    }
-    bits = factor->scales[scale_row * factor->scale_stride + scale_column];
-    return pto_real_mul(x, pto_unpack(PTO_E8M0, bits), &ignored);
-}
-
-static uint32_t add_exact_term(PTODataType type, uint32_t sum, PTOReal left,
-                               PTOReal right)
-{
-    unsigned ignored = 0;
-    PTOReal term = pto_real_mul(left, right, &ignored);
-    uint32_t magnitude;
-
-    if (type == PTO_FP32) {
-        return pto_pack(type, pto_real_add(term, pto_unpack(type, sum),
-                                           PTO_ROUND_RNE, &ignored),
-                        PTO_ROUND_RNE, false, &ignored);
-    }
-    magnitude = pto_real_round(term, 0, PTO_ROUND_RNE, &ignored);
-    return term.negative ? sum - magnitude : sum + magnitude;
-}
-
-static void multiply_by_terms(const PTOProduct *p)
-{
-    PTODataType type = pto_sum_type(p->left.type);
-    PTOReal left[PTO_MATRIX_MAX_ROWS];
-
-    for (size_t k = 0; k < p->k; k++) {
-        size_t block = k / PTO_MX_BLOCK;
-
-        for (size_t m = 0; m < p->m; m++) {
-            left[m] = exact_element(&p->left, m, k, m, block);
-        }
-        for (size_t n = 0; n < p->n; n++) {
-            PTOReal right = exact_element(&p->right, k, n, block, n);
-
-            for (size_t m = 0; m < p->m; m++) {
-                uint32_t *sum = &p->sums[m * p->sum_stride + n];
-
-                if (k == 0) {
-                    *sum = p->start ? p->start[m * p->start_stride + n] : 0;
-                }
-                *sum = add_exact_term(type, *sum, left[m], right);
-            }
-        }
-    }
-}
 
 /* Whether FP32 holds each scaled element exactly.  Small ones always fit. */
 static bool scales_are_safe(const PTOFactor *factor, size_t rows,
@@ -150,8 +86,8 @@ static PTOWords widen(const PTOKernels *kernels, PTODataType to, Piece piece,
         .dst = buffer,
         .dst_stride = BUFFER_STRIDE,
         .a = pto_element_address(factor->data, pto_type_bits(factor->type),
-                                 element_index(factor, piece.row,
-                                               piece.column)),
+                                 pto_factor_index(factor, piece.row,
+                                                  piece.column)),
         .a_stride = factor->stride,
         .rows = piece.rows,
         .columns = piece.columns,
@@ -289,6 +225,6 @@ void pto_matrix_multiply(const PTOKernels *kernels, const PTOProduct *product)
         multiply_by_panels(kernels, product);
         host_fpu_leave(control);
     } else {
-        multiply_by_terms(product);
+        pto_multiply_by_terms(product);
     }
 }
