@@ -160,7 +160,17 @@ void pto_host_call(CPUPTOState *env);
 /* fpu_helper.c */
 uint64_t pto_fpu_state(CPUPTOState *env);
 void pto_fpu_set_state(CPUPTOState *env, uint64_t core_state);
-void pto_fpu_raise(CPUPTOState *env, unsigned flags);
+
+/* The sticky flags, as PTO_FLAG_*, among other bits. */
+static inline unsigned pto_fpu_flags(CPUPTOState *env)
+{
+    return env->fp_status.float_exception_flags;
+}
+
+static inline void pto_fpu_raise(CPUPTOState *env, unsigned flags)
+{
+    env->fp_status.float_exception_flags |= flags;
+}
 
 uint32_t pto_tb_conditions(CPUPTOState *env);
 

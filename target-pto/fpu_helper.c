@@ -34,7 +34,7 @@ static PTORounding active_rounding(CPUPTOState *env)
 
 uint64_t pto_fpu_state(CPUPTOState *env)
 {
-    unsigned fpu = get_float_exception_flags(&env->fp_status) & PTO_FLAG_ALL;
+    unsigned fpu = pto_fpu_flags(env) & PTO_FLAG_ALL;
 
     fpu = FIELD_DP32(fpu, FPU, FRM, env->frm);
     return FIELD_DP64(0, CORE_STATE, FPU, fpu);
@@ -60,15 +60,10 @@ void pto_fpu_set_state(CPUPTOState *env, uint64_t core_state)
     set_float_default_nan_pattern(0b01000000, status);
 }
 
-void pto_fpu_raise(CPUPTOState *env, unsigned flags)
-{
-    float_raise(flags, &env->fp_status);
-}
-
 /* Softfloat's fast path takes it on trust that the host is in IEEE mode. */
 static inline float_status *arithmetic_status(CPUPTOState *env)
 {
-    host_fpu_enter(false);
+    host_fpu_enter(0);
     return &env->fp_status;
 }
 

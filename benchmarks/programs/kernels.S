@@ -9,6 +9,7 @@
         .macro  shape rows=ROWS, columns=COLUMNS
         C.B.DIMI \columns, ->lb0
         C.B.DIMI \rows, ->lb1
+        C.B.DIMI \columns, ->lb2
         .endm
 
         .text

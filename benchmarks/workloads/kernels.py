@@ -111,7 +111,7 @@ def vector_add(lab: Lab) -> tuple[Measure, Measure]:
     def peer(turns: int) -> Command:
         return lab.riscv(lab.riscv_program("vector-add-riscv.S", *defines,
                                            f"-DTURNS={turns}"),
-                         "-cpu", "rv64,v=true,vlen=1024,vext_spec=v1.0")
+                         "-cpu", "rv64,v=true,vext_spec=v1.0")
 
     def rate(turn: Measure) -> Measure:
         return converted(turn, lambda ns: VECTOR_ELEMENTS / ns)

@@ -24,10 +24,11 @@ static unsigned __attribute__((noinline))
 run_on_fpu(const PTOKernel *k, const PTOKernelBody *body,
            const PTOKernelArgs *args)
 {
-    bool read_host = body->fpu == PTO_FPU_RAISES && args->want_flags;
+    unsigned wanted = body->fpu == PTO_FPU_RAISES && args->want_flags
+                      ? PTO_FLAG_ALL & ~args->known_flags : 0;
 
     /* Such a host's underflow may be none here, which a second run tells. */
-    bool may_rerun = HOST_FPU_TINY_BEFORE_ROUNDING && read_host;
+    bool may_rerun = HOST_FPU_TINY_BEFORE_ROUNDING && (wanted & PTO_FLAG_UF);
     unsigned flags, raised;
     uint64_t control;
 
@@ -35,9 +36,9 @@ run_on_fpu(const PTOKernel *k, const PTOKernelBody *body,
         return run_reference(k, args);
     }
 
-    control = host_fpu_enter(read_host);
+    control = host_fpu_enter(wanted);
     flags = body->run(k, args);
-    raised = read_host ? host_fpu_flags() : 0;
+    raised = wanted ? host_fpu_flags() & wanted : 0;
     host_fpu_leave(control);
 
     if (may_rerun && (raised & PTO_FLAG_UF)) {

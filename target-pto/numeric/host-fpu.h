@@ -100,12 +100,15 @@ static inline void host_fpu_set_control(uint64_t control)
 
 #endif
 
-/* Sets the default mode.  Returns what to give to host_fpu_leave(). */
-static inline uint64_t host_fpu_enter(bool clear_flags)
+/*
+ * Sets the default mode, and clears at least the flags in @clear, which is
+ * slow only if one is set.  Returns what to give to host_fpu_leave().
+ */
+static inline uint64_t host_fpu_enter(unsigned clear)
 {
     uint64_t control = host_fpu_control();
 
-    if (clear_flags || unlikely(control)) {
+    if (unlikely(control || (clear && (host_fpu_flags() & clear)))) {
         host_fpu_set_control(0);
     }
     return control;

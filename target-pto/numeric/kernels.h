@@ -93,20 +93,25 @@ typedef enum PTOKernelOp {
  * of a predicate fill a byte from its low end.  Nothing outside the rectangle
  * is read or changed.  dst may be the very same elements as a source of its
  * width, and may not overlap one in any other way.
+ *
+ * Keep this within 80 bytes: GCC clears anything larger in a slow way.
  */
 typedef struct PTOKernelArgs {
     void *dst;
     const void *a, *b, *c;
 
     /* Elements from one row to the next; in a source, 0 repeats the row. */
-    size_t dst_stride, a_stride, b_stride, c_stride;
-    size_t rows, columns;
+    uint32_t dst_stride, a_stride, b_stride, c_stride;
+    uint32_t rows, columns;
 
     /* The first element of each row of b stands for the whole row. */
     bool b_is_scalar;
 
     /* Otherwise the kernel's result means nothing, and it may be faster. */
     bool want_flags;
+
+    /* Flags that the caller has already, so the result may hold them or not. */
+    uint8_t known_flags;
 
     /* For CONVERT, QUANTIZE and DEQUANTIZE.  All else is RNE and wraps. */
     bool saturate;

@@ -19,7 +19,8 @@
 #define ARG_RESULTS 256
 
 /* Gives each body as many of the remaining columns as it can take. */
-static unsigned fold(const PTOKernel *k, PTOKernelArgs args)
+static unsigned __attribute__((noinline))
+fold_ragged(const PTOKernel *k, PTOKernelArgs args)
 {
     bool by_rows = pto_kernel_reduces_rows(k->op);
     size_t left = args.columns;
@@ -48,6 +49,14 @@ static unsigned fold(const PTOKernel *k, PTOKernelArgs args)
     return left ? flags | pto_reference_fold(k, &args) : flags;
 }
 
+static unsigned fold(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    const PTOKernelBody *widest = k->bodies[0];
+
+    return widest && !(args->columns & (widest->lanes - 1))
+           ? pto_run_body(k, widest, args) : fold_ragged(k, *args);
+}
+
 /* Reduces up to TURNED_ROWS rows as the columns of their transpose. */
 static unsigned fold_turned(const PTOKernel *k, const PTOKernel *by_columns,
                             const PTOKernelArgs *args)
@@ -67,7 +76,8 @@ static unsigned fold_turned(const PTOKernel *k, const PTOKernel *by_columns,
     };
     PTOKernelArgs step = {
         .a = turned, .a_stride = width, .columns = width,
-        .b = args->b, .b_is_scalar = true, .want_flags = args->want_flags,
+        .b = args->b, .b_is_scalar = true,
+        .want_flags = args->want_flags, .known_flags = args->known_flags,
     };
     unsigned flags = 0;
 
@@ -81,7 +91,7 @@ static unsigned fold_turned(const PTOKernel *k, const PTOKernel *by_columns,
         pto_kernel_run(transpose, &turn);
 
         step.dst = results[step.dst == results[0]];
-        flags |= fold(by_columns, step);
+        flags |= fold(by_columns, &step);
         step.b = step.dst;
         step.b_is_scalar = false;
     }
@@ -97,15 +107,16 @@ static unsigned fold_turned(const PTOKernel *k, const PTOKernel *by_columns,
     return flags;
 }
 
-static unsigned fold_rows(const PTOKernel *k, const PTOKernelArgs *args)
+static unsigned __attribute__((noinline))
+fold_rows(const PTOKernel *k, const PTOKernelArgs *args)
 {
     const PTOKernel *by_columns =
         pto_kernel(k->kernels, k->op - PTO_K_ROW_SUM + PTO_K_COL_SUM, k->type);
     PTOKernelArgs part = *args;
     unsigned flags = 0;
 
-    if (k->bodies[0] || !by_columns->bodies[0]) {
-        return fold(k, part);
+    if (!by_columns->bodies[0]) {
+        return fold(k, args);
     }
     for (size_t row = 0; row < args->rows; row += TURNED_ROWS) {
         part.rows = MIN(TURNED_ROWS, args->rows - row);
@@ -146,7 +157,8 @@ unsigned pto_drive_reduction(const PTOKernel *k, const PTOKernelArgs *args)
                                              k->type), &started);
         }
     }
-    return by_rows ? fold_rows(k, &started) : fold(k, started);
+    return by_rows && !k->bodies[0] ? fold_rows(k, &started)
+                                    : fold(k, &started);
 }
 
 /* The first of @terms elements, @step apart from @start, to equal @value. */
@@ -195,7 +207,7 @@ unsigned pto_drive_arg_reduction(const PTOKernel *k, const PTOKernelArgs *args)
     size_t term_step = by_rows ? 1 : args->a_stride;
     size_t dst_step = by_rows ? args->dst_stride : 1;
     PTOKernelArgs part = *args;
-    size_t *count = by_rows ? &part.rows : &part.columns;
+    uint32_t *count = by_rows ? &part.rows : &part.columns;
     unsigned flags = 0;
 
     part.dst = extrema;

@@ -51,7 +51,7 @@ static const char *describe(Subject s, const PTOKernels *path,
 {
     static char text[200];
 
-    snprintf(text, sizeof(text), "%s: operation %d, %s to %s, %zu x %zu, "
+    snprintf(text, sizeof(text), "%s: operation %d, %s to %s, %u x %u, "
              "rounding %d, saturate %d",
              pto_kernel_path_names[pto_kernels_path(path)], s.op,
              pto_type_name(s.type), pto_type_name(s.to), args->rows,
@@ -67,6 +67,15 @@ static size_t first_difference(const void *a, const void *b, unsigned bits)
         i++;
     }
     return i;
+}
+
+/* What other code on the same thread may have left behind. */
+static void raise_host_flags(void)
+{
+    static const float factors[] = { 1, 0.1f, 0x1p-149f, 0x1p127f };
+    volatile float x = factors[random_below(ARRAY_SIZE(factors))];
+
+    x = x * x;
 }
 
 /* Runs on all paths, at random in place and under a hostile FPU. */
@@ -89,12 +98,16 @@ static void check(Subject s, const PTOKernelArgs *args, size_t dst_elements)
 
         run.dst = i < 0 ? expected : got;
         run.want_flags = i < 0 || random_below(4);
+        run.known_flags = i < 0 || random_below(2) ? 0 : random_word();
         memset(run.dst, 0xa5, size);
         if (in_place) {
             run.a = memcpy(run.dst, args->a, size);
         }
 
         host_fpu_set_control(control);
+        if (!control) {
+            raise_host_flags();
+        }
         flags = pto_kernel_run(look_up(path, s), &run);
         left_control = host_fpu_control();
         host_fpu_set_control(0);
@@ -110,7 +123,8 @@ static void check(Subject s, const PTOKernelArgs *args, size_t dst_elements)
         EXPECT(at == SIZE_MAX, "%s: element %zu is %#" PRIx64 ", not %#" PRIx64,
                describe(s, path, args), at, pto_load_element(got, bits, at),
                pto_load_element(expected, bits, at));
-        EXPECT(!run.want_flags || flags == expected_flags,
+        EXPECT(!run.want_flags ||
+               !((flags ^ expected_flags) & ~run.known_flags),
                "%s: the flags are %#x, not %#x", describe(s, path, args), flags,
                expected_flags);
     }

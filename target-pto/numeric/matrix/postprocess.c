@@ -320,7 +320,7 @@ static unsigned process_panel(const PTOKernels *kernels, const Job *job,
         s->slopes[n] = column.slope;
         s->offsets[n] = column.offset;
     }
-    control = host_fpu_enter(false);
+    control = host_fpu_enter(0);
     flags = pto_panel_code(kernels)->scale(s);
     host_fpu_leave(control);
 

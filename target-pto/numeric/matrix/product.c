@@ -220,7 +220,7 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
 void pto_matrix_multiply(const PTOKernels *kernels, const PTOProduct *product)
 {
     if (pto_panel_code(kernels) && fits_panels(product)) {
-        uint64_t control = host_fpu_enter(false);
+        uint64_t control = host_fpu_enter(0);
 
         multiply_by_panels(kernels, product);
         host_fpu_leave(control);

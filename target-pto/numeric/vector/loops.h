@@ -85,6 +85,13 @@ VEC_INLINE Vec load_splat(unsigned bits, const void *element)
     return vec_splat(bits, pto_load_element(element, bits, 0));
 }
 
+/*
+ * A hand keeps 16 results, so the next one's buffer has left the first cache.
+ * Asking for it early pays, unless many steps would ask for the same line.
+ */
+#define PREFETCH_BYTES 256
+#define PREFETCH_STEP_BITS 256
+
 VEC_INLINE unsigned map_loop(const PTOKernel *k, const PTOKernelArgs *args,
                              Form form, MapStep *step)
 {
@@ -108,6 +115,9 @@ VEC_INLINE unsigned map_loop(const PTOKernel *k, const PTOKernelArgs *args,
         }
 
         for (size_t left = all.columns; left; left -= form.lanes) {
+            if (form.lanes * bits.dst >= PREFETCH_STEP_BITS) {
+                __builtin_prefetch(at.dst + PREFETCH_BYTES, 1);
+            }
             step(&at, form);
             at.dst += form.lanes * bits.dst / 8;
             at.a += form.lanes * bits.a / 8;
@@ -118,7 +128,7 @@ VEC_INLINE unsigned map_loop(const PTOKernel *k, const PTOKernelArgs *args,
     return cursor_flags(&at);
 }
 
-/* Vectors of columns that are reduced side by side, to hide latency. */
+/* Rows, or vectors of columns, that are reduced side by side. */
 #define FOLD_WAYS 4
 
 VEC_INLINE void fold_columns(Cursor *at, Form form, Folder folder,
@@ -138,6 +148,7 @@ VEC_INLINE void fold_columns(Cursor *at, Form form, Folder folder,
         totals[i] = folder.load(at, form, args->b_is_scalar ? (void *)&scalar
                                                             : b + i * step);
     }
+#pragma GCC unroll 2
     for (size_t left = args->rows; left; left--, a += stride) {
 #pragma GCC unroll 4
         for (int i = 0; i < ways; i++) {
@@ -161,36 +172,87 @@ VEC_INLINE unsigned column_loop(const PTOKernel *k, const PTOKernelArgs *args,
     for (; column + group <= args->columns; column += group) {
         fold_columns(&at, form, folder, column, FOLD_WAYS);
     }
-    for (; column < args->columns; column += form.lanes) {
+    if (column + group / 2 <= args->columns) {
+        fold_columns(&at, form, folder, column, FOLD_WAYS / 2);
+        column += group / 2;
+    }
+    if (column < args->columns) {
         fold_columns(&at, form, folder, column, 1);
     }
     return cursor_flags(&at);
 }
 
-/* Leaves in lane n, of 32 bits or more, what all of @totals[n] comes to. */
-VEC_INLINE Vec merge_rows(Cursor *at, Form form, Folder folder, Vec *totals,
-                          unsigned lane_bits)
+/* The narrowest lanes that the host shuffles well. */
+VEC_INLINE unsigned shuffled_bits(Form form)
 {
-    Vec merged;
+    return MAX(pto_type_bits(form.type), 32);
+}
 
-#pragma GCC unroll 4
-    for (int count = VEC_LANES(lane_bits) / 2; count; count /= 2) {
-#pragma GCC unroll 8
-        for (int i = 0; i < count; i++) {
+/* Combines neighbouring lanes until @count vectors, in order, fit in one. */
+VEC_INLINE Vec merge(Cursor *at, Form form, Folder folder, Vec *totals,
+                     int count)
+{
+    const unsigned bits = shuffled_bits(form);
+
+#pragma GCC unroll 2
+    for (; count > 1; count /= 2) {
+#pragma GCC unroll 2
+        for (int i = 0; i < count / 2; i++) {
             Vec one = totals[2 * i], other = totals[2 * i + 1];
 
-            totals[i] = folder.combine(at, form,
-                                       vec_unzip(lane_bits, one, other, 0),
-                                       vec_unzip(lane_bits, one, other, 1));
+            totals[i] = folder.combine(at, form, vec_unzip(bits, one, other, 0),
+                                       vec_unzip(bits, one, other, 1));
         }
     }
-    merged = totals[0];
+    return totals[0];
+}
+
+/* Reduces @ways rows from @first on, or else the last, into one vector. */
+VEC_INLINE Vec fold_rows(Cursor *at, Form form, Folder folder, size_t first,
+                         int ways)
+{
+    const PTOKernelArgs *args = at->args;
+    const size_t size = pto_type_bits(form.type) / 8;
+    const uint8_t *rows[FOLD_WAYS];
+    Vec totals[FOLD_WAYS];
+
+#pragma GCC unroll 4
+    for (int i = 0; i < ways; i++) {
+        rows[i] = (const uint8_t *)args->a +
+                  MIN(first + i, args->rows - 1) * args->a_stride * size;
+        totals[i] = folder.load(at, form, rows[i]);
+    }
+    for (size_t j = VEC_BYTES; j < args->columns * size; j += VEC_BYTES) {
+#pragma GCC unroll 4
+        for (int i = 0; i < ways; i++) {
+            totals[i] = folder.combine(at, form, totals[i],
+                                       folder.load(at, form, rows[i] + j));
+        }
+    }
+    return merge(at, form, folder, totals, ways);
+}
+
+/* Leaves the result for row @first + n at the start of shuffled lane n. */
+VEC_INLINE Vec fold_row_group(Cursor *at, Form form, Folder folder,
+                              size_t first)
+{
+    const int group = VEC_LANES(shuffled_bits(form));
+    const int ways = MIN(group, FOLD_WAYS);
+    PTO_UNINITIALIZED Vec parts[FOLD_WAYS];
+    Vec total = {};
+
+    for (int i = 0; i < group / ways; i++) {
+        if (first + i * ways < at->args->rows) {
+            total = fold_rows(at, form, folder, first + i * ways, ways);
+        }
+        parts[i] = total;
+    }
+    total = merge(at, form, folder, parts, group / ways);
 #pragma GCC unroll 2
     for (int shift = 16; shift >= pto_type_bits(form.type); shift /= 2) {
-        merged = folder.combine(at, form, merged,
-                                (Vec)((VecU32)merged >> shift));
+        total = folder.combine(at, form, total, (Vec)((VecU32)total >> shift));
     }
-    return merged;
+    return total;
 }
 
 /* Only for steps whose order does not matter, on lanes of the type's width. */
@@ -198,42 +260,36 @@ VEC_INLINE unsigned row_loop(const PTOKernel *k, const PTOKernelArgs *args,
                              Form form, Folder folder)
 {
     const PTOKernelArgs all = *args;
-    const size_t size = pto_type_bits(form.type) / 8;
-    const size_t lane_size = MAX(size, 4), group = VEC_BYTES / lane_size;
-    const uint8_t *a = all.a, *b = all.b;
-    uint8_t *dst = all.dst;
+    const unsigned bits = pto_type_bits(form.type);
+    const size_t spacing = shuffled_bits(form) / bits;
+    const size_t group = VEC_LANES(shuffled_bits(form));
     Cursor at = cursor_start(k, args, form);
 
     for (size_t first = 0; first < all.rows; first += group) {
-        size_t rows = MIN(group, all.rows - first), row = 0;
-        PTO_UNINITIALIZED Vec totals[VEC_WORDS];
-        Vec ends = load_splat(size * 8, b), total;
+        size_t rows = MIN(group, all.rows - first);
+        Vec starts = load_splat(bits, all.b), results;
 
         for (size_t i = 0; all.b_stride && i < rows; i++) {
-            memcpy((uint8_t *)&ends + i * lane_size, b, size);
-            b += all.b_stride * size;
+            pto_store_element(&starts, bits, i * spacing,
+                              pto_load_element(all.b, bits,
+                                               (first + i) * all.b_stride));
         }
-        do {
-            total = folder.load(&at, form, a);
-            for (size_t i = VEC_BYTES; i < all.columns * size; i += VEC_BYTES) {
-                total = folder.combine(&at, form, total,
-                                       folder.load(&at, form, a + i));
-            }
-            totals[row++] = total;
-            a += all.a_stride * size;
-        } while (row < rows);
-        while (row < group) {
-            totals[row++] = total;
-        }
+        results = fold_row_group(&at, form, folder, first);
+        folder.store(&at, form, &results,
+                     folder.combine(&at, form, results,
+                                    folder.load(&at, form, &starts)));
 
-        total = merge_rows(&at, form, folder, totals, lane_size * 8);
-        folder.store(&at, form, &ends,
-                     folder.combine(&at, form, total,
-                                    folder.load(&at, form, &ends)));
-#pragma GCC unroll 4
-        for (size_t i = 0; i < rows; i++) {
-            memcpy(dst, (uint8_t *)&ends + i * lane_size, size);
-            dst += all.dst_stride * size;
+        at.dst = pto_element_address(all.dst, bits, first * all.dst_stride);
+        if (all.dst_stride != 1 || rows < group) {
+            for (size_t i = 0; i < rows; i++) {
+                pto_store_element(at.dst, bits, i * all.dst_stride,
+                                  pto_load_element(&results, bits,
+                                                   i * spacing));
+            }
+        } else if (spacing > 1) {
+            vec_store_truncate(bits, at.dst, results);
+        } else {
+            vec_store(at.dst, results);
         }
     }
     return cursor_flags(&at);

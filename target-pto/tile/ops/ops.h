@@ -69,6 +69,7 @@ static inline void pto_run_raising(PTORun *run, const PTOKernel *kernel,
                                    PTOKernelArgs *args)
 {
     args->want_flags = true;
+    args->known_flags = pto_fpu_flags(run->env);
     pto_fpu_raise(run->env, pto_kernel_run(kernel, args));
 }
 
