@@ -9,6 +9,9 @@
 /* Elements that a conversion in two steps takes at a time. */
 #define STAGE_ELEMENTS 2048
 
+/* Elements that are gathered at a time: the most that a body takes. */
+#define GATHERED PTO_MAX_VECTOR_BYTES
+
 static bool is_in_place(const PTOKernelArgs *args)
 {
     return args->dst == args->a || args->dst == args->b || args->dst == args->c;
@@ -17,7 +20,7 @@ static bool is_in_place(const PTOKernelArgs *args)
 static unsigned run_reference(const PTOKernel *k, const PTOKernelArgs *args)
 {
     return k->op >= PTO_K_ROW_SUM ? pto_reference_fold(k, args)
-                                  : pto_reference_map(k, args, 0);
+                                  : pto_reference_map(k, args);
 }
 
 static unsigned __attribute__((noinline))
@@ -92,6 +95,55 @@ static unsigned map_columns(const PTOKernel *k, const PTOKernelBody *body,
     return pto_run_body(k, body, &part);
 }
 
+/* Packs the columns from @column on, of any shape, into whole vectors. */
+static unsigned map_gathered(const PTOKernel *k, const PTOKernelArgs *args,
+                             size_t column)
+{
+    PTO_UNINITIALIZED uint64_t dst[GATHERED], a[GATHERED], b[GATHERED];
+    PTO_UNINITIALIZED uint64_t c[GATHERED];
+    PTO_UNINITIALIZED size_t places[GATHERED];
+    const PTOOperandBits bits = k->bits;
+    PTOKernelArgs packed = *args;
+    size_t row = 0, i = column;
+    unsigned flags = 0;
+
+    packed.dst = dst;
+    packed.a = a;
+    packed.b = b;
+    packed.c = c;
+    packed.rows = 1;
+    packed.b_is_scalar = false;
+    while (row < args->rows) {
+        size_t count = 0;
+
+        for (; count < GATHERED && row < args->rows; count++) {
+            places[count] = row * args->dst_stride + i;
+            copy_element(a, count, args->a, row * args->a_stride + i, bits.a);
+            copy_element(b, count, args->b,
+                         row * args->b_stride + (args->b_is_scalar ? 0 : i),
+                         bits.b);
+            copy_element(c, count, args->c, row * args->c_stride + i, bits.c);
+            if (++i == args->columns) {
+                i = column;
+                row++;
+            }
+        }
+
+        /* The lanes to spare repeat the first, and so raise nothing new. */
+        packed.columns = ROUND_UP(count, k->bodies[0]->lanes);
+        for (size_t j = count; j < packed.columns; j++) {
+            copy_element(a, j, a, 0, bits.a);
+            copy_element(b, j, b, 0, bits.b);
+            copy_element(c, j, c, 0, bits.c);
+        }
+        flags |= pto_run_body(k, k->bodies[0], &packed);
+        for (size_t j = 0; j < count; j++) {
+            copy_element(args->dst, places[j], dst, j, bits.dst);
+        }
+    }
+    return flags;
+}
+
 static unsigned __attribute__((noinline))
 map_ragged(const PTOKernel *k, const PTOKernelArgs *args)
 {
@@ -113,7 +165,10 @@ map_ragged(const PTOKernel *k, const PTOKernelArgs *args)
             return flags | map_columns(k, *body, args, columns - lanes, lanes);
         }
     }
-    return done < columns ? flags | pto_reference_map(k, args, done) : flags;
+    if (!k->bodies[0]) {
+        return pto_reference_map(k, args);
+    }
+    return done < columns ? flags | map_gathered(k, args, done) : flags;
 }
 
 unsigned pto_drive_map(const PTOKernel *k, const PTOKernelArgs *args)
@@ -163,7 +218,7 @@ unsigned pto_drive_two_conversions(const PTOKernel *k,
     unsigned flags = 0;
 
     if (!is_byte_aligned(k, args, 0)) {
-        return pto_reference_map(k, args, 0);
+        return pto_reference_map(k, args);
     }
     out.a = in.dst = stage;
     out.a_stride = in.dst_stride = width;
@@ -184,26 +239,48 @@ unsigned pto_drive_two_conversions(const PTOKernel *k,
     return flags;
 }
 
+/* Transposes the @rows x @columns elements from @row and @column on. */
+static void turn_part(const PTOKernel *k, const PTOKernelArgs *args, size_t row,
+                      size_t column, size_t rows, size_t columns)
+{
+    PTOKernelArgs part = *args;
+
+    part.a = pto_element_address(args->a, k->bits.a,
+                                 row * args->a_stride + column);
+    part.dst = pto_element_address(args->dst, k->bits.a,
+                                   column * args->dst_stride + row);
+    part.rows = rows;
+    part.columns = columns;
+    k->bodies[0]->run(k, &part);
+}
+
 unsigned pto_drive_transpose(const PTOKernel *k, const PTOKernelArgs *args)
 {
-    const PTOKernelBody *body = k->bodies[0];
-    unsigned bits = k->bits.a;
-    PTOKernelArgs squares = *args;
+    size_t side = k->bodies[0] ? k->bodies[0]->lanes : SIZE_MAX;
+    size_t rows = args->rows, columns = args->columns;
+    size_t whole_rows = ROUND_DOWN(rows, side);
+    size_t whole_columns = ROUND_DOWN(columns, side);
 
-    squares.rows = body ? ROUND_DOWN(args->rows, body->lanes) : 0;
-    squares.columns = body ? ROUND_DOWN(args->columns, body->lanes) : 0;
-    if (squares.rows && squares.columns) {
-        body->run(k, &squares);
+    if (rows < side || columns < side) {
+        for (size_t i = 0; i < rows; i++) {
+            for (size_t j = 0; j < columns; j++) {
+                copy_element(args->dst, j * args->dst_stride + i, args->a,
+                             i * args->a_stride + j, k->bits.a);
+            }
+        }
+        return 0;
     }
 
-    for (size_t row = squares.columns < args->columns ? 0 : squares.rows;
-         row < args->rows; row++) {
-        for (size_t column = row < squares.rows ? squares.columns : 0;
-             column < args->columns; column++) {
-            pto_store_element(args->dst, bits, column * args->dst_stride + row,
-                              pto_load_element(args->a, bits,
-                                               row * args->a_stride + column));
-        }
+    /* The squares at a ragged edge go over elements that are done already. */
+    turn_part(k, args, 0, 0, whole_rows, whole_columns);
+    if (whole_rows < rows) {
+        turn_part(k, args, rows - side, 0, side, whole_columns);
+    }
+    if (whole_columns < columns) {
+        turn_part(k, args, 0, columns - side, whole_rows, side);
+    }
+    if (whole_rows < rows && whole_columns < columns) {
+        turn_part(k, args, rows - side, columns - side, side, side);
     }
     return 0;
 }

@@ -4,7 +4,7 @@
  *
  * Its driver cuts the rectangle into pieces for its bodies.  A body is the
  * vector code of one path, and takes only rows of whole vectors.  What is left
- * over goes to a narrower path's body, and at last to the reference.
+ * over goes to a narrower path's body, or is made up to a whole vector.
  */
 #ifndef PTO_NUMERIC_INTERNAL_H
 #define PTO_NUMERIC_INTERNAL_H
@@ -93,9 +93,18 @@ pto_operand_bits(PTOKernelOp op, PTODataType type, PTODataType to)
     }
 }
 
-/* reference.c: the first leaves out the columns before @column. */
-unsigned pto_reference_map(const PTOKernel *kernel, const PTOKernelArgs *args,
-                           size_t column);
+static inline QEMU_ALWAYS_INLINE void
+copy_element(void *to, size_t to_index, const void *from, size_t from_index,
+             unsigned bits)
+{
+    if (bits) {
+        pto_store_element(to, bits, to_index,
+                          pto_load_element(from, bits, from_index));
+    }
+}
+
+/* reference.c */
+unsigned pto_reference_map(const PTOKernel *kernel, const PTOKernelArgs *args);
 unsigned pto_reference_fold(const PTOKernel *kernel, const PTOKernelArgs *args);
 
 /* drivers.c */

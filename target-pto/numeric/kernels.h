@@ -173,10 +173,21 @@ static inline void pto_store_element(void *base, unsigned bits, size_t index,
 {
     uint8_t *p = pto_element_address(base, bits, index);
 
-    if (bits < 8) {
+    switch (bits) {
+    case 8:
+        *p = value;
+        break;
+    case 16:
+        stw_he_p(p, value);
+        break;
+    case 32:
+        stl_he_p(p, value);
+        break;
+    case 64:
+        stq_he_p(p, value);
+        break;
+    default:
         *p = deposit32(*p, index * bits % 8, bits, value);
-    } else {
-        stn_he_p(p, bits / 8, value);
     }
 }
 

@@ -12,41 +12,104 @@
 #define TURNED_ROWS 64
 #define TURNED_BYTES 8192
 
-/* The widest body's lanes, when there is floating arithmetic in them. */
-#define FLOAT_LANES (PTO_MAX_VECTOR_BYTES / sizeof(float))
+/* Rows that are padded at a time, and lanes that suit some body of any type. */
+#define PADDED_ROWS 64
+#define PADDED_LANES 16
 
 /* Results whose indices are searched for at a time. */
 #define ARG_RESULTS 256
 
-/* Gives each body as many of the remaining columns as it can take. */
-static unsigned __attribute__((noinline))
-fold_ragged(const PTOKernel *k, PTOKernelArgs args)
+static bool is_extremum(const PTOKernel *k)
 {
-    bool by_rows = pto_kernel_reduces_rows(k->op);
-    size_t left = args.columns;
-    unsigned bits = k->bits.a;
+    return pto_reduction_step(k->op) >= PTO_MIN;
+}
+
+static const PTOKernelBody *narrowest_body(const PTOKernel *k)
+{
+    const PTOKernelBody *const *body = k->bodies;
+
+    while (body[0] && body[1]) {
+        body++;
+    }
+    return *body;
+}
+
+/* Reduces fewer columns than any body takes; the last fills the other lanes. */
+static unsigned fold_padded(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    PTO_UNINITIALIZED uint64_t terms[PADDED_ROWS * PADDED_LANES];
+    PTO_UNINITIALIZED uint64_t results[2][PADDED_LANES];
+    const PTOKernelBody *body = narrowest_body(k);
+    const unsigned bits = k->bits.a;
+    const size_t lanes = body->lanes, last = args->columns - 1;
+    PTOKernelArgs step = *args;
     unsigned flags = 0;
 
-    for (const PTOKernelBody *const *body = k->bodies; *body && left; body++) {
-        args.columns = ROUND_DOWN(left, (*body)->lanes);
-        if (!args.columns) {
-            continue;
+    step.a = terms;
+    step.a_stride = step.columns = lanes;
+    step.dst = results[0];
+    step.b_is_scalar = false;
+    for (size_t j = 0; j < lanes; j++) {
+        copy_element(step.dst, j, args->b, args->b_is_scalar ? 0 : MIN(j, last),
+                     bits);
+    }
+    for (size_t row = 0; row < args->rows; row += PADDED_ROWS) {
+        step.rows = MIN(PADDED_ROWS, args->rows - row);
+        for (size_t i = 0; i < step.rows; i++) {
+            for (size_t j = 0; j < lanes; j++) {
+                copy_element(terms, i * lanes + j, args->a,
+                             (row + i) * args->a_stride + MIN(j, last), bits);
+            }
         }
-        flags |= pto_run_body(k, *body, &args);
+        step.b = step.dst;
+        step.dst = results[step.dst == results[0]];
+        flags |= pto_run_body(k, body, &step);
+    }
+    memcpy(args->dst, step.dst, args->columns * bits / 8);
+    return flags;
+}
 
-        left -= args.columns;
-        args.a = pto_element_address(args.a, bits, args.columns);
-        if (by_rows) {
-            args.b = args.dst;
-            args.b_stride = args.dst_stride;
-        } else {
-            args.dst = pto_element_address(args.dst, bits, args.columns);
-            args.b = pto_element_address(args.b, bits,
-                                         args.b_is_scalar ? 0 : args.columns);
+/* Reduces @count columns from @first on.  Rows go on from their results. */
+static unsigned fold_part(const PTOKernel *k, const PTOKernelBody *body,
+                          const PTOKernelArgs *args, size_t first, size_t count)
+{
+    PTOKernelArgs part = *args;
+
+    part.a = pto_element_address(args->a, k->bits.a, first);
+    part.columns = count;
+    if (!pto_kernel_reduces_rows(k->op)) {
+        part.dst = pto_element_address(args->dst, k->bits.a, first);
+        part.b = pto_element_address(args->b, k->bits.a,
+                                     args->b_is_scalar ? 0 : first);
+    } else if (first) {
+        part.b = args->dst;
+        part.b_stride = args->dst_stride;
+    }
+    return pto_run_body(k, body, &part);
+}
+
+/* Gives each body as many of the remaining columns as it can take. */
+static unsigned __attribute__((noinline))
+fold_ragged(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    bool may_overlap = !pto_kernel_reduces_rows(k->op) || is_extremum(k);
+    size_t columns = args->columns, done = 0;
+    unsigned flags = 0;
+
+    for (const PTOKernelBody *const *body = k->bodies; *body; body++) {
+        size_t lanes = (*body)->lanes;
+        size_t count = ROUND_DOWN(columns - done, lanes);
+
+        if (count) {
+            flags |= fold_part(k, *body, args, done, count);
+            done += count;
+        }
+        if (done && done < columns && may_overlap) {
+            return flags | fold_part(k, *body, args, columns - lanes, lanes);
         }
     }
-    args.columns = left;
-    return left ? flags | pto_reference_fold(k, &args) : flags;
+    return done ? flags
+           : k->bodies[0] ? fold_padded(k, args) : pto_reference_fold(k, args);
 }
 
 static unsigned fold(const PTOKernel *k, const PTOKernelArgs *args)
@@ -54,7 +117,7 @@ static unsigned fold(const PTOKernel *k, const PTOKernelArgs *args)
     const PTOKernelBody *widest = k->bodies[0];
 
     return widest && !(args->columns & (widest->lanes - 1))
-           ? pto_run_body(k, widest, args) : fold_ragged(k, *args);
+           ? pto_run_body(k, widest, args) : fold_ragged(k, args);
 }
 
 /* Reduces up to TURNED_ROWS rows as the columns of their transpose. */
@@ -68,7 +131,7 @@ static unsigned fold_turned(const PTOKernel *k, const PTOKernel *by_columns,
     const PTOKernel *transpose = pto_kernel(k->kernels, PTO_K_TRANSPOSE,
                                             k->type);
     unsigned bits = k->bits.a;
-    size_t width = ROUND_UP(args->rows, FLOAT_LANES);
+    size_t width = ROUND_UP(args->rows, PADDED_LANES);
     size_t height = pow2floor(TURNED_BYTES * 8 / bits / width);
     PTOKernelArgs turn = {
         .dst = turned, .dst_stride = width,
@@ -76,7 +139,7 @@ static unsigned fold_turned(const PTOKernel *k, const PTOKernel *by_columns,
     };
     PTOKernelArgs step = {
         .a = turned, .a_stride = width, .columns = width,
-        .b = args->b, .b_is_scalar = true,
+        .b = is_extremum(k) ? turned : args->b, .b_is_scalar = !is_extremum(k),
         .want_flags = args->want_flags, .known_flags = args->known_flags,
     };
     unsigned flags = 0;
@@ -101,8 +164,7 @@ static unsigned fold_turned(const PTOKernel *k, const PTOKernel *by_columns,
         return flags;
     }
     for (size_t row = 0; row < args->rows; row++) {
-        pto_store_element(args->dst, bits, row * args->dst_stride,
-                          pto_load_element(step.dst, bits, row));
+        copy_element(args->dst, row * args->dst_stride, step.dst, row, bits);
     }
     return flags;
 }
@@ -126,6 +188,15 @@ fold_rows(const PTOKernel *k, const PTOKernelArgs *args)
         flags |= fold_turned(k, by_columns, &part);
     }
     return flags;
+}
+
+/* Whether the bodies that go along rows can take all of @columns. */
+static bool rows_suit_bodies(const PTOKernel *k, size_t columns)
+{
+    const PTOKernelBody *body = narrowest_body(k);
+
+    return body && (is_extremum(k) ? columns >= body->lanes
+                                   : !(columns & (body->lanes - 1)));
 }
 
 unsigned pto_drive_reduction(const PTOKernel *k, const PTOKernelArgs *args)
@@ -157,8 +228,8 @@ unsigned pto_drive_reduction(const PTOKernel *k, const PTOKernelArgs *args)
                                              k->type), &started);
         }
     }
-    return by_rows && !k->bodies[0] ? fold_rows(k, &started)
-                                    : fold(k, &started);
+    return by_rows && !rows_suit_bodies(k, args->columns)
+           ? fold_rows(k, &started) : fold(k, &started);
 }
 
 /* The first of @terms elements, @step apart from @start, to equal @value. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Kernels that go one element at a time: the softfloat path, and what the
- * other paths leave their ragged ends and hard cases to.
+ * other paths leave their hard cases to.
  */
 #include "qemu/osdep.h"
 #include "internal.h"
@@ -58,13 +58,12 @@ static uint64_t map_element(const PTOKernel *k, const PTOKernelArgs *args,
     }
 }
 
-unsigned pto_reference_map(const PTOKernel *k, const PTOKernelArgs *args,
-                           size_t column)
+unsigned pto_reference_map(const PTOKernel *k, const PTOKernelArgs *args)
 {
     unsigned flags = 0;
 
     for (size_t row = 0; row < args->rows; row++) {
-        for (size_t i = column; i < args->columns; i++) {
+        for (size_t i = 0; i < args->columns; i++) {
             uint64_t a = pto_load_element(args->a, k->bits.a,
                                           row * args->a_stride + i);
             uint64_t b = pto_load_element(args->b, k->bits.b,

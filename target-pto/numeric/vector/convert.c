@@ -35,8 +35,8 @@ VEC_INLINE bool exceeds_words(PTODataType type, const void *p)
         return false;
     }
     signs = load_halves(p, 0) >> 31;
-    return any_above(is_signed(type) ? load_halves(p, 1) ^ signs
-                                     : load_halves(p, 1) | signs, 0);
+    return any_bit(is_signed(type) ? load_halves(p, 1) ^ signs
+                                   : load_halves(p, 1) | signs);
 }
 
 VEC_INLINE Vec clamp(PTODataType type, Vec words)
@@ -170,11 +170,12 @@ VEC_INLINE void to_integer_step(Cursor *at, Form form)
     bool fits = !any_above(is_signed(form.to) ? magnitude_of(x) : (Vec)x,
                            ((Vec)to_float(vec_word(greatest(form.to))))[0] - 1);
 
-    if (likely(fits && at->rounding == PTO_ROUND_RTZ)) {
-        at->inexact |= (Vec)(to_float(words) - x);
-    } else if (likely(fits && at->rounding == PTO_ROUND_RNE)) {
-        words = vec_to_nearest(x);
-        at->inexact |= (Vec)(to_float(words) - x);
+    if (likely(fits && (at->rounding == PTO_ROUND_RTZ ||
+                        at->rounding == PTO_ROUND_RNE))) {
+        words = at->rounding == PTO_ROUND_RTZ ? words : vec_to_nearest(x);
+        if (unlikely(at->want_inexact)) {
+            at->inexact |= (Vec)(to_float(words) - x);
+        }
     } else if (unlikely(any_greater(magnitude_of(x), F32_POWER(31) - 1))) {
         step_exactly(at, form);
         return;

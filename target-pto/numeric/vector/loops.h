@@ -24,7 +24,7 @@ typedef struct Cursor {
     const PTOKernel *kernel;
     const PTOKernelArgs *args;
     PTORounding rounding;
-    bool saturate, want_flags;
+    bool saturate, want_flags, want_inexact;
     unsigned flags;
     Vec inexact; /* NX if any bit is set */
 } Cursor;
@@ -50,12 +50,18 @@ VEC_INLINE Cursor cursor_start(const PTOKernel *k, const PTOKernelArgs *args,
         .rounding = has_controls ? args->rounding : PTO_ROUND_RNE,
         .saturate = has_controls && args->saturate,
         .want_flags = args->want_flags,
+        .want_inexact = args->want_flags && !(args->known_flags & PTO_FLAG_NX),
     };
+}
+
+VEC_INLINE bool any_bit(Vec v)
+{
+    return vec_find_less(32, false, (Vec) {}, v);
 }
 
 VEC_INLINE unsigned cursor_flags(const Cursor *at)
 {
-    return at->flags | (vec_any(at->inexact != 0) ? PTO_FLAG_NX : 0);
+    return at->flags | (any_bit(at->inexact) ? PTO_FLAG_NX : 0);
 }
 
 static __attribute__((noinline, cold, unused)) unsigned
@@ -70,7 +76,7 @@ run_exactly(const PTOKernel *k, const PTOKernelArgs *args, size_t count,
     step.c = c;
     step.rows = 1;
     step.columns = count;
-    return pto_reference_map(k, &step, 0);
+    return pto_reference_map(k, &step);
 }
 
 /* Hands a step that is too hard, and has stored nothing, to the reference. */
@@ -188,38 +194,38 @@ VEC_INLINE unsigned shuffled_bits(Form form)
     return MAX(pto_type_bits(form.type), 32);
 }
 
-/* Combines neighbouring lanes until @count vectors, in order, fit in one. */
-VEC_INLINE Vec merge(Cursor *at, Form form, Folder folder, Vec *totals,
-                     int count)
+VEC_INLINE Vec merge_two(Cursor *at, Form form, Folder folder, Vec a, Vec b)
 {
-    const unsigned bits = shuffled_bits(form);
-
-#pragma GCC unroll 2
-    for (; count > 1; count /= 2) {
-#pragma GCC unroll 2
-        for (int i = 0; i < count / 2; i++) {
-            Vec one = totals[2 * i], other = totals[2 * i + 1];
-
-            totals[i] = folder.combine(at, form, vec_unzip(bits, one, other, 0),
-                                       vec_unzip(bits, one, other, 1));
-        }
-    }
-    return totals[0];
+    return folder.combine(at, form, vec_unzip(shuffled_bits(form), a, b, 0),
+                          vec_unzip(shuffled_bits(form), a, b, 1));
 }
 
-/* Reduces @ways rows from @first on, or else the last, into one vector. */
+/* Combines neighbouring lanes until 1, 2 or 4 vectors, in order, fit in one. */
+VEC_INLINE Vec merge(Cursor *at, Form form, Folder folder, const Vec *totals,
+                     int count)
+{
+    Vec front = count == 1 ? totals[0]
+                           : merge_two(at, form, folder, totals[0], totals[1]);
+
+    return count <= 2 ? front
+           : merge_two(at, form, folder, front,
+                       merge_two(at, form, folder, totals[2], totals[3]));
+}
+
+/* Reduces @ways rows from @first on, if there are so many, to one vector. */
 VEC_INLINE Vec fold_rows(Cursor *at, Form form, Folder folder, size_t first,
                          int ways)
 {
     const PTOKernelArgs *args = at->args;
     const size_t size = pto_type_bits(form.type) / 8;
+    const size_t stride = args->a_stride * size, left = args->rows - first;
+    const uint8_t *a = (const uint8_t *)args->a + first * stride;
     const uint8_t *rows[FOLD_WAYS];
     Vec totals[FOLD_WAYS];
 
 #pragma GCC unroll 4
     for (int i = 0; i < ways; i++) {
-        rows[i] = (const uint8_t *)args->a +
-                  MIN(first + i, args->rows - 1) * args->a_stride * size;
+        rows[i] = i < left ? a + i * stride : a;
         totals[i] = folder.load(at, form, rows[i]);
     }
     for (size_t j = VEC_BYTES; j < args->columns * size; j += VEC_BYTES) {
