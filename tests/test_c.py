@@ -27,7 +27,7 @@ def test_same_output_as_on_the_host(pto, name):
     expected = subprocess.check_output(native, text=True)
     assert expected.count("\n") > 20
 
-    for level in (["-O0"], ["-O2"], ["-Os", "-g"]):
+    for level in (["-O0"], ["-O2"], ["-Oz", "-g"]):
         elf = pto.compile(source.read_text(), f"-I{PROGRAMS}", *COMMON, *level)
         result = pto.run(elf)
         assert (result.stdout, result.stderr) == (expected, ""), level
@@ -172,6 +172,23 @@ def test_the_rounding_mode_and_the_flags(pto):
             }
             return fetestexcept(FE_INVALID | FE_OVERFLOW) ^ FE_OVERFLOW;
         }""", "-O2", "-fno-math-errno") == 0
+
+
+def test_what_low_level_code_does(pto):
+    assert status(pto, """
+        asm(".pushsection .text\\n"
+            "entry: C.BSTART.STD RET; add a0, a1, ->a0; C.BSTOP; .popsection");
+        void entry(void);
+        char table[] = { 1, 2, 3 };
+        volatile long far = 5000001;
+
+        int main(void)
+        {
+            unsigned long start = __builtin_readcyclecounter();
+
+            return ((int (*)(int, int))entry)(30, 10) + table[far - 5000000] +
+                   (__builtin_readcyclecounter() < start);
+        }""", "-O2", "-flto=thin", *BARE) == 42
 
 
 def test_a_trap_is_reported(pto):

@@ -16,6 +16,8 @@ COMMAND = [
     '-ftls-model=local-exec', '-Qunused-arguments',
     # PTO has no s9 to s11 and no t4 to t6.
     *(f'-ffixed-x{number}' for number in (25, 26, 27, 29, 30, 31)),
+    # What it outlines is called through another register than ra.
+    '-mllvm', '-enable-machine-outliner=never',
     # Then clang copies asm statements without reading them.
     '-Xclang', '-no-integrated-as',
     # GNU as cannot measure the ranges of DWARF 5.

@@ -134,7 +134,7 @@ class Options:
             self.query = argument
         elif argument in _STAGES:
             self._stages.add(argument)
-        elif argument in _IGNORED:
+        elif name in _IGNORED:
             pass
         elif argument in ('-nostdlib', '-nostartfiles', '-nodefaultlibs'):
             self.start_files &= argument == '-nodefaultlibs'

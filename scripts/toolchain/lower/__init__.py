@@ -32,7 +32,7 @@ from .lines import merge_line_rows
 from .ops import Block, Kind, Op, Unsupported
 from .queues import use_queues
 from .reader import read_function
-from .signatures import read_signatures
+from .signatures import Signatures
 from .unwind import complete_unwind_information
 from .writer import write_function
 
@@ -59,7 +59,7 @@ class _Unit:
                  room: Mapping[str, int], mark_lines: bool) -> None:
         self.room = room
         self.room_needed: dict[str, int] = {}
-        self.signatures = read_signatures(ir)
+        self.signatures = Signatures(ir)
         self.source = source
         self.mark_lines = mark_lines
         self.in_tables = set(_TABLE_ENTRY.findall(text))

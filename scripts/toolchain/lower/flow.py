@@ -2,10 +2,10 @@
 """A function's blocks, where each leads, and the registers live after it."""
 
 import re
-from typing import Container, Mapping
+from typing import Container
 
 from .ops import INVERSE, LOST_IN_CALL, REGISTERS, SAVED, Block, Kind, Op
-from .signatures import UNKNOWN, Signature
+from .signatures import Signatures
 
 # Each of these is a block by itself.
 _ALONE = {'FENTRY': Kind.COMMAND, 'FEXIT': Kind.COMMAND,
@@ -76,20 +76,20 @@ def find_blocks(ops: list[Op], in_tables: Container[str]) -> list[Block]:
     return blocks
 
 
-def _needed_by_transfer(block: Block, own: Signature,
-                        callee: Signature) -> tuple[str, ...]:
+def _needed_by_transfer(block: Block, name: str,
+                        signatures: Signatures) -> tuple[str, ...]:
     if block.kind is Kind.CALL:
-        return callee.arguments
+        return signatures.arguments(block.target)
     if block.kind in (Kind.RETURN, Kind.FRET):
-        return own.results + SAVED
+        return signatures.results(name) + SAVED
     if block.kind is Kind.INDIRECT or (block.kind is Kind.DIRECT
                                        and not block.successors):
-        return callee.arguments + SAVED
+        return signatures.arguments(block.target) + SAVED
     return ()
 
 
 def find_live_registers(blocks: list[Block], name: str,
-                        signatures: Mapping[str, Signature]) -> None:
+                        signatures: Signatures) -> None:
     always = {'sp'}
     reads: dict[Block, set[str]] = {block: set() for block in blocks}
     writes: dict[Block, set[str]] = {block: set() for block in blocks}
@@ -104,9 +104,8 @@ def find_live_registers(blocks: list[Block], name: str,
                 read.update(op.src)
 
     for block in blocks:
-        block.live_out = frozenset(_needed_by_transfer(
-            block, signatures.get(name, UNKNOWN),
-            signatures.get(block.target, UNKNOWN))) | always
+        block.live_out = frozenset(
+            (*always, *_needed_by_transfer(block, name, signatures)))
     live_in = {block: reads[block] | block.live_out - writes[block]
                for block in blocks}
     changed = True

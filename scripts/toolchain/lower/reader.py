@@ -31,11 +31,13 @@ def _with_symbol(name: str, value: str, base: str, operator: str,
                  symbol: str) -> str:
     """The second half of a %hi and %lo pair does the work of both."""
     if operator == 'lo':
+        # With an index still to be added, an address may be negative.
+        load = 'hl.lis' if '-' in symbol else 'hl.liu'
         if name == 'addi':
-            return f'hl.liu {value} @{symbol}'
+            return f'{load} {value} @{symbol}'
         if size_of_access(name) >= 4:       # TPC-relative ones count words
             return f'{name}.pcr {"-" * (name in STORES)} {value} @{symbol}'
-        address = f'hl.liu %0 @{symbol};'
+        address = f'{load} %0 @{symbol};'
     else:
         address = f'hl.lis %0 @{symbol}-__tls_start; add %0 {base} %0;'
     return address + _expand(name, [value, '%0', '0'])

@@ -138,7 +138,8 @@ _CONTROL: dict[str, Rule] = {
     **dict.fromkeys(('unimp', 'ebreak'), 'c.ebreak -'),
     'fence': _fence,
     'fence.tso': '',
-    **dict.fromkeys(('rdcycle', 'rdtime'), 'ssrget {0} @TIME'),
+    'rdcycle': 'ssrget {0} @CYCLE',
+    'rdtime': 'ssrget {0} @TIME',
 }
 
 

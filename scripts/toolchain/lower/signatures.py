@@ -6,30 +6,34 @@ seem to be live before every call.
 """
 
 import re
-from typing import NamedTuple
 
 from .ops import ARGUMENTS
 
-_HEADING = re.compile(r'(?m)^(?:define|declare) ([^@\n]*)@([\w.$]+)\((.*)\)')
-# What needs more than one register, or leaves their number open.
-_WIDE = re.compile(r'[{[<%](?!\d+[,)])|\.\.\.|[ip]128')
+_DEFINITION = re.compile(r'(?m)^define ([^@\n]*)@([\w.$]+)\(')
+# A cast lets a call pass more than the declaration has.
+_CALL = re.compile(r'(?m)^  (?:%\S+ = )?(?:\w*tail )?(?:call|invoke) '
+                   r'[^@"\n]*@([\w.$]+)\((.*\))')
+# What may need more than one register.
+_WIDE = re.compile(r'[{[<]|%[a-z]|[ip]128')
+_MOST_RESULTS = 2
 
 
-class Signature(NamedTuple):
-    """Each is an upper bound."""
-    arguments: tuple[str, ...] = ARGUMENTS
-    results: tuple[str, ...] = ARGUMENTS[:2]
+class Signatures:
+    """Each answer is an upper bound."""
 
+    def __init__(self, ir: str) -> None:
+        self._results = {
+            name: 0 if result.endswith('void ')
+            else _MOST_RESULTS if _WIDE.search(result) else 1
+            for result, name in _DEFINITION.findall(ir)}
+        self._arguments: dict[str, int] = {}
+        for name, values in _CALL.findall(ir):
+            count = len(ARGUMENTS) if _WIDE.search(values) \
+                else values.count(',') + (values != ')')
+            self._arguments[name] = max(count, self._arguments.get(name, 0))
 
-UNKNOWN = Signature()
+    def arguments(self, callee: str) -> tuple[str, ...]:
+        return ARGUMENTS[:self._arguments.get(callee)]
 
-
-def read_signatures(ir: str) -> dict[str, Signature]:
-    signatures = {}
-    for result, name, parameters in _HEADING.findall(ir):
-        count = len(ARGUMENTS) if _WIDE.search(f'{parameters})') \
-            else parameters.count(',') + bool(parameters)
-        results = 0 if result.endswith('void ') \
-            else 2 if _WIDE.search(result) else 1
-        signatures[name] = Signature(ARGUMENTS[:count], ARGUMENTS[:results])
-    return signatures
+    def results(self, function: str) -> tuple[str, ...]:
+        return ARGUMENTS[:self._results.get(function, _MOST_RESULTS)]
