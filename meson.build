@@ -114,12 +114,21 @@ toolchain_files = files(run_command(
 
 # The C library, where pto-cc looks for it, and the same for the benchmarks'
 # peer.
+build_sysroot = find_program('scripts/build-sysroot')
+# Who brings QEMU's source may have no network, and still gets all but C.
+if qemu_source != '' and run_command(
+    fetch_debian, 'llvm-toolchain-19', meson.project_build_root() / 'src/llvm',
+    'compiler-rt/lib/builtins', check: false).returncode() != 0
+  warning('compiler-rt cannot be fetched, so there will be no C library; ' +
+          'see "Without a network" in docs/building.md')
+  build_sysroot = disabler()
+endif
 sysroots = {}
 foreach machine, name : {'pto': 'sysroot', 'riscv': 'riscv-sysroot'}
   if prebuilt != '' and fs.is_dir(prebuilt / name)
     command = ['ln', '-sfn', meson.project_source_root() / prebuilt / name]
   else
-    command = [find_program('scripts/build-sysroot'), '--machine', machine]
+    command = [build_sysroot, '--machine', machine]
   endif
   sysroots += {machine: custom_target(
     output: name, command: [command, '@OUTPUT@'],

@@ -32,12 +32,16 @@ def all_rows() -> Iterator[Row | Mean]:
         yield from getattr(importlib.import_module(name), "ROWS", [])
 
 
+def figure(value: float) -> str:
+    return f"{value:.0f}" if value >= 1000 else f"{value:#.3g}".rstrip(".")
+
+
 def table(results: list[Result], peers: dict[str, str]) -> str:
     lines = [["work", "ours", "peer", "unit", "ratio", "target", "against"]]
     for result in results:
         target = "" if result.target is None else f"{result.target:.2f}"
         missed = result.ratio < (result.target or 0)
-        lines.append([result.name, f"{result.ours:.4g}", f"{result.peer:.4g}",
+        lines.append([result.name, figure(result.ours), figure(result.peer),
                       result.unit, f"{result.ratio:.2f}",
                       target + " missed" * missed, peers.get(result.name, "")])
     widths = [max(map(len, column)) for column in zip(*lines)]
