@@ -54,7 +54,9 @@ static PTOTermKind term_kind(const PTOProduct *p)
 }
 
 /* Every buffer has rows of this many words. */
-#define BUFFER_STRIDE MAX_CONST(PANEL_COLUMNS, PANEL_DEPTH)
+#define BUFFER_STRIDE PANEL_COLUMNS
+
+QEMU_BUILD_BUG_ON(PANEL_DEPTH > BUFFER_STRIDE);
 
 static void widen_transposed(const PTOKernels *kernels, const PTOKernel *widen,
                              PTOKernelArgs args)
