@@ -11,6 +11,9 @@
 #ifndef PTO_TILE_BUNDLE_H
 #define PTO_TILE_BUNDLE_H
 
+/* An operation's options may be left out, which -pedantic would remark on. */
+#pragma clang diagnostic ignored "-Wc23-extensions"
+
 enum {
 #define DATA_TYPE(name, code, bits, kind) PTO_##name = (code),
 #include "../../../../target-pto/isa/data-types.def"
@@ -48,13 +51,14 @@ enum {
                   __builtin_popcountl(value) == 1,                             \
                   "this must be a power of two from " #least " to " #most))
 
+#define PTO__POINTER_TO(size) __typeof__(char (*)[size])
 #define PTO__DESCRIBED(type, rows, columns, rest)                              \
-    __typeof__(char (*)[                                                       \
+    PTO__POINTER_TO(                                                           \
         PTO__FIELD(ROWS, rows) | PTO__FIELD(COLUMNS, columns) |                \
         PTO__FIELD(TYPE, type) | (rest) |                                      \
         PTO__ONLY_IF((rows) >= 1 && (rows) <= 65535 && (columns) >= 1 &&       \
                      (columns) <= 32768,                                       \
-                     "a tile has 1 to 65535 rows and 1 to 32768 columns")])
+                     "a tile has 1 to 65535 rows and 1 to 32768 columns"))
 
 /* F(name, item) for each of a list in parentheses; FIRST for the first. */
 #define PTO__EACH(FIRST, F, name, list) PTO__CALL(FIRST, F, name, PTO__ALL list)
@@ -100,7 +104,10 @@ enum {
 enum { pto__valid_rows = -1, pto__valid_columns = -1, pto__valid_depth = -1 };
 
 /* A slot's name is part of the instruction, so each has code of its own. */
-#define PTO__SLOT(n, ...) case n: PTO__BUNDLE(__VA_ARGS__, (), "slot=" #n); break;
+#define PTO__SLOT(n, ...)                         \
+    case n:                                       \
+        PTO__BUNDLE(__VA_ARGS__, (), "slot=" #n); \
+        break;
 #define PTO__SLOTS(a, b, c, d, ...)                     \
     PTO__SLOT(a, __VA_ARGS__) PTO__SLOT(b, __VA_ARGS__) \
     PTO__SLOT(c, __VA_ARGS__) PTO__SLOT(d, __VA_ARGS__)
@@ -111,7 +118,8 @@ enum { pto__valid_rows = -1, pto__valid_columns = -1, pto__valid_depth = -1 };
         PTO__SLOTS(4, 5, 6, 7, __VA_ARGS__)         \
         PTO__SLOTS(8, 9, 10, 11, __VA_ARGS__)       \
         PTO__SLOTS(12, 13, 14, 15, __VA_ARGS__)     \
-        default: __builtin_trap();                  \
+        default :                                   \
+            __builtin_trap();                       \
         }                                           \
     } while (0)
 

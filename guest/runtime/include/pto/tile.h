@@ -35,7 +35,7 @@
 #define PTO_PREDICATE(rows, columns, ...) \
     PTO_TILE(U8, rows, columns, PTO__FIELD(LAYOUT, 7) | (__VA_ARGS__ + 0))
 
-/* The core's Shared tile with this number. Any variable of the type names it. */
+/* The core's Shared tile with this number. Any such variable names it. */
 #define PTO_SHARED(number, type, rows, columns, ...)                           \
     PTO_TILE(type, rows, columns,                                              \
              PTO__FIELD(SHARED, (number) + 1) | (__VA_ARGS__ + 0) |            \
@@ -52,7 +52,7 @@
 #define PTO_M32 PTO__FIELD(LAYOUT, 5)
 #define PTO_N8 PTO__FIELD(LAYOUT, 6)
 
-/* The PEs that hold it, with PE0 as 8. By default all do, and all are charged. */
+/* The PEs that hold it, with PE0 as 8. By default it is all four. */
 #define PTO_MASK(mask) PTO__FIELD(ABSENT, ~(mask) & 15)
 
 /* More physical columns, or more bytes, than the least power of two. */
@@ -65,9 +65,13 @@
 #define PTO_COLUMNS_OF(tile) ((int)PTO__GET(tile, COLUMNS, TYPE))
 
 /* For a function that takes or returns tiles, or pointers to them. */
-#define PTO_INLINE static __inline__ __attribute__((always_inline))
+#define PTO_INLINE \
+    static __inline__ __attribute__((always_inline))
 
-/* These statements work on fewer rows and columns, known only at run time. */
+/*
+ * The operations written in these statements, but not those of a function that
+ * they call, work on fewer rows and columns, which are known only at run time.
+ */
 #define PTO_VALID(rows, columns, ...)        \
     do {                                     \
         long pto__valid_rows = (rows);       \
@@ -88,7 +92,8 @@
     PTO__BUNDLE(#operation, results, sources, scalars, #__VA_ARGS__)
 
 #define PTO__1_TILE(op, d, a, ...) PTO_BUNDLE(op, (d), (a), (), __VA_ARGS__)
-#define PTO__2_TILES(op, d, a, b, ...) PTO_BUNDLE(op, (d), (a, b), (), __VA_ARGS__)
+#define PTO__2_TILES(op, d, a, b, ...) \
+    PTO_BUNDLE(op, (d), (a, b), (), __VA_ARGS__)
 #define PTO__WITH_NUMBER(op, d, a, x, ...) \
     PTO_BUNDLE(op, (d), (a), (PTO__ELEMENT(a, x)), __VA_ARGS__)
 
@@ -307,7 +312,7 @@
 #define TPOP(d, slot) PTO__AT_SLOT(slot, "TPOP", (d), ())
 #define TFREE_SLOT(slot) PTO__AT_SLOT(slot, "TFREE", (), ())
 
-/* Gives a tile's capacity back at once. Only tile-accounting=allocated needs it. */
+/* Gives a tile's capacity back, which tile-accounting=allocated needs. */
 #define TFREE(a) PTO_BUNDLE(TFREE, (), (a), ())
 
 #endif
