@@ -43,6 +43,12 @@ REPLACEABLE uid_t getuid(void)
     return geteuid();
 }
 
+/* The host follows every link, so the guest sees none. */
+REPLACEABLE int lstat(const char *path, struct stat *result)
+{
+    return stat(path, result);
+}
+
 REPLACEABLE int access(const char *path, int mode)
 {
     int fd = open(path, !(mode & W_OK) ? O_RDONLY :

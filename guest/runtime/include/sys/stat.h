@@ -1,0 +1,5 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include_next <sys/stat.h>
+
+/* newlib declares this only for some systems. */
+int lstat(const char *path, struct stat *result);
