@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Compress two megabytes of made-up words, and expand them again
+ * Compress four megabytes of made-up words, and expand them again
  */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include "zlib.h"
 
-#define SIZE (2 << 20)
+#define SIZE (4 << 20)
 #define WORDS 4096
 #define EXPANSIONS 4
 

@@ -32,7 +32,7 @@ void __retarget_lock_close_recursive(_LOCK_T lock)
     }
 }
 
-__attribute__((noinline)) static void acquire(_LOCK_T lock)
+static __attribute__((noinline)) void acquire(_LOCK_T lock)
 {
     unsigned self = pto_pe_id() + 1;
     unsigned owner = 0;

@@ -39,7 +39,7 @@ static const char *take_word(const char *text, char *word)
     return text;
 }
 
-_Noreturn static void run_main(void)
+static _Noreturn void run_main(void)
 {
     const char *text = __pto_board.arguments;
     char words[strlen(__pto_board.program) + strlen(text) + 2];
