@@ -171,6 +171,14 @@ static void G_GNUC_PRINTF(3, 4) add(Kind kind, unsigned index,
     g_array_append_val(pto_registers, reg);
 }
 
+/* Only the banks that traps go to. */
+static void add_banks(const char *name, unsigned address)
+{
+    for (unsigned ring = 0; ring < PTO_HANDLING_RINGS; ring++) {
+        add(SYSTEM, address | ring << PTO_RING_SHIFT, "%s_acr%u", name, ring);
+    }
+}
+
 static void list_pto_registers(void)
 {
     pto_registers = g_array_new(false, false, sizeof(Register));
@@ -193,11 +201,8 @@ static void list_pto_registers(void)
         add(DIMENSION, i, "lb%u", i);
     }
 
-    /* Only the banks that traps go to. */
 #define SYSREG(name, address, access) add(SYSTEM, address, #name);
-#define RING_SYSREG(name, address, access) \
-    add(SYSTEM, address, #name "_acr0");   \
-    add(SYSTEM, (address) | 1 << PTO_RING_SHIFT, #name "_acr1");
+#define RING_SYSREG(name, address, access) add_banks(#name, address);
 #include "isa/sysregs.def"
 #undef RING_SYSREG
 #undef SYSREG

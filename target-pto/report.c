@@ -22,7 +22,7 @@
 const char *pto_trap_name(PTOTrap trap)
 {
     static const char *const names[] = {
-#define TRAP(name, number) [number] = #name,
+#define TRAP(name, number) [number] = (#name),
 #include "isa/traps.def"
 #undef TRAP
     };
@@ -34,10 +34,9 @@ const char *pto_trap_name(PTOTrap trap)
 uint64_t pto_peek_insn(CPUPTOState *env, uint64_t pc)
 {
     uint8_t bytes[sizeof(uint64_t)] = { };
+    size_t size = pto_memory_reach(env, pc, sizeof(bytes), MMU_INST_FETCH);
 
-    cpu_memory_rw_debug(env_cpu(env), pc, bytes,
-                        pto_memory_reach(env, pc, sizeof(bytes), MMU_INST_FETCH),
-                        false);
+    cpu_memory_rw_debug(env_cpu(env), pc, bytes, size, false);
     return extract64(ldq_le_p(bytes), 0,
                      (int)pto_insn_length(lduw_le_p(bytes)) * BITS_PER_BYTE);
 }

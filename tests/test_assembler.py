@@ -86,6 +86,7 @@ def test_source_as_people_save_it(pto, save):
     (".macro m s\n.irp r, a0\nlr\\s \\()[\\r\\()], ->t\n.endr\n.endm\nm .w",
      "lr.w [a0], ->t"),
     ("1: j 1f\n1: j 1b\nj 1b", "j .+4; j .; j .-4"),
+    ("a: jr a0, b - a\nb:", "jr a0, 2"),
     ("addi a0, LATER, ->t\n.equ LATER, 7", "addi a0, 7, ->t"),
     ("a: addi a0, (b - a) * 2, ->t\nb:", "addi a0, 8, ->t"),
     ("li 1 + 2 << 3 | 1, ->t; li -7 / 2, ->t", "li 18, ->t; li -3, ->t"),

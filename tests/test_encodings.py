@@ -254,6 +254,44 @@ def test_accepted_forms_and_reserved_spaces_are_disjoint():
             assert not clashes, name
 
 
+@pytest.mark.parametrize("cpu", ["v0.58.3", "max"])
+def test_vector_starts_and_the_vector_root_trap(pto, cpu):
+    rng = random.Random(3)
+    spaces = [space for name, *space, _ in RESERVED
+              if re.search(r"VPAR|VSEQ|^V\.", name)]
+    assert len(spaces) == 5
+    words = [sample(rng, *space) for space in spaces
+             for _ in range(500 if space[0] == 8 else 8)]
+    cases = "".join(f"C.BSTART.STD; la 1f, ->s1; .byte {str(list(word))[1:-1]}"
+                    "; 1:\n" for word in words)
+    result = pto.run(f"""
+        C.BSTART.SYS
+        la      handler, ->t
+        ssrset  t#1, EVBASE
+        {cases}
+        C.BSTART.SYS
+        ssrset  zero, EVBASE
+        li      93, ->a7
+        acrc    1
+handler:
+        C.BSTART.SYS
+        ssrset  s1, EBARG_TPC
+        acre    0
+        """, "-cpu", cpu, "-d", "guest_errors")
+    assert result.returncode == 0
+    assert result.stderr.count(": ILLEGAL_INST: ") == len(words)
+
+
+def test_local_binding_names_no_shared_tile(disassemble):
+    rng = random.Random(4)
+    texts = [disassemble(0, sample(rng, 4, pattern.mask, pattern.match)).text
+             for pattern in isa.patterns() if pattern.name.startswith("b_iot")
+             for _ in range(200)]
+    operands = {name[0] for text in texts if text.startswith("B.IOT")
+                for name in re.findall(r"(\w)(?:#\d|<)", text)}
+    assert operands == set("tumn")
+
+
 def test_shared_binding_owns_its_slot():
     assert [p.name for p in overlapping(0x707f, 0x1013)] == ["b_ios"]
 

@@ -186,7 +186,7 @@ def test_backtrace_without_call_frame_information(pto):
 # Watchpoints
 
 def test_watchpoints_on_scalar_accesses(pto):
-    said = debug(pto, """
+    program = """
         C.BSTART DIRECT, 1f
         la      word, ->s0
         li      9, ->t
@@ -194,9 +194,10 @@ def test_watchpoints_on_scalar_accesses(pto):
         C.BSTART.STD
 1:      C.BSTART.STD
         lwi     [s0, 0], ->a0
-""" + EXIT + ".data\nword: .word 0", "watch *(int *)&word", "continue",
-        "print $tpc - &_start", "delete", "rwatch *(int *)&word", "continue",
-        "continue")
+""" + EXIT + ".data\nword: .word 0"
+    said = debug(pto, program, "watch *(int *)&word", "continue",
+                 "print $tpc - &_start", "delete", "rwatch *(int *)&word",
+                 "continue", "continue")
     assert "Old value = 0\nNew value = 9" in said[1]
     assert said.values() == [16]
     assert "Value = 9" in said[5]
@@ -214,7 +215,7 @@ def test_watchpoints_on_tile_accesses(pto):
 
 
 def test_watchpoints_on_frames_and_copies(pto):
-    said = debug(pto, """
+    program = """
         C.BSTART.STD
         la      top, ->sp
         li      7, ->s0
@@ -225,9 +226,9 @@ def test_watchpoints_on_frames_and_copies(pto):
         MCOPY   [a0, sp, a2]
         C.BSTART.STD
         ldi     [a0, 8], ->a0
-""" + EXIT + ".data\n.balign 16\ncopy: .skip 32\ntop:",
-        "watch ((long *)&top)[-1]", "watch ((long *)&copy)[1]",
-        *["continue"] * 3)
+""" + EXIT + ".data\n.balign 16\ncopy: .skip 32\ntop:"
+    said = debug(pto, program, "watch ((long *)&top)[-1]",
+                 "watch ((long *)&copy)[1]", *["continue"] * 3)
     assert all("New value = 7" in text for text in said[2:4])
     assert status(said[-1]) == 7
 

@@ -96,7 +96,7 @@ def test_watching_a_variable(pto, program):
 
 
 def test_tiles_at_a_source_line(pto):
-    said = debug(pto, pto.compile("""\
+    elf = pto.compile("""\
 #include <pto/tile.h>
 float data[4][8] = { { 1.5 } };
 int main(void)
@@ -106,8 +106,9 @@ int main(void)
     TADD(a, a, a);
     TSTORE(data, sizeof data[0], a);
     return data[0][0];
-}""", "-g"), "tbreak 7", "continue", "pto tile t#1", "next", "pto tile t#1",
-        "next", "print data[0][0]", "continue")
+}""", "-g")
+    said = debug(pto, elf, "tbreak 7", "continue", "pto tile t#1", "next",
+                 "pto tile t#1", "next", "print data[0][0]", "continue")
     assert said.lines() == [7, 8, 9]
     assert re.findall(r" 0: +(\S+)", said[2] + said[4]) == ["1.5", "3"]
     assert (said.values(), status(said[-1])) == ([3], 3)

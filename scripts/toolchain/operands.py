@@ -69,6 +69,8 @@ def _number(operand: Operand, text: str,
         if value is None:
             return Fixup(text, number, _TARGETS[kind], True)
         return number._replace(shift=0, bias=0).encode(value)
+    if kind == 'halfwords' and evaluate(text, {}) is None:
+        number = number._replace(shift=1)
     use, relative = Use.VALUE, False
     if operator := _OPERATOR.fullmatch(text):
         if operator[1].lower() not in _OPERATORS:

@@ -14,9 +14,10 @@ from .names import Names, Tables
 #   target       an address, encoded as its distance from the instruction
 #   word_target  the same, from the instruction's address rounded down to 4
 #   page         the same, in units of 4 KiB
+#   halfwords    a number is the field, and a symbol is in bytes
 #   bits         signed or unsigned, as the writer likes
 #   mantissa     if it does not fit, the shift that follows makes it fit
-KINDS = ('', 'target', 'word_target', 'page', 'bits', 'mantissa')
+KINDS = ('', 'target', 'word_target', 'page', 'halfwords', 'bits', 'mantissa')
 _OPERAND = re.compile(r'''
     \{ (?P<fields>[\w,]+) (?:\[(?P<high>\d+):(?P<low>\d+)\])?
     (?:\*(?P<scale>\d+))? (?:\+(?P<bias>\d+))?

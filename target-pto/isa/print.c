@@ -41,9 +41,9 @@ typedef struct Part {
 
 typedef struct Form {
     unsigned length;
+    PTOInsnRole role;
     uint64_t mask, match;
     const Part *parts;
-    PTOInsnRole role;
 } Form;
 
 #include "disas-tables.c.inc"

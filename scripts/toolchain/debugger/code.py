@@ -4,9 +4,14 @@
 from typing import Iterator
 
 import gdb
-import gdb.disassembler
+import gdb.disassembler  # type: ignore[import]
 
 from ..disassembler import Disassembler, Disassembly
+
+
+def describe(address: int) -> str:
+    """Such as '0x1234 <main+20>'."""
+    return str(gdb.format_address(address))  # type: ignore[attr-defined]
 
 
 class Code:
@@ -27,7 +32,7 @@ class Code:
             address += length
 
 
-class _Printer(gdb.disassembler.Disassembler):
+class _Printer(gdb.disassembler.Disassembler):  # type: ignore[misc]
     def __init__(self, code: Code) -> None:
         super().__init__('PTO')
         self._code = code
@@ -36,7 +41,7 @@ class _Printer(gdb.disassembler.Disassembler):
                  ) -> gdb.disassembler.DisassemblerResult:
         length, text, target = self._code.at(info.address)
         if target is not None:
-            text += '  # ' + gdb.format_address(target)
+            text += '  # ' + describe(target)
         return gdb.disassembler.DisassemblerResult(length, text)
 
 

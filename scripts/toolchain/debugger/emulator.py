@@ -139,4 +139,5 @@ def install(settings: Settings) -> None:
     _Start('starti', emulator)
     _Start('start', emulator, 'tbreak main', 'continue')
     _Start('run', emulator, 'continue')
-    gdb.events.gdb_exiting.connect(lambda _: emulator.close())
+    exiting = gdb.events.gdb_exiting  # type: ignore[attr-defined]
+    exiting.connect(lambda _: emulator.close())

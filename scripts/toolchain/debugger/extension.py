@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Turns GDB's view of a RISC-V into a view of PTO."""
 
+from typing import Any
+
 import gdb
 
 from . import code, emulator, registers, stepping, tiles, unwinder
 from .launcher import Settings
 
 
-def _name_thread(event: gdb.NewThreadEvent) -> None:
+def _name_thread(event: Any) -> None:
     thread = event.inferior_thread
     thread.name = f'PE{tiles.pe_of(thread)}'
 

@@ -25,11 +25,12 @@ def break_at_entry() -> None:
     Where it has no source lines, it skips what looks like RISC-V's.
     """
     *_, last = None, *gdb.breakpoints()
-    if not (last and last.location and len(last.locations) == 1
+    places = last.locations if last else []  # type: ignore[attr-defined]
+    if not (last and last.location and len(places) == 1
             and re.fullmatch(r'(-function )?[^\W\d][\w.$]*', last.location)):
         return
     name = last.location.split()[-1]
-    address = last.locations[0].address
+    address = places[0].address
     if (gdb.find_pc_line(address).symtab
             or address == int(gdb.parse_and_eval(f"(long) &'{name}'"))):
         return

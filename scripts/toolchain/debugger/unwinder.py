@@ -17,7 +17,7 @@ import gdb.unwinder
 
 from .. import elf
 from ..host import read_bytes
-from .code import Code
+from .code import Code, describe
 from .registers import GPRS
 
 _FENTRY = re.compile(r'FENTRY \[(\w+) ~ (\w+)\], sp!, (\w+)')
@@ -58,11 +58,11 @@ def _described(objfile: gdb.Objfile) -> list[range]:
 
 
 def _label_before(address: int) -> int | None:
-    found = re.search(r'<.*?(?:\+(\d+))?>$', gdb.format_address(address))
+    found = re.search(r'<.*?(?:\+(\d+))?>$', describe(address))
     return address - int(found[1] or 0) if found else None
 
 
-class _Unwinder(gdb.unwinder.Unwinder):
+class _Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
     def __init__(self, code: Code) -> None:
         super().__init__('PTO')
         self._code = code
@@ -105,7 +105,7 @@ class _Unwinder(gdb.unwinder.Unwinder):
                 if name in values:
                     values[name] = (top - _SLOT * (slot + 1)).cast(
                         word.pointer()).dereference()
-        outermost = gdb.format_address(function).endswith('<_start>')
+        outermost = describe(function).endswith('<_start>')
         values['pc'] = gdb.Value(0) if outermost else values['ra']
         caller = frame.create_unwind_info(
             _FrameId(values['sp'], gdb.Value(function)))
