@@ -276,11 +276,13 @@ def test_device_tree_is_read_only(pto):
     assert result.returncode == 0xD0
 
 
-def test_virtio_slots(pto):
-    options = ["-device", "virtio-rng-device,bus=virtio-mmio-bus.2"]
+@pytest.mark.parametrize("name, identity",
+                         [("net", 1), ("serial", 3), ("rng", 4)])
+def test_virtio_slots(pto, name, identity):
+    options = ["-device", f"virtio-{name}-device,bus=virtio-mmio-bus.2"]
     identities = [pto.run(load(VIRTIO + slot * 0x200 + 8), *options).returncode
                   for slot in range(4)]
-    assert identities == [0, 0, 4, 0]
+    assert identities == [0, 0, identity, 0]
 
 
 def test_device_tree_describes_the_devices(pto):

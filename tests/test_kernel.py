@@ -43,7 +43,7 @@ def shell(pto, firmware, kernel):
                          *options)
         assert (result.returncode, result.stderr) == (0, ""), result.stdout
         return [part.splitlines()[1:]
-                for part in re.split(r"(?m)^\$ ", result.stdout)[1:-1]]
+                for part in re.split(r"(?m)^> ", result.stdout)[1:-1]]
     return run
 
 
@@ -148,9 +148,9 @@ def test_sleep_lasts_as_long_as_asked(shell):
 
 def test_typing_interrupts_a_sleeping_machine(pto, firmware, kernel):
     machine = pto.start(kernel, *firmware, "-smp", 4)
-    machine.expect("$ ")
+    machine.expect("> ")
     machine.type("prix\x7fmes 30\r\n")
-    assert "10 primes below 30" in machine.expect("$ ")
+    assert "10 primes below 30" in machine.expect("> ")
     machine.type("nonsense\rread\rreboot\r")
     machine.expect("nonsense: no such command")
     machine.expect("usage: read SECTOR")
@@ -203,7 +203,7 @@ def test_the_kernel_goes_on_after_migration(pto, firmware, kernel):
     (pto.directory / "disk").write_bytes(bytes(4 * SECTOR))
     options = [*firmware, "-smp", 4, "-drive", "file=disk,format=raw"]
     source = pto.start(kernel, *options, "-append", "write 1 kept")
-    source.expect("kept\n$ ")
+    source.expect("kept\n> ")
     resumed = pto.start(kernel, *options, "-incoming", source.save())
     resumed.type("read 1\rtiles\r")
     resumed.expect("kept")

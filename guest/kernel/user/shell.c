@@ -164,7 +164,7 @@ int shell(long first_commands)
 
     for (;;) {
         script += strspn(script, BLANKS ";");
-        print("$ ");
+        print("> ");
         if (*script) {
             int length = strcspn(script, ";");
 
