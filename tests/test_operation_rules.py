@@ -131,6 +131,7 @@ REFUSALS = [
             sizes=[65536]),
     refusal("TPARTADD", [F32[:3], F32[:, :7]], "[cover"),
     refusal("TPARTADD", [F32, ones("FP32", 5)], "[region"),
+    refusal("TPARTADD", [F32[:, :4], F32], "more valid than physical columns"),
     refusal("TPARTADD", [F32, F32], "no B.DATR [attribute", attributes="NORM"),
 
     refusal("TTRANS", [F32], "[transposed"),
@@ -211,6 +212,19 @@ def test_values_are_checked_each_time(trials):
     assert trials.run().rules == ["divisor", "encoding"]
 
 
+def test_only_a_selection_with_a_scalar_checks_encodings(trials):
+    loads, _ = trials.load(BAD_TF32)
+    trials.step("TCMPS", trials.load(F32)[0] + operation(
+        "TCMPS", "FP32", ["u#1"], [128], F32.shape))
+    trials.step("TSELS", loads + operation(
+        "TSELS", "TF32", ["t#1", "u#1"], [128], F32.shape))
+    trials.step("TSEL", operation(
+        "TSEL", "TF32", ["t#1", "u#1", "u#1"], [128], F32.shape))
+    outcome = trials.run()
+    assert [trap.step for trap in outcome.traps] == [1]
+    assert outcome.rules == ["encoding"]
+
+
 def test_only_the_elements_that_are_read_must_be_defined(trials):
     """Of a tile with only its top quarter, the first four rows can be read."""
     values = np.arange(128, dtype=np.uint8).reshape(16, 8)
@@ -237,6 +251,7 @@ def test_what_the_isa_lets_through(trials):
     low = np.uint8([[1], [1], [1], [1]])
     counts = np.uint32(np.tile(np.arange(256) >= 1, (4, 1)) * 8)
     trials.add("TAND", [S32, S32], S32, shape=(0, 0, 0))
+    trials.add("TPARTMUL", [S32[:, :7], S32[:2, :3]], S32[:, :7], shape=(4, 7))
     trials.add("TEXPANDS", [], Tile(np.full_like(F32, 1.0001), "TF32"),
                scalars=[bits_of(np.float32(1.0001))])
     trials.add("TTRANS", [BAD_TF32], Tile(BAD_TF32.values.T.copy(), "TF32"))

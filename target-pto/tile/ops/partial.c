@@ -20,7 +20,12 @@ static bool covers_result(const PTORun *run, unsigned n)
 
 static bool check_partial(PTORun *run)
 {
-    return pto_check_fits(run, 0, 0, 0) && pto_check_fits(run, 1, 0, 0) &&
+    /* Unlike in other operations that need LB0, LB2 does not default to it. */
+    if (!(run->bundle->header.dimensions & BIT(2))) {
+        run->shape.columns = run->src[0]->shape.columns;
+    }
+    return pto_result(run, 0, run->shape) &&
+           pto_check_fits(run, 0, 0, 0) && pto_check_fits(run, 1, 0, 0) &&
            (covers_result(run, 0) || covers_result(run, 1) ||
             pto_refuse_operands(run, PTO_RULE_COVER));
 }
@@ -47,8 +52,8 @@ static void run_partial(PTORun *run)
 
 #define PARTIAL(kernel)                                                   \
     .op = PTO_OP_TPART##kernel, .variant = PTO_K_##kernel,                \
-    .types = PTO_TYPES_COMMON, .flags = PTO_NO_IOR | PTO_ANY_GROUPING,    \
-    .sources = 2, .results = 1,                                           \
+    .types = PTO_TYPES_COMMON, .sources = 2, .results = 1,                \
+    .flags = PTO_NO_IOR | PTO_ANY_GROUPING | PTO_OWN_RESULT,              \
     .every_source = PTO_SRC_TYPE | PTO_SRC_ROW_MAJOR,                     \
     .decode = decode_partial, .check = check_partial, .run = run_partial
 

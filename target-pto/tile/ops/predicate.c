@@ -79,6 +79,7 @@ const PTOSchema pto_predicate_schemas[] = {
     { COMPARE(TCMP), .sources = 2, .flags = PTO_OWN_RESULT | PTO_NO_IOR },
     { COMPARE(TCMPS), .sources = 1, .scalars = 1, .flags = PTO_OWN_RESULT },
     { SELECT(TSEL), .sources = 3, .flags = PTO_NO_IOR },
-    { SELECT(TSELS), .sources = 2, .scalars = 1 },
+    { SELECT(TSELS), .sources = 2, .scalars = 1,
+      .every_source = PTO_SRC_ENCODINGS },
     { }
 };
