@@ -226,15 +226,14 @@ def test_a_stride_in_elements_draws_a_warning(pto):
         "elements, 32 bytes; strides count bytes, not elements\n")
 
 
-def test_a_move_copies_definedness(pto):
-    """The ASL lets TMOV pass a tile that TSTORE refuses."""
+def test_a_move_or_store_needs_every_quarter(pto):
     out = tiles.run(pto, [
         bundle("TMOV.S2L.EXTRACT U32", "B.IOS S0, mask=1100",
                "B.IOT mask=1100, last, ->t<128B>", shape=(1, 32)),
         bundle("TMOV U32", "B.IOT t#1, mask=1100, last, ->u<128B>"),
-        store("u#1", GM)])
-    assert out.traps == [Trap(0, 2, "BUNDLE_TRAP")]
-    assert "u#1 has only quarters 1100" in out.stderr
+        store("t#1", GM)])
+    assert out.traps == [Trap(0, step, "BUNDLE_TRAP") for step in (1, 2)]
+    assert out.stderr.count("t#1 has only quarters 1100") == 2
 
 
 def test_a_bundle_is_checked_again_when_its_operands_change(pto):

@@ -130,7 +130,6 @@ static void run_nothing(PTORun *run)
 static bool check_move(PTORun *run)
 {
     run->dst[0].data = run->src[0]->data;
-    run->dst[0].defined = run->src[0]->defined;
     run->dst[0].pad = run->src[0]->pad;
     return true;
 }
@@ -189,7 +188,7 @@ const PTOSchema pto_local_schemas[] = {
       .run = run_nothing },
     { .op = PTO_OP_TMOV, PLAIN, .types = PTO_TYPES_ALL | PTO_TYPE(DTYPE_NONE),
       .flags = PTO_ANY_GROUPING, .sources = 1, .results = 1,
-      .source = { PTO_SRC_LIKE_RESULT | PTO_SRC_OR_PARTIAL },
+      .source = { PTO_SRC_LIKE_RESULT },
       .check = check_move, .run = run_nothing },
     { .op = PTO_OP_GMOV, .types = PTO_TYPES_ALL & ~PTO_TYPES_64_BIT,
       .attributes = PTO_ATTR_LAYOUT, .dimensions = PTO_DIMS_NONE, .sources = 1,
