@@ -6,7 +6,7 @@ import random
 import numpy
 import pytest
 
-from support import fpatr
+from support import fpatr, tiles
 from support.board import host_call
 
 WRITE, OUTPUT = 64, 0x400000
@@ -304,3 +304,12 @@ def test_a_refusal_gives_the_values(pto, text, words):
     result = pto.run(FACTORS + text + "\nC.BSTOP")
     assert result.returncode == 1
     assert words in result.stderr
+
+
+def test_post_processing_is_refused_by_any_other_block_start(pto):
+    """A trace hint opens its block without one."""
+    command = "B.FPATR " + ", ".join("0" for _ in FPATR_FIELDS)
+    outcome = tiles.run(pto, [f"{start}\n{command}" for start in (
+        "B.HINT TRACE.begin", "C.BSTART.STD", "BSTART.TADD FP32")])
+    assert outcome.traps == [tiles.Trap(0, step, "BUNDLE_TRAP")
+                             for step in (1, 2)]

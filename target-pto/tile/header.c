@@ -99,8 +99,11 @@ bool pto_header_valid(const PTOHeader *header)
 static PTORefusal check_fixed_point(const PTOHeader *header,
                                     const PTOFixedPointAttributes *fp)
 {
-    if (header->op == PTO_OP_NONE || pto_op_unit(header->op) != PTO_UNIT_CUBE ||
-        (header->seen & PTO_SEEN_IOR) || header->tile_count ||
+    /* Only a block start can rule it out, and a trace's block has none. */
+    bool allowed = header->op == PTO_OP_NONE ? header->seen & PTO_SEEN_TRACE :
+                   pto_op_unit(header->op) == PTO_UNIT_CUBE;
+
+    if (!allowed || (header->seen & PTO_SEEN_IOR) || header->tile_count ||
         header->shared_count) {
         return PTO_REFUSE_FPATR_PLACE;
     }

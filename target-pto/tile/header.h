@@ -29,6 +29,7 @@ enum {
     PTO_SEEN_HINT = 1 << 4,
     PTO_SEEN_ZERO_MASK = 1 << 5, /* a B.IOT or B.IOS that binds nothing */
     PTO_SEEN_LAST = 1 << 6,      /* the final B.IOT was marked last */
+    PTO_SEEN_TRACE = 1 << 7,     /* B.HINT TRACE opened the block */
 };
 
 /* Bits of PTOHeader.control, from B.CATR; the low five in LSRGET's order. */

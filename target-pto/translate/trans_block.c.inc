@@ -359,7 +359,7 @@ TRANS_BOUNDARY(bstart_cube, gen_start_tile, PTO_UNIT_CUBE)
 static void gen_start_trace(DisasContext *ctx, arg_b_hint_trace *a)
 {
     if (start_fall(ctx, PTO_BLOCK_STD)) {
-        ctx->header.seen = PTO_SEEN_HINT;
+        ctx->header.seen = PTO_SEEN_HINT | PTO_SEEN_TRACE;
         ctx->header_pending = true;
     }
 }
