@@ -3,7 +3,6 @@
  * The life of a PE's and of a core's tile state
  */
 #include "qemu/osdep.h"
-#include "qemu/memalign.h"
 #include "state.h"
 
 void pto_tiles_init(CPUPTOState *env)
@@ -62,7 +61,7 @@ void pto_core_tiles_reset(PTOCoreTiles *core)
 {
     for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
         if (core->shared[n].tile.data) {
-            qemu_vfree(pto_buffer_of(core->shared[n].tile.data));
+            pto_buffer_free(pto_buffer_of(core->shared[n].tile.data));
         }
         core->shared[n] = (PTOSharedTile) { 0 };
     }

@@ -29,6 +29,11 @@ PTOBuffer *pto_buffer_new(unsigned order)
     return buffer;
 }
 
+void pto_buffer_free(PTOBuffer *buffer)
+{
+    qemu_vfree(buffer->data - data_alignment(buffer->order));
+}
+
 void pto_pool_drain(PTOPool *pool)
 {
     for (size_t order = 0; order < ARRAY_SIZE(pool->free); order++) {
@@ -36,7 +41,7 @@ void pto_pool_drain(PTOPool *pool)
             PTOBuffer *buffer = pool->free[order];
 
             pool->free[order] = buffer->next;
-            qemu_vfree(buffer->data - data_alignment(order));
+            pto_buffer_free(buffer);
         }
     }
 }

@@ -23,6 +23,7 @@ typedef struct PTOPool {
 } PTOPool;
 
 PTOBuffer *pto_buffer_new(unsigned order);
+void pto_buffer_free(PTOBuffer *buffer);
 
 /* Gives the free buffers back to the host. */
 void pto_pool_drain(PTOPool *pool);
