@@ -192,11 +192,12 @@ g:      ebreak 7""", other_s="call missing")
     subprocess.run(["ar", "rc", "libx.a", "f.o", "other.o"], check=True,
                    cwd=pto.directory)
     succeed(pto, "pto-cc", "a.s", "-L.", "-lx", "-Wl,--gc-sections")
-    jump, last = listing(pto, "a.out")[-2:]
+    jump, = listing(pto, "--disassemble=f", "a.out")
+    last, *_ = listing(pto, "--disassemble=g", "a.out")
     assert re.fullmatch(r"j \.\+4  # 0x\w+ <g>", jump)
     assert last == "ebreak 7"
     assert "f.s:4: error: undefined reference to `missing'" \
-        in fail(pto, "pto-cc", "a.s", "f.o")
+        in fail(pto, "pto-cc", "a.s", "f.o", "-Wl,--no-gc-sections")
 
 
 def test_range_error_at_link_time(pto):

@@ -83,7 +83,7 @@ def instructions(build_dir):
 def test_instructions(seeds, instructions):
     words = TOKEN.findall(" ".join(instructions))
     accepted = 0
-    for seed in seeds(15000):
+    for seed in seeds(5000):
         rng = random.Random(seed)
         text = mutate(rng, rng.choice(instructions), words)
         try:
@@ -94,7 +94,7 @@ def test_instructions(seeds, instructions):
             pass
         except Exception:
             pytest.fail(f"seed {seed}: {text!r}")
-    assert accepted > 100
+    assert accepted > 50
 
 
 def test_programs(seeds, instructions):

@@ -24,6 +24,11 @@ def _forms_of(mnemonic: str) -> list[tuple[Form, int]]:
             if (word := form.spellings().get(mnemonic)) is not None]
 
 
+@functools.cache
+def _mnemonics() -> list[str]:
+    return [*PSEUDO, *(text for form in forms() for text in form.spellings())]
+
+
 def _unknown(mnemonic: str) -> ToolError:
     import difflib
 
@@ -35,7 +40,7 @@ def _unknown(mnemonic: str) -> ToolError:
             name == row[0].split()[0]
             for row in isa.rows('reserved.def', 'RESERVED')):
         return ToolError(f'{name} is reserved for an extension of PTO')
-    known = [*PSEUDO, *(text for form in forms() for text in form.spellings())]
+    known = _mnemonics()
     near = [text for text in known if text.startswith(f'{mnemonic}.')] \
         or difflib.get_close_matches(mnemonic, known, 1, 0.75)
     hint = f"; did you mean '{near[0]}'?" if near else ''
