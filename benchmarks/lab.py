@@ -43,13 +43,9 @@ Measure = Callable[[], Sample]
 @dataclass(frozen=True)
 class Run:
     cpu_seconds: float
+    user_seconds: float
     wall_seconds: float
     output: bytes
-
-
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 class Lab:
@@ -68,7 +64,8 @@ class Lab:
         if host_cores:
             cores = sorted(os.sched_getaffinity(0))[:host_cores]
             words = ["taskset", "-c", ",".join(map(str, cores)), *words]
-        cpu, wall = children_cpu_seconds(), time.perf_counter()
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        start = time.perf_counter()
         try:
             result = subprocess.run(
                 words, cwd=self.directory, stdin=subprocess.DEVNULL,
@@ -79,7 +76,10 @@ class Lab:
             raise BenchError(f"status {result.returncode} from "
                              f"{shlex.join(words)}\n"
                              + result.stderr.decode(errors="replace"))
-        return Run(children_cpu_seconds() - cpu, time.perf_counter() - wall,
+        wall = time.perf_counter() - start
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        user = after.ru_utime - before.ru_utime
+        return Run(user + after.ru_stime - before.ru_stime, user, wall,
                    result.stdout)
 
     def new_file(self, suffix: str) -> Path:

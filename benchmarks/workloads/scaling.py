@@ -57,9 +57,12 @@ def stream(lab: Lab, mib: int, passes: int) -> Command:
 
 
 def time_of_data(lab: Lab) -> tuple[Measure, Measure]:
+    """In user time: the host's time to give fresh pages varies a lot."""
     def microseconds_a_mib(mib: int) -> Measure:
-        each_pass = lab.loop(partial(stream, lab, mib), 2 * LARGE_MIB // mib)
-        return converted(each_pass, lambda ns: ns / 1e3 / mib)
+        passes = 3 * LARGE_MIB // mib
+        command = stream(lab, mib, passes)
+        return lambda: Sample(
+            lab.run(command).user_seconds * 1e6 / (passes * mib))
 
     return microseconds_a_mib(LARGE_MIB), microseconds_a_mib(SMALL_MIB)
 
