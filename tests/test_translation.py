@@ -66,6 +66,39 @@ def test_a_store_over_translated_code_takes_effect(pto):
     assert result.returncode == 0x21
 
 
+@pytest.mark.parametrize("fence", [
+    "fence.i", "fence.d 8, 8", "ic.iall", "ic.iva s1", "bc.iall", "bc.iva s1",
+])
+def test_code_that_rewrites_both_sides_of_its_fence(pto, fence):
+    # The early laps store to data, and so link the two sides together.
+    result = pto.run(f"""
+        C.BSTART.STD
+        li 0x1000, ->s0; li 0x1004, ->s1; li 4, ->s2
+        la before, ->t; lwi [t#1, 0], ->a2
+        la replacement, ->t; lwi [t#1, 0], ->a3
+        .balign 4
+    lap:
+        BSTART.SYS
+    before:
+        swi a2, [s0, 0]
+        swi a3, [s1, 0]
+        {fence}
+    after:
+        addi zero, 1, ->s3
+        C.BSTART COND, lap
+        subi s2, 1, ->s2
+        setc.gei s2, 2
+        C.BSTART COND, lap
+        la before, ->s0; la after, ->s1
+        setc.eqi s2, 1
+        {host_call(EXIT_GROUP, "=s3")}
+        .balign 4
+    replacement:
+        addi zero, 2, ->s3
+    """)
+    assert result.returncode == 2
+
+
 def test_a_tile_store_fails_a_store_conditional(pto):
     result = pto.run(f"""
         C.BSTART.STD

@@ -3,6 +3,9 @@
  * System registers, requests, fences and maintenance
  */
 
+/* The class of access in FENCE.D's masks that is instruction fetch. */
+#define FENCE_FETCH 8
+
 enum { LSR_BPC, LSR_BPCN, LSR_CONTROL };
 
 FIELD(LSR_CONTROL, KIND, 0, 4)
@@ -228,18 +231,22 @@ static void gen_bwi(DisasContext *ctx, arg_r *a)
     }
 }
 
-/* Either fence can order instruction fetch, so translation stops at it. */
-static void gen_fence(DisasContext *ctx, void *a)
-{
-    tcg_gen_mb(TCG_MO_ALL | TCG_BAR_SC);
-    drop_reservation(ctx);
-    ctx->base.is_jmp = DISAS_TOO_MANY;
-}
-
+/* Not by a chain: code that has overwritten itself keeps its stale links. */
 static void gen_refetch(DisasContext *ctx, void *a, unsigned rl)
 {
     source(ctx, rl);
-    ctx->base.is_jmp = DISAS_TOO_MANY;
+    ctx->base.is_jmp = DISAS_EXIT;
+}
+
+static void gen_fence(DisasContext *ctx, void *a, bool orders_fetch)
+{
+    tcg_gen_mb(TCG_MO_ALL | TCG_BAR_SC);
+    drop_reservation(ctx);
+    if (orders_fetch) {
+        gen_refetch(ctx, a, PTO_REG_ZERO);
+    } else {
+        ctx->base.is_jmp = DISAS_TOO_MANY;
+    }
 }
 
 static void gen_tlb(DisasContext *ctx, void *a, unsigned rl,
@@ -252,8 +259,8 @@ TRANS_SYSTEM(bse, gen_hint)
 TRANS_SYSTEM(bwe, gen_hint)
 TRANS_SYSTEM(bwt, gen_hint)
 TRANS_SYSTEM(bwi, gen_bwi)
-TRANS_SYSTEM(fence_d, gen_fence)
-TRANS_SYSTEM(fence_i, gen_fence)
+TRANS_SYSTEM(fence_d, gen_fence, (a->pred | a->succ) & FENCE_FETCH)
+TRANS_SYSTEM(fence_i, gen_fence, true)
 TRANS_SYSTEM(bc_iall, gen_refetch, PTO_REG_ZERO)
 TRANS_SYSTEM(bc_iva, gen_refetch, a->rl)
 TRANS_SYSTEM(ic_iall, gen_refetch, PTO_REG_ZERO)
