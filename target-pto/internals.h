@@ -94,6 +94,7 @@ void pto_log_fault(CPUPTOState *env, PTOTrap trap, const char *reason);
 void pto_cpu_set_irq(void *opaque, int number, int level);
 void pto_timer_expired(void *opaque);
 void pto_timer_update(CPUPTOState *env);
+void pto_time_init(void);
 uint64_t pto_time(CPUPTOState *env);
 uint64_t pto_pending_interrupts(CPUPTOState *env, unsigned ring);
 bool pto_cpu_has_work(CPUState *cs);

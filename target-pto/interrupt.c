@@ -8,16 +8,27 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/main-loop.h"
+#include "qemu/seqlock.h"
 #include "qemu/timer.h"
 #include "cpu.h"
 #include "debug.h"
 #include "internals.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
+#include "system/cpu-timers-internal.h"
 
 static uint64_t timer_bit(unsigned ring)
 {
     return BIT_ULL(ring == 0 ? 1 : 3);
+}
+
+/*
+ * With a fixed shift, QEMU starts as if the machine had been idle since time 0,
+ * and would add however long the host takes to get the first PE going.
+ */
+void pto_time_init(void)
+{
+    timers_state.vm_clock_warp_start = -1;
 }
 
 uint64_t pto_time(CPUPTOState *env)

@@ -71,6 +71,48 @@ def test_icount_gives_one_tick_an_instruction(pto, code, ticks, one_by_one):
     assert result.returncode == ticks + 1
 
 
+def test_the_first_instruction_takes_the_first_tick(pto):
+    result = pto.run(f"""
+        C.BSTART.SYS
+        ssrget TIME, ->s0
+        {host_call(EXIT_GROUP, "=s0")}
+    """, *ICOUNT)
+    assert result.returncode == 2
+
+
+# Each has two instructions, and the second faults.
+@pytest.mark.parametrize("code", [
+    "nop; assert zero",
+    "nop; ebreak 0",
+    "nop; ldi.u [zero, 1], ->t",
+    "nop; ssrget 0x7ff, ->t",
+    "nop; mov u#4, ->t",
+    "nop; jr s1, 0",
+    "mov s1, ->ra; C.BSTART.STD RET",
+    "mov s1, ->ra; FRET.RA [s0 ~ s0], sp!, 8",
+    "mov s1, ->sp; FENTRY [s0 ~ s0], sp!, 8",
+    "nop; MCOPY [s1, s1, s1]",
+    "BSTART.TADD S32; C.BSTART.STD",
+    "BSTART.TADD S32; C.BSTOP",
+])
+def test_only_what_ran_before_a_fault_takes_time(pto, code):
+    result = pto.run(f"""
+        C.BSTART.SYS
+        la handler, ->t
+        ssrset t#1, EVBASE
+        li 1, ->s1
+        ssrget TIME, ->s0
+        {code}
+        {nops(20)}
+    handler:
+        C.BSTART.SYS
+        ssrget TIME, ->t
+        sub t#1, s0, ->s0
+        {host_call(EXIT_GROUP, "=s0")}
+    """, *ICOUNT)
+    assert result.returncode == 4
+
+
 @pytest.mark.parametrize("options", [[], ICOUNT], ids=["host", "icount"])
 def test_the_timer_interrupts_once_it_is_due(trapped, options):
     gdb, _ = trapped(alarm(2_000_000), *options)

@@ -251,6 +251,10 @@ static void gen_refusal(DisasContext *ctx, PTORefusal why, TCGv argument)
     gen_save_state(ctx);
     tcg_gen_movi_tl(cpu_pc, ctx->pc);
     gen_helper_refuse(tcg_env, tcg_constant_i32(why), copy);
+    if (ctx->counted && ctx->base.is_jmp == DISAS_NEXT) {
+        /* Nothing is unwound, so what follows must not have been counted. */
+        ctx->base.is_jmp = DISAS_TOO_MANY;
+    }
 }
 
 /* Whatever the instruction generates after this is dead code. */
