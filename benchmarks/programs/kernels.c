@@ -3,7 +3,8 @@
  * Usage: kernels TURNS
  *
  * What kernels.S does, in plain loops of a fixed size. They give the same bits
- * for ordinary numbers, but keep no flags and make no NaN canonical.
+ * for ordinary numbers, but keep no flags and make no NaN canonical. The
+ * results go to KEPT buffers in turn.
  */
 #include <math.h>
 #include <stdint.h>
@@ -37,7 +38,7 @@ static inline BF16 to_bfloat(float x)
 #define RESULT(x) _Generic((TO)0, BF16: to_bfloat(x), default: (TO)(x))
 
 static _Alignas(64) FROM data[2][ROWS][COLUMNS];
-static _Alignas(64) TO result[TO_ROWS * TO_COLUMNS];
+static _Alignas(64) TO results[KEPT][TO_ROWS * TO_COLUMNS];
 
 #define TADD(i, j) \
     result[i * COLUMNS + j] = RESULT(VALUE(a[i][j]) + VALUE(b[i][j]))
@@ -49,7 +50,7 @@ static _Alignas(64) TO result[TO_ROWS * TO_COLUMNS];
 #define TROWSUM(i, j) result[i] = RESULT(VALUE(result[i]) + VALUE(a[i][j]))
 #define TCOLSUM(i, j) result[j] = RESULT(VALUE(result[j]) + VALUE(a[i][j]))
 
-static __attribute__((noipa)) void work(void)
+static __attribute__((noipa)) void work(TO *restrict result)
 {
     FROM (*a)[COLUMNS] = data[0], (*b)[COLUMNS] = data[1];
 
@@ -74,7 +75,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     for (long turn = strtol(argv[1], NULL, 0); turn > 0; turn--) {
-        work();
+        work(results[(turn - 1) % KEPT]);
     }
-    return fwrite(result, sizeof(result), 1, stdout) != 1;
+    return fwrite(results, sizeof(results[0]), 1, stdout) != 1;
 }

@@ -12,6 +12,7 @@ from ..row import Row
 
 TILE_BYTES = 16 << 10
 LEAST_TILE_BYTES = 128
+HAND_ENTRIES = 16
 VECTOR_ELEMENTS = 1 << 16
 
 # The work of one run of one side.
@@ -45,6 +46,8 @@ class Work:
     # Roughly what a turn takes each side, to choose the number of turns.
     our_nanoseconds: int
     peer_nanoseconds: int
+    # The results that the peer keeps.
+    kept: int = 1
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -70,7 +73,8 @@ class Work:
     def prepare(self, lab: Lab) -> tuple[Measure, Measure]:
         data = data_file(lab, self.source, 2 * math.prod(self.shape))
         defines = self.defines(data)
-        native = lab.native_program("kernels.c", *defines, "-lm")
+        native = lab.native_program("kernels.c", *defines,
+                                    f"-DKEPT={self.kept}", "-lm")
 
         def guest(turns: int) -> Command:
             return lab.pto(lab.pto_program("kernels.S", "-nostdlib", *defines,
@@ -116,7 +120,7 @@ def vector_add(lab: Lab) -> tuple[Measure, Measure]:
     def rate(turn: Measure) -> Measure:
         return converted(turn, lambda ns: VECTOR_ELEMENTS / ns)
 
-    return rate(lab.loop(ours, 6000)), rate(lab.loop(peer, 200))
+    return rate(lab.loop(ours, 4000)), rate(lab.loop(peer, 300))
 
 
 def tile_row(operation: str, types: str, ours: int, peer: int) -> Row:
@@ -150,6 +154,9 @@ ROWS = [
     tile_row("TTRANS", "FP32", 700, 2000),
     tile_row("TTRANS", "FP16", 700, 4000),
     tile_row("TTRANS", "S8", 700, 8000),
+    # A hand's results do not fit the host's first cache; one result does.
+    Row("TADD FP32, 16 results kept", "ns", "native loop", None,
+        Work("TADD", "FP32", "FP32", 400, 400, HAND_ENTRIES).prepare),
     Row("TEXP FP32", "ns", "expf in a loop", 1,
         Work("TEXP", "FP32", "FP32", 4000, 15000).prepare),
     Row("FP32 vector add, memory to memory", "G elements/s", "RVV", 30,
