@@ -24,36 +24,41 @@ typedef union Word {
 
 static inline float from_bfloat(BF16 x)
 {
-    return (Word) { .bits = (uint32_t)x << 16 }.value;
+    Word word = { .bits = (uint32_t)x << 16 };
+
+    return word.value;
 }
 
 static inline BF16 to_bfloat(float x)
 {
-    uint32_t bits = (Word) { x }.bits;
+    Word word = { .value = x };
 
-    return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    return (word.bits + 0x7fff + (word.bits >> 16 & 1)) >> 16;
 }
 
-#define VALUE(x) _Generic(x, BF16: from_bfloat(x), default: x)
-#define RESULT(x) _Generic((TO)0, BF16: to_bfloat(x), default: (TO)(x))
+#define IS_BFLOAT(type) __builtin_types_compatible_p(type, BF16)
+#define VALUE(x) __builtin_choose_expr(IS_BFLOAT(typeof(x)), from_bfloat(x), x)
+#define RESULT(x) __builtin_choose_expr(IS_BFLOAT(TO), to_bfloat(x), (TO)(x))
+
+typedef TO Result;
 
 static _Alignas(64) FROM data[2][ROWS][COLUMNS];
-static _Alignas(64) TO results[KEPT][TO_ROWS * TO_COLUMNS];
+static _Alignas(64) Result results[KEPT][TO_ROWS * TO_COLUMNS];
 
 #define TADD(i, j) \
-    result[i * COLUMNS + j] = RESULT(VALUE(a[i][j]) + VALUE(b[i][j]))
-#define TMUL(i, j) \
-    result[i * COLUMNS + j] = RESULT(VALUE(a[i][j]) * VALUE(b[i][j]))
-#define TEXP(i, j) result[i * COLUMNS + j] = RESULT(expf(VALUE(a[i][j])))
-#define TCVT(i, j) result[i * COLUMNS + j] = RESULT(VALUE(a[i][j]))
-#define TTRANS(i, j) result[j * ROWS + i] = a[i][j]
-#define TROWSUM(i, j) result[i] = RESULT(VALUE(result[i]) + VALUE(a[i][j]))
-#define TCOLSUM(i, j) result[j] = RESULT(VALUE(result[j]) + VALUE(a[i][j]))
+    result[i * COLUMNS + j] = RESULT(VALUE(data[0][i][j]) + \
+                                     VALUE(data[1][i][j]))
+#define TEXP(i, j) \
+    result[i * COLUMNS + j] = RESULT(expf(VALUE(data[0][i][j])))
+#define TCVT(i, j) result[i * COLUMNS + j] = RESULT(VALUE(data[0][i][j]))
+#define TTRANS(i, j) result[j * ROWS + i] = data[0][i][j]
+#define TROWSUM(i, j) \
+    result[i] = RESULT(VALUE(result[i]) + VALUE(data[0][i][j]))
+#define TCOLSUM(i, j) \
+    result[j] = RESULT(VALUE(result[j]) + VALUE(data[0][i][j]))
 
-static __attribute__((noipa)) void work(TO *restrict result)
+static __attribute__((noipa)) void work(Result *restrict result)
 {
-    FROM (*a)[COLUMNS] = data[0], (*b)[COLUMNS] = data[1];
-
     /* A reduction starts from zero. */
     if (TO_ROWS * TO_COLUMNS < ROWS * COLUMNS) {
         for (int i = 0; i < TO_ROWS * TO_COLUMNS; i++) {

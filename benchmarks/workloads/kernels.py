@@ -64,7 +64,7 @@ class Work:
         to_bytes = to_rows * to_columns * SIZES[self.result]
         return [f"-D{name}={value}" for name, value in dict(
             OPERATION=self.operation, DATA=f'"{data.name}"',
-            SOURCES=2 if self.operation in ("TADD", "TMUL") else 1,
+            SOURCES=2 if self.operation == "TADD" else 1,
             FROM=self.source, FROM_SIZE=SIZES[self.source], ROWS=rows,
             COLUMNS=columns, TO=self.result, TO_SIZE=SIZES[self.result],
             TO_ROWS=to_rows, TO_COLUMNS=to_columns,

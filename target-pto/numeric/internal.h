@@ -130,7 +130,8 @@ PTOKernelFn pto_drive_reduction, pto_drive_arg_reduction;
     X(pto_elementary_bodies_##path) X(pto_integer_bodies_##path)   \
     X(pto_move_bodies_##path) X(pto_order_bodies_##path)
 
-#define PTO_DECLARE_TABLE(name) extern const PTOKernelBody name[];
+#define PTO_DECLARE_TABLE(name) \
+    extern const PTOKernelBody name[];
 #define PTO_DECLARE_PATH(name, path) PTO_BODY_TABLES(PTO_DECLARE_TABLE, name)
 PTO_VECTOR_PATHS(PTO_DECLARE_PATH)
 

@@ -15,16 +15,18 @@ struct PTOKernels {
     PTOKernel conversions[PTO_DTYPE_CODES][PTO_DTYPE_CODES]; /* to, from */
 };
 
+typedef const PTOKernelBody *BodyTable;
+
 #define TABLE(name) name,
 #define PATH(name, path) \
-    { path, (const PTOKernelBody *[]) { PTO_BODY_TABLES(TABLE, name) NULL } },
+    { path, (BodyTable[]) { PTO_BODY_TABLES(TABLE, name) NULL } },
 
 static const struct {
     PTOKernelPath path;
-    const PTOKernelBody **tables;
+    const BodyTable *tables;
 } host_paths[] = {
     PTO_VECTOR_PATHS(PATH)
-    { PTO_PATH_SOFTFLOAT, (const PTOKernelBody *[]) { NULL } },
+    { PTO_PATH_SOFTFLOAT, (BodyTable[]) { NULL } },
 };
 
 const char *const pto_kernel_path_names[PTO_PATH_COUNT] = {
@@ -173,7 +175,7 @@ static void fill(PTOKernels *kernels, size_t first)
 {
     kernels->path = host_paths[first].path;
     for (size_t i = first; i < ARRAY_SIZE(host_paths); i++) {
-        for (const PTOKernelBody **t = host_paths[i].tables; *t; t++) {
+        for (const BodyTable *t = host_paths[i].tables; *t; t++) {
             add_bodies(kernels, *t);
         }
     }

@@ -39,13 +39,13 @@ static uint64_t any_element(PTODataType type)
     return random_element(type, STYLE_SMALL + random_below(3));
 }
 
-#define HOST_OPERATION(op, a, b, c, suffix)       \
+#define HOST_OPERATION(op, a, b, c, sqrt, fma)    \
     ((op) == PTO_ADD ? (a) + (b) :                \
      (op) == PTO_SUB ? (a) - (b) :                \
      (op) == PTO_MUL ? (a) * (b) :                \
      (op) == PTO_DIV ? (a) / (b) :                \
      (op) == PTO_RECIP ? 1 / (a) :                \
-     (op) == PTO_SQRT ? sqrt##suffix(a) : fma##suffix(a, b, c))
+     (op) == PTO_SQRT ? sqrt(a) : fma(a, b, c))
 
 static void check_arithmetic(PTODataType type, PTOArithmetic op,
                              PTORounding rounding)
@@ -58,16 +58,16 @@ static void check_arithmetic(PTODataType type, PTOArithmetic op,
     uint64_t c = any_element(type), got, expected;
     unsigned flags = 0, host_flags, compared = PTO_FLAG_ALL;
 
-    /* Volatile, so that the work stays between the calls around it. */
-    volatile Number x = number(type, a), y = number(type, b);
-    volatile Number z = number(type, c), result = {};
+    /* Being volatile keeps the work between the calls around it. */
+    volatile Number x = number(type, a), y = number(type, b),
+                    z = number(type, c), result = {};
 
     host_fpu_set_control(0);
     fesetround(host_modes[rounding]);
     if (type == PTO_FP64) {
-        result.fp64 = HOST_OPERATION(op, x.fp64, y.fp64, z.fp64,);
+        result.fp64 = HOST_OPERATION(op, x.fp64, y.fp64, z.fp64, sqrt, fma);
     } else {
-        result.fp32 = HOST_OPERATION(op, x.fp32, y.fp32, z.fp32, f);
+        result.fp32 = HOST_OPERATION(op, x.fp32, y.fp32, z.fp32, sqrtf, fmaf);
     }
     host_flags = host_fpu_flags();
     fesetround(FE_TONEAREST);
@@ -82,8 +82,9 @@ static void check_arithmetic(PTODataType type, PTOArithmetic op,
     }
     got = pto_compute(op, type, a, b, c, rounding, &flags);
     EXPECT(got == expected && !((flags ^ host_flags) & compared),
-           "%s operation %d, rounding %d, of %#" PRIx64 ", %#" PRIx64 ", %#"
-           PRIx64 " is %#" PRIx64 " with flags %#x, not %#" PRIx64 " with %#x",
+           "%s operation %d, rounding %d, of 0x%" PRIx64 ", 0x%" PRIx64
+           ", 0x%" PRIx64 " is 0x%" PRIx64 " with flags 0x%x, not 0x%" PRIx64
+           " with 0x%x",
            pto_type_name(type), op, rounding, a, b, c, got, flags, expected,
            host_flags);
 }
@@ -115,7 +116,7 @@ static void check_function(PTODataType type, PTOArithmetic op)
 
     EXPECT(got == rounded_by_host(type, real * (1 - slack)) ||
            got == rounded_by_host(type, real * (1 + slack)),
-           "%s operation %d of %La is %#" PRIx64 ", not %La",
+           "%s operation %d of %La is 0x%" PRIx64 ", not %La",
            pto_type_name(type), op, x, got, real);
 }
 
@@ -132,7 +133,7 @@ static void check_modulo(PTODataType type)
     }
     got = pto_compute(PTO_REM, type, a, b, 0, PTO_ROUND_RNE, &ignored);
     EXPECT(got == rounded_by_host(type, rest),
-           "%s %#" PRIx64 " mod %#" PRIx64 " is %#" PRIx64 ", not %a",
+           "%s 0x%" PRIx64 " mod 0x%" PRIx64 " is 0x%" PRIx64 ", not %a",
            pto_type_name(type), a, b, got, rest);
 }
 
@@ -175,7 +176,7 @@ static void check_gap(PTODataType type, uint64_t code, double low, double high)
                                          false, &flags));
         EXPECT(got == sign * (away ? high : low) &&
                (flags & ~PTO_FLAG_UF) == (quarters ? PTO_FLAG_NX : 0),
-               "%a to %s, rounding %d, is %a with flags %#x", x.fp64,
+               "%a to %s, rounding %d, is %a with flags 0x%x", x.fp64,
                pto_type_name(type), rounding, got, flags);
     }
 }

@@ -73,6 +73,8 @@ static size_t first_difference(const void *a, const void *b, unsigned bits)
 static void raise_host_flags(void)
 {
     static const float factors[] = { 1, 0.1f, 0x1p-149f, 0x1p127f };
+
+    /* Without volatile the product would be left out. */
     volatile float x = factors[random_below(ARRAY_SIZE(factors))];
 
     x = x * x;
@@ -120,13 +122,14 @@ static void check(Subject s, const PTOKernelArgs *args, size_t dst_elements)
         }
         at = memcmp(got, expected, size) ? first_difference(got, expected, bits)
                                          : SIZE_MAX;
-        EXPECT(at == SIZE_MAX, "%s: element %zu is %#" PRIx64 ", not %#" PRIx64,
+        EXPECT(at == SIZE_MAX,
+               "%s: element %zu is 0x%" PRIx64 ", not 0x%" PRIx64,
                describe(s, path, args), at, pto_load_element(got, bits, at),
                pto_load_element(expected, bits, at));
         EXPECT(!run.want_flags ||
                !((flags ^ expected_flags) & ~run.known_flags),
-               "%s: the flags are %#x, not %#x", describe(s, path, args), flags,
-               expected_flags);
+               "%s: the flags are 0x%x, not 0x%x", describe(s, path, args),
+               flags, expected_flags);
     }
     free(expected);
     free(got);
@@ -311,7 +314,7 @@ static void check_scans(PTODataType type)
 
 int main(int argc, char **argv)
 {
-    random_seed(argc > 1 ? strtoull(argv[1], NULL, 0) : 1);
+    random_seed(argc > 1 ? atoi(argv[1]) : 1);
     reference = pto_kernels_get(PTO_PATH_SOFTFLOAT);
     for (int path = PTO_PATH_SOFTFLOAT + 1; path < PTO_PATH_COUNT; path++) {
         paths[path_count] = pto_kernels_get(path);

@@ -44,15 +44,18 @@ static const struct {
     { PTO_HIF4X2, 0x1, 0.25 }, { PTO_HIF4X2, 0xf, -1.75 },
 };
 
-#define WRAP(mode) PTO_ROUND_##mode, false
-#define SAT(mode) PTO_ROUND_##mode, true
+/* A rounding mode, and whether to saturate. */
+#define WRAP(mode) { PTO_ROUND_##mode, false }
+#define SAT(mode) { PTO_ROUND_##mode, true }
 
 /* From FP32. */
 static const struct {
     float value;
     PTODataType to;
-    PTORounding rounding;
-    bool saturate;
+    struct {
+        PTORounding rounding;
+        bool saturate;
+    } how;
     int64_t bits;
     unsigned flags;
 } conversions[] = {
@@ -71,11 +74,13 @@ static const struct {
     { -INFINITY, PTO_U8, WRAP(RNE), 0xff, NV },
     { NAN, PTO_U4X2, WRAP(RNE), 0xf, NV },
 
-    { 127.5, PTO_S8, SAT(RNA), 127, NV }, { -128.5, PTO_S8, SAT(RNA), -128, NV },
+    { 127.5, PTO_S8, SAT(RNA), 127, NV },
+    { -128.5, PTO_S8, SAT(RNA), -128, NV },
     { 130, PTO_S8, SAT(RNE), 127, NV }, { -129, PTO_S8, SAT(RNE), -128, NV },
     { -1, PTO_U8, SAT(RNE), 0, NV }, { NAN, PTO_S32, SAT(RNE), 0, NV },
     { INFINITY, PTO_FP16, SAT(RNE), 0x7bff, OF },
-    { 500, PTO_E4M3, WRAP(RNE), 0x7f, OF }, { 500, PTO_E4M3, SAT(RNE), 0x7e, OF },
+    { 500, PTO_E4M3, WRAP(RNE), 0x7f, OF },
+    { 500, PTO_E4M3, SAT(RNE), 0x7e, OF },
     { NAN, PTO_E4M3, SAT(RNE), 0x7f, 0 },
 
     /* Tininess is detected after rounding. */
@@ -168,8 +173,8 @@ static unsigned expect_lanes(const char *table, size_t index,
     for (int i = 0; i < LANES; i++) {
         uint64_t got = pto_load_element(results, bits, i);
 
-        EXPECT(got == extract64(expected, 0, bits), "%s: %s[%zu] gives %#" PRIx64,
-               path_name, table, index, got);
+        EXPECT(got == extract64(expected, 0, bits),
+               "%s: %s[%zu] gives 0x%" PRIx64, path_name, table, index, got);
     }
     return flags;
 }
@@ -182,27 +187,29 @@ static void check_path(const PTOKernels *kernels)
     for (size_t i = 0; i < ARRAY_SIZE(encodings); i++) {
         PTODataType type = encodings[i].type;
         uint32_t wide = float_bits(encodings[i].value);
+        PTOKernelArgs decode = { .a = repeat(a, type, encodings[i].bits) };
+        PTOKernelArgs encode = { .a = repeat(b, PTO_FP32, wide) };
 
-        expect_lanes("encodings", i, pto_convert_kernel(kernels, PTO_FP32, type),
-                     (PTOKernelArgs) { .a = repeat(a, type, encodings[i].bits) },
-                     32, wide);
-        expect_lanes("encodings", i, pto_convert_kernel(kernels, type, PTO_FP32),
-                     (PTOKernelArgs) { .a = repeat(a, PTO_FP32, wide) },
+        expect_lanes("encodings", i,
+                     pto_convert_kernel(kernels, PTO_FP32, type), decode, 32,
+                     wide);
+        expect_lanes("encodings", i,
+                     pto_convert_kernel(kernels, type, PTO_FP32), encode,
                      pto_type_bits(type), encodings[i].bits);
     }
     for (size_t i = 0; i < ARRAY_SIZE(conversions); i++) {
         PTODataType to = conversions[i].to;
         PTOKernelArgs args = {
             .a = repeat(a, PTO_FP32, float_bits(conversions[i].value)),
-            .rounding = conversions[i].rounding,
-            .saturate = conversions[i].saturate,
+            .rounding = conversions[i].how.rounding,
+            .saturate = conversions[i].how.saturate,
         };
 
         flags = expect_lanes("conversions", i,
                              pto_convert_kernel(kernels, to, PTO_FP32), args,
                              pto_type_bits(to), conversions[i].bits);
-        EXPECT(flags == conversions[i].flags, "%s: conversions[%zu] raises %#x",
-               path_name, i, flags);
+        EXPECT(flags == conversions[i].flags,
+               "%s: conversions[%zu] raises 0x%x", path_name, i, flags);
     }
     for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
         PTODataType type = operations[i].type;
@@ -214,8 +221,8 @@ static void check_path(const PTOKernels *kernels)
         flags = expect_lanes("operations", i,
                              pto_kernel(kernels, operations[i].op, type), args,
                              operations[i].result_bits, operations[i].result);
-        EXPECT(flags == operations[i].flags, "%s: operations[%zu] raises %#x",
-               path_name, i, flags);
+        EXPECT(flags == operations[i].flags,
+               "%s: operations[%zu] raises 0x%x", path_name, i, flags);
     }
     for (size_t i = 0; i < ARRAY_SIZE(reductions); i++) {
         float terms[ARRAY_SIZE(reductions[i].terms) * LANES];

@@ -32,15 +32,19 @@ VEC_INLINE VecF64 multiply_add(VecF64 a, VecF64 b, VecF64 c)
 #endif
 }
 
+/* The even and the odd terms go side by side; @count is odd. */
 VEC_INLINE VecF64 polynomial(const double *coefficients, int count, VecF64 x)
 {
-    VecF64 sum = splat(coefficients[count - 1]);
+    VecF64 even = splat(coefficients[count - 1]), square = x * x;
+    VecF64 odd = splat(coefficients[count - 2]);
 
-#pragma GCC unroll 16
-    for (int i = count - 2; i >= 0; i--) {
-        sum = multiply_add(sum, x, splat(coefficients[i]));
+#pragma GCC unroll 8
+    for (int i = count - 3; i > 0; i -= 2) {
+        even = multiply_add(even, square, splat(coefficients[i]));
+        odd = multiply_add(odd, square, splat(coefficients[i - 1]));
     }
-    return sum;
+    return multiply_add(odd, x,
+                        multiply_add(even, square, splat(coefficients[0])));
 }
 
 VEC_INLINE VecF64 estimate_exp(VecF32 argument, int half)
@@ -111,57 +115,76 @@ VEC_INLINE Vec find_exact(PTOKernelOp op, VecF32 x)
     }
 }
 
-VEC_INLINE void elementary_step(Cursor *at, Form form)
+/* Gives FP32, or else rounds to odd.  Adds the doubtful lanes to @hard. */
+VEC_INLINE VecF32 evaluate(Form form, VecF32 x, Vec inexact, Vec *hard)
 {
-    VecF32 x = load_float(form.type, at->a), result;
-    Vec inexact = ~find_exact(form.op, x);
-    Vec hard = ((Vec)x < F32_MIN_NORMAL) | ((Vec)x > F32_MAX);
-    VecF64 low, high;
-
-    if (form.op == PTO_K_EXP) {
-        hard = magnitude_of(x) > F32_INFINITY;
-        x = (VecF32)(((Vec)x & ~F32_MAGNITUDE) |
-                     vec_min(magnitude_of(x), (Vec)(EXP_LIMIT - (VecF32) {})));
-    }
-    low = estimate(form.op, x, 0);
-    high = estimate(form.op, x, 1);
+    VecF64 low = estimate(form.op, x, 0), high = estimate(form.op, x, 1);
+    VecF32 result;
 
     if (form.type == PTO_FP32) {
         result = vec_to_float(low * (1 - ERROR_BOUND),
                               high * (1 - ERROR_BOUND));
-        hard |= result != vec_to_float(low * (1 + ERROR_BOUND),
-                                       high * (1 + ERROR_BOUND));
-    } else {
-        /* Round to odd, for the rounding that is still to come. */
-        result = vec_to_float(truncate_to_float(low), truncate_to_float(high));
-        result = (VecF32)(((Vec)result +
-                           (inexact & ((Vec)result == F32_INFINITY))) |
-                          (inexact & 1));
+        *hard |= result != vec_to_float(low * (1 + ERROR_BOUND),
+                                        high * (1 + ERROR_BOUND));
+        return result;
     }
+    result = vec_to_float(truncate_to_float(low), truncate_to_float(high));
+    return (VecF32)(((Vec)result + (inexact & ((Vec)result == F32_INFINITY))) |
+                    (inexact & 1));
+}
+
+VEC_INLINE void store_result(Cursor *at, Form form, VecF32 x, Vec inexact)
+{
+    at->inexact |= inexact;
+    store_float(at, form, at->dst, x);
+}
+
+VEC_INLINE void exp_step(Cursor *at, Form form)
+{
+    VecF32 x = load_float(form.type, at->a);
+    Vec inexact = ~find_exact(form.op, x);
+    Vec hard = magnitude_of(x) > F32_INFINITY, result;
+
+    x = (VecF32)(((Vec)x & ~F32_MAGNITUDE) |
+                 vec_min(magnitude_of(x), (Vec)(EXP_LIMIT - (VecF32) {})));
+    result = (Vec)evaluate(form, x, inexact, &hard);
     if (unlikely(any_word(hard))) {
         step_exactly(at, form);
         return;
     }
+    if (form.type == PTO_FP32 &&
+        any_above(result - F32_MIN_NORMAL, F32_MAX - F32_MIN_NORMAL)) {
+        at->flags |=
+            (any_word(inexact & (result > F32_MAX)) ? PTO_FLAG_OF : 0) |
+            (any_word(inexact & (result < F32_MIN_NORMAL)) ? PTO_FLAG_UF : 0);
+    }
+    store_result(at, form, (VecF32)result, inexact);
+}
 
-    at->inexact |= inexact;
-    if (form.type != PTO_FP32) {
-        store_float(at, form, at->dst, result);
+/* For the two functions that have a pole at zero. */
+VEC_INLINE void pole_step(Cursor *at, Form form)
+{
+    Vec bits = (Vec)load_float(form.type, at->a);
+    Vec zero = (bits & F32_MAGNITUDE) == 0;
+    VecF32 x = (VecF32)vec_select(zero, vec_word(F32_POWER(0)), bits);
+    Vec inexact = ~find_exact(form.op, x);
+    Vec hard = ((Vec)x < F32_MIN_NORMAL) | ((Vec)x > F32_MAX);
+    Vec result = (Vec)evaluate(form, x, inexact, &hard);
+    Vec pole = (form.op == PTO_K_LOG ? vec_word(~F32_MAGNITUDE) : bits) |
+               (form.type == PTO_E4M3 ? F32_NAN : F32_INFINITY);
+
+    if (unlikely(any_word(hard))) {
+        step_exactly(at, form);
         return;
     }
-    if (form.op == PTO_K_EXP &&
-        any_above((Vec)result - F32_MIN_NORMAL, F32_MAX - F32_MIN_NORMAL)) {
-        at->flags |=
-            (any_word(inexact & ((Vec)result > F32_MAX)) ? PTO_FLAG_OF : 0) |
-            (any_word(inexact & ((Vec)result < F32_MIN_NORMAL))
-             ? PTO_FLAG_UF : 0);
-    }
-    vec_store(at->dst, (Vec)result);
+    at->flags |= any_word(zero) ? PTO_FLAG_DZ : 0;
+    store_result(at, form, (VecF32)vec_select(zero, pole, result), inexact);
 }
 
 #define FUNCTIONS(X, type)                                          \
-    X(map, elementary_step, EXP, type, type, VEC_WORDS, ROUNDS)     \
-    X(map, elementary_step, LOG, type, type, VEC_WORDS, ROUNDS)     \
-    X(map, elementary_step, RSQRT, type, type, VEC_WORDS, ROUNDS)
+    X(map, exp_step, EXP, type, type, VEC_WORDS, ROUNDS)            \
+    X(map, pole_step, LOG, type, type, VEC_WORDS, ROUNDS)           \
+    X(map, pole_step, RSQRT, type, type, VEC_WORDS, ROUNDS)
 
 #define BODIES(X)                                                   \
     FUNCTIONS(X, FP32) FUNCTIONS(X, FP16) FUNCTIONS(X, BF16)        \

@@ -27,7 +27,8 @@
 #include "../paths.h"
 
 /* Widths and types are constants in a kernel, so their switches fold away. */
-#define VEC_INLINE static inline QEMU_ALWAYS_INLINE
+#define VEC_INLINE \
+    static inline QEMU_ALWAYS_INLINE
 
 #if defined(__AVX512F__)
 #define VEC_BYTES 64
@@ -58,14 +59,14 @@ typedef VecS32 Vec;
 
 /* The lanes of @a followed by @b that the lanes of @indices name. */
 #ifdef __clang__
-#define VEC_SHUFFLE(a, b, indices) ({                              \
-    typeof(a) both_[2] = { a, b }, result_ = indices;              \
-    const int lanes_ = sizeof(result_) / sizeof(result_[0]);       \
-                                                                   \
-    _Pragma("unroll") for (int i_ = 0; i_ < lanes_; i_++) {        \
-        result_[i_] = both_[result_[i_] / lanes_][result_[i_] % lanes_]; \
-    }                                                              \
-    result_;                                                       \
+#define VEC_SHUFFLE(a, b, indices) ({                           \
+    typeof(a) both_[2] = { a, b }, out_ = indices;              \
+    const int lanes_ = sizeof(out_) / sizeof(out_[0]);          \
+                                                                \
+    for (int i_ = 0; i_ < lanes_; i_++) {                       \
+        out_[i_] = both_[out_[i_] / lanes_][out_[i_] % lanes_]; \
+    }                                                           \
+    out_;                                                       \
 })
 #else
 #define VEC_SHUFFLE __builtin_shuffle
