@@ -5,8 +5,9 @@ import time
 
 import pytest
 
-from support.board import (CONSOLE, DEVICE_TREE, DOORBELL, FINISHER, MIB, SPIN,
-                           VIRTIO, fdt_get, fdt_ranges, host_call, store)
+from support.board import (CONSOLE, DEVICE_TREE, DOORBELL, EXIT, FINISHER, MIB,
+                           SPIN, VIRTIO, WRITE, fdt_get, fdt_ranges, host_call,
+                           store)
 
 
 def load(address, mnemonic="lwui"):
@@ -96,7 +97,7 @@ SENDERS = {
         lbui [s2, 0], ->t
         sbi t#1, [s0, 0]
     """,
-    "calls the host": host_call(64, 1, "=s2", 1),
+    "calls the host": host_call(WRITE, 1, "=s2", 1),
 }
 
 
@@ -146,7 +147,7 @@ def test_a_stalled_reader_holds_up_only_the_guest(pto, sender):
 @pytest.mark.parametrize("way", ["signal", "quit"])
 @pytest.mark.parametrize("program", [
     counter("stores", 1 << 40),
-    store(0, 1) + host_call(64, 1, 0, MIB) + host_call(93, 0)],
+    store(0, 1) + host_call(WRITE, 1, 0, MIB) + host_call(EXIT, 0)],
     ids=["writing", "exited"])
 def test_a_stalled_reader_does_not_prevent_quitting(pto, program, way):
     machine = pto.start(program)
@@ -159,7 +160,7 @@ def test_a_stalled_reader_does_not_prevent_quitting(pto, program, way):
 
 
 def test_output_is_whole_though_the_guest_has_exited(pto):
-    machine = pto.start(host_call(64, 1, 0x100000, MIB) + host_call(93, 4))
+    machine = pto.start(host_call(WRITE, 1, MIB, MIB) + host_call(EXIT, 4))
     time.sleep(0.3)
     assert machine.expect("\0" * MIB) and machine.wait() == 4
 

@@ -7,8 +7,8 @@ import struct
 
 import pytest
 
-from support.board import (CONSOLE, DEVICE_TREE, FINISHER, MIB, SPIN, fdt_get,
-                           fdt_ranges, host_call, store)
+from support.board import (CONSOLE, DEVICE_TREE, FINISHER, MIB, SPIN, WRITE,
+                           fdt_get, fdt_ranges, host_call, store)
 
 RETURN_7 = "C.BSTART.STD RET; li 7, ->a0; C.BSTOP"
 FINISH_9 = store(FINISHER, 9 << 16 | 0x3333) + SPIN
@@ -145,7 +145,7 @@ def test_no_image_needs_a_stopped_start(pto):
 
 
 def test_the_loader_device_brings_code_and_data(pto):
-    program = pto.assemble(host_call(64, 1, 0x20000, 4) + FINISH_9)
+    program = pto.assemble(host_call(WRITE, 1, 0x20000, 4) + FINISH_9)
     (pto.directory / "data").write_bytes(b"data")
     result = pto.run(None, "-device", f"loader,file={program},cpu-num=0",
                      "-device", "loader,file=data,addr=0x20000")

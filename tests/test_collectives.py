@@ -4,7 +4,6 @@
 import os
 import random
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -12,12 +11,12 @@ import time
 
 import pytest
 
-from support import PATIENCE, PROJECT, tiles
-from support.board import (CONSOLE, DOORBELL, SCHEDULERS, SPIN, host_call,
-                           store as store_word)
+from support import PATIENCE, tiles
+from support.board import (CONSOLE, DOORBELL, EXIT, READ, SCHEDULERS, SPIN,
+                           each_scheduler, host_call, store as store_word)
 from support.tiles import GM, MASKS, bundle, load, on_all, only, store
+from support.vectors import check_vectors
 
-EXIT = 93
 OUT = 0x2000
 TILE = {"shape": (8, 4), "mask": "1111"}
 MEET = load("S0", GM, 16, **TILE) + "C.BSTOP\n"
@@ -39,26 +38,15 @@ BUSY = f"""{ENTER}
         C.BSTART DIRECT, 1b; C.BSTOP
 """
 
-each_scheduler = pytest.mark.parametrize("scheduler", SCHEDULERS)
-
 
 def cpu_ticks(process):
     with open(f"/proc/{process.pid}/stat") as stat:
         return sum(map(int, stat.read().rpartition(")")[2].split()[11:13]))
 
 
-def run_vectors(pto, *options):
-    result = subprocess.run(
-        [sys.executable, PROJECT / "tests/conformance/run-vectors", "--qemu",
-         shlex.join([str(pto.qemu), *options]),
-         PROJECT / "tests/conformance/pe_array.jsonl.xz"],
-        capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-
-
 @pytest.mark.parametrize("scheduler", ["single-thread", "icount"])
 def test_the_pe_array_vectors_on_one_thread(pto, scheduler):
-    run_vectors(pto, *SCHEDULERS[scheduler])
+    check_vectors(pto, "pe_array", *SCHEDULERS[scheduler])
 
 
 def test_fuzz_the_pe_array_vectors_on_a_loaded_host(pto, seeds):
@@ -67,7 +55,7 @@ def test_fuzz_the_pe_array_vectors_on_a_loaded_host(pto, seeds):
         pto.callback(hog.wait)
         pto.callback(hog.kill)
     for _ in seeds(2):
-        run_vectors(pto, *SCHEDULERS["mttcg"])
+        check_vectors(pto, "pe_array", *SCHEDULERS["mttcg"])
 
 
 @each_scheduler
@@ -195,7 +183,7 @@ def wait_until_idle(machine):
 
 
 @pytest.mark.parametrize("wait", [
-    store_word(CONSOLE + 8, 1) + SLEEP, host_call(63, 0, GM, 1),
+    store_word(CONSOLE + 8, 1) + SLEEP, host_call(READ, 0, GM, 1),
 ], ids=["interrupt", "read"])
 def test_pes_sleep_until_input_ends_the_wait(pto, wait):
     machine = pto.start(ENTER + only([0], store_word(CONSOLE, ord("?")) + wait)

@@ -9,11 +9,10 @@ import subprocess
 import pytest
 
 from support import PATIENCE
-from support.board import CONSOLE, DEVICE_TREE, MIB, SPIN, host_call
-
-UNLINKAT, FTRUNCATE, OPENAT, CLOSE, LSEEK = 35, 46, 56, 57, 62
-READ, WRITE, WRITEV, FSTAT, FSYNC = 63, 64, 66, 80, 82
-EXIT, EXIT_GROUP, CLOCK_GETTIME = 93, 94, 113
+from support.board import (CLOCK_GETTIME, CLOSE, CONSOLE, DEVICE_TREE, EXIT,
+                           EXIT_GROUP, FSTAT, FSYNC, FTRUNCATE, LSEEK, MIB,
+                           OPENAT, READ, SPIN, UNLINKAT, WRITE, WRITEV,
+                           host_call)
 
 ENOENT, EBADF, EAGAIN, EACCES, EFAULT, EEXIST = -2, -9, -11, -13, -14, -17
 EINVAL, EMFILE, ESPIPE, ENAMETOOLONG, ENOSYS = -22, -24, -29, -36, -38

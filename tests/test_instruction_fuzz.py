@@ -1,16 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """No instruction stream may crash the emulator or keep it from answering."""
 
-import json
-import lzma
 import random
 import time
 
 import pytest
 
-from support import PROJECT
 from support.board import SCHEDULERS
 from support.gdb import GdbError
+from support.vectors import FAMILIES, read_vectors
 
 STREAM_BYTES = 0x1000
 
@@ -45,9 +43,8 @@ handler:
 @pytest.fixture(scope="module")
 def programs():
     """The conformance vectors' images, which reach nearly every form."""
-    paths = sorted((PROJECT / "tests/conformance").glob("*.xz"))
-    return [bytes.fromhex(json.loads(line)["image"]) for path in paths
-            for line in lzma.decompress(path.read_bytes()).splitlines()]
+    return [bytes.fromhex(vector["image"]) for family in FAMILIES
+            for vector in read_vectors(family)]
 
 
 def mutated(generator, image):

@@ -7,9 +7,9 @@ import numpy
 import pytest
 
 from support import fpatr, tiles
-from support.board import host_call
+from support.board import WRITE, host_call
 
-WRITE, OUTPUT = 64, 0x400000
+OUTPUT = 0x400000
 FPATR_FIELDS = ("quant", "relu", "group", "row_max", "group_max", "init",
                 "absolute", "trans_a", "trans_b")
 NUMPY_TYPES = {"FP32": "<f4", "FP16": "<f2", "S32": "<i4", "S16": "<i2",

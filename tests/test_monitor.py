@@ -2,10 +2,12 @@
 """The monitor, logs, trace events and plugins."""
 
 import re
+import time
 import struct
 
 import pytest
 
+from support.board import MIB
 from support.snippets import EXIT, MEETING, TILE_SUM
 
 GO = MEETING.replace(".word   0", ".word   1")
@@ -159,3 +161,28 @@ def test_tile_profile_of_a_collective(pto):
     assert rows[1] == ["TLOAD", "4", "512", "0"]
     assert [row[:3] for row in rows[-4:]] \
         == [[f"PE{n}", "1", "128"] for n in range(4)]
+
+
+@pytest.mark.parametrize("command", ["MSET [a0, a1, a2]",
+                                     "MCOPY [a0, a3, a2]"])
+def test_the_monitor_can_stop_a_long_instruction(pto, command):
+    """Each turn gives both ends a new value, so they differ only within it."""
+    target, source, size = 8 * MIB, 80 * MIB, 64 * MIB
+    machine = pto.start(f"""
+        li {target}, ->a0; li {size}, ->a2; li {source}, ->a3
+        li {source + size - 1}, ->a4
+    1:  C.BSTART.STD
+        addi a1, 1, ->a1; sbi a1, [a3, 0]; sbi a1, [a4, 0]
+        {command}
+        C.BSTART DIRECT, 1b; C.BSTOP
+    """)
+
+    def stops_within():
+        time.sleep(0.01)
+        machine.qmp.execute("stop")
+        first, last = (machine.qmp.human(f"xp/1bx {address}").split()[1]
+                       for address in (target, target + size - 1))
+        machine.qmp.execute("cont")
+        return first != last
+
+    assert any(stops_within() for _ in range(100))

@@ -10,9 +10,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from support import PROJECT
-from support.operations import (DTYPES, DZ, NV, NX, OF, Tile, Trials, bits_of,
-                                operation)
+from support import DZ, NV, NX, OF, PROJECT
+from support.operations import DTYPES, Tile, Trials, bits_of, operation
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

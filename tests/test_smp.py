@@ -5,12 +5,10 @@ import struct
 
 import pytest
 
-from support.board import DOORBELL, SCHEDULERS, SPIN, host_call
+from support.board import (DOORBELL, EXIT_GROUP, SCHEDULERS, SPIN, WRITE,
+                           each_scheduler, host_call)
 
-WRITE, EXIT_GROUP = 64, 94
 DATA, ARRIVED, LOCK = 0x40000, 0x50000, 0x60000
-
-each_scheduler = pytest.mark.parametrize("scheduler", SCHEDULERS)
 
 
 def gather(pto, body, pes, size, *options):

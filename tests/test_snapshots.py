@@ -9,12 +9,11 @@ import time
 import pytest
 
 from support import PROJECT
-from support.board import host_call
+from support.board import EXIT, READ, WRITE, host_call
 from support.qmp import QmpError
 from support.random_programs import random_program
 
 FIXTURES = sorted((PROJECT / "tests/states").glob("*.xz"))
-READ, WRITE, EXIT = 63, 64, 93
 SHAPE = "C.B.DIMI 8, ->lb0; C.B.DIMI 4, ->lb1"
 
 # PE0 waits for the console, in an open block, and the others for PE0 at a

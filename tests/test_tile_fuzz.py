@@ -6,18 +6,16 @@ These are blown up to large tiles, damaged here and there, and given extreme
 bases and strides.
 """
 
-import json
-import lzma
 import random
 import re
-from functools import cache
 
 import pytest
 
-from support import PROJECT, tiles
-from support.board import (CONSOLE, DEVICE_TREE, DOORBELL, MIB, SPIN,
+from support import tiles
+from support.board import (CONSOLE, DEVICE_TREE, DOORBELL, MIB, SPIN, WRITE,
                            host_call)
 from support.tiles import BITS, GM, MASKS, NOWHERE
+from support.vectors import read_vectors
 from support.workbench import Workbench
 from toolchain.disassembler import LIBRARY, Disassembler
 
@@ -35,12 +33,6 @@ STRIDES = [0, 8, 64, 512] * 5 + [1, -8, 2**31, -2**31, 2**32, 2**63, 2**63 - 8]
 SCALARS = [0, 1] * 4 + [2, 3, 0x3f800000, 65535, 65536, -1, -65535, 2**63]
 DIMENSIONS = [0, 1, 2, 255, 256, 4096, 16384, 32767, 32768, 32769, 65535]
 LAYOUTS = ["NORM", "ND2DN", "ND2ZN", "ND2NZ", "ND2M16", "ND2M32", "ND2N8"]
-
-
-@cache
-def vectors(family):
-    with lzma.open(PROJECT / f"tests/conformance/{family}.jsonl.xz") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def bundles_of(vector, disassemble):
@@ -116,7 +108,7 @@ def program(seed, disassemble):
     chance = random.Random(seed)
     steps = []
     for _ in range(SEQUENCES):
-        vector = chance.choice(vectors(chance.choice(FAMILIES)))
+        vector = chance.choice(read_vectors(chance.choice(FAMILIES)))
         steps += map(Mutator(chance).bundle, bundles_of(vector, disassemble))
     body = "".join(f"C.BSTART.STD; la 8f, ->s8\n{step}\nC.BSTOP\n8:"
                    for step in steps)
@@ -125,7 +117,7 @@ def program(seed, disassemble):
         ssrset zero, ECONFIG
         la handler, ->t; ssrset t#1, EVBASE
         {body}
-        {host_call(tiles.WRITE, 1, "ended", len(ENDED))}
+        {host_call(WRITE, 1, "ended", len(ENDED))}
         {SPIN}
     handler:
         C.BSTART.STD IND; setc.tgt s8; C.BSTOP

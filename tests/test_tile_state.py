@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from support.board import CONSOLE, SPIN, host_call, store as store_word
+from support.board import (CONSOLE, EXIT, READ, SPIN, host_call,
+                           store as store_word)
 from support.tiles import GM, load, store
 
-READ = 63
 
 # A descriptor's fields, in the order in which they are saved.
 FORMAT = ">I4H8B"
@@ -65,7 +65,7 @@ def test_what_was_live_is_remembered(pto, capacity, status):
     """Only the read after the restart shows that t#1 lived beside u#1."""
     options = ["-M", f"virt,tile-capacity={capacity}"]
     path = saved_at_prompt(pto, load("t", GM) + load("u", GM, size=1024),
-                           store("t#1", GM) + host_call(93, 0), *options)
+                           store("t#1", GM) + host_call(EXIT, 0), *options)
     result = pto.run(None, *MACHINE, *options, "-incoming", f"file:{path}",
                      input="!")
     assert result.returncode == status

@@ -3,10 +3,8 @@
 
 import pytest
 
-from support.board import host_call
+from support.board import EXIT_GROUP, host_call
 from support.random_programs import random_program
-
-EXIT_GROUP = 94
 
 
 def timer(period):

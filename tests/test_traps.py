@@ -3,10 +3,9 @@
 
 import pytest
 
-from support.board import MIB, SPIN, host_call
+from support.board import EXIT_GROUP, MIB, SPIN, host_call
 
 ICOUNT = ["-icount", "shift=0"]
-EXIT_GROUP = 94
 INTERRUPT, DATA_PAGE_FAULT = 44, 35
 VALID, OPEN = 1 << 4, 1 << 5
 RAM_END = 16 * MIB

@@ -7,3 +7,6 @@ PROJECT = Path(__file__).resolve().parents[2]
 
 # Seconds before a silent emulator or tool counts as hung.
 PATIENCE = 60
+
+# The sticky floating-point flags
+NV, DZ, OF, UF, NX = 1, 2, 4, 8, 16

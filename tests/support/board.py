@@ -3,6 +3,8 @@
 
 import subprocess
 
+import pytest
+
 CONSOLE = 0x1000_0000
 FINISHER = 0x1000_9000
 DOORBELL = 0x1000_A000
@@ -10,6 +12,11 @@ DEVICE_TREE = 0x1010_0000
 VIRTIO = 0x3000_1000
 
 MIB = 1 << 20
+
+# Host calls
+UNLINKAT, FTRUNCATE, OPENAT, CLOSE, LSEEK = 35, 46, 56, 57, 62
+READ, WRITE, WRITEV, FSTAT, FSYNC = 63, 64, 66, 80, 82
+EXIT, EXIT_GROUP, CLOCK_GETTIME = 93, 94, 113
 
 SPIN = "C.BSTART DIRECT, .; C.BSTOP\n"
 
@@ -19,6 +26,7 @@ SCHEDULERS = {
     "single-thread": ["-accel", "tcg,thread=single"],
     "icount": ["-icount", "shift=0"],
 }
+each_scheduler = pytest.mark.parametrize("scheduler", SCHEDULERS)
 
 
 def store(address, value, mnemonic="swi"):

@@ -9,7 +9,8 @@ from functools import cache
 
 import numpy
 
-NV, OF, UF, NX = 1, 4, 8, 16
+from . import NV, NX, OF, UF
+
 RMODES = ["RNE", "RNE", "RTZ", "RTM", "RTP", "RNA", "RTO", "RHB"]
 INTEGER_BITS = {"S32": 32, "S16": 16, "S8": 8, "S4X2": 4}
 

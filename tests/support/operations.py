@@ -14,8 +14,6 @@ DTYPES = {
 }
 NAMES = {np.dtype(dtype): name for name, dtype in DTYPES.items()}
 
-NV, DZ, OF, UF, NX = 1, 2, 4, 8, 16
-
 
 def power_of_two(least):
     return 1 << (least - 1).bit_length()

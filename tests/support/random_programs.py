@@ -8,9 +8,8 @@ whether each fault's state was precise.
 
 import random
 
-from .board import host_call
+from .board import EXIT_GROUP, WRITE, host_call
 
-WRITE, EXIT_GROUP = 64, 94
 DATA_BYTES = 256
 FUNCTIONS = 3
 

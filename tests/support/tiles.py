@@ -12,14 +12,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from . import PROJECT
-from .board import host_call
+from .board import WRITE, host_call
 
 # The memory that steps work on, and an address with nothing at it.
 GM, GM_SIZE = 0x20_0000, 0x4000
 NOWHERE = 0x2000_0000
 
 ARRIVED, LOGS, LOG_SIZE = 0x18_0000, 0x19_0000, 0x1000
-WRITE = 64
 
 MASKS = ["1000", "0100", "0010", "0001", "1100", "1110", "1111"]
 
