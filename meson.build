@@ -65,8 +65,7 @@ tool_summaries = {
 }
 help2man = find_program('help2man')
 tools = {}
-foreach name : run_command('find', 'scripts', '-maxdepth', '1', '-name', 'pto-*',
-                           '-printf', '%P\n', check: true).stdout().split()
+foreach name, summary : tool_summaries
   tools += {name: custom_target(
     output: name, input: 'scripts' / name, build_by_default: true,
     command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])}
@@ -76,7 +75,7 @@ foreach name : run_command('find', 'scripts', '-maxdepth', '1', '-name', 'pto-*'
   custom_target(
     output: name + '.1', input: tools[name],
     command: [help2man, '--no-info', '--output=@OUTPUT@',
-              '--name=' + tool_summaries.get(name, 'a tool for PTO programs'),
+              '--name=' + summary,
               '--source=' + meson.project_name() + ' ' + meson.project_version(),
               '--version-string=' + meson.project_version(), './@INPUT@'],
     install: true, install_dir: get_option('mandir') / 'man1')
@@ -153,8 +152,6 @@ foreach machine, compiler : compilers
 endforeach
 alias_target('bench-programs', bench_programs)
 
-foreach dir : ['plugins', 'guest', 'guest/firmware', 'guest/kernel', 'tests']
-  if fs.is_file(dir / 'meson.build')
-    subdir(dir)
-  endif
-endforeach
+subdir('plugins')
+subdir('guest')
+subdir('tests')

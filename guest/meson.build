@@ -18,3 +18,6 @@ foreach name, program : guest_programs
     depend_files: [toolchain_files, program.get(2, [])],
     install: true, install_dir: get_option('datadir') / meson.project_name())
 endforeach
+
+subdir('firmware')
+subdir('kernel')

@@ -17,8 +17,8 @@ from benchmarks.lab import BenchError, Sample  # noqa: E402
 from benchmarks.main import table  # noqa: E402
 from benchmarks.row import Mean, Row, measure, summarize  # noqa: E402
 
-COMMANDS = ["bench", "build", "build-qemu", "demo", "fetch-debian",
-            "fetch-qemu", "install-deps", "lint", "package", "test"]
+COMMANDS = sorted(path.name for path in PROJECT.glob("scripts/*")
+                  if path.is_file() and os.access(path, os.X_OK))
 
 
 def run(*command):
