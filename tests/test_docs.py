@@ -64,12 +64,18 @@ def test_commands(page, build_dir, tmp_path):
             run_session(textwrap.dedent(body), tmp_path)
 
 
+def anchors(page):
+    return [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+            for title in re.findall(r"(?m)^#+ (.*)", page.read_text())]
+
+
 @pages_with("](")
 def test_links(page):
     prose = re.sub(r"`[^`]*`", "", FENCE.sub("", page.read_text()))
-    targets = re.findall(r"\]\(([^):#]+)[)#]", prose)
-    assert [name for name in targets
-            if not (page.parent / name).exists()] == []
+    for name, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 @pytest.mark.parametrize("shown, output, expected", [
