@@ -3,6 +3,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import time
 
@@ -190,3 +191,40 @@ def test_every_library_function_links(pto):
     output(pto.run(pto.compile(
         "int main(void) { return 0; }", "-Wl,--no-gc-sections,--whole-archive",
         "-lc", "-lm", "-lbuiltins", "-Wl,--no-whole-archive")))
+
+
+def test_program_starts_afresh_after_a_reset(pto):
+    machine = pto.start(pto.compile("""
+        #include <stdatomic.h>
+        #include <stdio.h>
+        #include <pto/sys.h>
+        atomic_int zeroed, initialized = 100;
+        void count(void *unused) { zeroed++; initialized++; }
+        int main(void)
+        {
+            pto_run_on_all_pes(count, NULL);
+            printf("%d %d\\n", zeroed, initialized);
+            for (;;) {
+                pto_run_on_all_pes(count, NULL);
+            }
+        }"""), "-smp", 4)
+    for _ in range(10):
+        assert machine.expect("\n") == "4 104\n"
+        machine.qmp("system_reset")
+
+
+def test_interrupted_build_is_taken_up(pto, build_dir):
+    if not (build_dir / "sysroot.work").exists():
+        pytest.skip("the library was built elsewhere")
+    shutil.copytree(build_dir / "src/llvm", pto.directory / "src/llvm")
+    work = shutil.copytree(build_dir / "sysroot.work",
+                           pto.directory / "sysroot.work")
+    batch, = work.glob("objects/machine-*")
+    (batch / "memcpy.o").write_bytes(b"half an obj")
+    batch.rename(f"{batch}.partial")
+    (pto.directory / "sysroot.partial/include").mkdir(parents=True)
+
+    printed = output(pto.tool(PROJECT / "scripts/build-sysroot", "sysroot"))
+    assert printed == "C library: 1 of 1 batches\n"
+    result = pto.run(pto.compile(HELLO, "--sysroot=sysroot"))
+    assert (result.stdout, result.returncode) == ("hi 6", 7)

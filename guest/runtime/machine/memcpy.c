@@ -14,12 +14,17 @@ void *memcpy(void *to, const void *from, size_t size)
             source += sizeof(Word);
         }
     } else if (size >= FEW_BYTES) {
+        /* Odd bytes would each cost MCOPY as much as all the rest. */
+        size_t most = size - size % sizeof(Word);
+
         /* MCOPY refuses overlap, and a structure may be assigned to itself. */
         if (to != from) {
             __asm__ volatile("MCOPY [%0, %1, %2]"
-                             : : "r"(to), "r"(from), "r"(size) : "memory");
+                             : : "r"(to), "r"(from), "r"(most) : "memory");
         }
-        return to;
+        target += most;
+        source += most;
+        size -= most;
     }
     for (const char *end = source + size; source != end;) {
         *target++ = *source++;
