@@ -210,7 +210,7 @@ def test_program_starts_afresh_after_a_reset(pto):
         }"""), "-smp", 4)
     for _ in range(10):
         assert machine.expect("\n") == "4 104\n"
-        machine.qmp("system_reset")
+        machine.qmp.execute("system_reset")
 
 
 def test_interrupted_build_is_taken_up(pto, build_dir):
