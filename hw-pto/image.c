@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Checking an ELF file before it is loaded
+ * Checking an ELF file before it is loaded, and reading its symbols
  */
 #include "qemu/osdep.h"
 #include "qemu/bswap.h"
@@ -217,7 +217,7 @@ static bool symbols_have_names(Span symbols, Span names)
         return false;
     }
     for (; symbols.size; symbols = span_after(symbols, sizeof(Elf64_Sym))) {
-        if (ELF_FIELD(symbols, Elf64_Sym, st_name) >= names.size) {
+        if (SYM(symbols, st_name) >= names.size) {
             return false;
         }
     }

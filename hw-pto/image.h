@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Checking an ELF file before it is loaded
+ * Checking an ELF file before it is loaded, and reading its symbols
  */
 #ifndef HW_PTO_IMAGE_H
 #define HW_PTO_IMAGE_H

@@ -12,6 +12,7 @@
 #include "cpu.h"
 #include "hostcall.h"
 #include "hostfile.h"
+#include "internals.h"
 
 enum {
     CALL_UNLINKAT = 35,
@@ -217,7 +218,7 @@ static int64_t call_fstat(int fd, uint64_t address)
 static int64_t call_clock_gettime(CPUPTOState *env, uint32_t clock,
                                   uint64_t address)
 {
-    int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) - env->reset_time;
+    uint64_t now = pto_time(env);
     uint64_t timespec[] = {
         cpu_to_le64(now / NANOSECONDS_PER_SECOND),
         cpu_to_le64(now % NANOSECONDS_PER_SECOND),

@@ -174,7 +174,7 @@ static uint64_t encode_integer(const Job *job, PTOReal x, int offset,
 
 static int least_normal_exponent(PTODataType type)
 {
-    return type == PTO_HIF8 ? -15 : 1 - pto_format(type).bias;
+    return type == PTO_HIF8 ? HIF8_MIN_EXPONENT : 1 - pto_format(type).bias;
 }
 
 /* An infinity where the type has one and Sat is off, with flags otherwise. */

@@ -40,7 +40,7 @@ static void run_scalar(PTORun *run)
     uint64_t element;
 
     args.a = run->src[0]->data;
-    pto_args_scalar(&args, &element, run->bundle->type, run->scalar[0]);
+    pto_args_scalar(&args, &element, run->scalar[0]);
     pto_run_raising(run, pto_row_kernel(run), &args);
 }
 

@@ -17,7 +17,7 @@ void pto_fill(PTORun *run, PTORect rect, uint64_t value)
     uint64_t element;
 
     if (rect.rows && rect.columns) {
-        pto_args_scalar(&args, &element, tile->shape.type, value);
+        pto_args_scalar(&args, &element, value);
         pto_kernel_run(pto_kernel(run->config->kernels, PTO_K_BROADCAST,
                                   tile->shape.type), &args);
     }

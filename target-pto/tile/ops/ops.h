@@ -54,11 +54,11 @@ static inline PTOKernelArgs pto_source_args(const PTORun *run)
     };
 }
 
-/* Makes @value, cut to @type, operand b everywhere.  It is kept in @element. */
+/* Makes the low bits of @value operand b everywhere, kept in @element. */
 static inline void pto_args_scalar(PTOKernelArgs *args, uint64_t *element,
-                                   PTODataType type, uint64_t value)
+                                   uint64_t value)
 {
-    *element = HOST_BIG_ENDIAN ? value << (64 - pto_type_bits(type)) : value;
+    *element = value; /* the host is little-endian */
     args->b = element;
     args->b_stride = 0;
     args->b_is_scalar = true;

@@ -5,15 +5,6 @@
 #include "qemu/osdep.h"
 #include "ops.h"
 
-static bool decode_compare(PTOBundle *bundle, const PTOConfig *config,
-                           PTOFault *fault)
-{
-    unsigned mode = bundle->header.data.cmode;
-
-    return mode <= PTO_K_GE - PTO_K_EQ ||
-           pto_refuse(fault, PTO_RULE_ATTRIBUTE, "CMode %u is reserved", mode);
-}
-
 static bool check_compare(PTORun *run)
 {
     return pto_check_scalar_encoding(run) &&
@@ -25,7 +16,7 @@ static void set_right_operand(const PTORun *run, PTOKernelArgs *args,
                               unsigned n, uint64_t *element)
 {
     if (run->bundle->scalar_count) {
-        pto_args_scalar(args, element, run->bundle->type, run->scalar[0]);
+        pto_args_scalar(args, element, run->scalar[0]);
     } else {
         args->b = run->src[n]->data;
     }
@@ -67,7 +58,7 @@ static void run_select(PTORun *run)
     .attributes = PTO_ATTR_PAD | PTO_ATTR_COMPARE,                        \
     .every_source = PTO_SRC_ENCODINGS,                                    \
     .source = { PTO_SRC_AS_HEADER, PTO_SRC_LIKE_FIRST },                  \
-    .decode = decode_compare, .check = check_compare, .run = run_compare
+    .check = check_compare, .run = run_compare
 #define SELECT(name)                                                      \
     .op = PTO_OP_##name, .types = PTO_TYPES_ARITHMETIC, .results = 1,     \
     .variant = PTO_K_SELECT, .attributes = PTO_ATTR_PAD,                  \
