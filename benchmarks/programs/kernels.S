@@ -4,6 +4,8 @@
  * FROM in the file DATA. Print the result: TO_ROWS x TO_COLUMNS of type TO.
  */
 
+#include "print.inc"
+
         .equ    BYTES, ROWS * COLUMNS * FROM_SIZE
 
         .macro  shape rows=ROWS, columns=COLUMNS
@@ -53,14 +55,7 @@ _start: C.BSTART.STD
         B.IOT   t#1, mask=1000, last
         B.IOR   [a1, a2]
 
-        C.BSTART.SYS
-        li      1, ->a0
-        li      TO_ROWS * TO_COLUMNS * TO_SIZE, ->a2
-        li      64, ->a7                /* write */
-        acrc    1
-        C.BSTART.STD RET
-        li      0, ->a0
-        C.BSTOP
+        print_and_return TO_ROWS * TO_COLUMNS * TO_SIZE
 
         .data
         .balign 64

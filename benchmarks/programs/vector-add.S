@@ -4,6 +4,8 @@
  * memory to memory. Print the sum of the result's doublewords.
  */
 
+#include "print.inc"
+
         .equ    TILE_BYTES, 64 * 64 * 4
 
         .macro  shape
@@ -52,15 +54,9 @@ turn:   C.BSTART.STD
         add     s0, t#1, ->s0
         setc.ne s3, a1
 
-        C.BSTART.SYS
+        C.BSTART.STD
         sdi     s0, [a1, 0]
-        li      1, ->a0
-        li      8, ->a2
-        li      64, ->a7                /* write */
-        acrc    1
-        C.BSTART.STD RET
-        li      0, ->a0
-        C.BSTOP
+        print_and_return 8
 
         .data
         .balign 4096

@@ -99,8 +99,8 @@ static unsigned map_columns(const PTOKernel *k, const PTOKernelBody *body,
 static unsigned map_gathered(const PTOKernel *k, const PTOKernelArgs *args,
                              size_t column)
 {
-    PTO_UNINITIALIZED uint64_t dst[GATHERED], a[GATHERED], b[GATHERED];
-    PTO_UNINITIALIZED uint64_t c[GATHERED];
+    uint64_t a[GATHERED] = {}, b[GATHERED] = {}, c[GATHERED] = {};
+    PTO_UNINITIALIZED uint64_t dst[GATHERED];
     PTO_UNINITIALIZED size_t places[GATHERED];
     const PTOOperandBits bits = k->bits;
     PTOKernelArgs packed = *args;

@@ -177,7 +177,7 @@ static unsigned encode_hif8(PTOReal x)
 {
     int width = hif8_exponent_width(x.exponent);
     int fraction_bits = pto_hif8_range(width).fraction_bits;
-    int field = x.exponent > 0 ? x.exponent - (1 << (width - 1)) : -x.exponent;
+    int field = x.exponent > 0 ? x.exponent - (1 << width) / 2 : -x.exponent;
     unsigned significand = x.significand >> (PTO_REAL_POINT - fraction_bits);
 
     return pto_hif8_range(width).prefix | field << fraction_bits |

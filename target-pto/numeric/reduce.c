@@ -126,8 +126,7 @@ static unsigned fold_turned(const PTOKernel *k, const PTOKernel *by_columns,
 {
     PTO_UNINITIALIZED uint8_t turned[TURNED_BYTES]
         QEMU_ALIGNED(PTO_MAX_VECTOR_BYTES);
-    PTO_UNINITIALIZED uint64_t results[2][TURNED_ROWS]
-        QEMU_ALIGNED(PTO_MAX_VECTOR_BYTES);
+    uint64_t results[2][TURNED_ROWS] QEMU_ALIGNED(PTO_MAX_VECTOR_BYTES) = {};
     const PTOKernel *transpose = pto_kernel(k->kernels, PTO_K_TRANSPOSE,
                                             k->type);
     unsigned bits = k->bits.a;
@@ -138,7 +137,7 @@ static unsigned fold_turned(const PTOKernel *k, const PTOKernel *by_columns,
         .a_stride = args->a_stride, .rows = args->rows,
     };
     PTOKernelArgs step = {
-        .a = turned, .a_stride = width, .columns = width,
+        .dst = results[1], .a = turned, .a_stride = width, .columns = width,
         .b = is_extremum(k) ? turned : args->b, .b_is_scalar = !is_extremum(k),
         .want_flags = args->want_flags, .known_flags = args->known_flags,
     };

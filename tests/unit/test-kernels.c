@@ -214,7 +214,7 @@ static void check_random_shapes(Subject s)
         size_t columns = random_extent();
         size_t rows = random_extent();
 
-        check_rectangle(s, MIN(rows, MAX(600 / columns, 3)), columns);
+        check_rectangle(s, MIN(rows, MAX(600 / MAX(columns, 1), 3)), columns);
     }
 
     /* Past the size of the buffers that some drivers work in. */
@@ -235,6 +235,7 @@ static void check_all_values(Subject s, PTORounding rounding, bool saturate)
         .rounding = rounding, .saturate = saturate,
     };
 
+    assert(bits.a <= 16);
     for (unsigned first = 0; first < 1u << (bits.a + bits.b); first += RUN) {
         for (unsigned i = 0; i < RUN; i++) {
             pto_store_element(a, bits.a, i, first + i);

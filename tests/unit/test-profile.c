@@ -130,7 +130,7 @@ static const struct {
 /* Of a column of FP32. */
 static const struct {
     PTOKernelOp op;
-    size_t count;
+    unsigned count;
     float terms[4];
     uint32_t result;
 } reductions[] = {

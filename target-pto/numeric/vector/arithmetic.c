@@ -140,10 +140,10 @@ VEC_INLINE void fma_step(Cursor *at, Form form)
 
     if (form.type == PTO_FP32) {
         result = (Vec)vec_fma((VecF32)a, (VecF32)b, (VecF32)c);
-        nans = (VecF32)result != (VecF32)result;
+        nans = VEC_IS_NAN((VecF32)result);
     } else {
         result = (Vec)vec_fma_double((VecF64)a, (VecF64)b, (VecF64)c);
-        nans = (Vec)((VecF64)result != (VecF64)result);
+        nans = VEC_IS_NAN((VecF64)result);
     }
     if (unlikely(any_word(nans))) {
         step_exactly(at, form);
@@ -201,7 +201,7 @@ VEC_INLINE void modulo_step(Cursor *at, Form form)
 
 VEC_INLINE Vec canonical_double(VecF64 x)
 {
-    return vec_select((Vec)(x != x),
+    return vec_select(VEC_IS_NAN(x),
                       vec_splat(64, pto_format_nan(pto_format(PTO_FP64))),
                       (Vec)x);
 }

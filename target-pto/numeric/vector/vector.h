@@ -57,6 +57,8 @@ typedef VEC_OF(double) VecF64;
 /* Lanes of any width.  It is also the type of a comparison of words. */
 typedef VecS32 Vec;
 
+#define VEC_IS_NAN(x) ((Vec)((x) != (x)))
+
 /* The lanes of @a followed by @b that the lanes of @indices name. */
 #ifdef __clang__
 #define VEC_SHUFFLE(a, b, indices) ({                           \
@@ -177,7 +179,7 @@ VEC_INLINE uint64_t vec_find_equal(unsigned bits, Vec a, Vec b)
 /* Raises NV on the host for a signaling NaN. */
 VEC_INLINE VecF32 vec_replace_nans(VecF32 x, Vec replacement)
 {
-    return (VecF32)vec_select(x != x, replacement, (Vec)x);
+    return (VecF32)vec_select(VEC_IS_NAN(x), replacement, (Vec)x);
 }
 
 #endif
