@@ -13,7 +13,9 @@ if get_option('sanitize') != 'none'
   sanitizers.set('UBSAN_OPTIONS', reporting + ':print_stacktrace=1')
   sanitizers.set('TSAN_OPTIONS',
                  reporting + ':detect_deadlocks=0:suppressions="@0@"'.format(
-                   qemu_dir / 'src/tests/tsan/suppressions.tsan'))
+                   meson.current_source_dir() / 'suppressions.tsan'))
+  # GLib's own allocator would pass memory between threads unseen.
+  sanitizers.set('G_SLICE', 'always-malloc')
 endif
 
 foreach file : test_files
