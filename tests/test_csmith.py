@@ -11,7 +11,9 @@ import pytest
 
 HEADERS = "-I/usr/include/csmith"
 
-CSMITH = ["--no-argc"]
+# csmith would read packed members through plain pointers. C leaves that
+# undefined, and PTO faults on it.
+CSMITH = ["--no-argc", "--no-packed-struct"]
 HOST_CC = ["-O0", "-w", "-funsigned-char", HEADERS]
 
 # Some programs never end. Nearly all others take a millisecond.
