@@ -29,7 +29,7 @@ enum {
     __asm__ volatile("hl.ssrset %0, %1"                                     \
                      : : "r"((uint64_t)(value)), "i"(address) : "memory")
 
-/* Sleep until an interrupt is pending, even a masked one. */
+/* Sleep. Any pending interrupt ends it, whether enabled or not. */
 static __inline__ void pto_wait_for_interrupt(void)
 {
     __asm__ volatile("C.BSTART.SYS\n bwi zero" : : : "memory");
