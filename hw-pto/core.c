@@ -28,7 +28,6 @@ static bool core_realize_pe(PTOCoreState *s, unsigned number, Error **errp)
     qdev_prop_set_uint32(DEVICE(pe), "core-id", s->core_id);
     qdev_prop_set_uint32(DEVICE(pe), "cores", s->cores);
     qdev_prop_set_uint32(DEVICE(pe), "thread-id", number);
-    qdev_prop_set_uint64(DEVICE(pe), "tile-capacity", s->tile_capacity);
 
     s->pe[number] = PTO_CPU(pe);
     pto_core_tiles_attach(s->tiles, number, &s->pe[number]->env);

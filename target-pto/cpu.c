@@ -6,7 +6,6 @@
 #include "qapi/error.h"
 #include "qemu/qemu-print.h"
 #include "qemu/timer.h"
-#include "qemu/units.h"
 #include "cpu.h"
 #include "debug.h"
 #include "disas.h"
@@ -224,7 +223,6 @@ static const Property pto_cpu_properties[] = {
     DEFINE_PROP_UINT32("core-id", PTOCPU, core_id, 0),
     DEFINE_PROP_UINT32("cores", PTOCPU, cores, 1),
     DEFINE_PROP_UINT32("thread-id", PTOCPU, thread_id, 0),
-    DEFINE_PROP_SIZE("tile-capacity", PTOCPU, tile_capacity, 256 * KiB),
 };
 
 static const SysemuCPUOps pto_sysemu_ops = {

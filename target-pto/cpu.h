@@ -100,7 +100,6 @@ struct ArchCPU {
 
     /* Properties that the board sets. */
     uint32_t core_id, cores, thread_id;
-    uint64_t tile_capacity;
 };
 
 struct PTOCPUClass {

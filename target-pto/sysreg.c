@@ -7,6 +7,7 @@
 #include "internals.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
+#include "tile/core.h"
 
 #define COMPAT_THREAD_ID 0x802 /* C2 */
 #define VERSION 1
@@ -98,7 +99,7 @@ uint64_t pto_sysreg_read(CPUPTOState *env, unsigned address)
     case PTO_SR_THREAD_ID:
         return cpu->thread_id;
     case PTO_SR_TILE_CAPACITY:
-        return cpu->tile_capacity;
+        return pto_core_tiles_capacity(env->core);
     case PTO_SR_VERSION:
         return VERSION;
     case PTO_SR_VENDOR:

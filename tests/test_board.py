@@ -330,6 +330,11 @@ def test_tile_capacity(pto, options, kib):
     assert result.returncode == kib // 16
 
 
+def test_tile_capacity_is_no_property_of_the_cpu(pto):
+    result = pto.run(SPIN, "-cpu", "max,tile-capacity=1M", timeout=10)
+    assert result.returncode == 1 and "tile-capacity" in result.stderr
+
+
 @pytest.mark.parametrize("setting", [
     "tile-capacity=0", "tile-capacity=4G", "tile-capacity=many",
     "syscall-register=a0", "isa-check=perhaps"])

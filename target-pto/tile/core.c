@@ -45,6 +45,11 @@ PTOCoreTiles *pto_core_tiles_new(uint32_t capacity)
     return core;
 }
 
+uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core)
+{
+    return core->capacity;
+}
+
 void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, CPUPTOState *env)
 {
     env->core = core;

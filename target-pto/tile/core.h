@@ -14,6 +14,7 @@ PTOCoreTiles *pto_core_tiles_new(uint32_t capacity);
 void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, CPUPTOState *env);
 
 void pto_core_tiles_reset(PTOCoreTiles *core);
+uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core);
 
 extern const VMStateDescription vmstate_pto_core_tiles;
 
