@@ -12,6 +12,7 @@
 
 #define CPU_RESOLVING_TYPE TYPE_PTO_CPU
 #define TARGET_INSN_START_EXTRA_WORDS 2
+#define PTO_MMU_IDX 0
 
 /* A PE's GPIO inputs are numbered by interrupt. */
 #define PTO_INTERRUPTS 64

@@ -7,7 +7,6 @@
 
 #include "cpu.h"
 
-#define PTO_MMU_IDX 0
 #define PTO_REASON_MAX 512
 /* Faults and interrupts go only to rings 0 and 1. */
 #define PTO_HANDLING_RINGS 2

@@ -9,7 +9,7 @@
 #include "exec/translation-block.h"
 #include "exec/exec-all.h"
 #include "state.h"
-#include "trace/trace-target_pto.h"
+#include "trace.h"
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL /* for hashing */
 

@@ -137,7 +137,7 @@ static bool check_presence(PTORun *run, unsigned n, unsigned flags)
     return true;
 }
 
-bool pto_check_source(PTORun *run, unsigned n, unsigned flags)
+static bool check_source(PTORun *run, unsigned n, unsigned flags)
 {
     const PTOBundle *bundle = run->bundle;
     const PTOShape *shape = &run->src[n]->shape;
@@ -255,8 +255,7 @@ bool pto_check_operands(PTORun *run)
         return false;
     }
     for (unsigned n = 0; n < bundle->source_count; n++) {
-        if (!pto_check_source(run, n,
-                              schema->every_source | schema->source[n])) {
+        if (!check_source(run, n, schema->every_source | schema->source[n])) {
             return false;
         }
     }

@@ -14,7 +14,7 @@
 #include "qemu/timer.h"
 #include "exec/exec-all.h"
 #include "state.h"
-#include "trace/trace-target_pto.h"
+#include "trace.h"
 
 /* A waiting PE polls this often, then yields its host core for this long. */
 #define SPINS 20

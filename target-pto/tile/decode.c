@@ -63,29 +63,32 @@ static const PTOSchema *choose_schema(const PTOBundle *bundle, PTOFault *fault)
     return schema;
 }
 
+const char *pto_attribute_name(unsigned n)
+{
+    static const char *const names[] = {
+        "DataType", "Layout", "PadValue", "CMode", "RMode", "Sat",
+        "Canonicalize",
+    };
+
+    return names[n];
+}
+
 static bool decode_attributes(PTOBundle *bundle, const PTOSchema *schema,
                               PTOFault *fault)
 {
     const PTODataAttributes *data = &bundle->header.data;
     bool given = bundle->header.seen & PTO_SEEN_DATR;
     unsigned type = data->dtype == PTO_DTYPE_NONE ? 0 : data->dtype; /* E7 */
-    const struct {
-        unsigned attribute, value;
-        const char *name;
-    } fields[] = {
-        { PTO_ATTR_TYPE, type, "DataType" },
-        { PTO_ATTR_LAYOUT, data->layout, "Layout" },
-        { PTO_ATTR_PAD, data->pad, "PadValue" },
-        { PTO_ATTR_COMPARE, data->cmode, "CMode" },
-        { PTO_ATTR_ROUND, data->rmode, "RMode" },
-        { PTO_ATTR_SATURATE, data->sat, "Sat" },
-        { PTO_ATTR_CANONICALIZE, data->canonicalize, "Canonicalize" },
+    /* In the order of PTO_ATTR_*. */
+    const unsigned fields[] = {
+        type, data->layout, data->pad, data->cmode, data->rmode, data->sat,
+        data->canonicalize,
     };
 
     for (size_t n = 0; n < ARRAY_SIZE(fields); n++) {
-        if (fields[n].value && !(schema->attributes & fields[n].attribute)) {
+        if (fields[n] && !(schema->attributes & BIT(n))) {
             return pto_refuse(fault, PTO_RULE_ATTRIBUTE, "%s is %u, not 0",
-                              fields[n].name, fields[n].value);
+                              pto_attribute_name(n), fields[n]);
         }
     }
     if (given && schema->attributes & PTO_ATTR_TYPE &&

@@ -64,7 +64,8 @@ void pto_gm_written(PTORun *run, uint64_t address, uint64_t length)
     PTOWindow *window = &env->tiles->window;
 
     if (length <= rest_of_page(address)) {
-        probe_write(env, address, length, 0, 0); /* the TLB knows sooner */
+        /* The TLB knows sooner. */
+        probe_write(env, address, length, PTO_MMU_IDX, 0);
         return;
     }
     if (unlikely(!in_window(window, address, length))) {
@@ -81,7 +82,7 @@ static void touch(PTORun *run, uint64_t address, uint64_t length,
     while (length) {
         uint64_t part = MIN(length, rest_of_page(address));
 
-        probe_access(run->host, address, part, access, 0, run->ra);
+        probe_access(run->host, address, part, access, PTO_MMU_IDX, run->ra);
         address += part;
         length -= part;
     }

@@ -4,7 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "state.h"
-#include "trace/trace-target_pto.h"
+#include "trace.h"
 
 static bool decode_handoff(PTOBundle *bundle, const PTOConfig *config,
                            PTOFault *fault)

@@ -16,11 +16,6 @@ const PTOTile *pto_inspect_shared(CPUPTOState *env, unsigned id)
     return &env->core->shared[id].tile;
 }
 
-bool pto_inspect_published(CPUPTOState *env, unsigned id)
-{
-    return env->core->shared[id].published;
-}
-
 bool pto_inspect_waiting(CPUPTOState *env, PTOTileOp *op, unsigned *party)
 {
     const PTOTileFile *file = env->tiles;

@@ -26,7 +26,6 @@ const PTOTile *pto_inspect_local(CPUPTOState *env, unsigned selector);
 
 /* A Shared tile that was never written has no size. */
 const PTOTile *pto_inspect_shared(CPUPTOState *env, unsigned id);
-bool pto_inspect_published(CPUPTOState *env, unsigned id);
 
 /* Whether the PE waits at a collective; if so which, and for which PEs. */
 bool pto_inspect_waiting(CPUPTOState *env, PTOTileOp *op, unsigned *party);

@@ -63,6 +63,9 @@ enum {
     PTO_ATTR_CANONICALIZE = BIT(6),
 };
 
+/* The ISA's name for the field of PTO_ATTR_* with bit @n. */
+const char *pto_attribute_name(unsigned n);
+
 /* How LB0, LB1 and LB2 become valid columns, valid rows and columns. */
 typedef enum PTODimensions {
     /* LB0 is needed and none may be zero.  LB1 defaults to 1, LB2 to LB0. */
@@ -212,9 +215,6 @@ bool pto_result(PTORun *run, unsigned n, PTOShape shape);
 
 /* Describes result @n as a predicate with the geometry of @like. */
 bool pto_result_predicate(PTORun *run, unsigned n, const PTOShape *like);
-
-/* Holds source @n to more PTO_SRC_* flags, where they depend on the header. */
-bool pto_check_source(PTORun *run, unsigned n, unsigned flags);
 
 /* Refuses a zero in those of @dimensions (bit n: LBn) that are given. */
 bool pto_check_nonzero_dimensions(PTORun *run, unsigned dimensions);

@@ -14,8 +14,9 @@
 #define PTO_TILE_TILE_H
 
 #include "qemu/bitops.h"
-#include "qemu/bswap.h"
+#include "isa/scalar.h"
 #include "isa/tile.h"
+#include "numeric/kernels.h"
 
 #define PTO_TILE_MIN_SIZE 128
 
@@ -23,7 +24,7 @@
 #define PTO_MAX_LANES 32768
 
 /* A mask of PEs, or of their quarters, has PE0 in its highest bit. */
-#define PTO_QUARTERS 4
+#define PTO_QUARTERS PTO_PES_PER_CORE
 #define PTO_MASK_ALL 0xf
 
 static inline unsigned pto_mask_of_pe(unsigned pe)
@@ -156,14 +157,8 @@ static inline void *pto_tile_at(const PTOTile *tile, unsigned row,
 static inline uint64_t pto_tile_get(const PTOTile *tile, unsigned row,
                                     unsigned column)
 {
-    unsigned bits = pto_element_bits(&tile->shape);
-    const uint8_t *at = pto_tile_at(tile, row, column);
-
-    if (bits < 8) {
-        return extract8(*at, (row * tile->shape.columns + column) * bits % 8,
-                        bits);
-    }
-    return ldn_he_p(at, bits / 8);
+    return pto_load_element(tile->data, pto_element_bits(&tile->shape),
+                            (size_t)row * tile->shape.columns + column);
 }
 
 /* One element of an integer type, extended as that type says. */
@@ -181,15 +176,8 @@ static inline int64_t pto_tile_get_integer(const PTOTile *tile, unsigned row,
 static inline void pto_tile_set(const PTOTile *tile, unsigned row,
                                 unsigned column, uint64_t value)
 {
-    unsigned bits = pto_element_bits(&tile->shape);
-    uint8_t *at = pto_tile_at(tile, row, column);
-
-    if (bits < 8) {
-        *at = deposit32(*at, (row * tile->shape.columns + column) * bits % 8,
-                        bits, value);
-    } else {
-        stn_he_p(at, bits / 8, value);
-    }
+    pto_store_element(tile->data, pto_element_bits(&tile->shape),
+                      (size_t)row * tile->shape.columns + column, value);
 }
 
 /* Safe while another PE writes the other half of @byte. */

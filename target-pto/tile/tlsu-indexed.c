@@ -6,6 +6,7 @@
 #include "exec/exec-all.h"
 #include "gm.h"
 #include "memory.h"
+#include "ops/ops.h"
 
 /* The variant says which source holds the indices. */
 enum { INDEX_FIRST, INDEX_SECOND };
@@ -105,8 +106,8 @@ static bool probe_lanes(PTORun *run, MMUAccessType access)
         }
     }
     FOR_EACH_LANE(lane, run) {
-        lane->host = probe_access(run->env, lane->address, size, access, 0,
-                                  run->ra);
+        lane->host = probe_access(run->env, lane->address, size, access,
+                                  PTO_MMU_IDX, run->ra);
     }
     return true;
 }
@@ -139,7 +140,8 @@ static bool probe_swap(PTORun *run)
     }
     if (!run->transfer[0].host) {
         FOR_EACH_LANE(lane, run) {
-            probe_read(run->env, lane->address, lane_bytes(run), 0, run->ra);
+            probe_read(run->env, lane->address, lane_bytes(run), PTO_MMU_IDX,
+                       run->ra);
         }
     }
     return true;
@@ -175,18 +177,8 @@ static void run_gather(PTORun *run)
     unsigned size = lane_bytes(run);
 
     if (predicate_of(run)) {
-        uint64_t pad = pto_pad_value(result.pad, result.shape.type);
-        PTOKernelArgs fill = {
-            .dst = result.data,
-            .dst_stride = result.shape.columns,
-            .b = &pad,
-            .b_is_scalar = true,
-            .rows = result.shape.valid_rows,
-            .columns = result.shape.valid_columns,
-        };
-
-        pto_kernel_run(pto_kernel(run->config->kernels, PTO_K_BROADCAST,
-                                  result.shape.type), &fill);
+        pto_fill(run, pto_valid_rect(&result.shape),
+                 pto_pad_value(result.pad, result.shape.type));
     }
     smp_mb_acquire(); /* TSO: after the PE's earlier loads */
     FOR_EACH_LANE(lane, run) {

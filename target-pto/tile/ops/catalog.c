@@ -10,16 +10,6 @@
 #include "../op.h"
 #include "catalog.h"
 
-static const char *attribute_name(unsigned bit)
-{
-    /* In the order of PTO_ATTR_*. */
-    static const char *const names[] = {
-        "DataType", "Layout", "PadValue", "CMode", "RMode", "Sat",
-        "Canonicalize",
-    };
-    return names[bit];
-}
-
 static QList *names_of(uint32_t set, const char *(*name)(unsigned bit))
 {
     QList *list = qlist_new();
@@ -49,7 +39,8 @@ static QDict *describe(const PTOSchema *row)
     qdict_put_str(entry, "form", forms[row->form]);
     qdict_put_str(entry, "dimensions", dimensions[row->dimensions]);
     qdict_put(entry, "types", names_of(row->types, pto_type_name));
-    qdict_put(entry, "attributes", names_of(row->attributes, attribute_name));
+    qdict_put(entry, "attributes",
+              names_of(row->attributes, pto_attribute_name));
     return entry;
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the classes of TEPL operations have in common
+ * What the classes of operations have in common
  */
 #include "qemu/osdep.h"
 #include "ops.h"
