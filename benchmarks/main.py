@@ -17,6 +17,8 @@ import time
 from pathlib import Path
 from typing import Iterator
 
+from toolchain.host import version_line
+
 from . import workloads
 from .lab import PROJECT, BenchError, Lab
 from .row import Mean, Result, Row, measure, summarize
@@ -77,9 +79,8 @@ def parse_arguments(rows: list[Row]) -> argparse.Namespace:
                         "or fewer if time is short)")
     parser.add_argument("--no-build", action="store_true",
                         help="use the emulator as it is")
-    version = (PROJECT / "VERSION").read_text().strip()
     parser.add_argument("--version", action="version",
-                        version=f"bench (qemu-system-pto) {version}")
+                        version=version_line(parser.prog))
     options = parser.parse_args()
     if options.runs is not None and options.runs < 1:
         parser.error("--runs must be at least 1")

@@ -9,7 +9,7 @@ import pytest
 from support.binutils import code
 from toolchain import isa
 from toolchain.disassembler import LIBRARY, Disassembler
-from toolchain.encoder import encode, shortest, size_of
+from toolchain.encoder import encode
 from toolchain.host import ToolError
 
 # What the LLVM fork's assembler gives.
@@ -214,19 +214,6 @@ def test_any_bytes_survive_a_round_trip(disassemble):
         words.append(data[:length])
         lines.append(text)
     assert code("\n".join(lines)) == b"".join(words)
-
-
-@pytest.mark.parametrize("text, chosen, size", [
-    ("addi a0, 4, ->t", "c.addi", 2),
-    ("addi a0, 4, ->a0", "addi", 4),
-    ("addi a0, 5000, ->a0", "hl.addi", 6),
-    ("ldi [a0, 4], ->t", "ldi.u", 4),
-    ("ldi [a0, 0x10001], ->t", "hl.ldi.u", 6),
-    ("BSTART COND, far", "BSTART", 4),
-])
-def test_shortest_form(text, chosen, size):
-    assert shortest(text).split()[0] == chosen
-    assert size_of(shortest(text)) == size
 
 
 # Encoding ownership

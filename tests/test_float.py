@@ -9,7 +9,8 @@ import subprocess
 
 import pytest
 
-NV, DZ, OF, UF, NX = 1, 2, 4, 8, 16
+from support import NV, NX, OF, UF
+
 RNE, RDN, RUP, RTZ = range(4)
 WORD = (1 << 64) - 1
 TF32, HF32, HIF8, E3M2, E2M1X2, E8M0 = 2, 3, 6, 9, 11, 13

@@ -10,10 +10,10 @@ import time
 import pytest
 
 from support import PROJECT
+from support.board import MIB
 from support.workbench import Workbench
 
 SOURCES = PROJECT / "tests/runtime"
-MIB = 1 << 20
 
 
 @pytest.fixture(scope="module")

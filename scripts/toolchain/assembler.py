@@ -15,7 +15,7 @@ from .fixups import Fixup, Use
 from .host import (BINUTILS, SourceError, ToolError, read_bytes,
                    refuse_overwrite, run, write_bytes)
 from .macros import Expander, split_word
-from .source import Statement, quote, read_source, split_statements
+from .source import MAX_ERRORS, Statement, quote, read_source, split_statements
 
 ISA_NOTE = ('{"encoding_abi":"pto-isa-0.58.3-mode-function-v1",'
             '"encoding_projection_sha256":"8a48b80e04484c70870f155bf9efc79d'
@@ -33,7 +33,6 @@ _PROLOGUE = f'''\
 # The C extension only lets code be aligned to two bytes.
 _GNU_AS = [BINUTILS + 'as', '-march=rv64ic', '-mabi=lp64', '-mno-relax',
            '-mno-arch-attr', '--no-pad-sections']
-_MAX_ERRORS = 20
 # After these, the next instruction may be in another section.
 _SECTION_CHANGES = ('.text', '.data', '.bss', '.section', '.pushsection',
                     '.popsection', '.previous', '.if', '.else', '.endif')
@@ -82,7 +81,7 @@ class _Translator:
                     self._instruction(statement)
                 except ToolError as error:
                     self.errors.append(statement.diagnostic(error))
-                    if len(self.errors) == _MAX_ERRORS:
+                    if len(self.errors) == MAX_ERRORS:
                         return
 
     def _emit(self, statement: Statement, text: str) -> None:

@@ -12,7 +12,7 @@ from .operands import Instruction, matcher
 from .pseudo import PSEUDO
 from .syntax import Form, forms
 
-__all__ = ['Instruction', 'encode', 'size_of', 'shortest']
+__all__ = ['Instruction', 'encode', 'size_of']
 
 # Space between two words stays, and is then an error.
 _SPACE = re.compile(r'(?<!\w)\s+|\s+(?!\w)')
@@ -114,22 +114,3 @@ def size_of(text: str) -> int:
         return sum(instruction.size for instruction in encode(text))
     except ToolError:
         return 0
-
-
-@functools.cache
-def shortest(text: str) -> str:
-    """A 32-bit instruction in the shortest of its forms that can hold it.
-
-    These are the C. form, itself, its unscaled form and their HL. forms.
-    One whose operands name a symbol is left as it is.
-    """
-    name, *operands = text.split(None, 1)
-    names = [f'c.{name}', name, f'{name}.u', f'hl.{name}', f'hl.{name}.u']
-    if name.lower() in ('lui', 'sh', 'sw', 'sd'):
-        names = [name]      # their other forms shift by another amount
-    for candidate in (' '.join([name, *operands]) for name in names):
-        if size_of(candidate):
-            symbolic = any(part.fixups for part in encode(candidate))
-            return text if symbolic else candidate
-    encode(text)
-    return text

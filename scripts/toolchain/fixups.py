@@ -17,13 +17,12 @@ from typing import Iterator, NamedTuple
 from . import elf
 from .fields import Number, Sign, deposit
 from .host import SourceError, ToolError
-from .source import Statement, quote
+from .source import MAX_ERRORS, Statement, quote
 
 SECTION = '.pto.fixups'
 _RECORD = struct.Struct('<QqI12s')
 _VALUE_OFFSET = 8
 _FILE_NAME = bytes(12)
-_MAX_ERRORS = 20
 # R_RISCV_64, R_RISCV_ADD64 and R_RISCV_SUB64
 _RELOCATION_SIGNS = {2: 1, 36: 1, 40: -1}
 
@@ -128,7 +127,7 @@ class _Patcher:
 
     def finish(self) -> None:
         if self.errors:
-            raise SourceError('\n'.join(self.errors[:_MAX_ERRORS]))
+            raise SourceError('\n'.join(self.errors[:MAX_ERRORS]))
 
 
 class _Sum(NamedTuple):

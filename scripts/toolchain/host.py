@@ -69,13 +69,17 @@ def refuse_overwrite(output: str, inputs: Sequence[str]) -> None:
             raise ToolError(f'{path} is both an input and the output')
 
 
+def version_line(name: str) -> str:
+    version = read_bytes(os.path.join(ROOT, 'VERSION')).decode().strip()
+    return f'{name} (qemu-system-pto) {version}'
+
+
 def run_tool(main: Callable[[list[str]], None]) -> NoReturn:
     """Call main with the command line, and turn failures into messages."""
     name = os.path.basename(sys.argv[0])
     try:
         if sys.argv[1:] == ['--version']:
-            version = read_bytes(os.path.join(ROOT, 'VERSION')).decode()
-            print(name, '(qemu-system-pto)', version.strip())
+            print(version_line(name))
         else:
             main(sys.argv[1:])
     except SourceError as error:

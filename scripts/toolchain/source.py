@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .host import SourceError
 
+MAX_ERRORS = 20
 STRING = r'"(?:\\.|[^"\\\n])*"'
 _SEPARATOR = '\0'
 _ESCAPES = dict(zip('0abfnrtv\\\'"', '\0\a\b\f\n\r\t\v\\\'"'))
