@@ -202,6 +202,23 @@ def test_helpers_arrays_and_variables_that_start_unset(pto, level):
     assert (result.returncode, result.stderr) == (4 + 5 + 8, "")
 
 
+def test_a_tile_may_be_larger_than_its_valid_region(pto):
+    elf = pto.compile(HEAD + """
+        int data[4][8];
+        __attribute__((noinline)) void done(void) { for (;;) { } }
+        int main(void)
+        {
+            PTO_TILE(S32, 4, 8, PTO_COLUMNS(64) | PTO_BYTES(4096)) wide;
+
+            TLOAD(wide, data, sizeof(data[0]));
+            done();
+        }""", *BARE)
+    machine = pto.debug(elf)
+    machine.gdb.run_to(pto.symbols(elf)["done"])
+    tiles = machine.qmp.human("info pto-tiles")
+    assert "S32 4x8 in 16x64, 4096 bytes" in tiles
+
+
 @pytest.mark.parametrize("count, fits", [(40, True), (50, False)])
 def test_many_live_tiles(pto, count, fits):
     text = HEAD + "int data[4][8];\nint main(void)\n{\nTile t[%d];\n" % count
