@@ -64,8 +64,7 @@ def shell(prefix, build_dir, tmp_path):
     def run(line, status=0):
         result = subprocess.run(
             [*hide, "sh", "-c", line], cwd=tmp_path, stdin=subprocess.DEVNULL,
-            env={**os.environ, "PATH": f"{prefix}/bin:/usr/bin:/bin",
-                 "PREFIX": prefix},
+            env={**os.environ, "PATH": f"{prefix}/bin:/usr/bin:/bin"},
             capture_output=True, text=True, timeout=PATIENCE)
         assert result.returncode == status, result.stdout + result.stderr
         return result.stdout

@@ -165,7 +165,8 @@ static uint64_t encode_integer(const Job *job, PTOReal x, int offset,
     }
     value = x.negative ? -value : value;
     if (job->mode->offset_bits) {
-        value = fit_integer(value, job->mode->offset_bits, true, flags) + offset;
+        value = fit_integer(value, job->mode->offset_bits, true, flags);
+        value += offset;
     }
     return job->to == PTO_U32 ? value
                               : fit_integer(value, pto_type_bits(job->to),

@@ -77,8 +77,8 @@ bool pto_check_scalar_encoding(PTORun *run)
 
     return !(run->scalar[0] & pto_reserved_bits(type)) ||
            pto_refuse(&run->fault, PTO_RULE_ENCODING,
-                      "the scalar 0x%" PRIx64 " has bits set that %s keeps zero",
-                      run->scalar[0], pto_type_name(type));
+                      "the scalar 0x%" PRIx64 " has bits set that %s keeps "
+                      "zero", run->scalar[0], pto_type_name(type));
 }
 
 bool pto_check_switch(PTORun *run, unsigned n, const char *what)

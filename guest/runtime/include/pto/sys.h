@@ -10,7 +10,7 @@
 #define PTO_PES_PER_CORE 4
 #define PTO_MAX_PES 64
 
-/* This PE's number in its core, which is also its bit in a PE mask. */
+/* This PE's number in its core, 0 to 3. */
 static __inline__ unsigned pto_thread_id(void)
 {
     return pto_sysreg_read(PTO_SR_THREAD_ID);
