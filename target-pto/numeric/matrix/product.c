@@ -3,6 +3,7 @@
  * Matrix products, cut into panels for the vector code.
  */
 #include "qemu/osdep.h"
+#include <math.h>
 #include "../host-fpu.h"
 #include "../internal.h"
 #include "panel.h"
@@ -219,14 +220,80 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
     }
 }
 
+static double as_double(PTODataType type, const void *data, size_t index)
+{
+    unsigned ignored = 0;
+    union {
+        uint64_t bits;
+        double value;
+    } x = {
+        pto_convert(PTO_FP64, type,
+                    pto_load_element(data, pto_type_bits(type), index),
+                    PTO_ROUND_RNE, false, &ignored)
+    };
+
+    return x.value;
+}
+
+static double scaled_element(const PTOFactor *factor, size_t row, size_t column,
+                             size_t scale_row, size_t scale_column)
+{
+    double x = as_double(factor->type, factor->data,
+                         pto_factor_index(factor, row, column));
+
+    return !factor->scales ? x :
+           x * as_double(PTO_E8M0, factor->scales,
+                         scale_row * factor->scale_stride + scale_column);
+}
+
+/*
+ * For scales that FP32 cannot take.  An MX term has at most 24 bits, so to
+ * round its sum to FP64 and then to FP32 is the same as to round it once.
+ */
+static void multiply_in_doubles(const PTOProduct *p)
+{
+    const uint32_t nan_bits = pto_canonical_nan(PTO_FP32);
+    double left[PTO_MATRIX_MAX_ROWS];
+
+    for (size_t k = 0; k < p->k; k++) {
+        size_t block = k / PTO_MX_BLOCK;
+
+        for (size_t m = 0; m < p->m; m++) {
+            left[m] = scaled_element(&p->left, m, k, m, block);
+        }
+        for (size_t n = 0; n < p->n; n++) {
+            double right = scaled_element(&p->right, k, n, block, n);
+
+            for (size_t m = 0; m < p->m; m++) {
+                uint32_t *result = &p->sums[m * p->sum_stride + n];
+                union {
+                    uint32_t bits;
+                    float value;
+                } sum = {
+                    k ? *result :
+                    p->start ? p->start[m * p->start_stride + n] : 0
+                };
+
+                sum.value = (float)(sum.value + left[m] * right);
+                *result = isnan(sum.value) ? nan_bits : sum.bits;
+            }
+        }
+    }
+}
+
 void pto_matrix_multiply(const PTOKernels *kernels, const PTOProduct *product)
 {
-    if (pto_panel_code(kernels) && fits_panels(product)) {
-        uint64_t control = host_fpu_enter(0);
+    uint64_t control;
 
-        multiply_by_panels(kernels, product);
-        host_fpu_leave(control);
-    } else {
+    if (!pto_panel_code(kernels)) {
         pto_multiply_by_terms(product);
+        return;
     }
+    control = host_fpu_enter(0);
+    if (fits_panels(product)) {
+        multiply_by_panels(kernels, product);
+    } else {
+        multiply_in_doubles(product);
+    }
+    host_fpu_leave(control);
 }
