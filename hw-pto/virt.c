@@ -117,9 +117,10 @@ static void finisher_write(void *finisher, hwaddr offset, uint64_t value,
     pto_replay_sync();
     memory_region_dispatch_write(finisher, offset, value, size_memop(size),
                                  MEMTXATTRS_UNSPECIFIED);
+    pto_note_ending();
 }
 
-/* For record and replay, the PE must act before the finisher does. */
+/* The PEs must hear of what the finisher does, before it and after. */
 static void virt_intercept_finisher(PTOVirtState *s, SysBusDevice *sbd)
 {
     static const MemoryRegionOps ops = {

@@ -236,6 +236,7 @@ static void pto_tcg_init(void)
     pto_translate_init();
     pto_gqm_init();
     pto_time_init();
+    pto_shutdown_init();
     pto_vmstate_init();
 }
 

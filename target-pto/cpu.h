@@ -145,6 +145,9 @@ pto_stop_machine(CPUPTOState *env, uintptr_t ra, const char *reason, ...);
 /* deadlock.c: the board says whether a device may yet interrupt PE0. */
 void pto_deadlock_init(bool (*may_interrupt)(void *opaque), void *opaque);
 
+/* shutdown.c: under the BQL, after a device may have asked to exit or reset. */
+void pto_note_ending(void);
+
 /* debug.c: on a PE's thread, before it may ask for a shutdown. */
 void pto_replay_sync(void);
 

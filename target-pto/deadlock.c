@@ -11,7 +11,6 @@
 #include "cpu.h"
 #include "internals.h"
 #include "symbols.h"
-#include "system/runstate.h"
 #include "tile/inspect.h"
 
 #define REPORT_MAX 16384
@@ -76,8 +75,7 @@ static bool find_deadlock(char *report, int size)
     g_autoptr(GString) text = NULL;
     CPUState *cs;
 
-    if (!all_asleep() || qemu_shutdown_requested_get() ||
-        qemu_reset_requested_get()) {
+    if (!all_asleep() || pto_machine_is_ending()) {
         return false;
     }
     CPU_FOREACH(cs) {

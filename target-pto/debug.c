@@ -17,6 +17,7 @@
 #include "exec/gdbstub.h"
 #include "gdbstub/internals.h"
 #include "system/replay.h"
+#include "system/reset.h"
 #include "system/runstate.h"
 #include "tile/bundle.h"
 
@@ -163,7 +164,13 @@ static void end_steps(void *opaque, bool running, RunState state)
     }
 }
 
+static void forget_left_block(void *opaque)
+{
+    left.env = NULL;
+}
+
 void pto_debug_init(void)
 {
+    qemu_register_reset(forget_left_block, NULL);
     qemu_add_vm_change_state_handler(end_steps, NULL);
 }

@@ -8,7 +8,6 @@
 #include "qemu/units.h"
 #include "exec/address-spaces.h"
 #include "system/reset.h"
-#include "system/runstate.h"
 #include "cpu.h"
 #include "hostcall.h"
 #include "hostfile.h"
@@ -245,12 +244,8 @@ static bool all_exited(void)
 static G_NORETURN void call_exit(CPUPTOState *env, uint8_t status, bool group)
 {
     qatomic_set(&env->wait, PTO_WAIT_RESET);
-
-    /* Whoever asked first, here or at the finisher, gives the status. */
-    if ((group || all_exited()) && !qemu_shutdown_requested_get()) {
-        pto_replay_sync();
-        qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_GUEST_SHUTDOWN,
-                                               status);
+    if (group || all_exited()) {
+        pto_end_machine(status);
     }
     pto_cpu_sleep(env, 0);
 }

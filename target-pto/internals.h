@@ -121,6 +121,12 @@ void pto_cpu_do_transaction_failed(CPUState *cs, hwaddr physaddr, vaddr address,
 /* deadlock.c: for a PE that has halted and is about to leave the CPU loop. */
 void pto_check_deadlock(CPUPTOState *env);
 
+/* shutdown.c */
+void pto_shutdown_init(void);
+bool pto_machine_is_ending(void);
+/* Whoever asks first, here or at the finisher, gives the status. */
+void pto_end_machine(int status);
+
 /* gqm.c */
 void pto_gqm_init(void);
 

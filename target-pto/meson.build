@@ -25,6 +25,7 @@ pto_ss.add(files(
   'memory.c',
   'monitor.c',
   'report.c',
+  'shutdown.c',
   'symbols.c',
   'sysreg.c',
   'translate/bundle-cache.c',

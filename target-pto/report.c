@@ -14,7 +14,6 @@
 #include "symbols.h"
 #include "exec/exec-all.h"
 #include "isa/print.h"
-#include "system/runstate.h"
 
 /* A longer way from BPC to TPC is no header, and is left out. */
 #define MAX_HEADER_BYTES 128
@@ -122,8 +121,7 @@ void pto_stop_machine(CPUPTOState *env, uintptr_t ra, const char *reason, ...)
     if (!bql_locked()) {
         bql_lock();
     }
-    /* A PE runs on for a moment after the machine's fate is settled. */
-    if (!qemu_shutdown_requested_get() && !qemu_reset_requested_get()) {
+    if (!pto_machine_is_ending()) {
         char *what, *report;
         va_list args;
 
@@ -136,9 +134,7 @@ void pto_stop_machine(CPUPTOState *env, uintptr_t ra, const char *reason, ...)
         g_free(what);
 
         pto_debug_stop_if_attached(cs);
-        pto_replay_sync();
-        qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_GUEST_SHUTDOWN,
-                                               EXIT_FAILURE);
+        pto_end_machine(EXIT_FAILURE);
     }
     env->wait = PTO_WAIT_RESET;
     cs->halted = 1;

@@ -43,6 +43,24 @@ def test_finisher_gives_the_status(pto, value, status):
     assert (result.returncode, result.stderr) == (status, "")
 
 
+@pytest.mark.parametrize("last", ["ebreak 0", "bwi zero"])
+def test_what_follows_an_exit_does_not_count(pto, last):
+    elf = pto.assemble(f"""
+        {store(FINISHER, 0x5555)}
+        lwi [zero, 0], ->s0
+    1:  C.BSTART COND, 1b
+        subi s0, 1, ->s0
+        setc.ne s0, zero
+        C.BSTART.SYS
+        {last}
+    """)
+    # Some end just after the main loop has taken the request.
+    for delay in (int(1.5 ** n) for n in range(15, 35)):
+        result = pto.run(elf, "-smp", 4, "-device",
+                         f"loader,addr=0,data={delay},data-len=4")
+        assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_finisher_resets(pto):
     # RAM that no image covers is kept, and counts the boots.
     result = pto.run(f"""

@@ -43,11 +43,6 @@ struct PTOKernel {
     uint8_t op, type, to;
 };
 
-static inline bool pto_kernel_is_comparison(PTOKernelOp op)
-{
-    return op >= PTO_K_EQ && op <= PTO_K_GE;
-}
-
 static inline bool pto_kernel_reduces_rows(PTOKernelOp op)
 {
     return op >= PTO_K_ROW_SUM && op <= PTO_K_ROW_ARGMAX;
