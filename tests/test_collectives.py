@@ -254,5 +254,5 @@ def test_a_thousand_resets_leak_nothing(pto, monkeypatch):
             machine.qmp.event("RESET")
         return machine.memory_kib("VmRSS")
 
-    settled = resident_after(300)
-    assert resident_after(700) < settled + 2048
+    settled = resident_after(1000)
+    assert resident_after(1000) < settled + 2048
