@@ -138,8 +138,9 @@ bool pto_cpu_tlb_fill(CPUState *cs, vaddr address, int size,
     int prot = protection(cpu_env(cs), address, &one);
 
     if (allows(prot, type)) {
-        tlb_set_page(cs, address & TARGET_PAGE_MASK, address & TARGET_PAGE_MASK,
-                     prot, mmu_idx, TARGET_PAGE_SIZE);
+        vaddr page = ROUND_DOWN(address, TARGET_PAGE_SIZE);
+
+        tlb_set_page(cs, page, page, prot, mmu_idx, TARGET_PAGE_SIZE);
         return true;
     }
     if (probe) {
@@ -201,7 +202,8 @@ static void transfer(CPUPTOState *env, uint64_t address, uint8_t *data,
                      uintptr_t ra)
 {
     while (length) {
-        uint64_t run = MIN(length, -(address | TARGET_PAGE_MASK));
+        uint64_t run = MIN(length,
+                           TARGET_PAGE_SIZE - address % TARGET_PAGE_SIZE);
         void *host = probe_access(env, address, (int)run, type, PTO_MMU_IDX,
                                   ra);
 
