@@ -234,6 +234,25 @@ static void test_products(const PTODataType *types, size_t count, bool mx,
     }
 }
 
+/* The softfloat path has other code for these.  Their rows overlap. */
+static void test_long_products(void)
+{
+    static const PTODataType types[] = { PTO_E2M1X2, PTO_E4M3, PTO_FP32 };
+    static uint32_t a[MAX_ELEMENTS], b[MAX_ELEMENTS];
+    const size_t m = PTO_MATRIX_MAX_ROWS, n = 80, k = 1024;
+
+    for (size_t i = 0; i < 2 * ARRAY_SIZE(types); i++, trial++) {
+        product = (PTOProduct) {
+            .m = m, .n = n, .k = k, .sum_stride = n,
+            .left = { a, 2, types[i / 2] },
+            .right = { b, 2, types[i % 2] },
+        };
+        fill(a, product.left.type, 1, 2 * m + k);
+        fill(b, product.right.type, 1, 2 * k + n);
+        compare_paths("long product", multiply);
+    }
+}
+
 /* Few sums, so that one flag does not hide the lack of another. */
 static void make_sums(PTODataType type)
 {
@@ -329,6 +348,7 @@ int main(void)
     test_products(signed_integers, ARRAY_SIZE(signed_integers), false, 8);
     test_products(unsigned_integers, ARRAY_SIZE(unsigned_integers), false, 8);
     test_products(mx_floats, ARRAY_SIZE(mx_floats), true, 5);
+    test_long_products();
     test_post_processing();
     test_maxima();
     printf("%u trials, %u failures\n", trial, failures);

@@ -11,6 +11,9 @@
 /* Above this E8M0 scale, an element of E5M2 may no longer fit FP32. */
 #define GREATEST_SAFE_SCALE (127 + 112)
 
+/* More floating terms in integer arithmetic could take four PEs a second. */
+#define MOST_SOFT_TERMS (1 << 21)
+
 QEMU_BUILD_BUG_ON(PANEL_DEPTH % PTO_MX_BLOCK);
 
 /* A part of a factor, in the rows and columns of the product. */
@@ -247,12 +250,13 @@ static double scaled_element(const PTOFactor *factor, size_t row, size_t column,
 }
 
 /*
- * For scales that FP32 cannot take.  An MX term has at most 24 bits, so to
- * round its sum to FP64 and then to FP32 is the same as to round it once.
+ * FP32 may not hold a scaled element.  But an MX term has at most 24 bits, so
+ * to round its sum to FP64 and then to FP32 is the same as to round it once.
  */
 static void multiply_in_doubles(const PTOProduct *p)
 {
     const uint32_t nan_bits = pto_canonical_nan(PTO_FP32);
+    bool scaled = p->left.scales || p->right.scales;
     double left[PTO_MATRIX_MAX_ROWS];
 
     for (size_t k = 0; k < p->k; k++) {
@@ -274,7 +278,9 @@ static void multiply_in_doubles(const PTOProduct *p)
                     p->start ? p->start[m * p->start_stride + n] : 0
                 };
 
-                sum.value = (float)(sum.value + left[m] * right);
+                sum.value = scaled ? (float)(sum.value + left[m] * right)
+                                   : fmaf((float)left[m], (float)right,
+                                          sum.value);
                 *result = isnan(sum.value) ? nan_bits : sum.bits;
             }
         }
@@ -283,14 +289,17 @@ static void multiply_in_doubles(const PTOProduct *p)
 
 void pto_matrix_multiply(const PTOKernels *kernels, const PTOProduct *product)
 {
+    bool has_panels = pto_panel_code(kernels);
     uint64_t control;
 
-    if (!pto_panel_code(kernels)) {
+    if (!has_panels &&
+        (term_kind(product) != PTO_TERMS_FLOAT ||
+         product->m * product->n * product->k <= MOST_SOFT_TERMS)) {
         pto_multiply_by_terms(product);
         return;
     }
     control = host_fpu_enter(0);
-    if (fits_panels(product)) {
+    if (has_panels && fits_panels(product)) {
         multiply_by_panels(kernels, product);
     } else {
         multiply_in_doubles(product);

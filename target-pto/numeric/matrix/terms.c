@@ -58,7 +58,7 @@ static uint32_t round_to_fp32(uint64_t magnitude, int scale)
 
 /*
  * The fused sum of a finite @sum and the product of two numbers other than
- * zero.  With real.h, the largest product would take over a second.
+ * zero.  It is several times as fast as real.h.
  */
 static uint32_t add_finite_term(uint32_t sum, PTOReal left, PTOReal right)
 {
