@@ -67,21 +67,14 @@ WAITING_MACHINE = ["-smp", 4, "-m", 16]
 WAITING_OUTPUT = "!0......" + "abcdefghijklmnop" * 16
 
 
-def await_status(machine, command, wanted):
-    while (status := machine.qmp.execute(command)["status"]) not in wanted:
-        assert status != "failed", machine.stderr
-        time.sleep(0.005)
-
-
-def save(machine, path):
-    machine.qmp.execute("migrate", uri=f"file:{path}")
-    await_status(machine, "query-migrate", ["completed"])
+def save(machine):
+    machine.save("state")
     machine.process.kill()
 
 
 def load(pto, path, *options):
     machine = pto.debug(None, "-incoming", f"file:{path}", *options)
-    await_status(machine, "query-status", ["paused"])
+    machine.await_status("paused")
     return machine
 
 
@@ -97,7 +90,7 @@ def test_a_run_saved_at_random_instructions(pto, tmp_path, seed):
     for _ in range(12):
         for _ in range(generator.randrange(1, 60)):
             machine.gdb.step()
-        save(machine, tmp_path / "state")
+        save(machine)
         machine = load(pto, tmp_path / "state", *options)
     machine.gdb.cont()
     assert machine.wait() == unbroken.returncode == 1
@@ -122,7 +115,7 @@ def test_examples_saved_all_along(pto, tmp_path, example, pes):
             machine.gdb.breakpoint(address)
         if machine.gdb.cont().startswith("W"):
             break
-        save(machine, tmp_path / "state")
+        save(machine)
         machine = load(pto, tmp_path / "state", *console, *options)
     else:
         machine.gdb.cont()
@@ -146,7 +139,7 @@ def finish_waiting(machine):
 
 
 def test_waiting_pes_migrate(pto, tmp_path):
-    save(start_waiting(pto), tmp_path / "state")
+    save(start_waiting(pto))
     finish_waiting(load(pto, tmp_path / "state", *WAITING_MACHINE))
 
 
@@ -159,7 +152,7 @@ def test_loadvm_goes_back(pto, tmp_path):
     for key in "12":
         machine.type(key)
         machine.expect(key + WAITING_OUTPUT[1:])
-        await_status(machine, "query-status", ["shutdown"])
+        machine.await_status("shutdown")
         machine.qmp.execute("system_reset")
         assert machine.qmp.human("loadvm waiting") == ""
         machine.qmp.execute("cont")
@@ -176,8 +169,8 @@ def test_each_released_format_loads(pto, tmp_path, fixture):
     ["-cpu", "v0.58.3"], ["-cpu", "max,tile-accounting=allocated"],
     ["-M", "virt,tile-capacity=128K"], ["-smp", 1],
 ])
-def test_another_machines_state_is_refused(pto, tmp_path, options):
-    save(start_waiting(pto), tmp_path / "state")
+def test_another_machines_state_is_refused(pto, options):
+    save(start_waiting(pto))
     result = pto.run(None, "-S", "-incoming", "file:state", *WAITING_MACHINE,
                      *options)
     assert result.returncode == 1
@@ -185,7 +178,7 @@ def test_another_machines_state_is_refused(pto, tmp_path, options):
 
 
 def test_fuzz_damaged_state(pto, tmp_path, seeds):
-    save(start_waiting(pto), tmp_path / "state")
+    save(start_waiting(pto))
     state = (tmp_path / "state").read_bytes()
     # Our sections lie between RAM and the description of the format.
     first = state.index(b"\x0acpu_common")
@@ -211,7 +204,7 @@ def test_fuzz_damaged_state(pto, tmp_path, seeds):
             machine.type("!")
             try:
                 machine.qmp.execute("migrate-incoming", uri="file:damaged")
-                await_status(machine, "query-status", ["paused"])
+                machine.await_status("paused")
                 machine.qmp.human("info pto-tiles")
                 machine.qmp.execute("cont")
                 time.sleep(0.02)

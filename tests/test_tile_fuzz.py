@@ -146,7 +146,7 @@ def test_fuzz_bundles(pto, seeds, pes):
 
             # Whatever a guest can make is a state that can be loaded.
             loaded = inner.start(elf, *options, "-incoming", machine.save())
-            loaded.qmp.event("RESUME")
+            loaded.await_status("running")
         tried += count
         passed += (pto.directory / "bundles.log").read_text().count("PE 0:")
     assert passed > tried // 8, "the bundles no longer get past the checks"

@@ -4,6 +4,7 @@
 import socket
 import subprocess
 import tempfile
+import time
 from functools import cached_property
 
 from . import PATIENCE
@@ -73,9 +74,10 @@ class Machine:
         before, _, self._unread = self._unread.partition(wanted)
         return (before + wanted).decode(errors="replace")
 
-    def save(self):
+    def save(self, name=None):
         """Migrate to a file, and return its address for -incoming."""
-        address = f"file:{self._directory}/state-{self.process.pid}"
+        name = name or f"state-{self.process.pid}"
+        address = f"file:{self._directory}/{name}"
         self.qmp.execute("migrate-set-capabilities", capabilities=[
             {"capability": "events", "state": True}])
         self.qmp.execute("migrate", uri=address)
@@ -83,6 +85,13 @@ class Machine:
                 != "completed":
             assert status != "failed", self.qmp.execute("query-migrate")
         return address
+
+    def await_status(self, wanted):
+        """Poll, since an event may come before the monitor is open."""
+        deadline = time.monotonic() + PATIENCE
+        while (status := self.qmp.execute("query-status")["status"]) != wanted:
+            assert time.monotonic() < deadline, f"{status}\n{self.stderr}"
+            time.sleep(0.005)
 
     def rest(self):
         """Return the console's output from here to the emulator's end."""
