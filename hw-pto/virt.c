@@ -14,7 +14,6 @@
 #include "hw/virtio/virtio.h"
 #include "hw/virtio/virtio-mmio.h"
 #include "system/qtest.h"
-#include "system/replay.h"
 #include "system/runstate.h"
 #include "system/system.h"
 #include "console.h"
@@ -132,7 +131,7 @@ static void virt_intercept_finisher(PTOVirtState *s, SysBusDevice *sbd)
     MemoryRegion *finisher = sysbus_mmio_get_region(sbd, 0);
     MemoryRegion *front = g_new(MemoryRegion, 1);
 
-    memory_region_init_io(front, OBJECT(s), &ops, finisher, "finisher-replay",
+    memory_region_init_io(front, OBJECT(s), &ops, finisher, "finisher-front",
                           memory_region_size(finisher));
     memory_region_add_subregion_overlap(get_system_memory(), finisher->addr,
                                         front, DEVICE_PRIORITY + 1);
@@ -154,9 +153,7 @@ static void virt_create_devices(PTOVirtState *s)
 
     sbd = virt_add_device(s, "finisher", qdev_new(TYPE_SIFIVE_TEST),
                           map[VIRT_FINISHER].base);
-    if (replay_mode != REPLAY_MODE_NONE) {
-        virt_intercept_finisher(s, sbd);
-    }
+    virt_intercept_finisher(s, sbd);
 
     dev = qdev_new(TYPE_PTO_DOORBELL);
     qdev_prop_set_uint32(dev, "count", cpus);
