@@ -83,14 +83,14 @@ endforeach
 pto_as = tools['pto-as']
 pto_cc = tools['pto-cc']
 install_data('VERSION', install_dir: tools_dir)
-foreach dir : ['scripts/toolchain', 'target-pto/isa', 'guest/runtime']
+foreach dir : ['toolchain', 'target-pto/isa', 'guest/runtime']
   install_subdir(dir, install_dir: tools_dir / fs.parent(dir),
                  exclude_directories: '__pycache__')
 endforeach
 # Users cannot write there, and would have Python compile them at every run.
 meson.add_install_script(
   'sh', '-c', 'cd "$MESON_INSTALL_DESTDIR_PREFIX" && exec "$@"', 'sh',
-  python, '-m', 'compileall', '-q', tools_dir / 'scripts')
+  python, '-m', 'compileall', '-q', tools_dir / 'toolchain')
 
 install_man('docs/qemu-system-pto.1')
 doc_dir = get_option('datadir') / 'doc' / meson.project_name()
@@ -108,7 +108,7 @@ disassembler = shared_module(
 
 # What a guest program must be built again for.
 toolchain_files = files(run_command(
-  'find', 'scripts/toolchain', 'target-pto/isa', 'guest/runtime', '-type', 'f',
+  'find', 'toolchain', 'target-pto/isa', 'guest/runtime', '-type', 'f',
   '-not', '-name', '*.pyc', check: true).stdout().split())
 
 # The C library, where pto-cc looks for it, and the same for the benchmarks'

@@ -10,10 +10,10 @@ import re
 import pytest
 
 from support import PROJECT
-from toolchain import isa
-from toolchain.assembler import assemble
-from toolchain.disassembler import LIBRARY, Disassembler
-from toolchain.encoder import encode
+from toolchain.isa import tables
+from toolchain.asm.assembler import assemble
+from toolchain.isa.disassembler import LIBRARY, Disassembler
+from toolchain.asm.encoder import encode
 from toolchain.host import SourceError, ToolError
 
 TOKEN = re.compile(r"\w+|\s+|.")
@@ -76,7 +76,7 @@ def instructions(build_dir):
     rng = random.Random(0)
     texts = (disassemble(0, (rng.getrandbits(64) & ~pattern.mask
                              | pattern.match).to_bytes(8, "little")).text
-             for pattern in isa.patterns() for _ in range(3))
+             for pattern in tables.patterns() for _ in range(3))
     return [text for text in texts if not text.startswith(".")]
 
 

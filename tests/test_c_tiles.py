@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from toolchain import isa
+from toolchain.isa import tables
 
 PROGRAMS = Path(__file__).parent / "c"
 BARE = ["-nostartfiles", "-e", "main", f"-I{PROGRAMS}"]
@@ -30,7 +30,7 @@ def test_every_operation_agrees_with_scalar_code(pto, level):
     text = assembly(pto, (PROGRAMS / "tile_operations.c").read_text(), level,
                     "-g", f"-I{PROGRAMS}")
     used = set(re.findall(r"BSTART\.(?:VEC\t|SFU\t)?([\w.]+)", text))
-    assert {row[1] for row in isa.rows("tile-ops.def", "TILE_OP")} <= used
+    assert {row[1] for row in tables.rows("tile-ops.def", "TILE_OP")} <= used
 
     result = pto.run(pto.build(text, ".s", *BARE), "-smp", 4)
     assert (result.stdout, result.stderr) == ("checked\n", "")

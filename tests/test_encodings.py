@@ -7,9 +7,9 @@ import re
 import pytest
 
 from support.binutils import code
-from toolchain import isa
-from toolchain.disassembler import LIBRARY, Disassembler
-from toolchain.encoder import encode
+from toolchain.isa import tables
+from toolchain.isa.disassembler import LIBRARY, Disassembler
+from toolchain.asm.encoder import encode
 from toolchain.host import ToolError
 
 # What the LLVM fork's assembler gives.
@@ -186,7 +186,7 @@ def test_refusals(text, cause):
 def test_every_form_survives_a_round_trip(disassemble):
     rng = random.Random(1)
     words, lines = [], []
-    for pattern in isa.patterns():
+    for pattern in tables.patterns():
         found = 0
         for _ in range(5000):
             data = sample(rng, pattern.size, pattern.mask, pattern.match)
@@ -220,12 +220,12 @@ def test_any_bytes_survive_a_round_trip(disassemble):
 
 RESERVED = [(name, int(bits) // 8, int(mask, 0), int(match, 0), macro)
             for macro in ("RESERVED", "RESERVED_OFFSET")
-            for name, bits, mask, match in isa.rows("reserved.def", macro)]
+            for name, bits, mask, match in tables.rows("reserved.def", macro)]
 
 
 def overlapping(mask, match):
     """The accepted patterns that a word of this space might begin with."""
-    return [pattern for pattern in isa.patterns()
+    return [pattern for pattern in tables.patterns()
             if not (pattern.match ^ match) & pattern.mask & mask]
 
 
@@ -272,7 +272,7 @@ handler:
 def test_local_binding_names_no_shared_tile(disassemble):
     rng = random.Random(4)
     texts = [disassemble(0, sample(rng, 4, pattern.mask, pattern.match)).text
-             for pattern in isa.patterns() if pattern.name.startswith("b_iot")
+             for pattern in tables.patterns() if pattern.name.startswith("b_iot")
              for _ in range(200)]
     operands = {name[0] for text in texts if text.startswith("B.IOT")
                 for name in re.findall(r"(\w)(?:#\d|<)", text)}

@@ -17,7 +17,7 @@ from support.board import (CONSOLE, DEVICE_TREE, DOORBELL, MIB, SPIN, WRITE,
 from support.tiles import BITS, GM, MASKS, NOWHERE
 from support.vectors import read_vectors
 from support.workbench import Workbench
-from toolchain.disassembler import LIBRARY, Disassembler
+from toolchain.isa.disassembler import LIBRARY, Disassembler
 
 FAMILIES = ["handoff", "numeric_tile", "tile_cube", "tile_elementwise",
             "tile_errata", "tile_indexed", "tile_layout", "tile_local",

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Looking at what the toolchain made."""
 
-from toolchain.assembler import assemble
+from toolchain.asm.assembler import assemble
 from toolchain.elf import Elf
 
 

@@ -6,7 +6,7 @@
  * it points to describes the tile. An operation is an asm statement that lists
  * the register and the description of each operand. pto-cc follows the
  * registers to find which tile is meant, and writes the bundle
- * (scripts/toolchain/lower/tiles).
+ * (toolchain/cc/lower/tiles).
  */
 #ifndef PTO_TILE_BUNDLE_H
 #define PTO_TILE_BUNDLE_H

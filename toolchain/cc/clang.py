@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Running clang as the front end and register allocator of pto-cc."""
+
+import re
+from typing import Sequence
+
+from ..host import run
+from .lower import uses_tiles
+from .lower.rules import MARCH
+
+_RISCV_MACROS = ('a arch_test atomic cmodel_medlow div float_abi_soft i m '
+                 'misaligned_avoid mul muldiv xlen zicsr zmmul').split()
+COMMAND = [
+    'clang-19', '--target=riscv64-unknown-elf', f'-march={MARCH}',
+    '-mabi=lp64', '-mno-relax', '-msmall-data-limit=0', '-fno-addrsig',
+    '-ftls-model=local-exec', '-Qunused-arguments',
+    # PTO has no s9 to s11 and no t4 to t6.
+    *(f'-ffixed-x{number}' for number in (25, 26, 27, 29, 30, 31)),
+    # What it outlines is called through another register than ra.
+    '-mllvm', '-enable-machine-outliner=never',
+    # Then clang copies asm statements without reading them.
+    '-Xclang', '-no-integrated-as',
+    # GNU as cannot measure the ranges of DWARF 5.
+    '-fdebug-default-version=4', '-fno-dwarf-directory-asm',
+    # Backtraces need no -g, and results are those of the common hosts.
+    '-fasynchronous-unwind-tables', '-ffp-contract=off',
+    '-nostdlibinc', '-D__pto__', '-D__PTO__', '-U__riscv',
+    *(f'-U__riscv_{name}' for name in _RISCV_MACROS + MARCH.split('_')[1:]),
+]
+
+
+def run_clang(arguments: Sequence[str], stdin: bytes) -> str:
+    return run([*COMMAND, *arguments], stdin,
+               lambda text: text.replace(f'{COMMAND[0]}: ', 'pto-cc: ')
+               ).decode(errors='surrogateescape')
+
+
+def generate_code(optimized_ir: str, options: Sequence[str]) -> str:
+    """Make RISC-V assembly in which every call follows the ABI.
+
+    The optimizer gives static functions a convention that passes further
+    arguments in t2 to t6, and has no option against that.
+    """
+    text = re.sub(r'(?m)^([^"\n]*?) fastcc ', r'\1 ', optimized_ir)
+    if uses_tiles(text):
+        # Tiles can be copied on a branch, but not in a select or by a table.
+        text = re.sub(r'(?m)^(attributes .*)\+(xtheadcondmov.*) }$',
+                      r'\1-\2 "no-jump-tables"="true" }', text)
+    return run_clang([*options, '-Xclang', '-disable-llvm-passes', '-S',
+                      '-x', 'ir', '-', '-o', '-'],
+                     text.encode(errors='surrogateescape'))

@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""pto-cc: preprocess, compile, assemble and link, as a cc does."""
+
+import contextlib
+import gc
+import os
+import shlex
+import sys
+import tempfile
+
+from . import clang
+from ..link import linker
+from ..asm.assembler import assemble
+from ..host import (ROOT, SourceError, ToolError, built_file, refuse_overwrite,
+                    write_bytes)
+from .lower import lower
+from .options import ASSEMBLY, ASSEMBLY_WITH_CPP, USAGE, Options, Source
+from ..source import read_source
+
+RUNTIME = os.path.join(ROOT, 'guest', 'runtime')
+_LIBRARIES = ('-lc', '-lm', '-lbuiltins')
+_SUFFIXES = {'-c': '.o', '-S': '.s'}
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors='surrogateescape')
+
+
+def _stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
+class _Driver:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.stdin = sys.stdin.buffer.read() if '-' in options.inputs else b''
+
+    def sysroot(self) -> str:
+        return self.options.sysroot or built_file('sysroot')
+
+    def _show(self, command: list[str]) -> None:
+        if self.options.verbose:
+            print(shlex.join(command), file=sys.stderr)
+
+    def _header_options(self) -> list[str]:
+        found = [f'-I{path}' for path in self.options.include_dirs]
+        if '-nostdinc' not in self.options.clang:
+            found += ['-isystem', os.path.join(RUNTIME, 'include')]
+            # Firmware can be compiled before the library is built.
+            with contextlib.suppress(ToolError):
+                found += ['-idirafter',
+                          os.path.join(self.sysroot(), 'include')]
+        return found
+
+    def _dependency_options(self, source: Source) -> list[str]:
+        """clang writes to a pipe, so it cannot work these names out."""
+        given = {option[:3] for option in self.options.clang}
+        if {'-MD', '-MMD'}.isdisjoint(self.options.clang):
+            return []
+        target = self.options.output or _stem(source.path) + '.o'
+        return [*['-MF', os.path.splitext(target)[0] + '.d']
+                * ('-MF' not in given),
+                *['-MQ', target] * given.isdisjoint(('-MT', '-MQ'))]
+
+    def _clang(self, source: Source, *stage: str) -> str:
+        arguments = [*self.options.clang, *self._header_options(),
+                     *self._dependency_options(source), *stage,
+                     '-x', source.language, source.path, '-o', '-']
+        self._show(clang.COMMAND + arguments)
+        return clang.run_clang(arguments, self.stdin)
+
+    def _preprocess(self, source: Source, stage: str = '-E') -> str:
+        if source.language != ASSEMBLY:
+            return self._clang(source, stage)
+        return self.stdin.decode(errors='surrogateescape') \
+            if source.path == '-' else read_source(source.path)
+
+    def _compile_c(self, source: Source, *extra: str) -> bytes:
+        is_last = self.options.stage == '-S'
+        text = lower(self._clang(source, '-S', '-emit-llvm', *extra),
+                     lambda ir: clang.generate_code(ir, self.options.clang),
+                     source.path, mark_lines=not is_last)
+        return _encode(text) if is_last \
+            else assemble(text, source.path, self.options.include_dirs)
+
+    def compile(self, source: Source) -> bytes:
+        """What the last stage before linking makes of a source."""
+        stage = self.options.stage
+        if stage not in ('', *_SUFFIXES):
+            return _encode(self._preprocess(source, stage))
+        if source.language in (ASSEMBLY, ASSEMBLY_WITH_CPP):
+            text = self._preprocess(source)
+            return _encode(text) if stage == '-S' else assemble(
+                text, source.path, self.options.include_dirs,
+                '-g0' not in self.options.clang)
+        try:
+            return self._compile_c(source)
+        except SourceError as error:
+            if f'{source.path}:0:' not in str(error):
+                raise
+        # Only line tables can say where that was.
+        try:
+            return self._compile_c(source, '-gline-tables-only', '-w')
+        except SourceError as error:
+            raise SourceError(str(error).replace(':0: ', ': ')) from None
+
+    def _link_line(self) -> list[Source | str]:
+        options = self.options
+        line = list(options.link)
+        if options.start_files:
+            line.insert(0, os.path.join(self.sysroot(), 'lib', 'crt0.o'))
+            if not options.has_script:
+                line.insert(0, '--gc-sections')
+        # A program that uses no library links before there is one.
+        with contextlib.suppress(ToolError):
+            line += ['-L', os.path.join(self.sysroot(), 'lib')]
+            if options.libraries:
+                line += ['--start-group', *_LIBRARIES, '--end-group']
+        if not options.has_script:
+            line[:0] = ['-T', os.path.join(RUNTIME, 'pto.ld')]
+        return line
+
+    def link(self) -> None:
+        arguments = []
+        names = {}
+        with tempfile.TemporaryDirectory() as scratch:
+            for number, item in enumerate(self._link_line()):
+                if isinstance(item, Source):
+                    path = os.path.join(scratch, f'{number}.o')
+                    write_bytes(path, self.compile(item))
+                    names[path], item = item.path, path
+                arguments.append(item)
+            self._show(linker.GNU_LD + arguments)
+            linker.link(arguments, self.options.output or 'a.out',
+                        self.options.binary, names)
+
+    def compile_each(self) -> None:
+        options = self.options
+        suffix = _SUFFIXES.get(options.stage)
+        for source in options.sources:
+            output = options.output or (_stem(source.path) + suffix
+                                        if suffix else '-')
+            refuse_overwrite(output, options.inputs)
+            if output == '-':
+                sys.stdout.buffer.write(self.compile(source))
+            else:
+                write_bytes(output, self.compile(source))
+
+
+def main(arguments: list[str]) -> None:
+    # A large source makes millions of small objects, and hardly any garbage.
+    gc.disable()
+    options = Options(arguments)
+    driver = _Driver(options)
+    if options.query in ('-h', '--help'):
+        print(USAGE, end='')
+        return
+    if options.query:
+        print('pto-unknown-elf' if options.query == '-dumpmachine'
+              else driver.sysroot())
+        return
+    if not options.inputs:
+        raise ToolError('no input files')
+    for path in options.inputs:
+        if all(path != source.path for source in options.sources):
+            if options.stage:
+                raise ToolError(f'{path} is not a source file')
+            linker.check_object(path)
+    if not options.stage:
+        refuse_overwrite(options.output or 'a.out', options.inputs)
+        driver.link()
+    elif options.output and len(options.sources) > 1:
+        raise ToolError(f'-o with {options.stage} takes one source file')
+    else:
+        driver.compile_each()

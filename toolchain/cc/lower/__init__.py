@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""From the RISC-V assembly that clang writes for C, to PTO's.
+
+clang is held to the registers that PTO has, in the same roles, so a function
+keeps its register allocation and its debug information.  It goes through:
+
+    reader, rules   each instruction becomes PTO operations
+    frames          prologues and epilogues become FENTRY, FEXIT and FRET
+    flow            blocks, and the registers that are live between them
+    signatures      and at calls and returns
+    tiles           the bundles of <pto/tile.h>, with their tiles' names
+    constants       constants in registers become immediates
+    combine         extensions, shifts and indexes join their users
+    queues          what is local to a block moves to the T and U queues
+    unwind          call-frame information for every path
+    writer, forms   block starts, and the shortest form of each instruction
+"""
+
+import itertools
+import os
+import re
+from typing import Callable, Mapping
+
+from ...host import SourceError
+from ...source import STRING, quote, unquote
+from . import tiles
+from .combine import combine
+from .constants import fold_constants
+from .flow import find_blocks, find_live_registers
+from .frames import use_frame_instructions
+from .lines import merge_line_rows
+from .ops import Block, Kind, Op, Unsupported
+from .queues import use_queues
+from .reader import read_function
+from .signatures import Signatures
+from .unwind import complete_unwind_information
+from .writer import write_function
+
+_FUNCTION = re.compile(
+    r'(?ms)^\t\.type\t([^\n]+),@function\n\1: +# @[^\n]*\n(.*?)'
+    r'^(?=\.Lfunc_end\d+:)')
+_TABLE_ENTRY = re.compile(r'\t\.(?:word|quad)\t(\.LBB\w+)')
+_FILE = re.compile(rf'\t\.file\t(\d+) ({STRING})')
+_ATTRIBUTE = re.compile(r'\t\.attribute\t.*\n')
+# clang may put any character in these, even a NUL.
+_FILE_SCOPE_ASM = re.compile(
+    r'(?s)(?<=# Start of file scope inline assembly\n).*?(?= *# End of file)')
+_BYTE_COMMENT = re.compile(r'(\n\t\.byte\t\d+) +#.*')
+_SCALAR = (Kind.FALL, Kind.COND, Kind.DIRECT, Kind.CALL, Kind.INDIRECT,
+           Kind.RETURN)
+
+
+def uses_tiles(text: str) -> bool:
+    return tiles.MARKER in text
+
+
+class _Unit:
+    def __init__(self, text: str, ir: str, source: str,
+                 room: Mapping[str, int], mark_lines: bool) -> None:
+        self.room = room
+        self.room_needed: dict[str, int] = {}
+        self.signatures = Signatures(ir)
+        self.source = source
+        self.mark_lines = mark_lines
+        self.in_tables = set(_TABLE_ENTRY.findall(text))
+        self.files = {
+            int(number): unquote(name).removeprefix(os.getcwd() + os.sep)
+            for number, name in _FILE.findall(text)}
+        self.labels = (f'.LBB.tiles{number}' for number in itertools.count())
+        self.keeps_tiles = tiles.tile_keepers(
+            dict(_FUNCTION.findall(text)) if uses_tiles(text) else {}, text)
+
+    def locate(self, place: Op | None) -> tuple[str, int]:
+        return (self.files[place.width], place.imm) if place \
+            else (self.source, 0)
+
+    def marker(self, place: Op | None) -> str:
+        file, line = self.locate(place)
+        return f'# {line} {quote(file)}'
+
+    def mark_each_line(self, match: re.Match[str]) -> str:
+        return ''.join(f'{self.marker(None)}\n{line}\n'
+                       for line in match[0].split('\n'))
+
+    def diagnostic(self, error: Unsupported) -> str:
+        text = '{}:{}: error: {}'.format(*self.locate(error.place), error)
+        if error.related:
+            text += '\n{}:{}: note: that is here'.format(
+                *self.locate(error.related))
+        return text
+
+    def name_tiles(self, name: str, blocks: list[Block]) -> None:
+        try:
+            spilled = tiles.name_tiles(blocks, self.keeps_tiles,
+                                       self.labels.__next__)
+        except tiles.LiveAcrossCall:
+            if name in self.room:
+                raise
+            self.room_needed[name] = 0
+        else:
+            if spilled > self.room.get(name, 0):
+                self.room_needed[name] = spilled
+
+    def lower_function(self, match: re.Match[str]) -> str:
+        name, body = match.groups()
+        try:
+            blocks = find_blocks(use_frame_instructions(read_function(body)),
+                                 self.in_tables)
+            if uses_tiles(body):
+                self.name_tiles(name, blocks)
+        except Unsupported as error:
+            raise SourceError(self.diagnostic(error)) from None
+        fold_constants(blocks)
+        find_live_registers(blocks, name, self.signatures)
+        for block in blocks:
+            if block.kind in _SCALAR:
+                combine(block)
+                use_queues(block)
+        complete_unwind_information(blocks)
+        code = write_function(blocks, self.marker if self.mark_lines else None)
+        return '\n'.join([f'\t.type\t{name},@function', f'{name}:', *code, ''])
+
+
+def lower(ir: str, generate_code: Callable[[str], str], source: str,
+          mark_lines: bool) -> str:
+    """PTO assembly for a source's LLVM IR, given the way to RISC-V's.
+
+    Errors name line 0 of the source unless the IR has line tables.
+    mark_lines makes the assembler and the linker name the C source too.
+    """
+    room: dict[str, int] = {}
+    while True:
+        text = generate_code(tiles.with_room(ir, room))
+        unit = _Unit(text, ir, source, room, mark_lines)
+        text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
+        if mark_lines:
+            text = _FILE_SCOPE_ASM.sub(unit.mark_each_line, text, 1)
+        text = _FUNCTION.sub(unit.lower_function, merge_line_rows(text))
+        if not unit.room_needed:
+            return text
+        room |= unit.room_needed

@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The operations and blocks that every pass of the lowering works on."""
+
+import enum
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...asm.expr import signed
+
+ARGUMENTS = tuple(f'a{n}' for n in range(8))
+# In the order of their numbers, which is that of a frame's slots.
+SAVED = ('ra', *(f's{n}' for n in range(9)))
+REGISTERS = ('sp', *ARGUMENTS, *SAVED, 'x0', 'x1', 'x2', 'x3')
+LOST_IN_CALL = frozenset(REGISTERS) - {'sp', *SAVED[1:]}
+# clang's name for each register that it may use.
+FROM_RISCV = {**{name: name for name in ('zero', *REGISTERS[:-4])},
+              **{f't{n}': f'x{n}' for n in range(4)}}
+
+SIZES = {'b': 1, 'h': 2, 'w': 4, 'd': 8}
+LOADS = ('lb', 'lbu', 'lh', 'lhu', 'lw', 'lwu', 'ld')
+STORES = ('sb', 'sh', 'sw', 'sd')
+# These can extend, invert and shift their right source.
+ALU = tuple(name + width for name in ('add', 'sub', 'and', 'or', 'xor')
+            for width in ('', 'w'))
+INVERSE = {'eq': 'ne', 'ne': 'eq', 'lt': 'ge', 'ge': 'lt',
+           'ltu': 'geu', 'geu': 'ltu'}
+COMPARISONS = {f'{family}.{test}': (family, test)
+               for family in ('setc', 'cmp') for test in INVERSE}
+LONG_IMMEDIATE = 24     # bits, in the HL. forms
+
+# Operations that make no code:
+#   note    a label or directive that only has to keep its place
+#   loc     a .loc directive: imm is the line, and width the file's number
+#   cfi     a .cfi directive
+#   keep    its sources must be in their own registers here
+SILENT = frozenset(('note', 'loc', 'cfi', 'keep'))
+
+
+class Op(NamedTuple):
+    """A PTO instruction before its form is chosen.
+
+    Immediates are signed and of any size.  A register named %N is a temporary
+    of one expansion, which is sure to get a queue entry.
+    """
+    name: str
+    dst: tuple[str, ...] = ()
+    src: tuple[str, ...] = ()
+    imm: int = 0
+    width: int = 0      # of a bit field that starts at imm
+    mod: str = ''       # .sw, .uw or .not, for the last source
+    shift: int = 0      # likewise
+    text: str = ''      # a symbol, or the whole line
+
+
+class Kind(enum.Enum):
+    """How a block starts, and so where control goes after it."""
+    FALL = enum.auto()
+    SYSTEM = enum.auto()
+    COND = enum.auto()
+    DIRECT = enum.auto()
+    CALL = enum.auto()          # of the target, or else of a register
+    INDIRECT = enum.auto()
+    RETURN = enum.auto()
+    COMMAND = enum.auto()       # FENTRY or FEXIT: a block in itself
+    FRET = enum.auto()
+    ASM = enum.auto()
+
+
+@dataclass(eq=False)
+class Block:
+    kind: Kind = Kind.FALL
+    target: str = ''
+    labels: list[str] = field(default_factory=list)
+    ops: list[Op] = field(default_factory=list)
+    successors: list['Block'] = field(default_factory=list)
+    live_out: frozenset[str] = frozenset()
+
+    def is_empty(self) -> bool:
+        return all(op.name in SILENT for op in self.ops)
+
+
+class Unsupported(Exception):
+    """Something that has no PTO code, and the last .loc before it."""
+
+    def __init__(self, cause: str, place: Op | None = None,
+                 related: Op | None = None) -> None:
+        super().__init__(cause)
+        self.place = place
+        self.related = related
+
+
+def size_of_access(name: str) -> int:
+    return SIZES[name[1]]
+
+
+def fits(value: int, bits: int, unsigned: bool = False) -> bool:
+    return 0 <= value < 1 << bits if unsigned else value == signed(value, bits)
+
+
+def parse_ops(text: str) -> tuple[Op, ...]:
+    """Read 'NAME DESTINATIONS SOURCE... NUMBER...; ...', as the tables have.
+
+    Destinations are joined by commas, and '-' is none.
+    """
+    ops = []
+    for statement in text.split(';'):
+        name, targets, *words = statement.split()
+        sources, numbers = [], []
+        mod, shift, symbol = '', 0, ''
+        for word in words:
+            if word[0] == '.':
+                mod = word
+            elif word[0] == '<':
+                shift = int(word[2:])
+            elif word[0] == '@':
+                symbol = word[1:]
+            elif word[0] in '-0123456789':
+                numbers.append(signed(int(word, 0)))
+            else:
+                sources.append(word)
+        imm, width, *_ = *numbers, 0, 0
+        ops.append(Op(name, tuple(targets.split(',')) if targets != '-'
+                      else (), tuple(sources), imm, width, mod, shift, symbol))
+    return tuple(ops)

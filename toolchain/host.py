@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What every tool shares: errors, the project's files and other programs."""
+
+import os
+import subprocess
+import sys
+from typing import Callable, NoReturn, Sequence
+
+ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+BINUTILS = 'riscv64-unknown-elf-'
+
+
+class ToolError(Exception):
+    """A failure whose text is the cause."""
+
+
+class SourceError(ToolError):
+    """One or more whole diagnostics, each naming its own place."""
+
+
+def run(command: Sequence[str], stdin: bytes = b'',
+        reword: Callable[[str], str] = str) -> bytes:
+    """Run a program and return its output; pass on what it complains of."""
+    try:
+        result = subprocess.run(command, input=stdin, capture_output=True,
+                                env={**os.environ, 'LC_ALL': 'C'})
+    except FileNotFoundError:
+        raise ToolError(f'{command[0]} is not installed; '
+                        'scripts/demo installs what is missing') from None
+    messages = reword(result.stderr.decode(errors='replace'))
+    if result.returncode:
+        raise SourceError(messages.rstrip() or f'{command[0]} failed')
+    sys.stderr.write(messages)
+    return result.stdout
+
+
+def built_file(name: str) -> str:
+    """Find what the build left beside this tool, or beside a link to it."""
+    path = os.path.abspath(sys.argv[0])
+    directories = [os.path.dirname(path)]
+    while os.path.islink(path):
+        path = os.path.join(os.path.dirname(path), os.readlink(path))
+        directories.append(os.path.dirname(path))
+    for directory in (*directories, os.path.join(ROOT, 'build')):
+        if os.path.exists(found := os.path.join(directory, name)):
+            return found
+    raise ToolError(f'{name} has not been built; run ninja -C build')
+
+
+def read_bytes(path: str) -> bytes:
+    with open(path, 'rb') as file:
+        return file.read()
+
+
+def write_bytes(path: str, data: bytes | bytearray, mode: int = 0o666) -> None:
+    """Make a new file, so that a running program keeps the old one."""
+    if os.path.isfile(path) and not os.path.islink(path):
+        os.unlink(path)
+    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+    with open(os.open(path, flags, mode), 'wb') as file:
+        file.write(data)
+
+
+def refuse_overwrite(output: str, inputs: Sequence[str]) -> None:
+    for path in inputs:
+        if (os.path.isfile(path) and os.path.isfile(output)
+                and os.path.samefile(path, output)):
+            raise ToolError(f'{path} is both an input and the output')
+
+
+def version_line(name: str) -> str:
+    version = read_bytes(os.path.join(ROOT, 'VERSION')).decode().strip()
+    return f'{name} (qemu-system-pto) {version}'
+
+
+def run_tool(main: Callable[[list[str]], None]) -> NoReturn:
+    """Call main with the command line, and turn failures into messages."""
+    name = os.path.basename(sys.argv[0])
+    try:
+        if sys.argv[1:] == ['--version']:
+            print(version_line(name))
+        else:
+            main(sys.argv[1:])
+    except SourceError as error:
+        sys.exit(str(error))
+    except ToolError as error:
+        sys.exit(f'{name}: error: {error}')
+    except OSError as error:
+        path = f'{error.filename}: ' if error.filename else ''
+        sys.exit(f'{name}: error: {path}{error.strerror}')
+    except KeyboardInterrupt:
+        sys.exit(130)
+    sys.exit(0)

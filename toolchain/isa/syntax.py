@@ -1,0 +1,182 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The forms of syntax.txt: each a decodetree pattern with a template."""
+
+import fnmatch
+import functools
+import re
+from typing import Iterator, NamedTuple
+
+from . import tables
+from .fields import Number, Pieces, Sign, deposit
+from .names import Names, Tables
+
+# The kinds of number, beside the plain one:
+#   target       an address, encoded as its distance from the instruction
+#   word_target  the same, from the instruction's address rounded down to 4
+#   page         the same, in units of 4 KiB
+#   halfwords    a number is the field, and a symbol is in bytes
+#   bits         signed or unsigned, as the writer likes
+#   mantissa     if it does not fit, the shift that follows makes it fit
+KINDS = ('', 'target', 'word_target', 'page', 'halfwords', 'bits', 'mantissa')
+_OPERAND = re.compile(r'''
+    \{ (?P<fields>[\w,]+) (?:\[(?P<high>\d+):(?P<low>\d+)\])?
+    (?:\*(?P<scale>\d+))? (?:\+(?P<bias>\d+))?
+    (?:=(?P<fixed>\d+))? (?:\?(?P<default>\d+))? (?::(?P<kind>\w+))? \}
+    ''', re.VERBOSE)
+
+
+class Operand(NamedTuple):
+    number: Number
+    names: Names | None
+    kind: str
+    default: int
+
+
+# Text, an operand, or '(' and ')' around what is optional.
+Part = str | Operand
+
+
+class Form:
+    def __init__(self, pattern: tables.Pattern, template: str, printed: bool,
+                 table: 'Syntax') -> None:
+        self.pattern = pattern
+        self.printed = printed
+        self.unordered = template.startswith('unordered ')
+        self._table = table
+        mnemonic, _, self._operands = \
+            template.removeprefix('unordered ').partition(' ')
+        name = pattern.name.replace('_', '.')
+        self._mnemonic = mnemonic.replace('$^', name.upper()) \
+            .replace('$', name)
+        self.stem = self._mnemonic.partition('{')[0].lower()
+
+    def _pieces(self, spec: re.Match[str]) -> Pieces:
+        pieces = tuple(piece for name in spec['fields'].split(',')
+                       for piece in self.pattern.fields[name].pieces)
+        if spec['high']:
+            (position, _), = pieces
+            low = int(spec['low'])
+            return (position + low, int(spec['high']) - low + 1),
+        return pieces
+
+    def _operand(self, spec: re.Match[str]) -> Operand:
+        named = self._table.tables
+        field, kind = spec['fields'], spec['kind'] or ''
+        names = None
+        if kind not in KINDS or not kind and field in named:
+            names, kind = named[kind or field], ''
+        sign = Sign(not names and self.pattern.fields[field].signed)
+        number = Number(self._pieces(spec),
+                        Sign.EITHER if kind == 'bits' else sign,
+                        int(spec['scale'] or 1).bit_length() - 1,
+                        int(spec['bias'] or 0))
+        return Operand(number, names, kind, int(spec['default'] or 0))
+
+    def _parse(self, text: str) -> list[Part]:
+        parts: list[Part] = []
+        for piece in re.split(r'(\{.*?\}|[()])', text):
+            if spec := _OPERAND.fullmatch(piece):
+                if not spec['fixed']:
+                    parts.append(self._operand(spec))
+            elif piece:
+                parts.append(piece)
+        return parts
+
+    @property
+    def role(self) -> str:
+        return self._table.trait('role', self.pattern.name, 'other')
+
+    @functools.cached_property
+    def mnemonic(self) -> list[Part]:
+        return self._parse(self._mnemonic)
+
+    @functools.cached_property
+    def operands(self) -> list[Part]:
+        """The first operand follows a comma, like the others."""
+        size = int(self._table.trait('size', self.pattern.name, '1'))
+        shift = f'(<<{size.bit_length() - 1})' if size > 1 else ''
+        text = self._operands.replace('$size', str(size)) \
+            .replace('$shift', shift).replace(' (', '(')
+        if text and not text.startswith('(,'):
+            text = ', ' + text
+        return self._parse(text)
+
+    @functools.cached_property
+    def fixed(self) -> tuple[int, int]:
+        """The mask and the values of the bits that no operand sets."""
+        mask, match = self.pattern.mask, self.pattern.match
+        for spec in _OPERAND.finditer(self._operands):
+            if spec['fixed']:
+                mask |= deposit(self._pieces(spec), -1)
+                match |= deposit(self._pieces(spec), int(spec['fixed']))
+        return mask, match
+
+    def spellings(self) -> dict[str, int]:
+        """Each mnemonic, with the instruction before its operands are in."""
+        found = {'': self.fixed[1]}
+        for part in self.mnemonic:
+            endings = {part.lower(): 0} if isinstance(part, str) else {
+                name: deposit(part.number.pieces, value)
+                for name, value in (part.names or Names('')).values.items()
+                if value <= part.number.limits()[1]}
+            found = {stem + ending: word | bits
+                     for stem, word in found.items()
+                     for ending, bits in endings.items()}
+        return found
+
+
+class _Rule(NamedTuple):
+    selectors: list[str]
+    templates: list[tuple[str, bool]]
+
+
+def _glob(selector: str) -> str:
+    name, _, layout = selector.partition('@')
+    return f'{name or "*"}@{layout or "*"}'.replace('?', r'\w') \
+        .replace('*', r'\w*')
+
+
+class Syntax:
+    def __init__(self) -> None:
+        self.tables = Tables()
+        self._traits: list[tuple[str, str, list[str]]] = []
+        self._rules: list[_Rule] = []
+        for line in tables.lines('syntax.txt'):
+            if line[0] in '|~':
+                self._rules[-1].templates.append(
+                    (line[1:].strip(), line[0] == '|'))
+            elif line.startswith(('names ', 'size ', 'role ')):
+                head, _, items = line.partition(':')
+                keyword, *titles = head.split()
+                if keyword == 'names':
+                    self.tables.define(titles, items.split())
+                else:
+                    self._traits.append((keyword, titles[0], items.split()))
+            else:
+                selectors, _, template = line.partition(' -> ')
+                self._rules.append(
+                    _Rule(selectors.split(), [(template, True)]))
+        self.forms = list(self._forms())
+
+    def trait(self, keyword: str, name: str, default: str) -> str:
+        """A pattern's size or role."""
+        return next((value for kind, value, globs in self._traits
+                     if kind == keyword
+                     and any(fnmatch.fnmatchcase(name, glob)
+                             for glob in globs)), default)
+
+    def _forms(self) -> Iterator[Form]:
+        choose = re.compile('|'.join(
+            f'({"|".join(map(_glob, rule.selectors))})'
+            for rule in self._rules))
+        for pattern in tables.patterns():
+            chosen = choose.fullmatch(f'{pattern.name}@{pattern.format[1:]}')
+            if not chosen or not chosen.lastindex:
+                raise LookupError(f'syntax.txt has no rule for {pattern.name}')
+            for template in self._rules[chosen.lastindex - 1].templates:
+                yield Form(pattern, *template, self)
+
+
+@functools.cache
+def forms() -> list[Form]:
+    return Syntax().forms
