@@ -138,7 +138,7 @@ sysroot = sysroots['pto']
 
 # The programs from Debian that scripts/bench runs; they take minutes to build.
 compilers = {'pto': pto_cc, 'riscv': custom_target(
-  output: 'riscv-cc', input: 'benchmarks/riscv/riscv-cc',
+  output: 'riscv-cc', input: 'tests/bench/riscv/riscv-cc',
   command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])}
 bench_programs = []
 foreach machine, compiler : compilers
@@ -152,6 +152,10 @@ foreach machine, compiler : compilers
 endforeach
 alias_target('bench-programs', bench_programs)
 
-subdir('plugins')
+subdir('target-pto/observe/plugins')
+custom_target(
+  output: 'plugins', build_by_default: true,
+  command: ['sh', '-c', 'rm -rf "$1" && ln -s "$0" "$1"',
+            'target-pto/observe/plugins', '@OUTPUT@'])
 subdir('guest')
 subdir('tests')

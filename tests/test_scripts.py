@@ -11,11 +11,9 @@ import tarfile
 import pytest
 
 from support import PATIENCE, PROJECT
-
-sys.path.append(str(PROJECT))
-from benchmarks.lab import BenchError, Sample  # noqa: E402
-from benchmarks.main import table  # noqa: E402
-from benchmarks.row import Mean, Row, measure, summarize  # noqa: E402
+from tests.bench.lab import BenchError, Sample
+from tests.bench.main import table
+from tests.bench.row import Mean, Row, measure, summarize
 
 COMMANDS = sorted(path.name for path in PROJECT.glob("scripts/*")
                   if path.is_file() and os.access(path, os.X_OK))

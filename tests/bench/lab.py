@@ -14,8 +14,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Callable, Sequence
 
-PROJECT = Path(__file__).resolve().parents[1]
-PROGRAMS = PROJECT / "benchmarks/programs"
+PROJECT = Path(__file__).resolve().parents[2]
+PROGRAMS = PROJECT / "tests/bench/programs"
 BUILD = PROJECT / "build"
 
 PATIENCE = 300
@@ -51,7 +51,7 @@ class Run:
 class Lab:
     """The tools, and a directory in which all commands run.
 
-    A source is a name in benchmarks/programs, or an absolute path.
+    A source is a name in tests/bench/programs, or an absolute path.
     """
 
     def __init__(self, directory: Path) -> None:

@@ -8,7 +8,7 @@ if prebuilt == ''
   }
     shared_module(name, source,
                   c_args: ['-isystem', qemu_src / 'include/qemu'],
-                  include_directories: '../target-pto',
+                  include_directories: '../..',
                   dependencies: dependency('glib-2.0'),
                   override_options: ['warning_level=1'],
                   install: true, install_dir: tools_dir / 'plugins')
