@@ -6,7 +6,7 @@
 #define HW_PTO_CONSOLE_H
 
 #include "qom/object.h"
-#include "hostcall.h"
+#include "host/hostcall.h"
 
 #define TYPE_PTO_CONSOLE "pto-console"
 OBJECT_DECLARE_SIMPLE_TYPE(PTOConsoleState, PTO_CONSOLE)

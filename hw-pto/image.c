@@ -10,7 +10,7 @@
 #include "qobject/qjson.h"
 #include "elf.h"
 #include "image.h"
-#include "target/pto/symbols.h"
+#include "observe/symbols.h"
 
 #define MAX_PROGRAM_HEADERS 256
 

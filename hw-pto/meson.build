@@ -5,6 +5,8 @@ pto_board_ss.add(when: 'CONFIG_PTO_VIRT', if_true: files(
   'core.c',
   'doorbell.c',
   'fdt.c',
+  'host/hostcall.c',
+  'host/hostfile.c',
   'image.c',
   'virt.c',
 ))

@@ -7,7 +7,7 @@
 #include "qemu/qemu-print.h"
 #include "qemu/timer.h"
 #include "cpu.h"
-#include "debug.h"
+#include "system/debug.h"
 #include "disas.h"
 #include "internals.h"
 #include "accel/tcg/cpu-ops.h"

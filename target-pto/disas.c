@@ -7,7 +7,7 @@
 #include "disas.h"
 #include "isa/print.h"
 #include "isa/scalar.h"
-#include "symbols.h"
+#include "observe/symbols.h"
 
 void pto_disassemble(GString *out, uint64_t pc, uint64_t insn)
 {

@@ -7,7 +7,7 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "debug.h"
+#include "system/debug.h"
 #include "internals.h"
 #include "exec/gdbstub.h"
 #include "gdbstub/helpers.h"

@@ -37,7 +37,7 @@ DEF_HELPER_FLAGS_2(tlb_asid, TCG_CALL_NO_WG, void, env, i64)
 /* interrupt.c */
 DEF_HELPER_1(bwi, void, env)
 
-#include "fpu_helper.h"
+#include "tcg/fpu_helper.h"
 
 /* gqm.c */
 DEF_HELPER_FLAGS_4(qmt, TCG_CALL_NO_WG, i64, env, i64, i64, i32)

@@ -10,7 +10,7 @@
 #include "exec/exec-all.h"
 #include "exec/memory.h"
 #include "gm.h"
-#include "memory.h"
+#include "tcg/memory.h"
 
 QEMU_BUILD_BUG_MSG(HOST_BIG_ENDIAN, "tiles are copied as little-endian bytes");
 

@@ -14,7 +14,6 @@ pto_ss.add(files(
   'tlsu-indexed.c',
   'tlsu-local.c',
   'tlsu-shared.c',
-  'vmstate.c',
 ))
 
 subdir('matrix')

@@ -5,7 +5,7 @@
 #include "qemu/osdep.h"
 #include "exec/exec-all.h"
 #include "gm.h"
-#include "memory.h"
+#include "tcg/memory.h"
 #include "ops/ops.h"
 
 /* The variant says which source holds the indices. */

@@ -10,7 +10,7 @@
 #include "qemu/error-report.h"
 #include "migration/qemu-file-types.h"
 #include "migration/vmstate.h"
-#include "state.h"
+#include "tile/state.h"
 
 static bool predicate_valid(const PTOShape *shape, uint32_t size)
 {

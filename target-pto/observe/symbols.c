@@ -8,7 +8,7 @@
 #include "qemu/osdep.h"
 #include "qemu/interval-tree.h"
 #include "disas/disas.h"
-#include "symbols.h"
+#include "observe/symbols.h"
 
 typedef struct Symbol {
     IntervalTreeNode range;

@@ -6,7 +6,7 @@
 #include "qemu/units.h"
 #include "cpu.h"
 #include "internals.h"
-#include "memory.h"
+#include "tcg/memory.h"
 #include "exec/cpu_ldst.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"

@@ -11,7 +11,7 @@
 #include "qemu/seqlock.h"
 #include "qemu/timer.h"
 #include "cpu.h"
-#include "debug.h"
+#include "system/debug.h"
 #include "internals.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"

@@ -6,7 +6,7 @@
 #include <float.h>
 #include "cpu.h"
 #include "internals.h"
-#include "symbols.h"
+#include "observe/symbols.h"
 #include "monitor/hmp-target.h"
 #include "monitor/monitor.h"
 #include "numeric/element.h"

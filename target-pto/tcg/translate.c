@@ -411,17 +411,17 @@ static void begin_command(DisasContext *ctx)
 #include "decode-insn48.c.inc"
 #include "decode-insn64.c.inc"
 
-#include "trans_arith.c.inc"
-#include "trans_bit.c.inc"
-#include "trans_branch.c.inc"
-#include "trans_memory.c.inc"
-#include "trans_atomic.c.inc"
-#include "trans_float.c.inc"
-#include "trans_system.c.inc"
-#include "trans_block.c.inc"
-#include "trans_header.c.inc"
-#include "trans_frame.c.inc"
-#include "trans_queue.c.inc"
+#include "insn_trans/trans_arith.c.inc"
+#include "insn_trans/trans_bit.c.inc"
+#include "insn_trans/trans_branch.c.inc"
+#include "insn_trans/trans_memory.c.inc"
+#include "insn_trans/trans_atomic.c.inc"
+#include "insn_trans/trans_float.c.inc"
+#include "insn_trans/trans_system.c.inc"
+#include "insn_trans/trans_block.c.inc"
+#include "insn_trans/trans_header.c.inc"
+#include "insn_trans/trans_frame.c.inc"
+#include "insn_trans/trans_queue.c.inc"
 
 static bool decode(DisasContext *ctx, CPUPTOState *env)
 {

@@ -10,7 +10,7 @@
 #include "qemu/main-loop.h"
 #include "cpu.h"
 #include "internals.h"
-#include "symbols.h"
+#include "observe/symbols.h"
 #include "tile/inspect.h"
 
 #define REPORT_MAX 16384

@@ -1,0 +1,5 @@
+pto_ss.add(files(
+  'deadlock.c',
+  'report.c',
+  'symbols.c',
+))

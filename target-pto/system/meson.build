@@ -1,0 +1,10 @@
+pto_system_ss.add(files(
+  'debug.c',
+  'interrupt.c',
+  'machine-tiles.c',
+  'machine.c',
+  'monitor.c',
+  'shutdown.c',
+  'sysreg.c',
+  'trap.c',
+))

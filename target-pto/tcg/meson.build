@@ -1,0 +1,17 @@
+# decodetree has no width of 48, so those instructions are padded.
+foreach length, width : {'16': 16, '32': 32, '48': 64, '64': 64}
+  pto_ss.add(decodetree.process(
+    '../isa/insn@0@.decode'.format(length),
+    extra_args: ['--static-decode=decode_insn' + length,
+                 '--insnwidth=@0@'.format(width)]))
+endforeach
+
+pto_ss.add(files(
+  'block_helper.c',
+  'bundle-cache.c',
+  'fpu_helper.c',
+  'frame_helper.c',
+  'gqm.c',
+  'memory.c',
+  'translate.c',
+))
