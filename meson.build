@@ -29,7 +29,7 @@ if prebuilt == ''
 endif
 
 # qemu-system-riscv64 is what scripts/bench compares with, and pto-unit the
-# programs of tests/unit. They are built only when they are named.
+# programs of tests/numeric. They are built only when they are named.
 qemu_targets = {}
 foreach name : ['qemu-system-pto', 'qemu-system-riscv64', 'pto-unit']
   if prebuilt == ''

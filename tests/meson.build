@@ -19,7 +19,7 @@ if get_option('sanitize') != 'none'
 endif
 
 foreach file : test_files
-  name = file.replace('test_', '').replace('.py', '').replace('/', '-')
+  name = fs.stem(file).substring(5)
   test(name, python,
        args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider',
               meson.current_source_dir() / file,

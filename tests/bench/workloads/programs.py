@@ -8,7 +8,7 @@ from pathlib import Path
 from ..lab import BUILD, PROGRAMS, PROJECT, BenchError, Lab, Measure
 from ..row import Mean, Row
 
-TESTS = PROJECT / "tests/programs"
+TESTS = PROJECT / "tests/guest/programs"
 
 # Our main(), and the headers and the code in the program's build directory.
 PARTS = {

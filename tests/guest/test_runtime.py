@@ -13,12 +13,12 @@ from support import PROJECT
 from support.board import MIB
 from support.workbench import Workbench
 
-SOURCES = PROJECT / "tests/runtime"
+SOURCES = PROJECT / "tests/guest/runtime"
 
 
 @pytest.fixture(scope="module")
 def program(build_dir, tmp_path_factory):
-    """Gives the ELF file of a source in tests/runtime, built once."""
+    """Gives the ELF file of a source in tests/guest/runtime, built once."""
     builder = Workbench(build_dir, tmp_path_factory.mktemp("runtime"))
 
     def build(name):

@@ -12,7 +12,7 @@ import pytest
 
 from support import PROJECT
 
-INPUTS = PROJECT / "tests/programs"
+INPUTS = PROJECT / "tests/guest/programs"
 
 
 def built(build_dir, machine, program):

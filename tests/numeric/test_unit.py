@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Runs the C programs of tests/unit, on this host and on AArch64."""
+"""Runs the C programs of tests/numeric, on this host and on AArch64."""
 
 import os
 import subprocess
@@ -9,7 +9,7 @@ import pytest
 
 from support import PROJECT
 
-UNIT = PROJECT / "tests/unit"
+UNIT = PROJECT / "tests/numeric"
 NUMERIC = PROJECT / "target-pto/numeric"
 PROGRAMS = sorted(path.stem for path in UNIT.glob("test-*.c"))
 

@@ -13,7 +13,7 @@ from support.board import EXIT, READ, WRITE, host_call
 from support.qmp import QmpError
 from support.random_programs import random_program
 
-FIXTURES = sorted((PROJECT / "tests/states").glob("*.xz"))
+FIXTURES = sorted((PROJECT / "tests/system/states").glob("*.xz"))
 SHAPE = "C.B.DIMI 8, ->lb0; C.B.DIMI 4, ->lb1"
 
 # PE0 waits for the console, in an open block, and the others for PE0 at a
