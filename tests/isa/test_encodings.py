@@ -272,7 +272,8 @@ handler:
 def test_local_binding_names_no_shared_tile(disassemble):
     rng = random.Random(4)
     texts = [disassemble(0, sample(rng, 4, pattern.mask, pattern.match)).text
-             for pattern in tables.patterns() if pattern.name.startswith("b_iot")
+             for pattern in tables.patterns()
+             if pattern.name.startswith("b_iot")
              for _ in range(200)]
     operands = {name[0] for text in texts if text.startswith("B.IOT")
                 for name in re.findall(r"(\w)(?:#\d|<)", text)}

@@ -15,7 +15,8 @@ from ..link.fixups import Fixup, Use
 from ..host import (BINUTILS, SourceError, ToolError, read_bytes,
                     refuse_overwrite, run, write_bytes)
 from .macros import Expander, split_word
-from ..source import MAX_ERRORS, Statement, quote, read_source, split_statements
+from ..source import (MAX_ERRORS, Statement, quote, read_source,
+                      split_statements)
 
 ISA_NOTE = ('{"encoding_abi":"pto-isa-0.58.3-mode-function-v1",'
             '"encoding_projection_sha256":"8a48b80e04484c70870f155bf9efc79d'

@@ -36,7 +36,7 @@ def _from_def_file(table: str) -> Iterator[tuple[str, int]]:
             yield f'{name}_ACRn', int(address, 0)
     elif table.endswith('_ops'):
         for _, name, _, selector, engine, *_ in tables.rows('tile-ops.def',
-                                                         'TILE_OP'):
+                                                            'TILE_OP'):
             if table == f'{engine.lower()}_ops':
                 yield name, int(selector, 0)
     else:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Damaged source gets an object or a diagnostic, and never a traceback.
 
-For a longer run: pytest tests/toolchain/asm/test_assembler_fuzz.py --fuzz-seconds 450
+For a longer run: pytest -k assembler_fuzz --fuzz-seconds 450
 """
 
 import random

@@ -61,7 +61,7 @@ def describe(number: int) -> Description:
         fields.append(value)
     rows, columns, code, layout, physical, size, absent, shared = fields
     name, _, bits, _ = next(row for row in tables.rows('data-types.def',
-                                                    'DATA_TYPE')
+                                                       'DATA_TYPE')
                             if int(row[1]) == code)
     needed = _bits_needed(_LAYOUTS[layout], rows,
                           1 << physical if physical else columns, int(bits))
