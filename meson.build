@@ -59,6 +59,7 @@ tools_from_bindir = run_command(
   check: true).stdout().strip()
 tool_summaries = {
   'pto-as': 'assemble PTO code',
+  'pto-c++': 'compile and link PTO programs in C++',
   'pto-cc': 'compile and link PTO programs',
   'pto-gdb': 'debug a program on qemu-system-pto',
   'pto-objdump': 'disassemble PTO code',

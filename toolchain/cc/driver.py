@@ -8,7 +8,7 @@ import shlex
 import sys
 import tempfile
 
-from . import clang
+from . import clang, cxx
 from ..link import linker
 from ..asm.assembler import assemble
 from ..host import (ROOT, SourceError, ToolError, built_file, refuse_overwrite,
@@ -63,7 +63,9 @@ class _Driver:
                 *['-MQ', target] * given.isdisjoint(('-MT', '-MQ'))]
 
     def _clang(self, source: Source, *stage: str) -> str:
-        arguments = [*self.options.clang, *self._header_options(),
+        arguments = [*self.options.clang,
+                     *cxx.clang_options(source.language, self.options.clang),
+                     *self._header_options(),
                      *self._dependency_options(source), *stage,
                      '-x', source.language, source.path, '-o', '-']
         self._show(clang.COMMAND + arguments)
@@ -111,6 +113,7 @@ class _Driver:
             line.insert(0, os.path.join(self.sysroot(), 'lib', 'crt0.o'))
             if not options.has_script:
                 line.insert(0, '--gc-sections')
+        line += cxx.link_options(options.is_cxx and options.libraries)
         # A program that uses no library links before there is one.
         with contextlib.suppress(ToolError):
             line += ['-L', os.path.join(self.sysroot(), 'lib')]

@@ -5,21 +5,23 @@ import os
 import shlex
 from typing import Iterator, NamedTuple
 
+from . import cxx
 from ..host import ToolError
 from ..source import read_source
 
 USAGE = '''\
 Usage: pto-cc [OPTION]... FILE...
 
-Compile C (.c, .i) and assembly (.s, and .S after the preprocessor), then link
-them with objects and archives into an executable for qemu-system-pto.
+Compile C (.c, .i), C++ (.cpp, .cc, .cxx) and assembly (.s, and .S after the
+preprocessor), then link them with objects and archives into an executable for
+qemu-system-pto. pto-c++ takes C for C++, and links the C++ library too.
 
 Options:
   -o FILE             the output (default: a.out)
   -c                  make objects, and do not link
   -S                  write PTO assembly
   -E                  only preprocess
-  -x LANGUAGE         c, assembler, assembler-with-cpp, or none
+  -x LANGUAGE         c, c++, assembler, assembler-with-cpp, or none
   -O0, -O2, -Os       how to optimise
   -g                  record lines and variables for a debugger
   -I DIR              look here for headers (also -isystem and -iquote)
@@ -48,7 +50,8 @@ PREPROCESSED_C = 'cpp-output'
 ASSEMBLY = 'assembler'
 ASSEMBLY_WITH_CPP = 'assembler-with-cpp'
 _LANGUAGES = {'.c': C, '.i': PREPROCESSED_C, '.s': ASSEMBLY, '.asm': ASSEMBLY,
-              '.S': ASSEMBLY_WITH_CPP, '.sx': ASSEMBLY_WITH_CPP}
+              '.S': ASSEMBLY_WITH_CPP, '.sx': ASSEMBLY_WITH_CPP,
+              **cxx.LANGUAGES}
 # The earliest one that is given ends the work.
 _STAGES = ('-M', '-MM', '-E', '-fsyntax-only', '-S', '-c')
 _QUERIES = ('-h', '--help', '-print-sysroot', '--print-sysroot',
@@ -58,7 +61,7 @@ _CLANG_WITH_VALUE = ('-D', '-U', '-isystem', '-iquote', '-idirafter',
                      '-mllvm')
 _CLANG_PREFIXES = ('-O', '-W', '-f', '-g', '-std=', '-M', '-d', '-pedantic')
 _CLANG_FLAGS = ('-w', '-ansi', '-P', '-C', '-CC', '-H', '-undef', '-trigraphs',
-                '-nostdinc')
+                '-nostdinc', '-nostdinc++')
 # A program is always one static executable, and assembly is always commented.
 _IGNORED = ('-static', '-pipe', '-pthread', '-no-pie', '-rdynamic', '-fpic',
             '-fPIC', '-fpie', '-fPIE', '-flto', '-fverbose-asm',
@@ -86,6 +89,7 @@ class Options:
         self.query = ''
         self.verbose = self.binary = self.has_script = False
         self.start_files = self.libraries = True
+        self.is_cxx = cxx.DRIVER_MODE in arguments
         self.include_dirs: list[str] = []
         self.clang: list[str] = []
         self.inputs: list[str] = []
@@ -105,8 +109,8 @@ class Options:
         language = self._language or _LANGUAGES.get(os.path.splitext(path)[1])
         if path == '-' and not language:
             language = C
-        elif not language and path.endswith(('.cc', '.cpp', '.cxx', '.C')):
-            raise ToolError(f"{path}: cannot compile 'c++'")
+        if language and self.is_cxx and not self._language:
+            language = cxx.FROM_C.get(language, language)
         self.inputs.append(path)
         self.link.append(Source(path, language) if language else path)
 
@@ -134,7 +138,7 @@ class Options:
             self.query = argument
         elif argument in _STAGES:
             self._stages.add(argument)
-        elif name in _IGNORED:
+        elif name in _IGNORED or argument == cxx.DRIVER_MODE:
             pass
         elif argument in ('-nostdlib', '-nostartfiles', '-nodefaultlibs'):
             self.start_files &= argument == '-nodefaultlibs'

@@ -118,8 +118,7 @@ def test_errors_name_the_place(pto, cc, text, expected):
     (["-c", "main.c", "scale.c", "-o", "x.o"], "takes one source file"),
     (["scale.c", "-o", "scale.c"], "both an input and the output"),
     (["-shared", "scale.c"], "unknown option '-shared'"),
-    (["-x", "c++", "scale.c"], "cannot compile 'c++'"),
-    (["scale.cpp"], "cannot compile 'c++'"),
+    (["-x", "ada", "scale.c"], "cannot compile 'ada'"),
     (["scale.c", "-o"], "-o needs a value"),
 ])
 def test_bad_command_lines(pto, cc, arguments, expected):

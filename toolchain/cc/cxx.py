@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What C++ adds to pto-cc, and what pto-c++ does differently."""
+
+import os
+
+from ..host import ToolError, built_file
+
+# How scripts/pto-c++ makes itself known, as clang++ does.
+DRIVER_MODE = '--driver-mode=g++'
+LANGUAGES = {'.ii': 'c++-cpp-output', **dict.fromkeys(
+    ('.cc', '.cp', '.cpp', '.cxx', '.c++', '.C', '.CPP'), 'c++')}
+# What pto-c++ takes a C source for.
+FROM_C = {'c': 'c++', 'cpp-output': 'c++-cpp-output'}
+
+
+def _library_directory(name: str) -> list[str]:
+    """A program that uses no library is built before there is one."""
+    try:
+        return [os.path.join(built_file('libcxx'), name)]
+    except ToolError:
+        return []
+
+
+def clang_options(language: str, given: list[str]) -> list[str]:
+    """To go after the user's -I, and before the C library's headers."""
+    if language not in LANGUAGES.values():
+        return []
+    options = []
+    if not any(option.startswith(('-std=', '-ansi')) for option in given):
+        options.append('-std=gnu++20')
+    if {'-nostdinc', '-nostdinc++'}.isdisjoint(given):
+        # As on GNU systems, libc++ needs more of the C library than ISO's.
+        options += ['-D_GNU_SOURCE',
+                    *(f'-isystem{path}'
+                      for path in _library_directory('include'))]
+    return options
+
+
+def link_options(with_library: bool) -> list[str]:
+    """To go before the C library."""
+    return [option for path in _library_directory('lib')
+            for option in ('-L', path, *['-lc++'] * with_library)]
