@@ -63,6 +63,7 @@ tool_summaries = {
   'pto-cc': 'compile and link PTO programs',
   'pto-gdb': 'debug a program on qemu-system-pto',
   'pto-objdump': 'disassemble PTO code',
+  'pto-run': 'run a PTO program as a command of the host',
 }
 help2man = find_program('help2man')
 tools = {}

@@ -1,10 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What every tool shares: errors, the project's files and other programs."""
+"""What every tool shares: errors, the project's files and other programs.
+
+pto-run starts with this module, and has no time for slow imports.
+"""
+
+from __future__ import annotations
 
 import os
-import subprocess
 import sys
-from typing import Callable, NoReturn, Sequence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable, NoReturn, Sequence
 
 ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 BINUTILS = 'riscv64-unknown-elf-'
@@ -21,6 +28,7 @@ class SourceError(ToolError):
 def run(command: Sequence[str], stdin: bytes = b'',
         reword: Callable[[str], str] = str) -> bytes:
     """Run a program and return its output; pass on what it complains of."""
+    import subprocess
     try:
         result = subprocess.run(command, input=stdin, capture_output=True,
                                 env={**os.environ, 'LC_ALL': 'C'})
