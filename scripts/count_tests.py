@@ -31,7 +31,8 @@ def main(build: Path) -> int:
     total_passed = total_failed = 0
     for line in log.read_text().splitlines() if log.exists() else []:
         test = json.loads(line)
-        passed, failed = count(build / "tests" / f"{test['name']}.xml")
+        name = test["name"].split()[-1]  # after that of its suite
+        passed, failed = count(build / "tests" / f"{name}.xml")
         total_passed += passed
         # A file that crashed or timed out has no report of its own.
         total_failed += max(failed, test["result"] != "OK")

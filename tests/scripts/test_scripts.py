@@ -101,7 +101,7 @@ def test_the_count_misses_no_kind_of_failure(tmp_path):
     (tmp_path / "tests").mkdir()
     (tmp_path / "meson-logs/testlog.json").write_text("".join(
         json.dumps({"name": name, "result": result}) + "\n"
-        for name, result in [("mixed", "FAIL"), ("hung", "TIMEOUT")]))
+        for name, result in [("p:a / mixed", "FAIL"), ("hung", "TIMEOUT")]))
     (tmp_path / "tests/mixed.xml").write_text("<suite>" + "".join(
         f"<testcase>{inside}</testcase>" for inside in
         ["", "", "<skipped/>", "<failure/>", "<error/>"]) + "</suite>")
