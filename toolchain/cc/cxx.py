@@ -14,11 +14,12 @@ FROM_C = {'c': 'c++', 'cpp-output': 'c++-cpp-output'}
 
 
 def _library_directory(name: str) -> list[str]:
-    """A program that uses no library is built before there is one."""
+    """The C++ library is beside the C library that it was built for."""
     try:
-        return [os.path.join(built_file('libcxx'), name)]
+        return [os.path.join(os.path.realpath(built_file('sysroot')) + '-c++',
+                             name)]
     except ToolError:
-        return []
+        return []       # firmware is built before there is either
 
 
 def clang_options(language: str, given: list[str]) -> list[str]:
@@ -39,4 +40,5 @@ def clang_options(language: str, given: list[str]) -> list[str]:
 def link_options(with_library: bool) -> list[str]:
     """To go before the C library."""
     return [option for path in _library_directory('lib')
+            if os.path.exists(os.path.join(path, 'libc++.a'))
             for option in ('-L', path, *['-lc++'] * with_library)]
