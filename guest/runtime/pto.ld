@@ -10,6 +10,12 @@ SECTIONS
         *(.text .text.*)
     }
     .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
+    .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
+    .eh_frame : {
+        PROVIDE(__eh_frame_start = .);
+        KEEP(*(.eh_frame))
+        PROVIDE(__eh_frame_end = .);
+    }
 
     .init_array : {
         PROVIDE(__preinit_array_start = .);

@@ -154,12 +154,12 @@ class _Translator:
                                 f"'{fixup.expression}' comes before this")
             value = f'({value})-{origin}'
         if not self._enter_fixups:
-            # Linked to its code, so that ld keeps or drops both. Its garbage
-            # collector follows such links in one pass only, but a relocation
-            # always.
+            # Linked to its code, so that ld keeps or drops both, and in its
+            # group (?). ld's garbage collector follows such links in one pass
+            # only, but a relocation always.
             section = f'{fixups.SECTION}.{len(self.lines)}'
             self._enter_fixups = (
-                f'.pushsection {section},"o",@progbits,{place};')
+                f'.pushsection {section},"o?",@progbits,{place};')
             self.lines[-1] += (f';{self._enter_fixups}.popsection;'
                                f'.reloc {place},R_RISCV_NONE,{section}')
             self._fixups_file = ''

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What C++ adds to pto-cc, and what pto-c++ does differently."""
+"""What C++ and exceptions add to pto-cc, and what pto-c++ does differently."""
 
+import contextlib
 import os
 
 from ..host import ToolError, built_file
@@ -13,32 +14,46 @@ LANGUAGES = {'.ii': 'c++-cpp-output', **dict.fromkeys(
 FROM_C = {'c': 'c++', 'cpp-output': 'c++-cpp-output'}
 
 
-def _library_directory(name: str) -> list[str]:
+def _library(part: str) -> str:
     """The C++ library is beside the C library that it was built for."""
-    try:
-        return [os.path.join(os.path.realpath(built_file('sysroot')) + '-c++',
-                             name)]
-    except ToolError:
-        return []       # firmware is built before there is either
+    directory = os.path.realpath(built_file('sysroot')) + '-c++'
+    if not os.path.isdir(directory):
+        raise ToolError('the C++ library has not been built; '
+                        'run ninja -C build')
+    return os.path.join(directory, part)
+
+
+def _is_on(name: str, given: list[str], default: bool = False) -> bool:
+    for option in reversed(given):
+        if option in (f'-f{name}', f'-fno-{name}'):
+            return option == f'-f{name}'
+    return default
 
 
 def clang_options(language: str, given: list[str]) -> list[str]:
-    """To go after the user's -I, and before the C library's headers."""
-    if language not in LANGUAGES.values():
-        return []
+    """To go before the options that name the C library's headers."""
+    is_cxx = language in LANGUAGES.values()
     options = []
+    if _is_on('exceptions', given, is_cxx) or _is_on('unwind-tables', given):
+        # Then clang asks for .eh_frame, beside the debugger's .debug_frame.
+        options.append('-fforce-dwarf-frame')
+    if not is_cxx:
+        return options
     if not any(option.startswith(('-std=', '-ansi')) for option in given):
         options.append('-std=gnu++20')
     if {'-nostdinc', '-nostdinc++'}.isdisjoint(given):
         # As on GNU systems, libc++ needs more of the C library than ISO's.
-        options += ['-D_GNU_SOURCE',
-                    *(f'-isystem{path}'
-                      for path in _library_directory('include'))]
+        options += ['-D_GNU_SOURCE', '-isystem', _library('include')]
     return options
 
 
-def link_options(with_library: bool) -> list[str]:
+def link_options(is_cxx: bool, with_libraries: bool) -> list[str]:
     """To go before the C library."""
-    return [option for path in _library_directory('lib')
-            if os.path.exists(os.path.join(path, 'libc++.a'))
-            for option in ('-L', path, *['-lc++'] * with_library)]
+    options = []
+    # C links before there is a C++ library.
+    with contextlib.nullcontext() if is_cxx and with_libraries \
+            else contextlib.suppress(ToolError):
+        options += ['-L', _library('lib')]
+        if with_libraries:
+            options += [*['-lc++'] * is_cxx, '-lunwind']
+    return options

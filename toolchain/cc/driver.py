@@ -79,8 +79,10 @@ class _Driver:
 
     def _compile_c(self, source: Source, *extra: str) -> bytes:
         is_last = self.options.stage == '-S'
+        options = self.options.clang + cxx.clang_options(source.language,
+                                                         self.options.clang)
         text = lower(self._clang(source, '-S', '-emit-llvm', *extra),
-                     lambda ir: clang.generate_code(ir, self.options.clang),
+                     lambda ir: clang.generate_code(ir, options),
                      source.path, mark_lines=not is_last)
         return _encode(text) if is_last \
             else assemble(text, source.path, self.options.include_dirs)
@@ -113,7 +115,7 @@ class _Driver:
             line.insert(0, os.path.join(self.sysroot(), 'lib', 'crt0.o'))
             if not options.has_script:
                 line.insert(0, '--gc-sections')
-        line += cxx.link_options(options.is_cxx and options.libraries)
+        line += cxx.link_options(options.is_cxx, options.libraries)
         # A program that uses no library links before there is one.
         with contextlib.suppress(ToolError):
             line += ['-L', os.path.join(self.sysroot(), 'lib')]

@@ -8,6 +8,7 @@ keeps its register allocation and its debug information.  It goes through:
     frames          prologues and epilogues become FENTRY, FEXIT and FRET
     flow            blocks, and the registers that are live between them
     signatures      and at calls and returns
+    landing         the way from a call that throws to its landing pad
     tiles           the bundles of <pto/tile.h>, with their tiles' names
     constants       constants in registers become immediates
     combine         extensions, shifts and indexes join their users
@@ -28,6 +29,7 @@ from .combine import combine
 from .constants import fold_constants
 from .flow import find_blocks, find_live_registers
 from .frames import use_frame_instructions
+from .landing import LandingPads, for_gnu_as
 from .lines import merge_line_rows
 from .ops import Block, Kind, Op, Unsupported
 from .queues import use_queues
@@ -60,6 +62,7 @@ class _Unit:
         self.room = room
         self.room_needed: dict[str, int] = {}
         self.signatures = Signatures(ir)
+        self.landing_pads = LandingPads(text)
         self.source = source
         self.mark_lines = mark_lines
         self.in_tables = set(_TABLE_ENTRY.findall(text))
@@ -106,6 +109,7 @@ class _Unit:
         try:
             blocks = find_blocks(use_frame_instructions(read_function(body)),
                                  self.in_tables)
+            self.landing_pads.connect(blocks)
             if uses_tiles(body):
                 self.name_tiles(name, blocks)
         except Unsupported as error:
@@ -133,6 +137,7 @@ def lower(ir: str, generate_code: Callable[[str], str], source: str,
         text = generate_code(tiles.with_room(ir, room))
         unit = _Unit(text, ir, source, room, mark_lines)
         text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
+        text = for_gnu_as(text)
         if mark_lines:
             text = _FILE_SCOPE_ASM.sub(unit.mark_each_line, text, 1)
         text = _FUNCTION.sub(unit.lower_function, merge_line_rows(text))

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The way from a call that throws to its landing pad.
+
+No instruction shows it, only the function's exception table.  The labels in
+that table keep their places, so its call sites need no change.
+"""
+
+import re
+
+from .ops import Block, Kind
+
+_CALL_SITE = re.compile(r'\t\.word\t(\.Ltmp\d+)-(\.Ltmp\d+)\b.*\n'
+                        r'\t\.word\t(\.Ltmp\d+)-\.Lfunc_begin')
+_TABLE_LENGTH = re.compile(r'\t\.uleb128 (\.L(?:ttbase|cst_end)\d+-\.L\w+)')
+_FOUR_BYTE_ULEB = '\t.byte\t' + ','.join(
+    rf'(((\1)>>{7 * n})&127)|{128 * (n < 3)}' for n in range(4))
+_NO_LINKER_OPTIONS = re.compile(
+    r'\t\.section\t"\.linker-options".*\n(?!\t\.ascii)')
+
+
+def for_gnu_as(assembly: str) -> str:
+    """It takes no .uleb128 of a length that is still to come.
+
+    Nor does it know the type of a section that C++ has even when it is empty.
+    """
+    return _NO_LINKER_OPTIONS.sub('', _TABLE_LENGTH.sub(_FOUR_BYTE_ULEB,
+                                                        assembly))
+
+
+class LandingPads:
+    def __init__(self, assembly: str) -> None:
+        # Labels are as their notes have them.
+        self._sites = {f'{start}:': (f'{end}:', f'{pad}:')
+                       for end, start, pad in _CALL_SITE.findall(assembly)}
+
+    def connect(self, blocks: list[Block]) -> None:
+        """A pad becomes the last successor of each call that it serves."""
+        if not self._sites:
+            return
+        holder = {op.text: block for block in blocks for op in block.ops
+                  if op.name == 'note'}
+        end = pad = ''
+        for block in blocks:
+            for op in block.ops:
+                if op.text in self._sites:
+                    end, pad = self._sites[op.text]
+                elif op.text == end:
+                    end = pad = ''
+            if pad and block.kind is Kind.CALL:
+                block.successors.append(holder[pad])
