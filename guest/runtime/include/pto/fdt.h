@@ -8,6 +8,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /*
  * A property of the index-th node that has this name before any "@", or NULL.
  * Its length in bytes goes to *size, unless size is NULL.
@@ -27,5 +31,9 @@ static __inline__ uint64_t pto_fdt_u64(const void *value, size_t index)
     return (uint64_t)pto_fdt_cell(value, 2 * index) << 32 |
            pto_fdt_cell(value, 2 * index + 1);
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -35,6 +35,10 @@ static __inline__ uint64_t pto_time_ns(void)
 
 /* The rest is in the C library. */
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 unsigned pto_pe_count(void);
 
 /* Call a function on every PE, this one too, and wait until all return. */
@@ -48,5 +52,9 @@ const void *pto_device_tree(void);
 
 /* Gives the call's result, or the negative of Linux's error number. */
 long pto_host_call(long number, long a0, long a1, long a2, long a3);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
