@@ -30,7 +30,8 @@ static bool core_realize_pe(PTOCoreState *s, unsigned number, Error **errp)
     qdev_prop_set_uint32(DEVICE(pe), "thread-id", number);
 
     s->pe[number] = PTO_CPU(pe);
-    pto_core_tiles_attach(s->tiles, number, &s->pe[number]->env);
+    s->pe[number]->env.core = s->tiles;
+    pto_core_tiles_attach(s->tiles, number, s->pe[number]->env.tiles);
     return qdev_realize(DEVICE(pe), NULL, errp);
 }
 
@@ -42,7 +43,7 @@ static void core_realize(DeviceState *dev, Error **errp)
         error_setg(errp, "a core runs 1 or %d PEs", PTO_PES_PER_CORE);
         return;
     }
-    s->tiles = pto_core_tiles_new(s->tile_capacity);
+    s->tiles = pto_core_tiles_new(s->core_id, s->tile_capacity);
     for (unsigned i = 0; i < s->pes; i++) {
         if (!core_realize_pe(s, i, errp)) {
             return;

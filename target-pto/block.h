@@ -113,6 +113,11 @@ static inline bool pto_state_valid(uint32_t state)
            FIELD_EX32(state, STATE, BODY) <= FIELD_EX32(state, STATE, OPEN);
 }
 
+static inline bool pto_kind_allows_reduction(PTOBlockKind kind)
+{
+    return kind == PTO_BLOCK_TILE_ELEMENT || kind == PTO_BLOCK_TILE_MEMORY;
+}
+
 static inline bool pto_state_has_target(uint32_t state)
 {
     return FIELD_EX32(state, STATE, OPEN) &&

@@ -5,14 +5,15 @@
 #include "qemu/osdep.h"
 #include "qapi/error.h"
 #include "qemu/qemu-print.h"
-#include "qemu/timer.h"
 #include "cpu.h"
-#include "system/debug.h"
 #include "disas.h"
-#include "internals.h"
-#include "accel/tcg/cpu-ops.h"
+#include "gdbstub.h"
+#include "mode.h"
+#include "pe/sysreg.h"
+#include "tcg/fpu.h"
+#include "tcg/gqm.h"
+#include "tcg/translate.h"
 #include "exec/translation-block.h"
-#include "hw/core/sysemu-cpu-ops.h"
 #include "hw/qdev-properties.h"
 #include "numeric/kernels.h"
 #include "tile/bundle.h"
@@ -34,7 +35,7 @@ static void pto_cpu_set_pc(CPUState *cs, vaddr pc)
     CPUPTOState *env = cpu_env(cs);
 
     if (pc != env->pc) {
-        pto_tiles_abandon(env);
+        pto_tiles_abandon(env->tiles);
     }
     env->pc = pc;
     env->block.state &= ~PTO_STATE_TRANSIENT;
@@ -55,11 +56,6 @@ static void pto_cpu_synchronize_from_tb(CPUState *cs,
 static int pto_cpu_mmu_index(CPUState *cs, bool ifetch)
 {
     return PTO_MMU_IDX;
-}
-
-static hwaddr pto_cpu_get_phys_page_debug(CPUState *cs, vaddr address)
-{
-    return address;
 }
 
 static void pto_cpu_disas_set_info(CPUState *cs, disassemble_info *info)
@@ -112,18 +108,13 @@ static void pto_cpu_reset_hold(Object *obj, ResetType type)
 
     memset(env, 0, offsetof(CPUPTOState, end_reset_fields));
     env->reserved_address = PTO_NO_RESERVATION;
-    env->reset_time = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
     for (unsigned ring = 0; ring < PTO_RINGS; ring++) {
         RING_REG(env, ring, ECONFIG) =
             R_ECONFIG_EXTERNAL_MASK | R_ECONFIG_TIMER_MASK;
     }
-    timer_del(PTO_CPU(obj)->timer);
-    if (env->lines) {
-        cpu_interrupt(CPU(obj), CPU_INTERRUPT_HARD);
-    }
     pto_fpu_set_state(env, 0);
-    pto_find_ram_end(env);
-    pto_tiles_reset(env);
+    pto_tiles_reset(env->tiles);
+    pto_mode_reset(PTO_CPU(obj));
 }
 
 static void pto_cpu_realize(DeviceState *dev, Error **errp)
@@ -146,7 +137,6 @@ static void pto_cpu_realize(DeviceState *dev, Error **errp)
     if (*errp) {
         return;
     }
-    cpu->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, pto_timer_expired, &cpu->env);
     pto_gdb_register(cs);
     qemu_init_vcpu(cs);
     cpu_reset(cs);
@@ -155,14 +145,21 @@ static void pto_cpu_realize(DeviceState *dev, Error **errp)
 
 static void pto_cpu_init(Object *obj)
 {
-    qdev_init_gpio_in(DEVICE(obj), pto_cpu_set_irq, PTO_INTERRUPTS);
-    pto_tiles_init(&PTO_CPU(obj)->env);
+    CPUPTOState *env = &PTO_CPU(obj)->env;
+
+    env->tiles = pto_tiles_new(env, pto_config(env), (PTORegisters) {
+        .gpr = env->gpr,
+        .dimension = env->block.dimension,
+        .fp_flags = &env->fp_status.float_exception_flags,
+        .wait = &env->wait,
+    });
+    pto_mode_init(PTO_CPU(obj));
 }
 
 static void pto_cpu_finalize(Object *obj)
 {
-    timer_free(PTO_CPU(obj)->timer);
-    pto_tiles_finalize(&PTO_CPU(obj)->env);
+    pto_mode_finalize(PTO_CPU(obj));
+    pto_tiles_free(PTO_CPU(obj)->env.tiles);
 }
 
 static void pto_max_cpu_init(Object *obj)
@@ -225,34 +222,18 @@ static const Property pto_cpu_properties[] = {
     DEFINE_PROP_UINT32("thread-id", PTOCPU, thread_id, 0),
 };
 
-static const SysemuCPUOps pto_sysemu_ops = {
-    .has_work = pto_cpu_has_work,
-    .get_phys_page_debug = pto_cpu_get_phys_page_debug,
-    .legacy_vmsd = &vmstate_pto_cpu,
-};
-
 static void pto_tcg_init(void)
 {
     pto_translate_init();
     pto_gqm_init();
-    pto_time_init();
-    pto_shutdown_init();
-    pto_vmstate_init();
+    pto_mode_tcg_init();
 }
 
-static const TCGCPUOps pto_tcg_ops = {
+static TCGCPUOps pto_tcg_ops = {
     .initialize = pto_tcg_init,
     .translate_code = pto_translate_code,
     .synchronize_from_tb = pto_cpu_synchronize_from_tb,
     .restore_state_to_opc = pto_restore_state_to_opc,
-    .cpu_exec_exit = pto_debug_exec_exit,
-    .debug_excp_handler = pto_debug_excp_handler,
-    .tlb_fill = pto_cpu_tlb_fill,
-    .cpu_exec_interrupt = pto_cpu_exec_interrupt,
-    .cpu_exec_halt = pto_cpu_exec_halt,
-    .do_interrupt = pto_cpu_do_interrupt,
-    .do_unaligned_access = pto_cpu_do_unaligned_access,
-    .do_transaction_failed = pto_cpu_do_transaction_failed,
 };
 
 static void pto_cpu_class_init(ObjectClass *oc, void *data)
@@ -285,8 +266,8 @@ static void pto_cpu_class_init(ObjectClass *oc, void *data)
     cc->gdb_write_register = pto_gdb_write_register;
     cc->gdb_arch_name = pto_gdb_arch_name;
     cc->gdb_stop_before_watchpoint = true;
-    cc->sysemu_ops = &pto_sysemu_ops;
     cc->tcg_ops = &pto_tcg_ops;
+    pto_mode_class_init(cc, &pto_tcg_ops);
 }
 
 static const TypeInfo pto_cpu_types[] = {

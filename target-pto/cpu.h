@@ -9,6 +9,9 @@
 #include "exec/cpu-defs.h"
 #include "fpu/softfloat-types.h"
 #include "block.h"
+#include "pe/config.h"
+#include "pe/sleep.h"
+#include "pe/trap.h"
 
 #define CPU_RESOLVING_TYPE TYPE_PTO_CPU
 #define TARGET_INSN_START_EXTRA_WORDS 2
@@ -17,29 +20,24 @@
 /* A PE's GPIO inputs are numbered by interrupt. */
 #define PTO_INTERRUPTS 64
 #define PTO_NO_RESERVATION UINT64_MAX
+/* Faults and interrupts go only to rings 0 and 1. */
+#define PTO_HANDLING_RINGS 2
+
+FIELD(CORE_STATE, RING, 0, 4)
+FIELD(CORE_STATE, FPU, 32, 8)
+FIELD(ECSTATE, BODY, 4, 1)
+FIELD(ECONFIG, EXTERNAL, 0, 1)
+FIELD(ECONFIG, TIMER, 1, 1)
+FIELD(EBARG0, RING, 0, 4)
+FIELD(EBARG0, VALID, 4, 1)
+FIELD(TRAPNO, NUMBER, 0, 6)
+FIELD(TRAPNO, CAUSE, 24, 24)
+FIELD(TRAPNO, HAS_ARGUMENT, 62, 1)
+FIELD(TRAPNO, ASYNCHRONOUS, 63, 1)
 
 typedef struct PTOBundle PTOBundle;
 typedef struct PTOCoreTiles PTOCoreTiles;
-typedef struct PTOKernels PTOKernels;
 typedef struct PTOTileFile PTOTileFile;
-
-/* The CPU model and its properties. The same for all PEs of a machine. */
-typedef struct PTOConfig {
-    bool compat;
-    bool handoff;
-    bool live_accounting;
-    int kernel_path; /* PTOKernelPath */
-    const PTOKernels *kernels;
-} PTOConfig;
-
-/* What a halted PE is waiting for. */
-typedef enum PTOWait {
-    PTO_WAIT_NONE,
-    PTO_WAIT_INTERRUPT,  /* BWI */
-    PTO_WAIT_COLLECTIVE, /* other PEs */
-    PTO_WAIT_HOST,       /* a host call, such as a read of the console */
-    PTO_WAIT_RESET,      /* nothing: it has exited */
-} PTOWait;
 
 /* A ring's context registers, and the rest of the context saved there. */
 typedef struct PTORing {
@@ -56,7 +54,7 @@ typedef struct PTOPendingTrap {
     bool keep_context; /* an ACRE failed, and can be tried again */
 } PTOPendingTrap;
 
-typedef struct CPUArchState {
+struct CPUArchState {
     uint64_t gpr[PTO_GPRS];
     uint64_t queue[PTO_QUEUES][PTO_QUEUE_DEPTH]; /* newest first */
     uint64_t pc;
@@ -90,7 +88,7 @@ typedef struct CPUArchState {
     uint64_t ram_end; /* all below is plain RAM */
     PTOTileFile *tiles;
     PTOCoreTiles *core; /* set by the board, before it realizes the PE */
-} CPUPTOState;
+};
 
 struct ArchCPU {
     CPUState parent_obj;
@@ -117,64 +115,24 @@ static inline const PTOConfig *pto_config(CPUPTOState *env)
     return &env_archcpu(env)->cfg;
 }
 
+#define RING_REG(env, r, name) \
+    ((env)->ring[r].regs[PTO_SR_##name - PTO_SR_ECSTATE])
+
+static inline unsigned pto_ring(const CPUPTOState *env)
+{
+    return FIELD_EX64(env->core_state, CORE_STATE, RING);
+}
+
+/* The ring that this PE's faults and interrupts go to. */
+static inline unsigned pto_handling_ring(const CPUPTOState *env)
+{
+    return pto_ring(env) != 0;
+}
+
 /* Write a GPR from outside the guest, which sets ra's hidden copy too. */
 void pto_set_gpr(CPUPTOState *env, unsigned number, uint64_t value);
 
-/*
- * To sleep, a PE stores why in env->wait, where its waker can see it, and then
- * calls pto_cpu_sleep(). Once woken it runs the instruction at TPC, which a
- * nonzero @ra first sets back to the current one.
- */
-G_NORETURN void pto_cpu_sleep(CPUPTOState *env, uintptr_t ra);
-/* From any thread. Takes the BQL unless the caller holds it. */
-void pto_cpu_wake(CPUPTOState *env);
-
-/* trap.c: @ra is the helper's return address, or 0 if env is up to date. */
-G_NORETURN void G_GNUC_PRINTF(5, 6)
-pto_raise(CPUPTOState *env, PTOTrap trap, uint64_t argument, uintptr_t ra,
-          const char *reason, ...);
-/* The same with TPC as the argument. */
-G_NORETURN void G_GNUC_PRINTF(4, 5)
-pto_raise_here(CPUPTOState *env, PTOTrap trap, uintptr_t ra,
-               const char *reason, ...);
-
-/* report.c: say why, then exit with 1 or stop for the debugger. */
-G_NORETURN void G_GNUC_PRINTF(3, 4)
-pto_stop_machine(CPUPTOState *env, uintptr_t ra, const char *reason, ...);
-
-/* deadlock.c: the board says whether a device may yet interrupt PE0. */
-void pto_deadlock_init(bool (*may_interrupt)(void *opaque), void *opaque);
-
-/* shutdown.c: under the BQL, after a device may have asked to exit or reset. */
-void pto_note_ending(void);
-
-/* debug.c: on a PE's thread, before it may ask for a shutdown. */
-void pto_replay_sync(void);
-
-/* interrupt.c: whether the timer that can reach this PE is set. */
-bool pto_timer_armed(CPUPTOState *env);
-
-/*
- * hostcall.c: env is up to date, with TPC at the ACRC. The caller steps over
- * it on return, so a call that sleeps is made again.
- */
-void pto_host_call(CPUPTOState *env);
-
-/* fpu_helper.c */
-uint64_t pto_fpu_state(CPUPTOState *env);
-void pto_fpu_set_state(CPUPTOState *env, uint64_t core_state);
-
-/* The sticky flags, as PTO_FLAG_*, among other bits. */
-static inline unsigned pto_fpu_flags(CPUPTOState *env)
-{
-    return env->fp_status.float_exception_flags;
-}
-
-static inline void pto_fpu_raise(CPUPTOState *env, unsigned flags)
-{
-    env->fp_status.float_exception_flags |= flags;
-}
-
+/* The rare translation flags, for interrupts and breakpoints. */
 uint32_t pto_tb_conditions(CPUPTOState *env);
 
 static inline void cpu_get_tb_cpu_state(CPUPTOState *env, vaddr *pc,

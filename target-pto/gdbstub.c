@@ -7,8 +7,9 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "system/debug.h"
-#include "internals.h"
+#include "gdbstub.h"
+#include "pe/debug.h"
+#include "pe/sysreg.h"
 #include "exec/gdbstub.h"
 #include "gdbstub/helpers.h"
 #include "tile/inspect.h"
@@ -48,7 +49,7 @@ static const char *const counter_names[] = {
 
 static uint64_t read_counter(CPUPTOState *env, unsigned counter)
 {
-    const PTOTileProfile *profile = pto_inspect_profile(env);
+    const PTOTileProfile *profile = pto_inspect_profile(env->tiles);
     const uint64_t values[ARRAY_SIZE(counter_names)] = {
         profile->bundles, profile->last_op, profile->loaded, profile->stored,
         profile->peak,

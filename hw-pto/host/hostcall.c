@@ -11,7 +11,8 @@
 #include "cpu.h"
 #include "hostcall.h"
 #include "hostfile.h"
-#include "internals.h"
+#include "system/shutdown.h"
+#include "system/trap.h"
 
 enum {
     CALL_UNLINKAT = 35,
@@ -292,7 +293,7 @@ static int64_t dispatch(CPUPTOState *env, uint64_t number, const uint64_t *arg)
     }
 }
 
-void pto_host_call(CPUPTOState *env)
+static void host_call(CPUPTOState *env)
 {
     uint64_t number = env->gpr[host.number_register];
     const uint64_t *arg = &env->gpr[PTO_REG_A0];
@@ -341,5 +342,6 @@ void pto_host_init(const PTOHostConsoleOps *console, void *opaque,
     host.console = console;
     host.opaque = opaque;
     host.number_register = number_register;
+    pto_set_host_call(host_call);
     qemu_register_reset(host_reset, NULL);
 }

@@ -1,5 +1,4 @@
 pto_ss.add(files(
-  'deadlock.c',
   'report.c',
   'symbols.c',
 ))

@@ -1,18 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Explaining a fault, and stopping the machine for one that is fatal
+ * Explaining a fault
  */
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
 #include "qemu/log.h"
-#include "qemu/main-loop.h"
 #include "cpu.h"
-#include "system/debug.h"
 #include "disas.h"
-#include "internals.h"
+#include "observe/report.h"
 #include "tcg/memory.h"
 #include "observe/symbols.h"
-#include "exec/exec-all.h"
 #include "isa/print.h"
 
 /* A longer way from BPC to TPC is no header, and is left out. */
@@ -112,32 +109,9 @@ void pto_log_fault(CPUPTOState *env, PTOTrap trap, const char *reason)
     }
 }
 
-void pto_stop_machine(CPUPTOState *env, uintptr_t ra, const char *reason, ...)
+void pto_report(CPUPTOState *env, const char *what)
 {
-    CPUState *cs = env_cpu(env);
+    g_autofree char *report = describe(env, what);
 
-    pto_unwind(env, ra);
-    /* Leaving the CPU loop unlocks it. */
-    if (!bql_locked()) {
-        bql_lock();
-    }
-    if (!pto_machine_is_ending()) {
-        char *what, *report;
-        va_list args;
-
-        va_start(args, reason);
-        what = g_strdup_vprintf(reason, args);
-        va_end(args);
-        report = describe(env, what);
-        error_report("%s", report);
-        g_free(report);
-        g_free(what);
-
-        pto_debug_stop_if_attached(cs);
-        pto_end_machine(EXIT_FAILURE);
-    }
-    env->wait = PTO_WAIT_RESET;
-    cs->halted = 1;
-    cs->exception_index = EXCP_HLT;
-    cpu_loop_exit(cs);
+    error_report("%s", report);
 }

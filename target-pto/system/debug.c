@@ -12,7 +12,7 @@
 #include "qemu/timer.h"
 #include "cpu.h"
 #include "system/debug.h"
-#include "internals.h"
+#include "observe/report.h"
 #include "exec/exec-all.h"
 #include "exec/gdbstub.h"
 #include "gdbstub/internals.h"
@@ -58,7 +58,7 @@ void pto_debug_set_pc(CPUPTOState *env, uint64_t pc)
 {
     PTOBlock *block = &env->block;
 
-    pto_tiles_abandon(env);
+    pto_tiles_abandon(env->tiles);
     if (left.env == env && left.pc == pc) {
         *block = left.block;
         env->pc = pc;

@@ -6,18 +6,7 @@
 #define PTO_DEBUG_H
 
 #include "cpu.h"
-
-/*
- * Set by the debugger while it steps by source lines or runs to a breakpoint.
- * It is then not shown the visits that only commit the block before.
- */
-extern bool pto_debug_hide_commits;
-
-void pto_debug_init(void);
-
-/* TPC, unless that is hidden. */
-uint64_t pto_debug_pc(CPUPTOState *env);
-void pto_debug_set_pc(CPUPTOState *env, uint64_t pc);
+#include "pe/debug.h"
 
 void pto_debug_excp_handler(CPUState *cs);
 void pto_debug_exec_exit(CPUState *cs);
@@ -30,5 +19,8 @@ void pto_debug_let_time_pass(CPUState *cs);
 
 /* Does not return if a debugger is attached. env is up to date. */
 void pto_debug_stop_if_attached(CPUState *cs);
+
+/* On a PE's thread, before it may ask for a shutdown. */
+void pto_replay_sync(void);
 
 #endif

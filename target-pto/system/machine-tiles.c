@@ -8,6 +8,7 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
+#include "cpu.h"
 #include "migration/qemu-file-types.h"
 #include "migration/vmstate.h"
 #include "tile/state.h"
@@ -149,7 +150,7 @@ static int file_pre_load(void *opaque)
     SavedFile *saved = opaque;
 
     *saved = (SavedFile) { .parent = saved->parent };
-    pto_tiles_reset(saved->parent->run.env);
+    pto_tiles_reset(saved->parent);
     return 0;
 }
 

@@ -1,4 +1,6 @@
 pto_system_ss.add(files(
+  'cpu.c',
+  'deadlock.c',
   'debug.c',
   'interrupt.c',
   'machine-tiles.c',

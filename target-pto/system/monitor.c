@@ -5,7 +5,9 @@
 #include "qemu/osdep.h"
 #include <float.h>
 #include "cpu.h"
-#include "internals.h"
+#include "gdbstub.h"
+#include "observe/report.h"
+#include "pe/sysreg.h"
 #include "observe/symbols.h"
 #include "monitor/hmp-target.h"
 #include "monitor/monitor.h"
@@ -87,7 +89,7 @@ static void append_wait(GString *text, CPUPTOState *env)
     PTOTileOp op;
     unsigned party;
 
-    if (pto_inspect_waiting(env, &op, &party)) {
+    if (pto_inspect_waiting(env->tiles, &op, &party)) {
         g_string_append_printf(text, "\nwaiting at the collective %s of PEs %s",
                                pto_op_name(op), pto_mask_text(party).text);
     } else if (waits[env->wait]) {
@@ -120,8 +122,8 @@ static void describe_block(GString *text, CPUState *cs, const QDict *arguments)
 static const PTOTile *tile_by_number(CPUPTOState *env, unsigned number)
 {
     return number < PTO_LOCAL_TILES
-               ? pto_inspect_local(env, number)
-               : pto_inspect_shared(env, number - PTO_LOCAL_TILES);
+               ? pto_inspect_local(env->tiles, number)
+               : pto_inspect_shared(env->tiles, number - PTO_LOCAL_TILES);
 }
 
 static char *tile_name(unsigned number)
@@ -149,7 +151,7 @@ static void append_descriptor(GString *text, const char *name,
 static void list_tiles(GString *text, CPUState *cs, const QDict *arguments)
 {
     CPUPTOState *env = cpu_env(cs);
-    PTOTileUsage usage = pto_inspect_usage(env);
+    PTOTileUsage usage = pto_inspect_usage(env->tiles);
 
     g_string_append_printf(
         text, "PE%d: capacity %u bytes; Local tiles hold %u, Shared %u%s\n",

@@ -4,7 +4,9 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "internals.h"
+#include "pe/sysreg.h"
+#include "system/interrupt.h"
+#include "tcg/fpu.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "tile/core.h"

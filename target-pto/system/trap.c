@@ -5,7 +5,12 @@
 #include "qemu/osdep.h"
 #include "qemu/log.h"
 #include "cpu.h"
-#include "internals.h"
+#include "observe/report.h"
+#include "pe/sysreg.h"
+#include "system/shutdown.h"
+#include "system/trap.h"
+#include "tcg/block_helper.h"
+#include "tcg/translate.h"
 #include "exec/cpu_ldst.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
@@ -14,6 +19,7 @@
 
 #define ACRC_LENGTH 4
 #define HOST_REQUEST 1
+#define REASON_MAX 512
 /* Give up after this many faults with no ACRE and no progress between them. */
 #define HANDLER_FAULT_LIMIT 256
 
@@ -98,7 +104,6 @@ void pto_take_interrupt(CPUPTOState *env, unsigned number)
 
 /* Faults */
 
-/* Bring env up to date. False if it already was, as @ra is 0. */
 bool pto_unwind(CPUPTOState *env, uintptr_t ra)
 {
     CPUState *cs = env_cpu(env);
@@ -173,7 +178,7 @@ static G_NORETURN void raise_fault(CPUPTOState *env, PTOTrap trap,
 void pto_raise(CPUPTOState *env, PTOTrap trap, uint64_t argument, uintptr_t ra,
                const char *reason, ...)
 {
-    char text[PTO_REASON_MAX];
+    char text[REASON_MAX];
 
     FORMAT_REASON(text, reason);
     pto_unwind(env, ra);
@@ -183,7 +188,7 @@ void pto_raise(CPUPTOState *env, PTOTrap trap, uint64_t argument, uintptr_t ra,
 void pto_raise_here(CPUPTOState *env, PTOTrap trap, uintptr_t ra,
                     const char *reason, ...)
 {
-    char text[PTO_REASON_MAX];
+    char text[REASON_MAX];
 
     FORMAT_REASON(text, reason);
     pto_unwind(env, ra);
@@ -225,9 +230,16 @@ void helper_ebreak(CPUPTOState *env, uint32_t tag)
 
 /* Requests */
 
+static void (*host_call)(CPUPTOState *env);
+
+void pto_set_host_call(void (*call)(CPUPTOState *env))
+{
+    host_call = call;
+}
+
 static bool calls_host(CPUPTOState *env, unsigned request)
 {
-    return request == HOST_REQUEST &&
+    return request == HOST_REQUEST && host_call &&
            (!RING_REG(env, pto_handling_ring(env), EVBASE) ||
             (pto_config(env)->compat && pto_ring(env) <= 1)); /* C11 */
 }
@@ -238,7 +250,7 @@ void helper_acrc(CPUPTOState *env, uint32_t request)
     unsigned to = request == 1;
 
     if (calls_host(env, request)) {
-        pto_host_call(env);
+        host_call(env);
         env->pc += ACRC_LENGTH;
         return;
     }

@@ -4,7 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "internals.h"
+#include "tcg/block_helper.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "tile/bundle.h"
@@ -24,7 +24,7 @@ void helper_header_command(CPUPTOState *env, uint64_t word0, uint64_t word1)
 void helper_bundle(CPUPTOState *env, const void *bundle)
 {
     env->running_bundle = bundle;
-    pto_bundle_run(env, bundle, GETPC());
+    pto_bundle_run(env->tiles, bundle, GETPC());
 }
 
 /*
@@ -49,7 +49,7 @@ void pto_commit(CPUPTOState *env, uint64_t next, uintptr_t ra)
         PTOBundle bundle = { .header = *header };
 
         pto_bundle_check(&bundle, pto_config(env));
-        pto_bundle_run(env, &bundle, ra);
+        pto_bundle_run(env->tiles, &bundle, ra);
     }
     if (header->control & PTO_CATR_TRAP) {
         block->state &= PTO_STATE_LASTING;

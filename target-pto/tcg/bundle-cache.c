@@ -7,8 +7,7 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/crc32c.h"
-#include "internals.h"
-#include "tile/bundle.h"
+#include "tcg/bundle-cache.h"
 
 #define MAX_BUNDLES 65536
 

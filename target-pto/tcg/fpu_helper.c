@@ -8,7 +8,7 @@
 #include "qemu/osdep.h"
 #include <math.h>
 #include "cpu.h"
-#include "internals.h"
+#include "tcg/fpu.h"
 #include "exec/helper-proto.h"
 #include "fpu/softfloat.h"
 #include "numeric/host-fpu.h"

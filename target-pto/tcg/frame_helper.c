@@ -5,7 +5,6 @@
 #include "qemu/osdep.h"
 #include "qemu/units.h"
 #include "cpu.h"
-#include "internals.h"
 #include "tcg/memory.h"
 #include "exec/cpu_ldst.h"
 #include "exec/exec-all.h"

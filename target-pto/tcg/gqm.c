@@ -5,7 +5,7 @@
 #include "qemu/osdep.h"
 #include "qemu/lockable.h"
 #include "cpu.h"
-#include "internals.h"
+#include "tcg/gqm.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "migration/vmstate.h"

@@ -4,7 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "internals.h"
+#include "tcg/translate.h"
 #include "tcg/memory.h"
 #include "exec/cpu_ldst.h"
 #include "exec/cputlb.h"

@@ -46,4 +46,16 @@ static inline void pto_note_store(CPUPTOState *env, uint64_t address,
     }
 }
 
+void pto_find_ram_end(CPUPTOState *env);
+bool pto_cpu_tlb_fill(CPUState *cs, vaddr address, int size,
+                      MMUAccessType type, int mmu_idx, bool probe,
+                      uintptr_t ra);
+G_NORETURN void pto_cpu_do_unaligned_access(CPUState *cs, vaddr address,
+                                            MMUAccessType type, int mmu_idx,
+                                            uintptr_t ra);
+void pto_cpu_do_transaction_failed(CPUState *cs, hwaddr physaddr, vaddr address,
+                                   unsigned size, MMUAccessType type,
+                                   int mmu_idx, MemTxAttrs attrs,
+                                   MemTxResult response, uintptr_t ra);
+
 #endif

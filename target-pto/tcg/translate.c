@@ -8,7 +8,9 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "internals.h"
+#include "tcg/bundle-cache.h"
+#include "tcg/gqm.h"
+#include "tcg/translate.h"
 #include "exec/helper-proto.h"
 #include "exec/helper-gen.h"
 #include "exec/translation-block.h"

@@ -7,7 +7,8 @@
  */
 #include "qemu/osdep.h"
 #include "exec/translation-block.h"
-#include "exec/exec-all.h"
+#include "exec/cpu-common.h"
+#include "pe/trap.h"
 #include "state.h"
 #include "trace.h"
 
@@ -21,9 +22,10 @@ static const struct {
 #undef RULE
 };
 
-void pto_run_raise(CPUPTOState *env, PTOTileOp op, uintptr_t ra)
+void pto_run_raise(PTOTileFile *file, PTOTileOp op, uintptr_t ra)
 {
-    const PTOFault *fault = &env->tiles->run.fault;
+    CPUPTOState *env = file->run.env;
+    const PTOFault *fault = &file->run.fault;
     char reason[sizeof(fault->values) + 160];
 
     snprintf(reason, sizeof(reason), "%s: %s [%s: %s]", pto_op_name(op),
@@ -45,7 +47,7 @@ void pto_run_raise(CPUPTOState *env, PTOTileOp op, uintptr_t ra)
 
 void *pto_scratch(PTORun *run, uint32_t size)
 {
-    PTOTileFile *file = run->env->tiles;
+    PTOTileFile *file = run->file;
 
     g_assert(file->held_count < PTO_MAX_HELD);
     return file->held[file->held_count++] = pto_pool_take(&file->pool,
@@ -67,18 +69,15 @@ void pto_run_tidy(PTOTileFile *file)
 
 /* What the steps work on, in the host's registers. */
 typedef struct Step {
-    CPUPTOState *env;
     PTOTileFile *file;
     const PTOBundle *bundle;
     unsigned sources, results;
 } Step;
 
 static inline QEMU_ALWAYS_INLINE
-Step step_of(CPUPTOState *env, const PTOBundle *bundle)
+Step step_of(PTOTileFile *file, const PTOBundle *bundle)
 {
-    return (Step) {
-        env, env->tiles, bundle, bundle->source_count, bundle->result_count,
-    };
+    return (Step) { file, bundle, bundle->source_count, bundle->result_count };
 }
 
 static inline QEMU_ALWAYS_INLINE
@@ -95,9 +94,9 @@ void begin(Step s, CPUPTOState *host, uintptr_t ra)
     run->quarters = s.bundle->mask & s.file->self;
     run->added = s.bundle->charge;
     run->live = 0;
-    run->scalar[0] = s.env->gpr[s.bundle->scalar[0]];
-    run->scalar[1] = s.env->gpr[s.bundle->scalar[1]];
-    run->scalar[2] = s.env->gpr[s.bundle->scalar[2]];
+    run->scalar[0] = run->registers.gpr[s.bundle->scalar[0]];
+    run->scalar[1] = run->registers.gpr[s.bundle->scalar[1]];
+    run->scalar[2] = run->registers.gpr[s.bundle->scalar[2]];
     for (unsigned n = 0; n < s.sources; n++) {
         run->src[n] = run->entry[n] = pto_entry(s.file, s.bundle->source[n]);
     }
@@ -139,7 +138,7 @@ static inline QEMU_ALWAYS_INLINE
 bool check_operands(Step s)
 {
     PTORun *run = &s.file->run;
-    const uint16_t *lb = s.env->block.dimension;
+    const uint16_t *lb = run->registers.dimension;
     /* Three loads: a wide one would wait for the three stores just made. */
     uint64_t dimensions = (lb[0] | (uint64_t)qatomic_read(&lb[1]) << 16 |
                            (uint64_t)lb[2] << 32) & s.bundle->dimension_mask;
@@ -167,7 +166,7 @@ bool check_operands(Step s)
 static inline QEMU_ALWAYS_INLINE
 bool check_capacity(Step s)
 {
-    const PTOCoreTiles *core = s.env->core;
+    const PTOCoreTiles *core = s.file->core;
     PTORun *run = &s.file->run;
 
     if (likely(!s.file->peak_count && !s.file->profiled &&
@@ -264,15 +263,15 @@ void commit(Step s)
     run->owned = 0;
 }
 
-PTORun *pto_run_begin(CPUPTOState *env, const PTOBundle *bundle,
+PTORun *pto_run_begin(PTOTileFile *file, const PTOBundle *bundle,
                       CPUPTOState *host, uintptr_t ra)
 {
-    PTORun *run = &env->tiles->run;
+    PTORun *run = &file->run;
 
-    begin(step_of(env, bundle), host, ra);
+    begin(step_of(file, bundle), host, ra);
     run->new_shared.size = 0;
     for (unsigned n = 0; n < bundle->shared_count; n++) {
-        run->shared[n] = &env->core->shared[bundle->header.shared[n].id];
+        run->shared[n] = &file->core->shared[bundle->header.shared[n].id];
     }
     return run;
 }
@@ -283,18 +282,18 @@ bool pto_run_check(PTORun *run)
         pto_bundle_explain(run->bundle, run->config, &run->fault);
         return false;
     }
-    return check(step_of(run->env, run->bundle));
+    return check(step_of(run->file, run->bundle));
 }
 
 bool pto_run_probe(PTORun *run)
 {
-    return probe(step_of(run->env, run->bundle));
+    return probe(step_of(run->file, run->bundle));
 }
 
 void pto_run_compute(PTORun *run)
 {
     if (run->quarters) {
-        compute(step_of(run->env, run->bundle));
+        compute(step_of(run->file, run->bundle));
         return;
     }
     for (unsigned n = 0; n < run->bundle->result_count; n++) {
@@ -305,11 +304,11 @@ void pto_run_compute(PTORun *run)
 
 void pto_run_commit(PTORun *run)
 {
-    commit(step_of(run->env, run->bundle));
+    commit(step_of(run->file, run->bundle));
 }
 
 /* A PE outside the mask only keeps its names in step with the others. */
-static void run_outside_mask(CPUPTOState *env, const PTOBundle *bundle,
+static void run_outside_mask(PTOTileFile *file, const PTOBundle *bundle,
                              uintptr_t ra)
 {
     PTORun *run;
@@ -317,25 +316,25 @@ static void run_outside_mask(CPUPTOState *env, const PTOBundle *bundle,
     if (!bundle->schema || !bundle->result_count) {
         return;
     }
-    run = pto_run_begin(env, bundle, env, ra);
+    run = pto_run_begin(file, bundle, file->run.env, ra);
     pto_describe_undefined(run);
     if (!pto_capacity_check(run)) {
-        pto_run_raise(env, bundle->op, ra);
+        pto_run_raise(file, bundle->op, ra);
     }
     pto_run_compute(run);
     pto_run_commit(run);
 }
 
 static void __attribute__((noinline))
-run_unusual(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
+run_unusual(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 {
-    if (bundle->party & env->tiles->self) {
-        pto_collective_run(env, bundle, ra);
-    } else if (!(bundle->mask & env->tiles->self)) {
-        run_outside_mask(env, bundle, ra);
+    if (bundle->party & file->self) {
+        pto_collective_run(file, bundle, ra);
+    } else if (!(bundle->mask & file->self)) {
+        run_outside_mask(file, bundle, ra);
     } else {
-        pto_bundle_explain(bundle, pto_config(env), &env->tiles->run.fault);
-        pto_run_raise(env, bundle->op, ra);
+        pto_bundle_explain(bundle, file->run.config, &file->run.fault);
+        pto_run_raise(file, bundle->op, ra);
     }
 }
 
@@ -344,21 +343,21 @@ void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
 {
     s.sources = sources;
     s.results = results;
-    begin(s, s.env, ra);
+    begin(s, s.file->run.env, ra);
     if (unlikely(!check(s) || !probe(s))) {
-        pto_run_raise(s.env, s.bundle->op, ra);
+        pto_run_raise(s.file, s.bundle->op, ra);
     }
     compute(s);
     commit(s);
 }
 
-void pto_bundle_run(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
+void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 {
-    Step s = step_of(env, bundle);
+    Step s = step_of(file, bundle);
 
     if (unlikely(bundle->party || !bundle->schema ||
                  !(bundle->mask & s.file->self))) {
-        run_unusual(env, bundle, ra);
+        run_unusual(file, bundle, ra);
         return;
     }
     switch (s.results == 1 ? s.sources : UINT_MAX) {

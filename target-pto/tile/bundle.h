@@ -5,7 +5,9 @@
 #ifndef PTO_TILE_BUNDLE_H
 #define PTO_TILE_BUNDLE_H
 
-#include "cpu.h"
+#include "pe/config.h"
+#include "pe/pe.h"
+#include "pe/registers.h"
 #include "header.h"
 #include "tile.h"
 
@@ -13,7 +15,9 @@
 #define PTO_MAX_RESULTS 3
 #define PTO_MAX_SCALARS 3
 
+typedef struct PTOBundle PTOBundle;
 typedef struct PTOSchema PTOSchema;
+typedef struct PTOTileFile PTOTileFile;
 
 /* Owns no memory, so it may be copied and need not be freed. */
 struct PTOBundle {
@@ -54,14 +58,16 @@ void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config);
  * Completes the bundle, or raises its fault with nothing changed, or leaves
  * the CPU loop so that the committing instruction runs again.
  */
-void pto_bundle_run(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra);
+void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra);
 
-void pto_tiles_init(CPUPTOState *env);
-void pto_tiles_reset(CPUPTOState *env);
-void pto_tiles_finalize(CPUPTOState *env);
+/* The tile state of the PE @env. */
+PTOTileFile *pto_tiles_new(CPUPTOState *env, const PTOConfig *config,
+                           PTORegisters registers);
+void pto_tiles_reset(PTOTileFile *file);
+void pto_tiles_free(PTOTileFile *file);
 
 /* Takes a stopped PE out of its collective, when a debugger moves it on. */
-void pto_tiles_abandon(CPUPTOState *env);
+void pto_tiles_abandon(PTOTileFile *file);
 
 /* Describes a PTOTileFile.  It must follow env->wait in a saved state. */
 extern const VMStateDescription vmstate_pto_tiles;

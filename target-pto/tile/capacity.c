@@ -22,12 +22,12 @@ refuse_read(PTORun *run, const PTOTile *tile, uint32_t live)
     }
     return pto_refuse(&run->fault, PTO_RULE_LIVE,
                       "reading %s shows that %u bytes were live at once, of %u",
-                      pto_source_name(run, n), live, run->env->core->capacity);
+                      pto_source_name(run, n), live, run->file->core->capacity);
 }
 
 static bool __attribute__((noinline)) check_reads(PTORun *run)
 {
-    const PTOTileFile *file = run->env->tiles;
+    const PTOTileFile *file = run->file;
 
     for (unsigned peak = file->peak_count; peak--;) {
         const PTOTile *uncounted = NULL;
@@ -42,7 +42,7 @@ static bool __attribute__((noinline)) check_reads(PTORun *run)
         if (!uncounted) {
             break;
         }
-        if (live > run->env->core->capacity) {
+        if (live > run->file->core->capacity) {
             return refuse_read(run, uncounted, live);
         }
     }
@@ -70,9 +70,9 @@ static uint32_t list_reads(PTORun *run, unsigned sources)
 bool pto_capacity_check(PTORun *run)
 {
     const PTOBundle *bundle = run->bundle;
-    PTOTileFile *file = run->env->tiles;
-    uint32_t capacity = run->env->core->capacity;
-    uint32_t shared = qatomic_read(&run->env->core->charge);
+    PTOTileFile *file = run->file;
+    uint32_t capacity = run->file->core->capacity;
+    uint32_t shared = qatomic_read(&run->file->core->charge);
     bool reads = (bundle->mask | bundle->party) & file->self;
     uint32_t read = list_reads(run, reads ? bundle->reads : 0);
     uint32_t kept = file->charge;
@@ -139,7 +139,7 @@ static void __attribute__((noinline)) merge_peaks(PTOTileFile *file)
 
 void pto_capacity_commit(PTORun *run)
 {
-    PTOTileFile *file = run->env->tiles;
+    PTOTileFile *file = run->file;
     uint32_t live = run->live, highest = MAX(file->profile.peak, live);
     unsigned peaks = file->peak_count;
 

@@ -209,7 +209,7 @@ static bool resolve_shape(PTORun *run)
     for (unsigned n = 0; n < ARRAY_SIZE(lb); n++) {
         bool given = bundle->header.dimensions & BIT(n);
 
-        lb[n] = given ? run->env->block.dimension[n] : mode == PTO_DIMS_OWN;
+        lb[n] = given ? run->registers.dimension[n] : mode == PTO_DIMS_OWN;
         if (unlikely(given && !lb[n]) && mode == PTO_DIMS_SHAPE) {
             return pto_check_nonzero_dimensions(run, BIT(n));
         }
@@ -297,7 +297,7 @@ bool pto_check_nonzero_dimensions(PTORun *run, unsigned dimensions)
 {
     dimensions &= run->bundle->header.dimensions;
     for (unsigned n = 0; n < PTO_DIMENSIONS; n++) {
-        if (dimensions & BIT(n) && !run->env->block.dimension[n]) {
+        if (dimensions & BIT(n) && !run->registers.dimension[n]) {
             return pto_refuse(&run->fault, PTO_RULE_DIMENSIONS, "LB%u is zero",
                               n);
         }

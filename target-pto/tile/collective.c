@@ -12,7 +12,7 @@
 #include "qemu/main-loop.h"
 #include "qemu/processor.h"
 #include "qemu/timer.h"
-#include "exec/exec-all.h"
+#include "pe/sleep.h"
 #include "state.h"
 #include "trace.h"
 
@@ -41,7 +41,7 @@ typedef struct Meeting {
 
 static unsigned pe_of(const PTORun *run)
 {
-    return run->env->tiles->pe;
+    return run->file->pe;
 }
 
 static bool same_shared(const PTOHeader *a, const PTOHeader *b)
@@ -123,41 +123,40 @@ static bool take_job(PTOTileFile *file)
 }
 
 /* Matrix products touch no memory, so any thread may compute them. */
-static void compute_in_parallel(const Meeting *meeting, CPUPTOState *env)
+static void compute_in_parallel(const Meeting *meeting, PTOTileFile *file)
 {
-    PTOCoreTiles *core = env->core;
+    PTOCoreTiles *core = file->core;
 
     for (unsigned n = 0; n < meeting->count; n++) {
-        qatomic_store_release(&meeting->runs[n]->env->tiles->job, JOB_OFFERED);
+        qatomic_store_release(&meeting->runs[n]->file->job, JOB_OFFERED);
     }
     WITH_QEMU_LOCK_GUARD(&core->lock) {
         qemu_cond_broadcast(&core->news);
     }
-    take_job(env->tiles);
+    take_job(file);
     for (unsigned n = 0; n < meeting->count; n++) {
-        take_job(meeting->runs[n]->env->tiles);
+        take_job(meeting->runs[n]->file);
     }
     for (unsigned n = 0; n < meeting->count; n++) {
-        while (qatomic_load_acquire(&meeting->runs[n]->env->tiles->job)) {
+        while (qatomic_load_acquire(&meeting->runs[n]->file->job)) {
             g_thread_yield();
         }
     }
 }
 
-static void begin_all(Meeting *meeting, CPUPTOState *env,
+static void begin_all(Meeting *meeting, PTOTileFile *file,
                       const PTOBundle *bundle, uintptr_t ra)
 {
-    PTOCoreTiles *core = env->core;
+    PTOCoreTiles *core = file->core;
 
     meeting->count = 0;
     for (unsigned pe = 0; pe < PTO_QUARTERS; pe++) {
-        CPUPTOState *peer = core->pes[pe];
+        PTOTileFile *peer = core->pes[pe];
 
-        if (peer && bundle->party & peer->tiles->self) {
+        if (peer && bundle->party & peer->self) {
             meeting->runs[meeting->count++] =
-                pto_run_begin(peer,
-                              peer == env ? bundle : &peer->tiles->waiting_for,
-                              env, ra);
+                pto_run_begin(peer, peer == file ? bundle : &peer->waiting_for,
+                              file->run.env, ra);
         }
     }
 }
@@ -183,7 +182,7 @@ static void share_fault(const Meeting *meeting, const PTORun *failed)
  */
 static bool settle(const PTORun *first, bool passed, uint32_t charge)
 {
-    PTOCoreTiles *core = first->env->core;
+    PTOCoreTiles *core = first->file->core;
 
     QEMU_LOCK_GUARD(&core->lock);
     if (core->charge != charge) {
@@ -195,15 +194,15 @@ static bool settle(const PTORun *first, bool passed, uint32_t charge)
     return true;
 }
 
-static PTOMeeting complete_for_all(Meeting *meeting, CPUPTOState *env,
+static PTOMeeting complete_for_all(Meeting *meeting, PTOTileFile *file,
                                    const PTOBundle *bundle, uintptr_t ra)
 {
     const PTORun *failed;
     uint32_t charge;
 
     do {
-        charge = qatomic_load_acquire(&env->core->charge);
-        begin_all(meeting, env, bundle, ra);
+        charge = qatomic_load_acquire(&file->core->charge);
+        begin_all(meeting, file, bundle, ra);
         failed = check_all(meeting);
     } while (!settle(meeting->runs[0], !failed, charge));
     if (failed) {
@@ -212,7 +211,7 @@ static PTOMeeting complete_for_all(Meeting *meeting, CPUPTOState *env,
     }
 
     if (pto_op_unit(bundle->op) == PTO_UNIT_CUBE) {
-        compute_in_parallel(meeting, env);
+        compute_in_parallel(meeting, file);
     } else {
         for (unsigned n = 0; n < meeting->count; n++) {
             pto_run_compute(meeting->runs[n]);
@@ -232,12 +231,12 @@ static void release_all(const Meeting *meeting, PTOCoreTiles *core,
 
     WITH_QEMU_LOCK_GUARD(&core->lock) {
         for (unsigned n = 0; n < meeting->count; n++) {
-            CPUPTOState *env = meeting->runs[n]->env;
+            PTOTileFile *file = meeting->runs[n]->file;
 
-            if (qatomic_read(&env->wait) == PTO_WAIT_COLLECTIVE) {
-                asleep[sleepers++] = env;
+            if (qatomic_read(file->run.registers.wait) == PTO_WAIT_COLLECTIVE) {
+                asleep[sleepers++] = file->run.env;
             }
-            qatomic_store_release(&env->tiles->meeting, outcome);
+            qatomic_store_release(&file->meeting, outcome);
         }
     }
     qemu_cond_broadcast(&core->news);
@@ -250,19 +249,19 @@ static void release_all(const Meeting *meeting, PTOCoreTiles *core,
 }
 
 /* Returns whether this PE is the last.  If not, it now counts as waiting. */
-static bool arrive(CPUPTOState *env, const PTOBundle *bundle)
+static bool arrive(PTOTileFile *file, const PTOBundle *bundle)
 {
-    PTOCoreTiles *core = env->core;
+    PTOCoreTiles *core = file->core;
 
     QEMU_LOCK_GUARD(&core->lock);
     for (unsigned pe = 0; pe < PTO_QUARTERS; pe++) {
-        const CPUPTOState *peer = core->pes[pe];
+        const PTOTileFile *peer = core->pes[pe];
 
-        if (peer && peer != env && bundle->party & peer->tiles->self &&
-            (qatomic_read(&peer->tiles->meeting) != PTO_MEETING_WAITING ||
-             peer->tiles->waiting_for.party != bundle->party)) {
-            env->tiles->waiting_for = *bundle;
-            qatomic_set(&env->tiles->meeting, PTO_MEETING_WAITING);
+        if (peer && peer != file && bundle->party & peer->self &&
+            (qatomic_read(&peer->meeting) != PTO_MEETING_WAITING ||
+             peer->waiting_for.party != bundle->party)) {
+            file->waiting_for = *bundle;
+            qatomic_set(&file->meeting, PTO_MEETING_WAITING);
             return false;
         }
     }
@@ -275,9 +274,8 @@ static bool is_waiting(const PTOTileFile *file)
 }
 
 /* Returns whether the wait has ended. */
-static bool poll_briefly(CPUPTOState *env)
+static bool poll_briefly(PTOTileFile *file)
 {
-    PTOTileFile *file = env->tiles;
     int64_t start, now;
 
     for (unsigned n = 0; n < SPINS && is_waiting(file); n++) {
@@ -289,7 +287,7 @@ static bool poll_briefly(CPUPTOState *env)
     }
     start = now = get_clock();
     while (is_waiting(file) && now - start < YIELD_NS &&
-           !cpu_loop_exit_requested(env_cpu(env))) {
+           !cpu_loop_exit_requested(pto_cpu_of(file))) {
         int64_t before = now;
 
         if (take_job(file)) {
@@ -306,14 +304,13 @@ static bool poll_briefly(CPUPTOState *env)
 }
 
 /* Returns whether the wait has ended. */
-static bool nap(CPUPTOState *env)
+static bool nap(PTOTileFile *file)
 {
-    PTOTileFile *file = env->tiles;
-    PTOCoreTiles *core = env->core;
+    PTOCoreTiles *core = file->core;
     bool woken = true;
 
     for (unsigned n = 0; n < NAPS && woken && is_waiting(file) &&
-                         !cpu_loop_exit_requested(env_cpu(env)); n++) {
+                         !cpu_loop_exit_requested(pto_cpu_of(file)); n++) {
         WITH_QEMU_LOCK_GUARD(&core->lock) {
             if (is_waiting(file) && qatomic_read(&file->job) != JOB_OFFERED) {
                 woken = qemu_cond_timedwait(&core->news, &core->lock, NAP_MS);
@@ -324,59 +321,60 @@ static bool nap(CPUPTOState *env)
     return !is_waiting(file);
 }
 
-static void await_outcome(CPUPTOState *env, uintptr_t ra)
+static void await_outcome(PTOTileFile *file, uintptr_t ra)
 {
-    CPUState *cs = env_cpu(env);
+    CPUState *cs = pto_cpu_of(file);
     bool sleep = false;
 
-    if (qemu_tcg_mttcg_enabled() && (poll_briefly(env) || nap(env))) {
+    if (qemu_tcg_mttcg_enabled() && (poll_briefly(file) || nap(file))) {
         return;
     }
     cpu_restore_state(cs, ra); /* first, for a report of deadlock to read */
-    WITH_QEMU_LOCK_GUARD(&env->core->lock) {
-        sleep = is_waiting(env->tiles);
+    WITH_QEMU_LOCK_GUARD(&file->core->lock) {
+        sleep = is_waiting(file);
         if (sleep) {
-            qatomic_store_release(&env->wait, PTO_WAIT_COLLECTIVE);
+            qatomic_store_release(file->run.registers.wait,
+                                  PTO_WAIT_COLLECTIVE);
         }
     }
     if (!sleep) {
         cpu_loop_exit_noexc(cs);
     }
     trace_pto_collective_sleep(cs->cpu_index);
-    pto_cpu_sleep(env, 0);
+    pto_cpu_sleep(file->run.env, 0);
 }
 
-void pto_collective_run(CPUPTOState *env, const PTOBundle *bundle, uintptr_t ra)
+void pto_collective_run(PTOTileFile *file, const PTOBundle *bundle,
+                        uintptr_t ra)
 {
-    PTOTileFile *file = env->tiles;
-    int cpu = env_cpu(env)->cpu_index;
+    int cpu = pto_cpu_of(file)->cpu_index;
     PTOMeeting outcome;
 
     if (qatomic_load_acquire(&file->meeting) == PTO_MEETING_NONE) {
         trace_pto_collective_arrive(cpu, pto_op_name(bundle->op),
                                     bundle->party);
-        if (arrive(env, bundle)) {
+        if (arrive(file, bundle)) {
             Meeting meeting;
 
-            outcome = complete_for_all(&meeting, env, bundle, ra);
-            release_all(&meeting, env->core, outcome);
+            outcome = complete_for_all(&meeting, file, bundle, ra);
+            release_all(&meeting, file->core, outcome);
         }
     }
     if (is_waiting(file)) {
-        await_outcome(env, ra);
+        await_outcome(file, ra);
     }
     outcome = qatomic_load_acquire(&file->meeting);
     qatomic_set(&file->meeting, PTO_MEETING_NONE);
     trace_pto_collective_leave(cpu, outcome == PTO_MEETING_FAULTED);
     if (outcome == PTO_MEETING_FAULTED) {
-        pto_run_raise(env, bundle->op, ra);
+        pto_run_raise(file, bundle->op, ra);
     }
 }
 
-void pto_tiles_abandon(CPUPTOState *env)
+void pto_tiles_abandon(PTOTileFile *file)
 {
-    qatomic_set(&env->tiles->meeting, PTO_MEETING_NONE);
-    if (qatomic_read(&env->wait) == PTO_WAIT_COLLECTIVE) {
-        pto_cpu_wake(env);
+    qatomic_set(&file->meeting, PTO_MEETING_NONE);
+    if (qatomic_read(file->run.registers.wait) == PTO_WAIT_COLLECTIVE) {
+        pto_cpu_wake(file->run.env);
     }
 }

@@ -5,19 +5,20 @@
 #include "qemu/osdep.h"
 #include "state.h"
 
-void pto_tiles_init(CPUPTOState *env)
+PTOTileFile *pto_tiles_new(CPUPTOState *env, const PTOConfig *config,
+                           PTORegisters registers)
 {
     PTOTileFile *file = g_new0(PTOTileFile, 1);
 
+    file->run.file = file;
     file->run.env = env;
-    file->run.config = pto_config(env);
-    env->tiles = file;
+    file->run.registers = registers;
+    file->run.config = config;
+    return file;
 }
 
-void pto_tiles_reset(CPUPTOState *env)
+void pto_tiles_reset(PTOTileFile *file)
 {
-    PTOTileFile *file = env->tiles;
-
     pto_run_tidy(file);
     for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
         pto_entry_free(file, &file->tiles[n]);
@@ -29,16 +30,17 @@ void pto_tiles_reset(CPUPTOState *env)
     file->meeting = PTO_MEETING_NONE;
 }
 
-void pto_tiles_finalize(CPUPTOState *env)
+void pto_tiles_free(PTOTileFile *file)
 {
-    pto_tiles_reset(env);
-    g_clear_pointer(&env->tiles, g_free);
+    pto_tiles_reset(file);
+    g_free(file);
 }
 
-PTOCoreTiles *pto_core_tiles_new(uint32_t capacity)
+PTOCoreTiles *pto_core_tiles_new(unsigned id, uint32_t capacity)
 {
     PTOCoreTiles *core = g_new0(PTOCoreTiles, 1);
 
+    core->id = id;
     core->capacity = capacity;
     qemu_mutex_init(&core->lock);
     qemu_cond_init(&core->news);
@@ -50,15 +52,14 @@ uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core)
     return core->capacity;
 }
 
-void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, CPUPTOState *env)
+void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, PTOTileFile *file)
 {
-    env->core = core;
-    env->tiles->pe = pe;
-    env->tiles->self = pto_mask_of_pe(pe);
-    core->pes[pe] = env;
+    file->core = core;
+    file->pe = pe;
+    file->self = pto_mask_of_pe(pe);
+    core->pes[pe] = file;
     if (core->pes[0]) {
-        core->pes[0]->tiles->self = core->pes[1] ? pto_mask_of_pe(0)
-                                                 : PTO_MASK_ALL;
+        core->pes[0]->self = core->pes[1] ? pto_mask_of_pe(0) : PTO_MASK_ALL;
     }
 }
 

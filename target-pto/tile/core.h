@@ -6,12 +6,13 @@
 #ifndef PTO_TILE_CORE_H
 #define PTO_TILE_CORE_H
 
-#include "cpu.h"
+typedef struct PTOCoreTiles PTOCoreTiles;
+typedef struct PTOTileFile PTOTileFile;
 
-PTOCoreTiles *pto_core_tiles_new(uint32_t capacity);
+PTOCoreTiles *pto_core_tiles_new(unsigned id, uint32_t capacity);
 
 /* If only PE0 is attached, its instructions drive the whole core. */
-void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, CPUPTOState *env);
+void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, PTOTileFile *file);
 
 void pto_core_tiles_reset(PTOCoreTiles *core);
 uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core);

@@ -31,7 +31,7 @@ static void trace_handoff(const PTORun *run)
     trace_pto_handoff(env_cpu(run->env)->cpu_index, pto_op_name(bundle->op),
                       pto_source_name(run, 0),
                       bundle->source_count > 1 ? pto_source_name(run, 1) : "-",
-                      run->env->tiles->slot_charge);
+                      run->file->slot_charge);
 }
 
 static bool check_push(PTORun *run)
@@ -45,7 +45,7 @@ static bool check_push(PTORun *run)
 
 static void run_push(PTORun *run)
 {
-    PTOTileFile *file = run->env->tiles;
+    PTOTileFile *file = run->file;
     PTOTile *slot = run->entry[1];
 
     *slot = *run->src[0];
@@ -58,7 +58,7 @@ static void run_push(PTORun *run)
 
 static void run_pop(PTORun *run)
 {
-    PTOTileFile *file = run->env->tiles;
+    PTOTileFile *file = run->file;
     PTOTile *slot = run->entry[0], *destination = run->entry[1];
 
     if (file->peak_count) {
@@ -82,7 +82,7 @@ static bool check_free(PTORun *run)
 
 static void run_free(PTORun *run)
 {
-    pto_entry_free(run->env->tiles, run->entry[0]);
+    pto_entry_free(run->file, run->entry[0]);
     trace_handoff(run);
 }
 

@@ -6,19 +6,13 @@
 #define PTO_TILE_HEADER_H
 
 #include "isa/tile.h"
+#include "pe/refusal.h"
 
 #define PTO_DIMENSIONS 3
 #define PTO_TILE_BINDINGS 16
 #define PTO_SHARED_BINDINGS 4
 #define PTO_LOCAL_SIZE_MAX 10 /* size codes: 64 << code bytes */
 #define PTO_SHARED_SIZE_MAX 12
-
-typedef enum PTORefusal {
-    PTO_ACCEPTED,
-#define REFUSAL(name, trap, sentence) PTO_REFUSE_##name,
-#include "isa/refusals.def"
-#undef REFUSAL
-} PTORefusal;
 
 /* Bits of PTOHeader.seen */
 enum {

@@ -3,23 +3,21 @@
  * Looking at tiles from outside: state, counters and the trace of bundles
  */
 #include "qemu/osdep.h"
-#include "gm.h"
+#include "state.h"
 #include "trace.h"
 
-const PTOTile *pto_inspect_local(CPUPTOState *env, unsigned selector)
+const PTOTile *pto_inspect_local(PTOTileFile *file, unsigned selector)
 {
-    return pto_entry(env->tiles, selector);
+    return pto_entry(file, selector);
 }
 
-const PTOTile *pto_inspect_shared(CPUPTOState *env, unsigned id)
+const PTOTile *pto_inspect_shared(PTOTileFile *file, unsigned id)
 {
-    return &env->core->shared[id].tile;
+    return &file->core->shared[id].tile;
 }
 
-bool pto_inspect_waiting(CPUPTOState *env, PTOTileOp *op, unsigned *party)
+bool pto_inspect_waiting(PTOTileFile *file, PTOTileOp *op, unsigned *party)
 {
-    const PTOTileFile *file = env->tiles;
-
     if (qatomic_load_acquire(&file->meeting) != PTO_MEETING_WAITING) {
         return false;
     }
@@ -28,19 +26,19 @@ bool pto_inspect_waiting(CPUPTOState *env, PTOTileOp *op, unsigned *party)
     return true;
 }
 
-PTOTileUsage pto_inspect_usage(CPUPTOState *env)
+PTOTileUsage pto_inspect_usage(PTOTileFile *file)
 {
     return (PTOTileUsage) {
-        .capacity = env->core->capacity,
-        .local = env->tiles->charge,
-        .shared = qatomic_read(&env->core->charge),
+        .capacity = file->core->capacity,
+        .local = file->charge,
+        .shared = qatomic_read(&file->core->charge),
     };
 }
 
-const PTOTileProfile *pto_inspect_profile(CPUPTOState *env)
+const PTOTileProfile *pto_inspect_profile(PTOTileFile *file)
 {
-    env->tiles->profiled = true;
-    return &env->tiles->profile;
+    file->profiled = true;
+    return &file->profile;
 }
 
 PTOText pto_shared_operands_text(const PTOHeader *header)
@@ -86,7 +84,7 @@ static uint64_t bytes_moved(const PTORun *run)
 
 static void count_bundle(const PTORun *run)
 {
-    PTOTileProfile *profile = &run->env->tiles->profile;
+    PTOTileProfile *profile = &run->file->profile;
 
     profile->bundles++;
     profile->last_op = run->bundle->op;
@@ -166,7 +164,7 @@ void pto_observe_bundle(const PTORun *run)
     if (!run->quarters) {
         return;
     }
-    if (run->env->tiles->profiled) {
+    if (run->file->profiled) {
         count_bundle(run);
     }
     if (trace_event_get_state_backends(TRACE_PTO_BUNDLE)) {

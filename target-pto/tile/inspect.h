@@ -6,7 +6,7 @@
 #ifndef PTO_TILE_INSPECT_H
 #define PTO_TILE_INSPECT_H
 
-#include "cpu.h"
+#include "core.h"
 #include "tile.h"
 
 /* Bytes of capacity: the core's, and what is charged to it now. */
@@ -22,17 +22,17 @@ typedef struct PTOTileProfile {
 } PTOTileProfile;
 
 /* @selector is 16 * hand + age.  A free entry has no size. */
-const PTOTile *pto_inspect_local(CPUPTOState *env, unsigned selector);
+const PTOTile *pto_inspect_local(PTOTileFile *file, unsigned selector);
 
 /* A Shared tile that was never written has no size. */
-const PTOTile *pto_inspect_shared(CPUPTOState *env, unsigned id);
+const PTOTile *pto_inspect_shared(PTOTileFile *file, unsigned id);
 
 /* Whether the PE waits at a collective; if so which, and for which PEs. */
-bool pto_inspect_waiting(CPUPTOState *env, PTOTileOp *op, unsigned *party);
+bool pto_inspect_waiting(PTOTileFile *file, PTOTileOp *op, unsigned *party);
 
-PTOTileUsage pto_inspect_usage(CPUPTOState *env);
+PTOTileUsage pto_inspect_usage(PTOTileFile *file);
 
 /* Counting costs time, so it begins with the first call. */
-const PTOTileProfile *pto_inspect_profile(CPUPTOState *env);
+const PTOTileProfile *pto_inspect_profile(PTOTileFile *file);
 
 #endif

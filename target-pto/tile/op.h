@@ -173,7 +173,9 @@ typedef struct PTOTransfer {
 /* One PE's attempt at one bundle. */
 struct PTORun {
     const PTOBundle *bundle;
+    PTOTileFile *file;
     CPUPTOState *env;
+    PTORegisters registers;
     const PTOConfig *config;
 
     /* From LB0 to LB2, the second type and B.DATR's layout; rows is zero. */
@@ -224,6 +226,12 @@ bool pto_check_published(PTORun *run, unsigned n);
 
 /* Aligned memory that lasts until the bundle ends; for a dozen calls. */
 void *pto_scratch(PTORun *run, uint32_t size);
+
+/* Sets sticky PTO_FLAG_*. */
+static inline void pto_run_set_flags(PTORun *run, unsigned flags)
+{
+    *run->registers.fp_flags |= flags;
+}
 
 static inline const char *pto_source_name(const PTORun *run, unsigned n)
 {

@@ -8,6 +8,7 @@
 
 #include "qemu/thread.h"
 #include "exec/memory.h"
+#include "hw/core/cpu.h"
 #include "core.h"
 #include "inspect.h"
 #include "op.h"
@@ -62,6 +63,7 @@ struct PTOTileFile {
     uint8_t peak_count;
     uint32_t peaks[PTO_MAX_PEAKS]; /* see capacity.c */
 
+    PTOCoreTiles *core;
     unsigned pe;   /* its number in the core */
     unsigned self; /* the mask bits that select it */
 
@@ -84,9 +86,10 @@ struct PTOTileFile {
 };
 
 struct PTOCoreTiles {
+    unsigned id;
     uint32_t capacity;
     uint32_t charge; /* of the Shared tiles; only grows */
-    CPUPTOState *pes[PTO_QUARTERS];
+    PTOTileFile *pes[PTO_QUARTERS];
 
     /*
      * Guards arrivals, departures and the first write of a Shared tile.  The
@@ -97,6 +100,11 @@ struct PTOCoreTiles {
     QemuCond news; /* of an outcome or a job, for PEs that nap */
     PTOSharedTile shared[PTO_SHARED_TILES];
 };
+
+static inline CPUState *pto_cpu_of(const PTOTileFile *file)
+{
+    return env_cpu(file->run.env);
+}
 
 /* The entry that a source's selector names now. */
 static inline PTOTile *pto_entry(PTOTileFile *file, unsigned selector)
@@ -149,16 +157,16 @@ void pto_capacity_commit(PTORun *run);
 void pto_run_tidy(PTOTileFile *file);
 
 /* The steps of a bundle, in order. */
-PTORun *pto_run_begin(CPUPTOState *env, const PTOBundle *bundle,
+PTORun *pto_run_begin(PTOTileFile *file, const PTOBundle *bundle,
                       CPUPTOState *host, uintptr_t ra);
 bool pto_run_check(PTORun *run);
 bool pto_run_probe(PTORun *run);
 void pto_run_compute(PTORun *run);
 void pto_run_commit(PTORun *run);
-G_NORETURN void pto_run_raise(CPUPTOState *env, PTOTileOp op, uintptr_t ra);
+G_NORETURN void pto_run_raise(PTOTileFile *file, PTOTileOp op, uintptr_t ra);
 
 /* collective.c */
-void pto_collective_run(CPUPTOState *env, const PTOBundle *bundle,
+void pto_collective_run(PTOTileFile *file, const PTOBundle *bundle,
                         uintptr_t ra);
 
 /* core.c */

@@ -156,8 +156,8 @@ static bool check_peer_move(PTORun *run)
 
 static void run_peer_move(PTORun *run)
 {
-    const CPUPTOState *peer = run->env->core->pes[run->scalar[0]] ?: run->env;
-    const PTOTile *source = peer->tiles->run.src[0];
+    const PTOTileFile *peer = run->file->core->pes[run->scalar[0]] ?: run->file;
+    const PTOTile *source = peer->run.src[0];
 
     pto_tile_copy(&run->dst[0], 0, 0, source, pto_valid_rect(&source->shape));
     run->dst[0].pad = source->pad;

@@ -105,11 +105,11 @@ static bool check_read(PTORun *run, uint32_t size)
         if (!complete_shape(run, size)) {
             return false;
         }
-        if (size > run->env->core->capacity) {
+        if (size > run->file->core->capacity) {
             return pto_refuse(&run->fault, PTO_RULE_CAPACITY,
                               "S%u would have %u bytes, of %u",
                               shared_number(run), size,
-                              run->env->core->capacity);
+                              run->file->core->capacity);
         }
         *view = (PTOTile) { .data = pto_scratch(run, size), .shape = *shape };
         pto_shared_fill_unwritten(view, shared_number(run), PTO_MASK_ALL);
@@ -140,7 +140,7 @@ static bool probe_quarters(PTORun *run, MMUAccessType access)
 
     FOR_EACH_QUARTER(pe, run->quarters) {
         PTOTransfer *transfer = &run->transfer[pe];
-        bool own = pe == run->env->tiles->pe; /* absent PEs hold zero */
+        bool own = pe == run->file->pe; /* absent PEs hold zero */
 
         *transfer = (PTOTransfer) {
             .base = own ? run->scalar[0] : 0,
@@ -242,13 +242,13 @@ static int compare_spans(const void *a, const void *b)
 /* Hardware would hide this, and let either PE win. */
 static void warn_of_overlap(const PTORun *run)
 {
-    const PTOCoreTiles *core = run->env->core;
+    const PTOCoreTiles *core = run->file->core;
     g_autoptr(GArray) spans = g_array_new(false, false, sizeof(Span));
     uint64_t end[PTO_QUARTERS] = { 0 };
 
     FOR_EACH_QUARTER(pe, run->bundle->mask) {
-        const CPUPTOState *env = core->pes[pe] ?: run->env;
-        const PTOTransfer *transfer = &env->tiles->run.transfer[pe];
+        const PTOTileFile *file = core->pes[pe] ?: run->file;
+        const PTOTransfer *transfer = &file->run.transfer[pe];
 
         for (unsigned n = 0; n < transfer->rect.rows; n++) {
             uint64_t start = pto_transfer_address(transfer,
@@ -266,9 +266,9 @@ static void warn_of_overlap(const PTORun *run)
             if (end[pe] > span->start) {
                 qemu_log("core %u: %s of S%u: PE%u and PE%u both write the "
                          "byte at 0x%" PRIx64 ", in no defined order\n",
-                         env_archcpu(run->env)->core_id,
-                         pto_op_name(run->bundle->op), shared_number(run),
-                         MIN(pe, span->pe), MAX(pe, span->pe), span->start);
+                         core->id, pto_op_name(run->bundle->op),
+                         shared_number(run), MIN(pe, span->pe),
+                         MAX(pe, span->pe), span->start);
                 return;
             }
         }

@@ -115,7 +115,7 @@ static void run_matrix(PTORun *run)
     if (processed) {
         flags |= post_process(run, roles, &sums);
     }
-    pto_fpu_raise(run->env, flags);
+    pto_run_set_flags(run, flags);
 }
 
 #define TYPES_MX (PTO_TYPES_MX_SCALED | PTO_TYPE(FP16) | PTO_TYPE(BF16))

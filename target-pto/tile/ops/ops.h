@@ -69,8 +69,8 @@ static inline void pto_run_raising(PTORun *run, const PTOKernel *kernel,
                                    PTOKernelArgs *args)
 {
     args->want_flags = true;
-    args->known_flags = pto_fpu_flags(run->env);
-    pto_fpu_raise(run->env, pto_kernel_run(kernel, args));
+    args->known_flags = *run->registers.fp_flags;
+    pto_run_set_flags(run, pto_kernel_run(kernel, args));
 }
 
 /* Sets @rect of the result, whose elements are whole bytes, to @value. */

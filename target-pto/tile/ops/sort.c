@@ -133,7 +133,7 @@ static void run_sort(PTORun *run)
                        MIN(width, columns - column));
         }
     }
-    pto_fpu_raise(run->env, order.flags);
+    pto_run_set_flags(run, order.flags);
 }
 
 static bool check_sorted_row(PTORun *run, unsigned n)
@@ -195,7 +195,7 @@ static void run_merge(PTORun *run)
         store(&order, run->dst[0].data, column,
               load(&order, run->src[n]->data, taken[n]++));
     }
-    pto_fpu_raise(run->env, order.flags);
+    pto_run_set_flags(run, order.flags);
 }
 
 #define SORT(name)                                                        \

@@ -9,7 +9,9 @@
 #include "qemu/cutils.h"
 #include "qemu/main-loop.h"
 #include "cpu.h"
-#include "internals.h"
+#include "system/deadlock.h"
+#include "system/interrupt.h"
+#include "system/shutdown.h"
 #include "observe/symbols.h"
 #include "tile/inspect.h"
 
@@ -60,7 +62,7 @@ static void describe_wait(GString *text, CPUState *cs)
 
     g_string_append_printf(text, "\n  PE%d at TPC ", cs->cpu_index);
     pto_append_address(text, env->pc);
-    if (pto_inspect_waiting(env, &op, &party)) {
+    if (pto_inspect_waiting(env->tiles, &op, &party)) {
         g_string_append_printf(text, " waits in %s for PEs %s of core %u",
                                pto_op_name(op), pto_mask_text(party).text,
                                env_archcpu(env)->core_id);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Where the debugger sees a PE, and moving it from there
+ */
+#ifndef PTO_PE_DEBUG_H
+#define PTO_PE_DEBUG_H
+
+#include "pe/pe.h"
+
+/*
+ * Set by the debugger while it steps by source lines or runs to a breakpoint.
+ * It is then not shown the visits that only commit the block before.
+ */
+extern bool pto_debug_hide_commits;
+
+void pto_debug_init(void);
+
+/* TPC, unless that is hidden. */
+uint64_t pto_debug_pc(CPUPTOState *env);
+void pto_debug_set_pc(CPUPTOState *env, uint64_t pc);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A PE, for code that may not look inside one
+ *
+ * The headers of this folder declare what a PE does for the parts below cpu.h,
+ * and for those that every kind of emulation shares. They are implemented
+ * above: in tcg/, or else in system/, which a user mode would replace.
+ */
+#ifndef PTO_PE_PE_H
+#define PTO_PE_PE_H
+
+typedef struct CPUArchState CPUPTOState;
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Finding that every PE waits and that nothing can wake one
+ */
+#ifndef PTO_SYSTEM_DEADLOCK_H
+#define PTO_SYSTEM_DEADLOCK_H
+
+#include "cpu.h"
+
+/* The board says whether a device may yet interrupt PE0. */
+void pto_deadlock_init(bool (*may_interrupt)(void *opaque), void *opaque);
+
+/* For a PE that has halted and is about to leave the CPU loop. */
+void pto_check_deadlock(CPUPTOState *env);
+
+#endif
