@@ -29,7 +29,8 @@ from .combine import combine
 from .constants import fold_constants
 from .flow import find_blocks, find_live_registers
 from .frames import use_frame_instructions
-from .landing import LandingPads, for_gnu_as
+from .gnu_as import for_gnu_as
+from .landing import LandingPads
 from .lines import merge_line_rows
 from .ops import Block, Kind, Op, Unsupported
 from .queues import use_queues

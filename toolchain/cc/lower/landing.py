@@ -11,20 +11,6 @@ from .ops import Block, Kind
 
 _CALL_SITE = re.compile(r'\t\.word\t(\.Ltmp\d+)-(\.Ltmp\d+)\b.*\n'
                         r'\t\.word\t(\.Ltmp\d+)-\.Lfunc_begin')
-_TABLE_LENGTH = re.compile(r'\t\.uleb128 (\.L(?:ttbase|cst_end)\d+-\.L\w+)')
-_FOUR_BYTE_ULEB = '\t.byte\t' + ','.join(
-    rf'(((\1)>>{7 * n})&127)|{128 * (n < 3)}' for n in range(4))
-_NO_LINKER_OPTIONS = re.compile(
-    r'\t\.section\t"\.linker-options".*\n(?!\t\.ascii)')
-
-
-def for_gnu_as(assembly: str) -> str:
-    """It takes no .uleb128 of a length that is still to come.
-
-    Nor does it know the type of a section that C++ has even when it is empty.
-    """
-    return _NO_LINKER_OPTIONS.sub('', _TABLE_LENGTH.sub(_FOUR_BYTE_ULEB,
-                                                        assembly))
 
 
 class LandingPads:
