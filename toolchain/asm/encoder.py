@@ -16,12 +16,24 @@ __all__ = ['Instruction', 'encode', 'size_of']
 
 # Space between two words stays, and is then an error.
 _SPACE = re.compile(r'(?<!\w)\s+|\s+(?!\w)')
+_MAX_STEM = 32
+_spellings = functools.cache(Form.spellings)
+
+
+@functools.cache
+def _by_stem() -> dict[str, list[int]]:
+    numbers: dict[str, list[int]] = {}
+    for number, form in enumerate(forms()):
+        numbers.setdefault(form.stem, []).append(number)
+    return numbers
 
 
 @functools.cache
 def _forms_of(mnemonic: str) -> list[tuple[Form, int]]:
-    return [(form, word) for form in forms() if mnemonic.startswith(form.stem)
-            if (word := form.spellings().get(mnemonic)) is not None]
+    numbers = sorted(number for end in range(min(len(mnemonic), _MAX_STEM) + 1)
+                     for number in _by_stem().get(mnemonic[:end], ()))
+    return [(form, word) for form in map(forms().__getitem__, numbers)
+            if (word := _spellings(form).get(mnemonic)) is not None]
 
 
 @functools.cache
@@ -79,7 +91,9 @@ def _encode_form(mnemonic: str, operands: str,
 
 def _split(text: str) -> tuple[str, str]:
     mnemonic, *rest = text.split(None, 1)
-    operands = _SPACE.sub('', rest[0]) if rest else ''
+    operands = rest[0].replace(', ', ',') if rest else ''
+    if ' ' in operands or not operands.isprintable():
+        operands = _SPACE.sub('', operands)
     if operands[:1] == '{' and operands[-1] == '}':
         operands = operands[1:-1]
     return mnemonic.lower(), operands

@@ -109,7 +109,9 @@ class _Parser:
 
 def evaluate(text: str, symbols: Mapping[str, int]) -> int | None:
     """The value, or None if it depends on a symbol that is not yet known."""
-    if text.isdecimal() and text[0] != '0' and len(text) < 19:
+    digits = text.removeprefix('-')
+    if digits.isdecimal() and (digits[0] != '0' or digits == '0') \
+            and len(digits) < 19:
         return int(text)
     if _NAME.fullmatch(text):
         return symbols.get(text)

@@ -31,6 +31,7 @@ _SIGN_TESTS: dict[str, Callable[[int], bool]] = {
     '.iflt': lambda value: value < 0,
     '.ifle': lambda value: value <= 0,
 }
+_FREQUENT = ('.cfi_', '.loc')      # and of no interest here
 _REPEATS = ('.rept', '.irp', '.irpc')
 
 
@@ -164,7 +165,8 @@ class Expander:
                                       statement.note)
             if not text:
                 continue
-            if not (text[0] == '.' or '=' in text or self._macros or skipping):
+            if not (text[0] == '.' and not text.startswith(_FREQUENT)
+                    or '=' in text or self._macros or skipping):
                 yield statement
                 continue
             word, rest = split_word(text)

@@ -3,7 +3,7 @@
 
 import functools
 import re
-from typing import Mapping, NamedTuple
+from typing import Mapping, NamedTuple, Sequence
 
 from .expr import constant, evaluate
 from ..isa.fields import Sign, deposit, width
@@ -122,11 +122,22 @@ class Matcher:
         self.form = form
         self.operands = [part for part in form.operands
                          if isinstance(part, Operand)]
-        self._regex = re.compile(''.join(
+        self._size = form.pattern.size
+        # The bits of each operand's texts that mean the same everywhere.
+        self._known: list[dict[str | None, int]] = [
+            {None: deposit(operand.number.pieces, operand.default)}
+            for operand in self.operands]
+        first = form.operands[0] if form.operands else None
+        self._start = first.replace(' ', '').lower() \
+            if isinstance(first, str) and first != '(' else ''
+
+    @functools.cached_property
+    def _regex(self) -> re.Pattern[str]:
+        return re.compile(''.join(
             _expression(part) if isinstance(part, Operand)
             else {'(': '(?:', ')': ')?'}.get(part)
             or re.escape(part.replace(' ', ''))
-            for part in form.operands), re.IGNORECASE)
+            for part in self.form.operands), re.IGNORECASE)
 
     def describe(self) -> str:
         """The operands as a manual would show them."""
@@ -163,28 +174,36 @@ class Matcher:
     def match(self, word: int, text: str,
               symbols: Mapping[str, int]) -> Instruction | None:
         """None if the operands have another shape; an error if one is bad."""
+        texts: Sequence[str | None]
         if self.form.unordered:
             texts = self._in_any_order(text)
-        elif found := self._regex.fullmatch(text):
-            texts = list(found.groups())
+        elif text.lower().startswith(self._start) \
+                and (found := self._regex.fullmatch(text)):
+            texts = found.groups()
         else:
             return None
         fixups: tuple[Fixup, ...] = ()
-        for operand, item in zip(self.operands, texts):
-            if item is None:
-                bits: int | Fixup = deposit(operand.number.pieces,
-                                            operand.default)
-            elif not operand.names:
+        for operand, known, item in zip(self.operands, self._known, texts):
+            if item in known:
+                word |= known[item]
+                continue
+            assert item is not None
+            bits: int | Fixup
+            if operand.names:
+                bits = _named(operand, operand.names, item, symbols)
+                is_fixed = item.lower() in operand.names.values
+            else:
                 bits = (_shifted(operand, self.operands[-1], item, symbols)
                         if operand.kind == 'mantissa'
                         else _number(operand, item, symbols))
-            else:
-                bits = _named(operand, operand.names, item, symbols)
+                is_fixed = item.lstrip('-').isdecimal()
             if isinstance(bits, Fixup):
                 fixups += bits,
             else:
                 word |= bits
-        return Instruction(self.form.pattern.size, word, fixups)
+                if is_fixed:
+                    known[item] = bits
+        return Instruction(self._size, word, fixups)
 
 
 def _named(operand: Operand, names: Names, text: str,

@@ -6,7 +6,6 @@ import gc
 import os
 import shlex
 import sys
-import tempfile
 
 from . import clang, cxx
 from ..link import linker
@@ -126,6 +125,8 @@ class _Driver:
         return line
 
     def link(self) -> None:
+        import tempfile
+
         arguments = []
         names = {}
         with tempfile.TemporaryDirectory() as scratch:

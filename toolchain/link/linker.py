@@ -3,7 +3,6 @@
 
 import os
 import re
-import tempfile
 from typing import Mapping, Sequence
 
 from .. import elf
@@ -52,6 +51,8 @@ def link(arguments: Sequence[str], output: str, binary: bool = False,
 
     names gives the source of each scratch object, for the diagnostics.
     """
+    import tempfile
+
     with tempfile.TemporaryDirectory() as scratch:
         script = os.path.join(scratch, 'fixups.ld')
         linked = os.path.join(scratch, 'linked')

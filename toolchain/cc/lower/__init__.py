@@ -22,17 +22,17 @@ import os
 import re
 from typing import Callable, Mapping
 
+from ...asm.assembler import ONLY_DATA_FOLLOWS
 from ...host import SourceError
 from ...source import STRING, quote, unquote
-from . import tiles
 from .combine import combine
 from .constants import fold_constants
-from .flow import find_blocks, find_live_registers
+from .flow import find_blocks, find_live_registers, join_indirect_jumps
 from .frames import use_frame_instructions
 from .gnu_as import for_gnu_as
 from .landing import LandingPads
 from .lines import merge_line_rows
-from .ops import Block, Kind, Op, Unsupported
+from .ops import TILE_MARKER, Block, Kind, Op, Unsupported
 from .queues import use_queues
 from .reader import read_function
 from .signatures import Signatures
@@ -40,21 +40,21 @@ from .unwind import complete_unwind_information
 from .writer import write_function
 
 _FUNCTION = re.compile(
-    r'(?ms)^\t\.type\t([^\n]+),@function\n\1: +# @[^\n]*\n(.*?)'
-    r'^(?=\.Lfunc_end\d+:)')
+    r'\t\.type\t(.+),@function\n\1: +# @.*\n((?:(?!\.Lfunc_end\d+:).*\n)*+)')
 _TABLE_ENTRY = re.compile(r'\t\.(?:word|quad)\t(\.LBB\w+)')
 _FILE = re.compile(rf'\t\.file\t(\d+) ({STRING})')
 _ATTRIBUTE = re.compile(r'\t\.attribute\t.*\n')
 # clang may put any character in these, even a NUL.
 _FILE_SCOPE_ASM = re.compile(
     r'(?s)(?<=# Start of file scope inline assembly\n).*?(?= *# End of file)')
+_END_OF_ASM = '# End of file scope inline assembly'
 _BYTE_COMMENT = re.compile(r'(\n\t\.byte\t\d+) +#.*')
 _SCALAR = (Kind.FALL, Kind.COND, Kind.DIRECT, Kind.CALL, Kind.INDIRECT,
            Kind.RETURN)
 
 
 def uses_tiles(text: str) -> bool:
-    return tiles.MARKER in text
+    return TILE_MARKER in text
 
 
 class _Unit:
@@ -71,8 +71,10 @@ class _Unit:
             int(number): unquote(name).removeprefix(os.getcwd() + os.sep)
             for number, name in _FILE.findall(text)}
         self.labels = (f'.LBB.tiles{number}' for number in itertools.count())
-        self.keeps_tiles = tiles.tile_keepers(
-            dict(_FUNCTION.findall(text)) if uses_tiles(text) else {}, text)
+        if uses_tiles(text):
+            from . import tiles     # slow to load, and seldom needed
+            self.keeps_tiles = tiles.tile_keepers(
+                dict(_FUNCTION.findall(text)), text)
 
     def locate(self, place: Op | None) -> tuple[str, int]:
         return (self.files[place.width], place.imm) if place \
@@ -94,6 +96,7 @@ class _Unit:
         return text
 
     def name_tiles(self, name: str, blocks: list[Block]) -> None:
+        from . import tiles
         try:
             spilled = tiles.name_tiles(blocks, self.keeps_tiles,
                                        self.labels.__next__)
@@ -115,15 +118,23 @@ class _Unit:
                 self.name_tiles(name, blocks)
         except Unsupported as error:
             raise SourceError(self.diagnostic(error)) from None
+        join_indirect_jumps(blocks)
         fold_constants(blocks)
         find_live_registers(blocks, name, self.signatures)
         for block in blocks:
-            if block.kind in _SCALAR:
+            if block.ops and block.kind in _SCALAR:
                 combine(block)
                 use_queues(block)
         complete_unwind_information(blocks)
         code = write_function(blocks, self.marker if self.mark_lines else None)
         return '\n'.join([f'\t.type\t{name},@function', f'{name}:', *code, ''])
+
+
+def _with_data_marked(text: str) -> str:
+    """Variables and debug information come last."""
+    end = text.find('\n', max(text.rfind('\n.Lfunc_end') + 1,
+                              text.rfind(_END_OF_ASM), 0))
+    return text[:end] + ONLY_DATA_FOLLOWS + text[end + 1:]
 
 
 def lower(ir: str, generate_code: Callable[[str], str], source: str,
@@ -134,8 +145,9 @@ def lower(ir: str, generate_code: Callable[[str], str], source: str,
     mark_lines makes the assembler and the linker name the C source too.
     """
     room: dict[str, int] = {}
+    changed_ir = ir
     while True:
-        text = generate_code(tiles.with_room(ir, room))
+        text = generate_code(changed_ir)
         unit = _Unit(text, ir, source, room, mark_lines)
         text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
         text = for_gnu_as(text)
@@ -143,5 +155,7 @@ def lower(ir: str, generate_code: Callable[[str], str], source: str,
             text = _FILE_SCOPE_ASM.sub(unit.mark_each_line, text, 1)
         text = _FUNCTION.sub(unit.lower_function, merge_line_rows(text))
         if not unit.room_needed:
-            return text
+            return _with_data_marked(text) if mark_lines else text
+        from . import tiles
         room |= unit.room_needed
+        changed_ir = tiles.with_room(ir, room)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A function's blocks, where each leads, and the registers live after it."""
 
+import functools
 import re
 from typing import Container
 
@@ -14,6 +15,7 @@ _ALONE = {'FENTRY': Kind.COMMAND, 'FEXIT': Kind.COMMAND,
 _TRANSFERS = {'branch': Kind.COND, 'jump': Kind.DIRECT, 'call': Kind.CALL,
               'return': Kind.RETURN}
 _NEVER_FALL = (Kind.DIRECT, Kind.INDIRECT, Kind.RETURN, Kind.FRET)
+_BITS = {name: 1 << number for number, name in enumerate(REGISTERS)}
 _LOCAL_LABEL = re.compile(r'\.L\w+')
 
 
@@ -68,12 +70,23 @@ def find_blocks(ops: list[Op], in_tables: Container[str]) -> list[Block]:
         if following and block.kind not in _NEVER_FALL:
             block.successors.append(following)
         if block.kind is Kind.INDIRECT:
-            block.successors += indirect
+            block.successors = indirect
+            continue
         targets = (_LOCAL_LABEL.findall(block.ops[-1].text)
                    if block.kind is Kind.ASM else [block.target])
         block.successors += [labelled[target] for target in targets
                              if target in labelled]
     return blocks
+
+
+def join_indirect_jumps(blocks: list[Block]) -> None:
+    """Lead them through one empty block, or their edges are quadratic."""
+    jumps = [block for block in blocks if block.kind is Kind.INDIRECT]
+    if len(jumps) > 1:
+        junction = Block(successors=jumps[0].successors)
+        blocks.insert(blocks.index(jumps[0]) + 1, junction)
+        for jump in jumps:
+            jump.successors = [junction]
 
 
 def _needed_by_transfer(block: Block, name: str,
@@ -88,34 +101,49 @@ def _needed_by_transfer(block: Block, name: str,
     return ()
 
 
+@functools.cache
+def _bits(registers: tuple[str, ...]) -> int:
+    return sum(_BITS.get(register, 0) for register in set(registers))
+
+
+@functools.cache
+def _registers(bits: int) -> frozenset[str]:
+    return frozenset(name for name, bit in _BITS.items() if bits & bit)
+
+
 def find_live_registers(blocks: list[Block], name: str,
                         signatures: Signatures) -> None:
-    always = {'sp'}
-    reads: dict[Block, set[str]] = {block: set() for block in blocks}
-    writes: dict[Block, set[str]] = {block: set() for block in blocks}
+    always = _BITS['sp']
+    lost_in_call = _bits(tuple(LOST_IN_CALL))
+    live_in, live_out, kept = {}, {}, {}
+    predecessors: dict[Block, list[Block]] = {block: [] for block in blocks}
     for block in blocks:
-        read, written = reads[block], writes[block]
+        live = live_out[block] = _bits(
+            _needed_by_transfer(block, name, signatures))
+        written = 0
         for op in reversed(block.ops):
-            if op.name == 'cfi' and '.cfi_def_cfa s0' in op.text:
-                always.add('s0')    # the debugger follows the frame pointer
+            if op.name == 'cfi':
+                if '.cfi_def_cfa s0' in op.text:
+                    always |= _BITS['s0']   # the debugger follows it
             elif op.name != 'keep' or op.src is REGISTERS:
-                written.update(op.dst)
-                read.difference_update(op.dst)
-                read.update(op.src)
+                results = _bits(op.dst)
+                written |= results
+                live = live & ~results | _bits(op.src)
+        live_in[block], kept[block] = live, ~written
+        for successor in block.successors:
+            predecessors[successor].append(block)
 
+    # A block comes here again only with a further register.
+    waiting = blocks[:]
+    while waiting:
+        successor = waiting.pop()
+        for block in predecessors[successor]:
+            live = live_in[successor] & ~live_out[block]
+            if block.kind is Kind.CALL:
+                live &= ~lost_in_call
+            live_out[block] |= live
+            if live & kept[block] & ~live_in[block]:
+                live_in[block] |= live & kept[block]
+                waiting.append(block)
     for block in blocks:
-        block.live_out = frozenset(
-            (*always, *_needed_by_transfer(block, name, signatures)))
-    live_in = {block: reads[block] | block.live_out - writes[block]
-               for block in blocks}
-    changed = True
-    while changed:
-        changed = False
-        for block in reversed(blocks):
-            lost = LOST_IN_CALL if block.kind is Kind.CALL else frozenset()
-            live = block.live_out.union(*(live_in[successor] - lost
-                                          for successor in block.successors))
-            if len(live) != len(block.live_out):
-                block.live_out = live
-                live_in[block] |= live - writes[block]
-                changed = True
+        block.live_out = _registers(live_out[block] | always)

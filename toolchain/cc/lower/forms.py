@@ -10,12 +10,13 @@ from .ops import (COMPARISONS, LOADS, REGISTERS, SIZES, STORES, Op, fits,
 
 _SHORT = 5
 _NORMAL = 12
+_SIZES = {'c.': 2, 'C.': 2, 'hl': 6}
 _T = ('t',)
 _T1 = ('t#1',)
 
 
 def size_of(text: str) -> int:
-    return {'c.': 2, 'hl': 6}.get(text[:2].lower(), 4)
+    return _SIZES.get(text[:2], 4)
 
 
 def symbol(text: str) -> str:

@@ -2,7 +2,6 @@
 """The operations and blocks that every pass of the lowering works on."""
 
 import enum
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...asm.expr import signed
@@ -27,6 +26,8 @@ INVERSE = {'eq': 'ne', 'ne': 'eq', 'lt': 'ge', 'ge': 'lt',
 COMPARISONS = {f'{family}.{test}': (family, test)
                for family in ('setc', 'cmp') for test in INVERSE}
 LONG_IMMEDIATE = 24     # bits, in the HL. forms
+# What the asm statements of <pto/tile.h> start with.
+TILE_MARKER = '.pto.tile'
 
 # Operations that make no code:
 #   note    a label or directive that only has to keep its place
@@ -52,7 +53,7 @@ class Op(NamedTuple):
     text: str = ''      # a symbol, or the whole line
 
 
-class Kind(enum.Enum):
+class Kind(enum.IntEnum):
     """How a block starts, and so where control goes after it."""
     FALL = enum.auto()
     SYSTEM = enum.auto()
@@ -66,17 +67,22 @@ class Kind(enum.Enum):
     ASM = enum.auto()
 
 
-@dataclass(eq=False)
 class Block:
-    kind: Kind = Kind.FALL
-    target: str = ''
-    labels: list[str] = field(default_factory=list)
-    ops: list[Op] = field(default_factory=list)
-    successors: list['Block'] = field(default_factory=list)
-    live_out: frozenset[str] = frozenset()
+    def __init__(self, kind: Kind = Kind.FALL, target: str = '',
+                 labels: list[str] | None = None, ops: list[Op] | None = None,
+                 successors: list['Block'] | None = None) -> None:
+        self.kind = kind
+        self.target = target
+        self.labels = labels or []
+        self.ops = ops or []
+        self.successors = successors or []
+        self.live_out: frozenset[str] = frozenset()
 
     def is_empty(self) -> bool:
-        return all(op.name in SILENT for op in self.ops)
+        for op in reversed(self.ops):
+            if op.name not in SILENT:
+                return False
+        return True
 
 
 class Unsupported(Exception):

@@ -1,56 +1,57 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Values that live and die within a block go to the T and U queues."""
 
-from typing import NamedTuple
-
-from .ops import Block
+from .ops import Block, Op
 
 _DEPTH = 4
-_QUEUES = 'tu'
-
-
-class _Read(NamedTuple):
-    at: int
-    operand: int
-    later_pushes: tuple[int, ...]
+_NAMES = [[f'{queue}#{age}' for age in range(_DEPTH + 1)] for queue in 'tu']
 
 
 def use_queues(block: Block) -> None:
     """Work backwards, since no push disturbs a value that is made later."""
     ops = block.ops
     pinned = {'zero', *block.live_out}
-    reads: dict[str, list[_Read]] = {}
-    pushes = [0] * len(_QUEUES)
+    # Each read's place, its operand, and the later pushes to each queue.
+    reads: dict[str, list[tuple[int, int, tuple[int, int]]]] = {}
+    pushes = 0, 0
+    sources: dict[int, list[str]] = {}
 
     def place(register: str) -> str:
+        nonlocal pushes
         uses = reads.pop(register, None)
         if register in pinned:
-            if register not in ('zero', 'sp'):
+            if register != 'zero' and register != 'sp':
                 pinned.remove(register)
             return register
         if not uses:
             return 'zero' if register[0] == '%' else register
-        for number, queue in enumerate(_QUEUES):
-            if pushes[number] - uses[0].later_pushes[number] < _DEPTH:
-                pushes[number] += 1
-                for at, operand, later_pushes in uses:
-                    sources = list(ops[at].src)
-                    sources[operand] = \
-                        f'{queue}#{pushes[number] - later_pushes[number]}'
-                    ops[at] = ops[at]._replace(src=tuple(sources))
-                return queue
-        assert register[0] != '%', 'an expansion has too many temporaries'
-        return register
+        later = uses[0][2]
+        if pushes[0] - later[0] < _DEPTH:
+            queue, pushes = 0, (pushes[0] + 1, pushes[1])
+        elif pushes[1] - later[1] < _DEPTH:
+            queue, pushes = 1, (pushes[0], pushes[1] + 1)
+        else:
+            assert register[0] != '%', 'an expansion has too many temporaries'
+            return register
+        for at, operand, later in uses:
+            if at not in sources:
+                sources[at] = list(ops[at].src)
+            sources[at][operand] = _NAMES[queue][pushes[queue] - later[queue]]
+        return 'tu'[queue]
 
     for at in range(len(ops) - 1, -1, -1):
         op = ops[at]
-        if op.name == 'keep':
-            pinned.update(op.src)
+        name, dst, src = op[:3]
+        if name == 'keep':
+            pinned.update(src)
             continue
-        if op.dst:
-            results = tuple(map(place, op.dst[::-1]))[::-1]
-            if results != op.dst:
-                ops[at] = op._replace(dst=results)
-        for operand, register in enumerate(op.src):
-            reads.setdefault(register, []).append(
-                _Read(at, operand, tuple(pushes)))
+        if dst:
+            results = (place(dst[0]),) if len(dst) == 1 \
+                else tuple(map(place, dst[::-1]))[::-1]
+            if results != dst:
+                ops[at] = Op(name, results, *op[2:])
+        for operand, register in enumerate(src):
+            reads.setdefault(register, []).append((at, operand, pushes))
+    for at, names in sources.items():
+        op = ops[at]
+        ops[at] = Op(op.name, op.dst, tuple(names), *op[3:])

@@ -13,6 +13,7 @@ _STOP = 'C.BSTOP'
 _STARTS = {Kind.FALL: 'C.BSTART.STD', Kind.SYSTEM: 'C.BSTART.SYS',
            Kind.CALL: 'C.BSTART.STD\tIND', Kind.INDIRECT: 'C.BSTART.STD\tIND',
            Kind.RETURN: 'C.BSTART.STD\tRET'}
+_WHOLE = (Kind.COMMAND, Kind.FRET)
 _OWN_START = re.compile(
     r'(?i)\s*((C\.)?BSTART|FENTRY|FEXIT|FRET|MCOPY|MSET|call|ret)\b(?!:)')
 
@@ -20,10 +21,10 @@ _OWN_START = re.compile(
 Marker = Callable[[Op | None], str]
 
 
-def _writes_ra(block: Block) -> bool:
-    return block.kind not in (Kind.COMMAND, Kind.FRET) and any(
+def _writes_ra(blocks: list[Block]) -> bool:
+    return any(
         'ra' in op.dst or op.name == 'asm' and re.search(r'\bra\b', op.text)
-        for op in block.ops)
+        for block in blocks if block.kind not in _WHOLE for op in block.ops)
 
 
 class _Writer:
@@ -61,7 +62,7 @@ class _Writer:
             self.put(f'BSTART\t{transfer}, {symbol(block.target)}')
         elif block.kind in _STARTS:
             self.put(_STARTS[block.kind])
-        self.open = block.kind not in (Kind.COMMAND, Kind.FRET)
+        self.open = block.kind not in _WHOLE
 
     def asm(self, text: str) -> None:
         if not _OWN_START.match(text):
@@ -105,7 +106,7 @@ class _Writer:
 
 def write_function(blocks: list[Block], marker: Marker | None) -> list[str]:
     writer = _Writer(marker)
-    ra_holds_data = any(map(_writes_ra, blocks))
+    ra_holds_data = _writes_ra(blocks)
     for block in blocks:
         if block.kind is Kind.RETURN and ra_holds_data:
             # A RET start takes ra at once, and refuses an odd one even if

@@ -6,10 +6,10 @@ import re
 from typing import NamedTuple, Sequence
 
 from ....isa import tables
-from ..ops import Unsupported
+from ..ops import TILE_MARKER, Unsupported
 from .description import PREDICATE, Description, describe
 
-MARKER = '.pto.tile'
+MARKER = TILE_MARKER
 _MOST_LOCAL_BYTES = 64 << 10
 _SHORT_DIMENSION = 256
 

@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The input of GNU as: instructions become data, and fix-ups records."""
+
+import re
+from typing import Iterable
+
+from ..host import ToolError
+from ..link import fixups
+from ..link.fixups import Fixup, Use
+from ..source import MAX_ERRORS, Statement, quote
+from .encoder import Instruction, encode
+from .expr import SYMBOL
+from .macros import split_word
+
+# After these, the next instruction may be in another section.
+_SECTION_CHANGES = ('.text', '.data', '.bss', '.section', '.pushsection',
+                    '.popsection', '.previous', '.if', '.else', '.endif')
+_DOT = re.compile(r'(?<![\w.$])\.(?![\w.$])')
+_FORWARD = re.compile(r'(?<![\w.$])(\d+)f\b')
+_PRIVATE_LABEL = re.compile(r'\.L[\w.]+')
+
+
+def _data(size: int, word: int) -> str:
+    if size == 6:
+        return f'.2byte {word & 0xffff};.4byte {word >> 16}'
+    return f'.{size}byte {word}'
+
+
+def _is_local_branch(instruction: Instruction) -> bool:
+    fixup, *others = instruction.fixups
+    return fixup.use == Use.DISTANCE and not others \
+        and bool(_PRIVATE_LABEL.fullmatch(fixup.expression))
+
+
+class Translator:
+    """A run is a stretch of code whose every size is known here.
+
+    A branch within its run is encoded at once, and needs no record.
+    """
+
+    def __init__(self, constants: dict[str, int], debug: bool) -> None:
+        self.constants = constants
+        self.debug = debug
+        self.lines: list[str] = []
+        self.errors: list[str] = []
+        # The first use of each numeric label that is still to come.
+        self.awaited: dict[str, Statement] = {}
+        self._encoded: dict[str, tuple[str, int]] = {}
+        self._file = self._quoted_file = ''
+        self._debug_files: dict[str, int] = {}
+        self._enter_fixups = ''
+        self._fixups_file = ''
+        self._anchors: dict[str, str] = {}
+        self._address = 0
+        self._run_labels: dict[str, int] = {}
+        # With the number of its line, and its address.
+        self._run_branches: list[tuple[Statement, Instruction, int, int]] = []
+
+    def translate(self, statements: Iterable[Statement]) -> None:
+        for statement in statements:
+            text = statement.text
+            if known := self._encoded.get(text):
+                if self.debug:
+                    self._locate(statement)
+                self.lines.append(known[0])
+                self._address += known[1]
+            elif text[-1] == ':':
+                self.awaited.pop(text[:-1], None)
+                self._run_labels[text[:-1]] = self._address
+                self._emit(statement, text)
+            elif text[0] == '.':
+                self._directive(statement)
+            else:
+                try:
+                    self._instruction(statement)
+                except ToolError as error:
+                    self.errors.append(statement.diagnostic(error))
+                    if len(self.errors) >= MAX_ERRORS:
+                        return
+        self._end_run()
+
+    def _emit(self, statement: Statement, text: str) -> None:
+        """Add a line that GNU as may have to complain about."""
+        if statement.file != self._file:
+            self._file = statement.file
+            self._quoted_file = quote(statement.file)
+        self.lines.append(f'# {statement.line} {self._quoted_file}\n{text}')
+
+    def _label(self) -> str:
+        return f'.L.pto{len(self.lines)}'
+
+    def _directive(self, statement: Statement) -> None:
+        word, rest = split_word(statement.text)
+        if word == '.loc':
+            if 'view' not in rest:
+                # With a view it takes effect at once, and not at the next
+                # RISC-V instruction.
+                rest += f' view {self._label()}'
+        elif word.startswith('.cfi_'):
+            if 'x' in rest:
+                # The debugger knows x0 to x3 as RISC-V's t0 to t3.
+                rest = re.sub(r'\bx([0-3])\b', r't\1', rest)
+        else:
+            self._end_run()
+            if word.startswith(_SECTION_CHANGES):
+                self._enter_fixups = ''
+            elif word in ('.align', '.p2align', '.balign'):
+                # The default fill of code would be RISC-V's NOP.
+                amount, fill, *limit = f'{rest},'.split(',')
+                rest = ','.join([amount, fill.strip() or '0',
+                                 *limit]).rstrip(',')
+        self._emit(statement, f'{word} {rest}')
+
+    def _locate(self, statement: Statement) -> None:
+        if statement.file not in self._debug_files:
+            number = len(self._debug_files) + 1
+            self._debug_files[statement.file] = number
+            self.lines.append(f'.file {number} {quote(statement.file)}')
+        self.lines.append(f'.loc {self._debug_files[statement.file]} '
+                          f'{statement.line} view {self._label()}')
+
+    def _instruction(self, statement: Statement) -> None:
+        text = statement.text
+        instructions = encode(text, self.constants)
+        if self.debug:
+            self._locate(statement)
+        start = self._label()
+        for instruction in instructions:
+            size, word, unknown = instruction
+            if not unknown:
+                data = _data(size, word)
+                self._emit(statement, data)
+                if len(instructions) == 1 and not (
+                        self.constants and self.constants.keys()
+                        & re.findall(SYMBOL, text)):
+                    self._encoded[text] = data, size
+            elif _is_local_branch(instruction):
+                self._run_branches.append((statement, instruction,
+                                           len(self.lines), self._address))
+                self.lines.append('')
+            else:
+                place = self._label()
+                self._emit(statement, f'{place}:{_data(size, word)}')
+                for fixup in unknown:
+                    if '.' in fixup.expression:
+                        fixup = fixup._replace(
+                            expression=_DOT.sub(start, fixup.expression))
+                    self.lines[-1] += self._record(statement, fixup, place)
+            self._address += size
+
+    def _end_run(self) -> None:
+        for statement, (size, word, (fixup,)), line, address \
+                in self._run_branches:
+            target = self._run_labels.get(fixup.expression)
+            if target is None:
+                place = f'.L.pto{line}.branch'
+                self.lines[line] = f'{place}:{_data(size, word)}'
+                self._emit(statement, self._record(statement, fixup, place))
+                continue
+            try:
+                self.lines[line] = _data(size, word | fixup.number.encode(
+                    target - address, 'the distance to the target: '))
+            except ToolError as error:
+                self.errors.append(statement.diagnostic(error))
+        self._run_branches.clear()
+        self._run_labels.clear()
+
+    def _record(self, statement: Statement, fixup: Fixup, place: str) -> str:
+        value = fixup.expression
+        for label in _FORWARD.findall(value):
+            self.awaited.setdefault(label, statement)
+        if fixup.relative:
+            if fixup.use == Use.HIGH:
+                self._anchors[fixup.expression] = place
+            origin = (self._anchors.get(fixup.expression)
+                      if fixup.use == Use.LOW else place)
+            if not origin:
+                raise ToolError('no %tpcrel_hi of '
+                                f"'{fixup.expression}' comes before this")
+            value = f'({value})-{origin}'
+        opening = ''
+        if not self._enter_fixups:
+            # Linked to its code, so that ld keeps or drops both, and in its
+            # group (?). ld's garbage collector follows such links in one pass
+            # only, but a relocation always.
+            section = f'{fixups.SECTION}.{len(self.lines)}'
+            self._enter_fixups = (
+                f'.pushsection {section},"o?",@progbits,{place};')
+            opening = (f';{self._enter_fixups}.popsection;'
+                       f'.reloc {place},R_RISCV_NONE,{section}')
+            self._fixups_file = ''
+        records = fixups.record(fixup, place, value, statement.line)
+        if self._fixups_file != statement.file:
+            self._fixups_file = statement.file
+            records = f'{fixups.file_record(statement.file)};{records}'
+        return f'{opening};{self._enter_fixups}{records};.popsection'
