@@ -3,12 +3,11 @@
  * The console of the PTO virt board
  */
 #include "qemu/osdep.h"
+#include <glib-unix.h>
+#include "qemu/error-report.h"
 #include "qemu/fifo8.h"
 #include "qemu/log.h"
 #include "qemu/main-loop.h"
-#include "chardev/char-fd.h"
-#include "chardev/char-fe.h"
-#include "chardev/chardev-internal.h"
 #include "hw/irq.h"
 #include "hw/qdev-properties.h"
 #include "hw/qdev-properties-system.h"
@@ -21,6 +20,11 @@
 #include "system/runstate.h"
 #include "system/runstate-action.h"
 #include "console.h"
+#include "console-line.h"
+#include "host/exit.h"
+#include "host/hostcall.h"
+#include "host/wait.h"
+#include "system/shutdown.h"
 
 REG32(DATA, 0)
 REG32(STATUS, 4)
@@ -39,21 +43,52 @@ struct PTOConsoleState {
 
     MemoryRegion mmio;
     qemu_irq irq;
-    CharBackend chr;
+    PTOConsoleLine line;
     Notifier shutdown;
 
     /* Sent, as far as the guest knows, and so no part of its saved state. */
     GByteArray *output;
     guint watch;
+    int untold_error; /* why some of it was lost */
 
     Fifo8 input;
     bool input_closed;
+    bool end_recorded; /* the same under record, where only a read may see it */
     bool interrupt_enabled;
+    guint stdin_watch;
 };
+
+static bool console_has_input(PTOConsoleState *s)
+{
+    return !fifo8_is_empty(&s->input) ||
+           (s->line.host_stdio && pto_host_recorded(pto_stdin_has_byte()));
+}
+
+static gboolean stdin_readable(int fd, GIOCondition condition, void *opaque)
+{
+    PTOConsoleState *s = opaque;
+
+    s->stdin_watch = 0;
+    s->input_closed = !console_has_input(s);
+    qemu_set_irq(s->irq, s->interrupt_enabled && !s->input_closed);
+    return G_SOURCE_REMOVE;
+}
 
 static void console_update_irq(PTOConsoleState *s)
 {
-    qemu_set_irq(s->irq, s->interrupt_enabled && !fifo8_is_empty(&s->input));
+    bool level = s->interrupt_enabled && console_has_input(s);
+
+    qemu_set_irq(s->irq, level);
+    if (!s->line.host_stdio || !s->interrupt_enabled || level) {
+        return;
+    }
+    if (replay_mode != REPLAY_MODE_NONE) {
+        warn_report_once("the console's interrupt can be recorded only with "
+                         "-serial");
+    } else if (!s->stdin_watch) {
+        s->stdin_watch = g_unix_fd_add(STDIN_FILENO, G_IO_IN | G_IO_HUP,
+                                       stdin_readable, s);
+    }
 }
 
 bool pto_console_may_interrupt(const PTOConsoleState *s)
@@ -68,71 +103,99 @@ static size_t console_take(PTOConsoleState *s, uint8_t *data, size_t size)
     if (taken) {
         fifo8_pop_buf(&s->input, data, taken);
         console_update_irq(s);
-        qemu_chr_fe_accept_input(&s->chr);
+        qemu_chr_fe_accept_input(&s->line.chr);
     }
     return taken;
 }
 
-static bool console_can_send(void *opaque)
+static uint8_t console_take_byte(PTOConsoleState *s)
 {
-    PTOConsoleState *s = opaque;
+    uint8_t byte = 0;
 
+    if (!console_take(s, &byte, 1) && s->line.host_stdio) {
+        byte = pto_host_recorded(replay_mode == REPLAY_MODE_PLAY
+                                     ? 0 : pto_stdin_take_byte());
+        console_update_irq(s);
+    }
+    return byte;
+}
+
+static bool console_can_send(const PTOConsoleState *s)
+{
     return s->output->len < OUTPUT_SIZE;
+}
+
+bool pto_console_is_behind(const PTOConsoleState *s)
+{
+    return s->line.host_stdio && s->output->len;
 }
 
 /* Pass on what the backend takes now. False if some must wait. */
 static bool console_flush(PTOConsoleState *s)
 {
     while (s->output->len) {
-        int sent = qemu_chr_fe_write(&s->chr, s->output->data, s->output->len);
+        int sent = pto_line_write(&s->line, s->output->data, s->output->len);
 
-        if (sent < 0 && errno == EAGAIN) {
+        if (sent == -EAGAIN) {
             return false;
         }
-        /* After an error nobody is listening. */
+        if (sent < 0) {
+            s->untold_error = -sent;
+        }
         g_byte_array_remove_range(s->output, 0,
-                                  sent > 0 ? sent : s->output->len);
+                                  sent < 0 ? s->output->len : sent);
     }
     return true;
 }
 
-static gboolean console_writable(void *unused, GIOCondition cond, void *opaque)
+static gboolean console_writable(PTOConsoleLine *line)
 {
-    PTOConsoleState *s = opaque;
+    PTOConsoleState *s = container_of(line, PTOConsoleState, line);
 
     if (!console_flush(s)) {
         return G_SOURCE_CONTINUE;
     }
     s->watch = 0;
-    pto_host_console_changed();
+    pto_host_changed();
     return G_SOURCE_REMOVE;
 }
 
-static void console_send(void *opaque, const uint8_t *data, size_t size)
+/* Gives the errno, if these bytes are lost or some before them were. */
+static int console_send(PTOConsoleState *s, const uint8_t *data, size_t size)
 {
-    PTOConsoleState *s = opaque;
+    int error;
 
     /* The reader's speed must not show in a run that is to be repeatable. */
     if (icount_enabled()) {
-        qemu_chr_fe_write_all(&s->chr, data, size);
-        return;
+        return -pto_host_recorded(pto_line_write_all(&s->line, data, size));
     }
-    g_byte_array_append(s->output, data, size);
+    if (!s->untold_error) {
+        g_byte_array_append(s->output, data, size);
+    }
     if (!s->watch && !console_flush(s)) {
-        s->watch = qemu_chr_fe_add_watch(&s->chr, G_IO_OUT | G_IO_HUP,
-                                         console_writable, s);
+        s->watch = pto_line_watch(&s->line);
         if (!s->watch) {
-            qemu_chr_fe_write_all(&s->chr, s->output->data, s->output->len);
+            s->untold_error = -pto_line_write_all(&s->line, s->output->data,
+                                                  s->output->len);
             g_byte_array_set_size(s->output, 0);
         }
     }
+    error = s->untold_error;
+    s->untold_error = 0;
+    return error;
 }
 
-static bool user_wants_to_quit(void)
+/* A store has no result, so its failure ends the machine. */
+static void console_send_byte(PTOConsoleState *s, uint8_t byte)
 {
-    ShutdownCause request = qemu_shutdown_requested_get();
+    int error = console_send(s, &byte, 1);
 
-    return request && !shutdown_caused_by_guest(request);
+    if (error) {
+        pto_note_lost_output(error);
+        pto_end_machine(EXIT_FAILURE);
+    } else if (s->output->len > OUTPUT_SIZE) {
+        pto_host_halt();
+    }
 }
 
 /* A guest's last words wait for their reader, unless the user says to quit. */
@@ -141,82 +204,51 @@ static void console_shutdown(Notifier *notifier, void *opaque)
     PTOConsoleState *s = container_of(notifier, PTOConsoleState, shutdown);
     ShutdownCause *cause = opaque;
 
-    if (!s->watch || !shutdown_caused_by_guest(*cause) ||
-        shutdown_action == SHUTDOWN_ACTION_PAUSE) {
-        return;
+    if (s->watch && shutdown_caused_by_guest(*cause) &&
+        shutdown_action != SHUTDOWN_ACTION_PAUSE) {
+        pause_all_vcpus();
+        while (s->watch && !pto_user_wants_to_quit()) {
+            main_loop_wait(false);
+        }
     }
-    pause_all_vcpus();
-    while (s->watch && !user_wants_to_quit()) {
-        main_loop_wait(false);
+    if (s->untold_error) {
+        pto_note_lost_output(s->untold_error);
     }
 }
 
-/* The backend, also if the monitor shares it, if it is of this type. */
-static Object *console_backend(PTOConsoleState *s, const char *type)
+bool pto_console_is_terminal(PTOConsoleState *s)
 {
-    Chardev *chr = qemu_chr_fe_get_driver(&s->chr);
-
-    if (CHARDEV_IS_MUX(chr)) {
-        chr = qemu_chr_fe_get_driver(&MUX_CHARDEV(chr)->chr);
-    }
-    return object_dynamic_cast(OBJECT(chr), type);
+    return pto_line_is_terminal(&s->line);
 }
 
-static bool console_input_ended(PTOConsoleState *s)
+int64_t pto_console_read(PTOConsoleState *s, uint8_t *data, size_t size)
 {
-    Object *file = console_backend(s, TYPE_CHARDEV_FILE);
-
-    /* A recording does not hold the moment at which a backend closed. */
-    if (replay_mode != REPLAY_MODE_NONE) {
-        return false;
-    }
-    return s->input_closed || !qemu_chr_fe_backend_connected(&s->chr) ||
-           console_backend(s, TYPE_CHARDEV_NULL) ||
-           (file && !FD_CHARDEV(file)->ioc_in);
-}
-
-/* Whether someone may be typing. A replay must get the recording's answer. */
-static bool console_is_terminal(void *opaque)
-{
-    if (replay_mode != REPLAY_MODE_NONE) {
-        return true;
-    }
-    if (console_backend(opaque, TYPE_CHARDEV_STDIO)) {
-        return isatty(STDIN_FILENO);
-    }
-    return !console_backend(opaque, TYPE_CHARDEV_FILE) &&
-           !console_backend(opaque, TYPE_CHARDEV_PIPE);
-}
-
-static ssize_t console_host_read(void *opaque, uint8_t *data, size_t size)
-{
-    PTOConsoleState *s = opaque;
-
-    if (fifo8_is_empty(&s->input) && !console_input_ended(s)) {
-        return -EAGAIN;
+    if (fifo8_is_empty(&s->input) &&
+        !pto_host_recorded(s->input_closed || s->end_recorded ||
+                           pto_line_is_silent(&s->line))) {
+        return PTO_HOST_BLOCKED;
     }
     return console_take(s, data, size);
 }
 
-const PTOHostConsoleOps pto_console_host_ops = {
-    .read = console_host_read,
-    .can_write = console_can_send,
-    .write = console_send,
-    .is_terminal = console_is_terminal,
-};
+int64_t pto_console_write(PTOConsoleState *s, const uint8_t *data, size_t size)
+{
+    if (!console_can_send(s)) {
+        return PTO_HOST_BLOCKED;
+    }
+    return -console_send(s, data, size) ?: (int64_t)size;
+}
 
 static uint64_t console_read(void *opaque, hwaddr offset, unsigned size)
 {
     PTOConsoleState *s = opaque;
-    uint8_t byte = 0;
 
     switch (offset) {
     case A_DATA:
-        console_take(s, &byte, 1);
-        return byte;
+        return console_take_byte(s);
     case A_STATUS:
         return (console_can_send(s) ? R_STATUS_CAN_SEND_MASK : 0) |
-               (fifo8_is_empty(&s->input) ? 0 : R_STATUS_HAS_INPUT_MASK);
+               (console_has_input(s) ? R_STATUS_HAS_INPUT_MASK : 0);
     case A_CONTROL:
         return s->interrupt_enabled;
     default:
@@ -228,14 +260,10 @@ static void console_write(void *opaque, hwaddr offset, uint64_t value,
                           unsigned size)
 {
     PTOConsoleState *s = opaque;
-    uint8_t byte = value;
 
     switch (offset) {
     case A_DATA:
-        console_send(s, &byte, 1);
-        if (s->output->len > OUTPUT_SIZE) {
-            pto_host_console_overrun();
-        }
+        console_send_byte(s, value);
         break;
     case A_CONTROL:
         s->interrupt_enabled = FIELD_EX32(value, CONTROL, INPUT_INTERRUPT);
@@ -270,20 +298,26 @@ static void console_receive(void *opaque, const uint8_t *data, int size)
 {
     PTOConsoleState *s = opaque;
 
+    s->end_recorded |= !size;
     fifo8_push_all(&s->input, data, MIN(size, console_can_receive(s)));
     console_update_irq(s);
-    pto_host_console_changed();
+    pto_host_changed();
 }
 
 static void console_event(void *opaque, QEMUChrEvent event)
 {
     PTOConsoleState *s = opaque;
+    Chardev *chr = qemu_chr_fe_get_driver(&s->line.chr);
 
     if (event == CHR_EVENT_OPENED) {
         s->input_closed = false;
     } else if (event == CHR_EVENT_CLOSED && replay_mode == REPLAY_MODE_NONE) {
         s->input_closed = true;
-        pto_host_console_changed();
+        pto_host_changed();
+    } else if (event == CHR_EVENT_CLOSED && pto_line_ends_once(&s->line) &&
+               qemu_chr_has_feature(chr, QEMU_CHAR_FEATURE_REPLAY)) {
+        /* A recording holds no events, but it holds input of no bytes. */
+        qemu_chr_be_write(chr, (const uint8_t *)"", 0);
     }
 }
 
@@ -293,8 +327,9 @@ static void console_vm_state_changed(void *opaque, bool running, RunState state)
     PTOConsoleState *s = opaque;
 
     if (running && replay_mode == REPLAY_MODE_NONE) {
-        qemu_chr_fe_accept_input(&s->chr);
-        pto_host_console_changed();
+        qemu_chr_fe_accept_input(&s->line.chr);
+        console_update_irq(s);
+        pto_host_changed();
     }
 }
 
@@ -311,12 +346,15 @@ static void console_realize(DeviceState *dev, Error **errp)
 {
     PTOConsoleState *s = PTO_CONSOLE(dev);
 
+    s->line.host_stdio &= !qemu_chr_fe_backend_connected(&s->line.chr);
+    s->line.writable = console_writable;
     s->output = g_byte_array_new();
     s->shutdown.notify = console_shutdown;
     qemu_register_shutdown_notifier(&s->shutdown);
     fifo8_create(&s->input, INPUT_SIZE);
-    qemu_chr_fe_set_handlers(&s->chr, console_can_receive, console_receive,
-                             console_event, NULL, s, NULL, true);
+    qemu_chr_fe_set_handlers(&s->line.chr, console_can_receive,
+                             console_receive, console_event, NULL, s, NULL,
+                             true);
     qemu_add_vm_change_state_handler(console_vm_state_changed, s);
 }
 
@@ -354,7 +392,8 @@ static const VMStateDescription vmstate_console = {
 };
 
 static const Property console_properties[] = {
-    DEFINE_PROP_CHR("chardev", PTOConsoleState, chr),
+    DEFINE_PROP_CHR("chardev", PTOConsoleState, line.chr),
+    DEFINE_PROP_BOOL("host-stdio", PTOConsoleState, line.host_stdio, false),
 };
 
 static void console_class_init(ObjectClass *oc, void *data)

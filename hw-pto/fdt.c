@@ -8,6 +8,7 @@
 #include "qapi/error.h"
 #include "hw/misc/sifive_test.h"
 #include "system/device_tree.h"
+#include "arguments.h"
 #include "cpu.h"
 #include "doorbell.h"
 #include "image.h"
@@ -174,6 +175,7 @@ void *pto_virt_fdt(PTOVirtState *s, size_t limit, Error **errp)
     add_cpus(fdt, s);
     add_memory(fdt, s->usable_ram);
     add_boot_info(fdt, s);
+    pto_arguments_describe(fdt, append_limit);
 
     fdt_pack(fdt);
     assert(fdt_totalsize(fdt) <= limit);

@@ -1,14 +1,15 @@
 pto_board_ss = ss.source_set()
 pto_board_ss.add(when: 'CONFIG_PTO_VIRT', if_true: files(
+  'arguments.c',
   'boot.c',
   'console.c',
+  'console-line.c',
   'core.c',
   'doorbell.c',
   'fdt.c',
-  'host/hostcall.c',
-  'host/hostfile.c',
   'image.c',
   'virt.c',
 ))
+subdir('host')
 
 hw_arch += {'pto': pto_board_ss}

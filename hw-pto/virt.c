@@ -149,9 +149,10 @@ static void virt_create_devices(PTOVirtState *s)
 
     dev = qdev_new(TYPE_PTO_CONSOLE);
     qdev_prop_set_chr(dev, "chardev", serial_hd(0));
+    qdev_prop_set_bit(dev, "host-stdio", s->host.host_stdio);
     sbd = virt_add_device(s, "console", dev, map[VIRT_CONSOLE].base);
     sysbus_connect_irq(sbd, 0, pe_irq(0, VIRT_CONSOLE_IRQ));
-    pto_host_init(&pto_console_host_ops, dev, s->syscall_register);
+    pto_host_init(MACHINE(s), &s->host, PTO_CONSOLE(dev), s->syscall_register);
     pto_deadlock_init(virt_may_interrupt, dev);
 
     sbd = virt_add_device(s, "finisher", qdev_new(TYPE_SIFIVE_TEST),
@@ -283,6 +284,8 @@ static void virt_class_init(ObjectClass *oc, void *data)
     mc->no_cdrom = true;
     mc->no_floppy = true;
     mc->no_parallel = true;
+
+    pto_host_add_properties(oc, offsetof(PTOVirtState, host));
 
     object_class_property_add(oc, "tile-capacity", "size",
                               virt_get_tile_capacity, virt_set_tile_capacity,

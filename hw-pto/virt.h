@@ -7,6 +7,7 @@
 
 #include "qemu/units.h"
 #include "hw/boards.h"
+#include "host/host.h"
 
 #define TYPE_PTO_VIRT_MACHINE MACHINE_TYPE_NAME("virt")
 OBJECT_DECLARE_SIMPLE_TYPE(PTOVirtState, PTO_VIRT_MACHINE)
@@ -49,6 +50,7 @@ struct PTOVirtState {
     MemoryRegion rom;
     GArray *usable_ram; /* MemMapEntry: RAM less the devices, ascending */
     PTOBootInfo boot;
+    PTOHostOptions host;
     Notifier machine_done;
 
     uint32_t tile_capacity;

@@ -19,6 +19,7 @@ EINVAL, EMFILE, ESPIPE, ENAMETOOLONG, ENOSYS = -22, -24, -29, -36, -38
 
 AT_FDCWD = -100
 O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_APPEND = 1, 2, 0o100, 0o200, 0o2000
+O_NONBLOCK = 0o4000
 
 BUFFER, PATH = 0x20000, 0x30000
 RAM_END = 256 * MIB
@@ -258,10 +259,7 @@ def test_paths_are_relative_to_a_directory(pto, guest):
     assert (pto.directory / "in/new").exists()
 
 
-@pytest.mark.parametrize("options, reason", [
-    ([], "-semihosting"),
-    (["-semihosting", "-icount", "shift=0,rr=record,rrfile=log"], "recorded")])
-def test_files_need_permission(pto, options, reason):
+def test_files_need_permission(pto):
     (pto.directory / "old").touch()
     result = pto.run(f"""
         {host_call(OPENAT, AT_FDCWD, "new", O_CREAT, 0o600)}
@@ -271,9 +269,9 @@ def test_files_need_permission(pto, options, reason):
         ret
     new: .asciz "new"
     old: .asciz "old"
-    """, *options)
+    """)
     assert result.returncode == 2 * EACCES % 256
-    assert reason in result.stderr
+    assert "-semihosting" in result.stderr
     assert (pto.directory / "old").exists()
     assert not (pto.directory / "new").exists()
 
@@ -305,9 +303,10 @@ def test_every_pointer_is_checked(guest):
     assert guest.call(WRITE, fd, DEVICE_TREE, 4) == 4
 
 
-def test_a_fifo_does_not_hold_up_the_emulator(pto, guest):
+def test_a_fifo_need_not_block(pto, guest):
     os.mkfifo(pto.directory / "fifo")
-    assert guest.call(READ, guest.open(b"fifo", O_RDWR), BUFFER, 1) == EAGAIN
+    fd = guest.open(b"fifo", O_RDWR | O_NONBLOCK)
+    assert guest.call(READ, fd, BUFFER, 1) == EAGAIN
 
 
 def test_open_files_are_limited_and_reset_closes_them(guest):

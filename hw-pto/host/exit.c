@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The emulator's exit status, which must hide no failure
+ */
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "qemu/timer.h"
+#include "system/runstate.h"
+#include "cpu.h"
+#include "exit.h"
+#include "system/shutdown.h"
+
+/* A guest has no SIGPIPE. One that ignores this many errors never will stop. */
+#define MAX_BROKEN_WRITES 1000
+#define SIGNAL_STATUS 128
+
+/* Those on which QEMU exits with 0. */
+static const int signals[] = { SIGHUP, SIGINT, SIGTERM };
+
+static sigset_t ignored_signals;
+static int fatal_signal;
+static bool strict, guest_exited, output_lost;
+
+void pto_note_lost_output(int error)
+{
+    if (!output_lost) {
+        error_report("the console's output is lost: %s", strerror(error));
+    }
+    output_lost = true;
+}
+
+void pto_note_broken_pipe(int fd)
+{
+    static unsigned count;
+
+    if ((fd == STDOUT_FILENO || fd == STDERR_FILENO) &&
+        ++count >= MAX_BROKEN_WRITES) {
+        pto_end_machine(SIGNAL_STATUS + SIGPIPE);
+    }
+}
+
+static void set_handler(int number, void (*handler)(int))
+{
+    sigaction(number, &(struct sigaction) { .sa_handler = handler }, NULL);
+}
+
+static void note_signal(int number)
+{
+    qatomic_set(&fatal_signal, number);
+    qemu_system_killed(0, 0); /* which says nothing of signal 0 */
+}
+
+static void take_over_signals(void *unused)
+{
+    for (int i = 0; i < ARRAY_SIZE(signals); i++) {
+        set_handler(signals[i], sigismember(&ignored_signals, signals[i])
+                                    ? SIG_IGN : note_signal);
+    }
+}
+
+static void note_shutdown(Notifier *notifier, void *data)
+{
+    ShutdownCause cause = *(ShutdownCause *)data;
+
+    guest_exited = cause == SHUTDOWN_CAUSE_GUEST_SHUTDOWN;
+    if (cause == SHUTDOWN_CAUSE_HOST_SIGNAL && !fatal_signal) {
+        fatal_signal = SIGTERM; /* it came before take_over_signals() */
+    } else if (cause == SHUTDOWN_CAUSE_GUEST_RESET) {
+        error_report("the guest reset the machine, and did not exit");
+    }
+}
+
+void pto_exit_strictly(void)
+{
+    static Notifier shutdown = { .notify = note_shutdown };
+    static QEMUTimer main_loop_started;
+
+    strict = true;
+    qemu_register_shutdown_notifier(&shutdown);
+    for (int i = 0; i < ARRAY_SIZE(signals); i++) {
+        struct sigaction action;
+
+        sigaction(signals[i], NULL, &action);
+        if (action.sa_handler == SIG_IGN) {
+            sigaddset(&ignored_signals, signals[i]);
+        }
+    }
+    /* QEMU sets its own handlers after the board is made. */
+    timer_init_ns(&main_loop_started, QEMU_CLOCK_REALTIME, take_over_signals,
+                  NULL);
+    timer_mod(&main_loop_started, 0);
+}
+
+/* There are many ways out of QEMU, such as a debugger's; all come by here. */
+static void correct_status(int status, void *unused)
+{
+    bool failed = output_lost || (strict && (status || !guest_exited));
+
+    fflush(NULL);
+    if (fatal_signal) {
+        /* A shell stops a script only if the command died of the signal. */
+        set_handler(fatal_signal, SIG_DFL);
+        raise(fatal_signal);
+        _exit(SIGNAL_STATUS + fatal_signal);
+    }
+    if (failed && !(uint8_t)status) {
+        _exit(EXIT_FAILURE);
+    }
+}
+
+/* Before other constructors, so as to run after the handlers that they add. */
+static void __attribute__((constructor(101))) watch_exit(void)
+{
+    on_exit(correct_status, NULL);
+}

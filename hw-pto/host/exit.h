@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The emulator's exit status, which must hide no failure
+ */
+#ifndef PTO_HOST_EXIT_H
+#define PTO_HOST_EXIT_H
+
+/* From now on the status is 0 only if the guest exits with 0. */
+void pto_exit_strictly(void);
+
+/* Output was lost and the guest does not know, so the status cannot be 0. */
+void pto_note_lost_output(int error);
+
+/* A write of the guest's failed with EPIPE. */
+void pto_note_broken_pipe(int fd);
+
+#endif
