@@ -138,6 +138,17 @@ foreach machine, name : {'pto': 'sysroot', 'riscv': 'riscv-sysroot'}
 endforeach
 sysroot = sysroots['pto']
 
+# The C++ library, which pto-c++ looks for beside that.
+if prebuilt != '' and fs.is_dir(prebuilt / 'sysroot')
+  gather_cxx = ['ln', '-sfn',
+                meson.project_source_root() / prebuilt / 'sysroot-c++',
+                '@OUTPUT@']
+else
+  subdir('guest/cxx')
+endif
+custom_target(output: 'sysroot-c++', command: gather_cxx, depends: sysroot,
+              install: true, install_dir: tools_dir / 'scripts')
+
 # The programs from Debian that scripts/bench runs; they take minutes to build.
 compilers = {'pto': pto_cc, 'riscv': custom_target(
   output: 'riscv-cc', input: 'tests/bench/riscv/riscv-cc',

@@ -79,6 +79,13 @@ def test_a_c_program_is_built_run_and_disassembled(shell, tmp_path):
     assert "FENTRY" in shell("pto-objdump -d --disassemble=main hello.elf")
 
 
+def test_a_cxx_program_is_built_and_run(shell, tmp_path):
+    (tmp_path / "a.cpp").write_text("""#include <stdexcept>
+        int main() try { throw std::range_error("*"); }
+        catch (std::exception &error) { return *error.what(); }""")
+    shell("pto-c++ -o a.elf a.cpp && pto-run a.elf", status=ord("*"))
+
+
 def test_assembly(shell):
     shell("echo '.globl _start; _start: C.BSTART.STD; li 3, ->a0; ret' > a.s "
           "&& pto-as -o a.o a.s && pto-cc -nostdlib -o a.elf a.o")

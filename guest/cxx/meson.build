@@ -1,0 +1,85 @@
+# The C++ library: LLVM's libunwind, libc++abi and libc++, unpatched.
+
+llvm = meson.project_build_root() / 'src/llvm-runtimes'
+llvm_fetched = custom_target(
+  output: 'fetched', capture: true,
+  command: [fetch_debian, 'llvm-toolchain-19', llvm, 'compiler-rt/lib/builtins',
+            'libcxx/LICENSE.TXT', 'libcxx/include', 'libcxx/src',
+            'libcxx/test/support', 'libcxx/vendor', 'libcxxabi', 'libunwind'])
+here = meson.current_source_dir()
+
+unwind_flags = [
+  '-fexceptions', '-I' + llvm / 'libunwind/include',
+  '-I' + llvm / 'libunwind/src', '-D_LIBUNWIND_IS_BAREMETAL',
+  '-D_LIBUNWIND_IS_NATIVE_ONLY', '-D__riscv', '-D__riscv_xlen=64']
+library_flags = [
+  '-std=c++23', '-I' + here / 'include', '-I' + meson.current_build_dir(),
+  '-I' + llvm / 'libcxx/include', '-I' + llvm / 'libcxx/src',
+  '-I' + llvm / 'libcxxabi/include', '-D_GNU_SOURCE',
+  '-D_LIBCPP_BUILDING_LIBRARY', '-D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES',
+  '-DLIBCXX_BUILDING_LIBCXXABI']
+assertion_handler = custom_target(
+  output: '__assertion_handler', depends: llvm_fetched,
+  command: ['cp', llvm / 'libcxx/vendor/llvm/default_assertion_handler.in',
+            '@OUTPUT@'])
+
+# Archive: groups of a directory, flags, a suffix and the names of sources.
+# The slowest come first, so that no core is left with one of them at the end.
+cxx_sources = {
+  'c++': [
+    [llvm / 'libcxx/src', library_flags, '.cpp', '''
+       locale ios.instantiations algorithm string
+       any atomic barrier bind call_once charconv chrono condition_variable
+       condition_variable_destructor error_category exception expected
+       filesystem/filesystem_clock filesystem/filesystem_error filesystem/path
+       fstream functional future hash ios iostream memory memory_resource mutex
+       mutex_destructor new_handler new_helpers optional ostream print random
+       random_shuffle regex ryu/d2fixed ryu/d2s ryu/f2s shared_mutex stdexcept
+       strstream system_error thread typeinfo valarray variant vector
+       verbose_abort'''],
+    [llvm / 'libcxxabi/src',
+     [library_flags, '-D_LIBCXXABI_BUILDING_LIBRARY', '-DHAS_THREAD_LOCAL'],
+     '.cpp', '''
+       cxa_demangle
+       abort_message cxa_aux_runtime cxa_default_handlers cxa_exception
+       cxa_exception_storage cxa_guard cxa_handlers cxa_personality
+       cxa_thread_atexit cxa_vector cxa_virtual fallback_malloc
+       private_typeinfo stdlib_exception stdlib_new_delete stdlib_stdexcept
+       stdlib_typeinfo'''],
+    [here, library_flags, '.cpp', 'threads'],
+  ],
+  # What even pto-cc links.
+  'unwind': [
+    [llvm / 'libunwind/src', unwind_flags, '.c',
+     'UnwindLevel1 UnwindLevel1-gcc-ext'],
+    # It reads words of a table that need not be aligned.
+    [llvm / 'compiler-rt/lib/builtins', ['-fexceptions', '-fmax-type-align=1'],
+     '.c', 'gcc_personality_v0'],
+    [here, [unwind_flags, '-fno-exceptions', '-fno-rtti'], '.cpp', 'unwinder'],
+    [here, [], '.S', 'registers'],
+    [here, [], '.c', 'handle'],
+  ],
+}
+
+cxx_archives = []
+foreach archive, groups : cxx_sources
+  objects = []
+  foreach group : groups
+    foreach name : group[3].split()
+      objects += custom_target(
+        output: fs.name(name) + '.o', depfile: fs.name(name) + '.d',
+        command: [pto_cc, '-O2', '-w', '-DNDEBUG', '-nostdinc++',
+                  '-ffunction-sections', '-fdata-sections', group[1],
+                  '-MMD', '-MF', '@DEPFILE@', '-c', '-o', '@OUTPUT@',
+                  group[0] / name + group[2]],
+        depends: [sysroot, assertion_handler], depend_files: toolchain_files)
+    endforeach
+  endforeach
+  cxx_archives += custom_target(
+    output: f'lib@archive@.a', input: objects,
+    command: ['sh', '-c', 'rm -f "$0" && riscv64-unknown-elf-ar qcsD "$0" "$@"',
+              '@OUTPUT@', '@INPUT@'])
+endforeach
+
+gather_cxx = [find_program('gather.sh'), '@OUTPUT@', llvm, assertion_handler,
+              cxx_archives]
