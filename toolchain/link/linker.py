@@ -15,7 +15,8 @@ _FIXUP_SCRIPT = (f'SECTIONS {{ {fixups.SECTION} 0 : '
 GNU_LD = [BINUTILS + 'ld', '--no-relax', '--discard-locals',
           '--no-warn-rwx-segments']
 _REFERENCE = re.compile(
-    rf'(?m)^(.+):\(({re.escape(fixups.SECTION)}\.\d+)\+0x(\w+)\): ')
+    rf'(?m)^(.+):\(({re.escape(fixups.SECTION)}\.\d+)'
+    r'(?:\[.*\])?\+0x(\w+)\): ')       # C++ has a group's name there
 
 
 def check_object(path: str) -> None:
