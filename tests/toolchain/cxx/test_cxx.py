@@ -153,10 +153,26 @@ def test_c_runs_its_cleanups_with_fexceptions(pto):
         """, "-fexceptions", "middle.o")) == expected
 
 
+def test_an_asm_statement_may_throw(pto):
+    assert pto.run(compile_text(pto, """
+        extern "C" void fail() { throw 2; }
+        int left;
+        struct Guard { ~Guard() { left = 5; } };
+        [[gnu::noinline]] void call()
+        {
+            Guard guard;
+            asm volatile("call fail" ::: "ra", "memory", "unwind");
+        }
+        int main() try { call(); } catch (int n) { return n + left; }
+        """, "-O2")).returncode == 7
+
+
 def test_pto_cc_compiles_cxx_but_links_its_library_only_if_asked(pto):
-    (pto.directory / "a.cc").write_text("int main() { return *new int(3); }")
-    result = pto.tool("pto-cc", "a.cc")
-    assert result.returncode and "operator new" in result.stderr
+    (pto.directory / "a.cc").write_text(
+        "inline int *make() { return new int(3); }\n"
+        "int main() { return *make(); }")
+    assert pto.tool("pto-cc", "-g", "a.cc").stderr.startswith(
+        "a.cc:1: error: undefined reference to `operator new")
     for library in "-lstdc++", "-lc++":
         tool(pto, "pto-cc", "a.cc", library)
         assert pto.run(pto.directory / "a.out").returncode == 3

@@ -63,7 +63,7 @@ class _Unit:
         self.room = room
         self.room_needed: dict[str, int] = {}
         self.signatures = Signatures(ir)
-        self.landing_pads = LandingPads(text)
+        self.landing_pads = LandingPads(text, ir)
         self.source = source
         self.mark_lines = mark_lines
         self.in_tables = set(_TABLE_ENTRY.findall(text))

@@ -14,7 +14,9 @@ _CALL_SITE = re.compile(r'\t\.word\t(\.Ltmp\d+)-(\.Ltmp\d+)\b.*\n'
 
 
 class LandingPads:
-    def __init__(self, assembly: str) -> None:
+    def __init__(self, assembly: str, ir: str) -> None:
+        # An asm statement throws only with the clobber "unwind".
+        self._throwers = [Kind.CALL, *[Kind.ASM] * (' unwind "' in ir)]
         # Labels are as their notes have them.
         self._sites = {f'{start}:': (f'{end}:', f'{pad}:')
                        for end, start, pad in _CALL_SITE.findall(assembly)}
@@ -32,5 +34,5 @@ class LandingPads:
                     end, pad = self._sites[op.text]
                 elif op.text == end:
                     end = pad = ''
-            if pad and block.kind is Kind.CALL:
+            if pad and block.kind in self._throwers:
                 block.successors.append(holder[pad])
