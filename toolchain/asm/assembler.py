@@ -9,6 +9,7 @@ from ..elf import Elf
 from ..host import BINUTILS, SourceError, refuse_overwrite, run, write_bytes
 from ..link import fixups
 from ..source import MAX_ERRORS, quote, read_source, split_statements
+from .calls import with_own_targets
 from .macros import Expander
 from .translator import Translator
 
@@ -41,18 +42,30 @@ def _reword(messages: str, name: str) -> str:
 
 
 def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
-             debug: bool = False) -> bytes:
+             debug: bool = False, arguments: Sequence[str] = ()) -> bytes:
     """The object file for a source text; name is for the diagnostics.
 
     With debug its lines are recorded, unless it describes another source's.
+    arguments are options of pto-as, as they come after -Wa.
     """
+    passed_on = []
+    if arguments:
+        from .options import parse      # slow to load
+        options = parse(arguments)
+        include_dirs = [*include_dirs, *options.include_dirs]
+        debug = debug if options.debug is None else options.debug
+        passed_on = options.passed_on
+        text = '\n'.join(['# 1 "<command line>"', *options.defsym,
+                          f'# 1 {quote(name)}', text])
     text, _, data = text.partition(ONLY_DATA_FOLLOWS)
     expander = Expander(include_dirs)
     translator = Translator(expander.constants,
                             debug and not _OWN_LINES.search(text))
     try:
-        translator.translate(
-            expander.expand(iter(split_statements(text, name))))
+        statements = expander.expand(iter(split_statements(text, name)))
+        if re.search(r'\.(?i:icall|include)', text):
+            statements = with_own_targets(statements)
+        translator.translate(statements)
         translator.errors = translator.errors or [
             use.diagnostic(f'no label {label}: follows for {label}f')
             for label, use in translator.awaited.items()]
@@ -65,7 +78,8 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
     lines = [_PROLOGUE, f'.file {quote(os.path.basename(name))}',
              *translator.lines, data, '']
     with open(os.memfd_create('object'), 'rb') as output:
-        run([*_GNU_AS, '-o', f'/proc/{os.getpid()}/fd/{output.fileno()}',
+        run([*_GNU_AS, *passed_on,
+             '-o', f'/proc/{os.getpid()}/fd/{output.fileno()}',
              *(f'-I{path}' for path in (*directories, *include_dirs))],
             '\n'.join(lines).encode(errors='surrogateescape'),
             lambda messages: _reword(messages, name))
@@ -76,28 +90,17 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
 
 
 def main(arguments: list[str]) -> None:
-    import argparse
+    from . import options
 
-    parser = argparse.ArgumentParser(description='Assemble PTO source.')
+    parser = options.parser()
     parser.add_argument('source', nargs='?', default='-',
                         help='the source file (default: standard input)')
     parser.add_argument('-o', dest='output', default='a.out', metavar='FILE',
                         help='the object file (default: a.out)')
-    parser.add_argument('-I', dest='include_dirs', action='append',
-                        default=[], metavar='DIR',
-                        help='also look here for .include and .incbin')
-    parser.add_argument('-g', dest='debug', action='store_true', default=True,
-                        help='record source lines for a debugger (default)')
-    parser.add_argument('-g0', dest='debug', action='store_false',
-                        help='do not record them')
-    parser.add_argument('--defsym', action='append', default=[],
-                        metavar='NAME=VALUE', help='define a symbol')
-    options = parser.parse_args(arguments)
-    refuse_overwrite(options.output, [options.source])
-    name = '<stdin>' if options.source == '-' else options.source
-    text = read_source(options.source)
-    if options.defsym:
-        text = '\n'.join(['# 1 "<command line>"', *options.defsym,
-                          f'# 1 {quote(name)}', text])
-    write_bytes(options.output,
-                assemble(text, name, options.include_dirs, options.debug))
+    given = parser.parse_args(arguments)
+    refuse_overwrite(given.output, [given.source])
+    name = '<stdin>' if given.source == '-' else given.source
+    write_bytes(given.output, assemble(
+        read_source(given.source), name, given.include_dirs,
+        given.debug is not False,
+        [*given.passed_on, *(f'--defsym={item}' for item in given.defsym)]))

@@ -6,6 +6,7 @@ import re
 from typing import Mapping
 
 from ..isa import tables
+from .calls import respelled
 from .expr import constant
 from ..host import ToolError
 from .operands import Instruction, matcher
@@ -107,6 +108,10 @@ def encode(text: str, symbols: Mapping[str, int] = {}) -> list[Instruction]:
     """
     mnemonic, operands = _split(text)
     if mnemonic not in PSEUDO:
+        if 'bstart' in mnemonic and (
+                mnemonic[0] in 'hl' or 'call' in operands[:5].lower()) \
+                and (lines := respelled(mnemonic, operands)):
+            return [_encode_form(*_split(line), symbols) for line in lines]
         return [_encode_form(mnemonic, operands, symbols)]
     shape, expand = PSEUDO[mnemonic]
     pattern = re.sub('[A-Z]+', '([^,]+)', shape.replace(' ', ''))

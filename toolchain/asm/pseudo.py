@@ -62,9 +62,11 @@ def _lines(*templates: str) -> Callable[..., list[str]]:
 
 # The operands, with capitals for what varies, and what they become.
 PSEUDO: dict[str, tuple[str, Callable[..., list[str]]]] = {
-    # The CPU fetches this form as its two halves.
+    # The CPU fetches these forms as their two halves.
     'bstart.call': ('TARGET, RETURN, ->ra',
                     _lines('C.BSTART DIRECT, {0}', 'c.setret {1}')),
+    'hl.bstart.call': ('TARGET, RETURN, ->ra',
+                       _lines('BSTART DIRECT, {0}', 'c.setret {1}')),
     'call': ('TARGET', _lines('BSTART DIRECT, {0}', 'c.setret 1')),
     'ret': ('', _lines('C.BSTART.STD RET', 'C.BSTOP')),
     'nop': ('', _lines('c.movr zero, ->zero')),

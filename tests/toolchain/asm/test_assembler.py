@@ -95,9 +95,42 @@ def test_source_as_people_save_it(pto, save):
      "lui 0x12, ->t; addi t#1, 4095, ->t"),
     ("nop\n.p2align 3\nnop", NOP + "C.BSTOP\n" * 3 + NOP),
     ('.ascii "#;/*"', ".byte 35, 59, 47, 42"),
+    ("t0: add t0, t3, ->t1; j t0", "add x0, x3, ->x1; j .-4"),
+    (".La: j .Lb\n.byte 1, 2\n.Lb: j .La; j .Lb",
+     "j .+6; .byte 1, 2; j .-6; j .-4"),
+    ("L.BSTART.STD COND, .+8", "BSTART COND, .+8"),
+    ("C.BSTART.STD; setc.tgt a0; BSTART.ICALL .+4, ->ra; C.BSTOP; setc.tgt a0",
+     "C.BSTART.STD; setc.tgt a0; .4byte 0x50566001; C.BSTOP; setc.tgt a0"),
 ])
 def test_language(text, plain):
     assert code(text) == code(plain)
+
+
+@pytest.mark.parametrize("calls", [
+    ["BSTART CALL, f; c.setret 1f, ->ra", "bstart.std call, f; setret 1f",
+     "BSTART.FP CALL, f, ra=1f", "C.BSTART CALL, f, ra = 1f",
+     "HL.BSTART.STD CALL, f, ra=1f; nop; C.BSTOP; .skip 100",
+     "L.BSTART.STD CALL, f; setret 1f", "HL.BSTART.CALL f, 1f, ->ra"],
+    ["BSTART ICALL; setc.tgt s0; setret 1f",
+     "C.BSTART.STD ICALL; c.setret 1f; c.setc.tgt s0",
+     "BSTART.FP ICALL, ra=1f; setc.tgt s0",
+     "BSTART.ICALL 1f, ->ra; mov s0, ->t; c.setc.tgt t#1",
+     "C.BSTART.STD; setc.tgt s0; BSTART.ICALL 1f, ->ra"],
+], ids=["direct", "indirect"])
+def test_the_llvm_fork_s_calls(pto, calls):
+    body = "".join(f"C.BSTART.STD; C.BSTOP; {call}\n1:" for call in calls)
+    assert pto.run(f"""
+        C.BSTART.STD; la f, ->s0; li 0, ->a0
+        {body} C.BSTART.SYS; li 93, ->a7; acrc 1; C.BSTOP
+    f:  C.BSTART.STD RET; addi a0, 1, ->a0; C.BSTOP
+        """).returncode == len(calls)
+
+
+def test_options(pto):
+    write(pto, a_s='.warning "mind"')
+    assert "mind" in fail(pto, "pto-as", "--fatal-warnings", "a.s")
+    succeed(pto, "pto-as", "-W", "--gdwarf-4", "--noexecstack", "a.s")
+    assert "NAME=VALUE" in fail(pto, "pto-as", "--defsym", "N", "a.s")
 
 
 def test_includes_and_definitions(pto):
@@ -122,6 +155,9 @@ def test_includes_and_definitions(pto):
     ("nop\nj 1f", "a.s:2: error: .*1f"),
     ("nop\nC.BSTART COND, x\n.skip 4096\nx:",
      "a.s:2: error: the distance to the target: 4098 is out of range"),
+    ("nop\nC.BSTART COND, .Lx\n.rept 2048\nnop\n.endr\n.Lx:",
+     "a.s:2: error: the distance to the target: 4098 is out of range"),
+    ("BSTART DIRECT, x, ra=y", "a.s:1: error: bad operands"),
     ("j x\n.byte 0\nx:", "a.s:1: error: .*5 is not a multiple of 2"),
     ("addi a0, %tpcrel_lo(x), ->t", "a.s:1: error: no %tpcrel_hi"),
     ("nop\n.macro m\nnop", "a.s:2: error: this has no .endm"),
