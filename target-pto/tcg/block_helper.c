@@ -5,6 +5,7 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "tcg/block_helper.h"
+#include "tcg/bundle-cache.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "tile/bundle.h"
@@ -23,6 +24,7 @@ void helper_header_command(CPUPTOState *env, uint64_t word0, uint64_t word1)
 /* A bundle that was checked when it was translated. */
 void helper_bundle(CPUPTOState *env, const void *bundle)
 {
+    pto_bundle_acquire(bundle);
     env->running_bundle = bundle;
     pto_bundle_run(env->tiles, bundle, GETPC());
 }

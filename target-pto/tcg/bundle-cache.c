@@ -2,14 +2,18 @@
 /*
  * Checked bundles, which generated code points to
  *
- * Nothing tells a target that a translation block has gone, so these are never
- * freed. Equal headers share one, and the number is capped.
+ * Each thread keeps those of the code that it has translated, and equal
+ * headers share one. QEMU frees code only by flushing all of it, and otherwise
+ * gives a thread ever higher addresses, so a lower address shows that all
+ * the earlier code has gone.
  */
 #include "qemu/osdep.h"
 #include "qemu/crc32c.h"
 #include "tcg/bundle-cache.h"
+#include "trace.h"
 
-#define MAX_BUNDLES 65536
+static __thread GHashTable *bundles;
+static __thread uintptr_t last_tb;
 
 static guint header_hash(gconstpointer header)
 {
@@ -21,23 +25,31 @@ static gboolean header_equal(gconstpointer a, gconstpointer b)
     return !memcmp(a, b, sizeof(PTOHeader));
 }
 
+void pto_bundle_cache_begin(const TranslationBlock *tb)
+{
+    if ((uintptr_t)tb < last_tb && bundles) {
+        trace_pto_bundles_drop(g_hash_table_size(bundles));
+        g_clear_pointer(&bundles, g_hash_table_destroy);
+    }
+    last_tb = (uintptr_t)tb;
+}
+
 const PTOBundle *pto_bundle_intern(const PTOHeader *header,
                                    const PTOConfig *config)
 {
-    static GMutex lock;
-    static GHashTable *bundles;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     PTOBundle *bundle;
 
     if (!bundles) {
-        bundles = g_hash_table_new(header_hash, header_equal);
+        bundles = g_hash_table_new_full(header_hash, header_equal, NULL,
+                                        g_free);
     }
     bundle = g_hash_table_lookup(bundles, header);
-    if (!bundle && g_hash_table_size(bundles) < MAX_BUNDLES) {
+    if (!bundle) {
         bundle = g_new0(PTOBundle, 1);
         bundle->header = *header;
         pto_bundle_check(bundle, config);
         g_hash_table_insert(bundles, &bundle->header, bundle);
+        qatomic_store_release(&bundle->serial, bundle->serial);
     }
     return bundle;
 }

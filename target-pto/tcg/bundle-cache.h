@@ -5,10 +5,20 @@
 #ifndef PTO_TCG_BUNDLE_CACHE_H
 #define PTO_TCG_BUNDLE_CACHE_H
 
+#include "exec/translation-block.h"
 #include "tile/bundle.h"
 
-/* The checked form of @header, for ever; NULL once too many are kept. */
+/* Before @tb is translated. Frees the bundles of code that has gone. */
+void pto_bundle_cache_begin(const TranslationBlock *tb);
+
+/* The checked form of @header, for as long as that block's code lasts. */
 const PTOBundle *pto_bundle_intern(const PTOHeader *header,
                                    const PTOConfig *config);
+
+/* Another thread may have made it. Pairs with pto_bundle_intern(). */
+static inline void pto_bundle_acquire(const PTOBundle *bundle)
+{
+    (void)qatomic_load_acquire(&bundle->serial);
+}
 
 #endif

@@ -555,6 +555,7 @@ void pto_translate_code(CPUState *cs, TranslationBlock *tb, int *max_insns,
 {
     DisasContext ctx = { };
 
+    pto_bundle_cache_begin(tb);
     translator_loop(cs, tb, max_insns, pc, host_pc, &pto_tr_ops, &ctx.base);
 }
 

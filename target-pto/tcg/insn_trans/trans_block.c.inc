@@ -54,14 +54,16 @@ static void gen_commit_header(DisasContext *ctx, uint64_t next)
             return;
         }
         bundle = pto_bundle_intern(header, ctx->cfg);
-        if (bundle) {
-            gen_helper_bundle(tcg_env, tcg_constant_ptr(bundle));
-            if (STATE(ctx, RESERVED)) {
-                /* The one global that a bundle may write. */
-                tcg_gen_ld_tl(cpu_reserved_address, ENV(reserved_address));
-            }
-            return;
+        if (bundle->party && tb_cflags(ctx->base.tb) & CF_USE_ICOUNT) {
+            /* An access to a device for another PE cannot restart it. */
+            translator_io_start(&ctx->base);
         }
+        gen_helper_bundle(tcg_env, tcg_constant_ptr(bundle));
+        if (STATE(ctx, RESERVED)) {
+            /* The one global that a bundle may write. */
+            tcg_gen_ld_tl(cpu_reserved_address, ENV(reserved_address));
+        }
+        return;
     }
     sync_state(ctx);
     gen_helper_commit(tcg_env, tcg_constant_tl(next));
