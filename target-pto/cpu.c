@@ -113,6 +113,7 @@ static void pto_cpu_reset_hold(Object *obj, ResetType type)
             R_ECONFIG_EXTERNAL_MASK | R_ECONFIG_TIMER_MASK;
     }
     pto_fpu_set_state(env, 0);
+    g_clear_pointer(&env->untraced, g_array_unref);
     pto_tiles_reset(env->tiles);
     pto_mode_reset(PTO_CPU(obj));
 }

@@ -38,6 +38,7 @@ FIELD(TRAPNO, ASYNCHRONOUS, 63, 1)
 typedef struct PTOBundle PTOBundle;
 typedef struct PTOCoreTiles PTOCoreTiles;
 typedef struct PTOTileFile PTOTileFile;
+typedef struct PTOWindows PTOWindows;
 
 /* A ring's context registers, and the rest of the context saved there. */
 typedef struct PTORing {
@@ -86,6 +87,8 @@ struct CPUArchState {
 
     uint64_t lines;   /* levels of the interrupt inputs */
     uint64_t ram_end; /* all below is plain RAM */
+    PTOWindows *windows;
+    GArray *untraced; /* see pto_memory_lend() */
     PTOTileFile *tiles;
     PTOCoreTiles *core; /* set by the board, before it realizes the PE */
 };

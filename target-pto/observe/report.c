@@ -8,7 +8,7 @@
 #include "cpu.h"
 #include "disas.h"
 #include "observe/report.h"
-#include "tcg/memory.h"
+#include "pe/memory.h"
 #include "observe/symbols.h"
 #include "isa/print.h"
 
@@ -32,7 +32,7 @@ uint64_t pto_peek_insn(CPUPTOState *env, uint64_t pc)
     uint8_t bytes[sizeof(uint64_t)] = { };
     size_t size = pto_memory_reach(env, pc, sizeof(bytes), MMU_INST_FETCH);
 
-    cpu_memory_rw_debug(env_cpu(env), pc, bytes, size, false);
+    pto_memory_get(env, pc, bytes, size);
     return extract64(ldq_le_p(bytes), 0,
                      (int)pto_insn_length(lduw_le_p(bytes)) * BITS_PER_BYTE);
 }

@@ -9,14 +9,9 @@
 #include "system/debug.h"
 #include "system/interrupt.h"
 #include "system/machine.h"
+#include "system/memory.h"
 #include "system/shutdown.h"
 #include "system/trap.h"
-#include "tcg/memory.h"
-
-static hwaddr pto_cpu_get_phys_page_debug(CPUState *cs, vaddr address)
-{
-    return address;
-}
 
 static const SysemuCPUOps pto_sysemu_ops = {
     .has_work = pto_cpu_has_work,
@@ -48,6 +43,7 @@ void pto_mode_init(PTOCPU *cpu)
 {
     qdev_init_gpio_in(DEVICE(cpu), pto_cpu_set_irq, PTO_INTERRUPTS);
     cpu->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, pto_timer_expired, &cpu->env);
+    pto_space_init(&cpu->env);
 }
 
 void pto_mode_reset(PTOCPU *cpu)
@@ -59,10 +55,11 @@ void pto_mode_reset(PTOCPU *cpu)
     if (env->lines) {
         cpu_interrupt(CPU(cpu), CPU_INTERRUPT_HARD);
     }
-    pto_find_ram_end(env);
+    pto_space_flush(env);
 }
 
 void pto_mode_finalize(PTOCPU *cpu)
 {
+    pto_space_finalize(&cpu->env);
     timer_free(cpu->timer);
 }

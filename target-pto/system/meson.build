@@ -5,6 +5,7 @@ pto_system_ss.add(files(
   'interrupt.c',
   'machine-tiles.c',
   'machine.c',
+  'memory.c',
   'monitor.c',
   'shutdown.c',
   'sysreg.c',

@@ -1,73 +1,157 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Guest memory: which addresses fault, and access from helpers
+ * Guest memory for helpers, in any kind of emulation
  */
 #include "qemu/osdep.h"
+#include "qemu/plugin.h"
 #include "cpu.h"
+#include "pe/space.h"
 #include "tcg/translate.h"
 #include "tcg/memory.h"
+#include "accel/tcg/cpu-ops.h"
 #include "exec/cpu_ldst.h"
-#include "exec/cputlb.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
-#include "exec/page-protection.h"
 #include "exec/translation-block.h"
 
 #define DMA_BYTES 64
 
-/* The rights at @address, and for how many bytes of @length they hold. */
-static int protection(CPUPTOState *env, uint64_t address, uint64_t *length)
-{
-    MemoryRegion *mr;
-    hwaddr offset;
+/* An access that plugins are still to see. */
+typedef struct Access {
+    uint64_t address, value;
+    unsigned size;
+    MMUAccessType type;
+} Access;
 
-    RCU_READ_LOCK_GUARD();
-    mr = address_space_translate(env_cpu(env)->as, address, &offset, length,
-                                 false, MEMTXATTRS_UNSPECIFIED);
-    if (memory_region_is_ram(mr)) {
-        return PAGE_READ | PAGE_EXEC | (mr->readonly ? 0 : PAGE_WRITE);
-    }
-    /* The region that stands for nothing is the one with no container. */
-    if (!memory_region_is_mapped(mr)) {
-        return 0;
-    }
-    *length = MIN(*length, memory_region_size(mr) - offset);
-    return PAGE_READ | PAGE_WRITE;
-}
+/* Probing */
 
-static bool allows(int prot, MMUAccessType type)
-{
-    static const int needed[] = {
-        [MMU_DATA_LOAD] = PAGE_READ,
-        [MMU_DATA_STORE] = PAGE_WRITE,
-        [MMU_INST_FETCH] = PAGE_EXEC,
-    };
-
-    return prot & needed[type];
-}
-
-void pto_find_ram_end(CPUPTOState *env)
-{
-    uint64_t length = UINT64_MAX;
-
-    env->ram_end = protection(env, 0, &length) == PAGE_RWX ? length : 0;
-}
-
-uint64_t pto_memory_reach_slow(CPUPTOState *env, uint64_t address,
-                               uint64_t length, MMUAccessType type)
+/* Devices are not asked if @unit is 0. */
+static uint64_t __attribute__((noinline))
+reach_by_extents(CPUPTOState *env, uint64_t address, uint64_t length,
+                 unsigned unit, MMUAccessType type)
 {
     uint64_t reach = 0;
 
     while (reach < length) {
-        uint64_t run = length - reach;
+        PTOExtent extent = pto_space_find(env, address + reach, length - reach);
 
-        if (!allows(protection(env, address + reach, &run), type)) {
-            break;
+        if (!pto_prot_allows(extent.prot, type)) {
+            return reach;
         }
-        reach += run;
+        if (extent.host || !unit) {
+            reach += extent.length;
+        } else if (extent.length >= unit &&
+                   pto_space_device_accepts(env, address + reach, unit, type)) {
+            reach += unit;
+        } else {
+            return reach;
+        }
     }
-    return reach;
+    return length;
 }
+
+uint64_t pto_memory_reach_in_units(CPUPTOState *env, uint64_t address,
+                                   uint64_t length, unsigned unit,
+                                   MMUAccessType type)
+{
+    if (likely(length <= env->ram_end && address <= env->ram_end - length)) {
+        return length;
+    }
+    return reach_by_extents(env, address, length, unit, type);
+}
+
+uint64_t pto_memory_reach(CPUPTOState *env, uint64_t address, uint64_t length,
+                          MMUAccessType type)
+{
+    return pto_memory_reach_in_units(env, address, length, 0, type);
+}
+
+void *pto_memory_run(CPUPTOState *env, uint64_t address, uint64_t *length,
+                     MMUAccessType type)
+{
+    PTOExtent extent = pto_space_find(env, address, *length);
+
+    *length = extent.length;
+    return pto_prot_allows(extent.prot, type) ? extent.host : NULL;
+}
+
+bool pto_memory_is_ram(CPUPTOState *env, uint64_t address, uint64_t length,
+                       MMUAccessType type)
+{
+    for (uint64_t done = 0, run; done < length; done += run) {
+        run = length - done;
+        if (!pto_memory_run(env, address + done, &run, type)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Watchpoints and plugins */
+
+static int watch_flag(MMUAccessType type)
+{
+    return type == MMU_DATA_STORE ? BP_MEM_WRITE : BP_MEM_READ;
+}
+
+bool pto_memory_watched(CPUPTOState *env, uint64_t address, uint64_t length,
+                        MMUAccessType type)
+{
+    return length && watch_flag(type) &
+           cpu_watchpoint_address_matches(env_cpu(env), address, length);
+}
+
+void pto_memory_watch(CPUPTOState *env, uint64_t address, uint64_t length,
+                      MMUAccessType type, uintptr_t ra)
+{
+    if (pto_memory_watched(env, address, length, type)) {
+        g_assert(pto_is_current(env));
+        cpu_check_watchpoint(env_cpu(env), address, length,
+                             MEMTXATTRS_UNSPECIFIED, watch_flag(type), ra);
+    }
+}
+
+void pto_memory_trace(CPUPTOState *env, uint64_t address, unsigned size,
+                      uint64_t value, MMUAccessType type)
+{
+    void *host;
+
+    if (!pto_is_traced(env)) {
+        return;
+    }
+    if (!pto_is_current(env)) {
+        g_array_append_vals(env->untraced,
+                            &(Access) { address, value, size, type }, 1);
+        return;
+    }
+    /* A plugin finds the physical address in the TLB. */
+    probe_access_flags(env, address, 0, type, PTO_MMU_IDX, true, &host, 0);
+    qemu_plugin_vcpu_mem_cb(
+        env_cpu(env), address, value, 0,
+        make_memop_idx(size_memop(size) | MO_LE, PTO_MMU_IDX),
+        type == MMU_DATA_STORE ? QEMU_PLUGIN_MEM_W : QEMU_PLUGIN_MEM_R);
+}
+
+void pto_memory_lend(CPUPTOState *env)
+{
+    if (unlikely(pto_is_traced(env)) && !env->untraced) {
+        env->untraced = g_array_new(false, false, sizeof(Access));
+    }
+}
+
+void pto_memory_reclaim(CPUPTOState *env)
+{
+    g_autoptr(GArray) accesses = g_steal_pointer(&env->untraced);
+
+    for (unsigned n = 0; accesses && n < accesses->len; n++) {
+        const Access *access = &g_array_index(accesses, Access, n);
+
+        pto_memory_trace(env, access->address, access->size, access->value,
+                         access->type);
+    }
+}
+
+/* Faults */
 
 /* Unwind to the faulting instruction, and do what its kind does on a fault. */
 static void unwind_access(CPUPTOState *env, uintptr_t ra)
@@ -88,13 +172,10 @@ static const char *verb(MMUAccessType type)
     return type == MMU_DATA_STORE ? "store to" : "load from";
 }
 
-/* @bad is the first address at or after @address that cannot be accessed. */
-static G_NORETURN void inaccessible(CPUPTOState *env, uint64_t address,
-                                    uint64_t bad, MMUAccessType type,
-                                    uintptr_t ra)
+void pto_raise_inaccessible(CPUPTOState *env, uint64_t address, uint64_t bad,
+                            MMUAccessType type, uintptr_t ra)
 {
-    uint64_t one = 1;
-    int prot = protection(env, bad, &one);
+    int prot = pto_space_find(env, bad, 1).prot;
 
     if (type == MMU_INST_FETCH) {
         if (env->pc & 1) {
@@ -107,12 +188,12 @@ static G_NORETURN void inaccessible(CPUPTOState *env, uint64_t address,
     pto_raise(env, PTO_TRAP_DATA_PAGE_FAULT, address, 0,
               "%s 0x%" PRIx64 ", %s", verb(type), bad,
               !prot ? "where there is no memory or device" :
-              allows(prot, type) ? "which the device there refuses" :
+              pto_prot_allows(prot, type) ? "which the device there refuses" :
               "which is read-only");
 }
 
-static G_NORETURN void misaligned(CPUPTOState *env, uint64_t address,
-                                  MMUAccessType type, uintptr_t ra)
+void pto_raise_misaligned(CPUPTOState *env, uint64_t address,
+                          MMUAccessType type, uintptr_t ra)
 {
     unwind_access(env, ra);
     pto_raise(env, PTO_TRAP_DATA_ALIGN_FAULT, address, 0,
@@ -126,42 +207,11 @@ void pto_memory_check(CPUPTOState *env, uint64_t address, uint64_t length,
     uint64_t reach = pto_memory_reach(env, address, length, type);
 
     if (reach < length) {
-        inaccessible(env, address, address + reach, type, ra);
+        pto_raise_inaccessible(env, address, address + reach, type, ra);
     }
 }
 
-bool pto_cpu_tlb_fill(CPUState *cs, vaddr address, int size,
-                      MMUAccessType type, int mmu_idx, bool probe,
-                      uintptr_t ra)
-{
-    uint64_t one = 1;
-    int prot = protection(cpu_env(cs), address, &one);
-
-    if (allows(prot, type)) {
-        vaddr page = ROUND_DOWN(address, TARGET_PAGE_SIZE);
-
-        tlb_set_page(cs, page, page, prot, mmu_idx, TARGET_PAGE_SIZE);
-        return true;
-    }
-    if (probe) {
-        return false;
-    }
-    inaccessible(cpu_env(cs), address, address, type, ra);
-}
-
-void pto_cpu_do_unaligned_access(CPUState *cs, vaddr address,
-                                 MMUAccessType type, int mmu_idx, uintptr_t ra)
-{
-    misaligned(cpu_env(cs), address, type, ra);
-}
-
-void pto_cpu_do_transaction_failed(CPUState *cs, hwaddr physaddr, vaddr address,
-                                   unsigned size, MMUAccessType type,
-                                   int mmu_idx, MemTxAttrs attrs,
-                                   MemTxResult response, uintptr_t ra)
-{
-    inaccessible(cpu_env(cs), address, address, type, ra);
-}
+/* Copying */
 
 static uint64_t load(CPUPTOState *env, uint64_t address, unsigned size,
                      uintptr_t ra)
@@ -197,10 +247,50 @@ static void store(CPUPTOState *env, uint64_t address, unsigned size,
     }
 }
 
+static void copy_run(CPUPTOState *env, uint64_t address, void *host, void *data,
+                     uint64_t length, MMUAccessType type)
+{
+    if (type == MMU_DATA_LOAD) {
+        memcpy(data, host, length);
+    } else {
+        memcpy(host, data, length);
+        pto_space_dirty(env, address, length);
+    }
+}
+
+/* Another PE's TLB is its own thread's, even while it stands still. */
+static void __attribute__((noinline))
+transfer_for_other(CPUPTOState *env, uint64_t address, uint8_t *data,
+                   uint64_t length, unsigned unit, MMUAccessType type)
+{
+    for (uint64_t done = 0, run; done < length; done += run) {
+        void *host;
+
+        run = length - done;
+        host = pto_memory_run(env, address + done, &run, type);
+        if (host) {
+            copy_run(env, address + done, host, data + done, run, type);
+        } else {
+            run = unit;
+            pto_space_device_access(env, address + done, data + done, unit,
+                                    type);
+        }
+    }
+    for (uint64_t at = 0; pto_is_traced(env) && at < length; at += unit) {
+        pto_memory_trace(env, address + at, unit,
+                         ldn_le_p(data + at, (int)unit), type);
+    }
+}
+
+/* RAM goes a page at a time. The TLB calls it a device if a plugin traces. */
 static void transfer(CPUPTOState *env, uint64_t address, uint8_t *data,
                      uint64_t length, unsigned unit, MMUAccessType type,
                      uintptr_t ra)
 {
+    if (unlikely(!pto_is_current(env))) {
+        transfer_for_other(env, address, data, length, unit, type);
+        return;
+    }
     while (length) {
         uint64_t run = MIN(length,
                            TARGET_PAGE_SIZE - address % TARGET_PAGE_SIZE);
@@ -240,11 +330,44 @@ void pto_memory_write(CPUPTOState *env, uint64_t address, const void *data,
     pto_note_store(env, address, length);
 }
 
+static int transfer_quietly(CPUPTOState *env, uint64_t address, uint8_t *data,
+                            size_t size, MMUAccessType type)
+{
+    if (!pto_memory_is_ram(env, address, size, type)) {
+        return -EFAULT;
+    }
+    for (uint64_t done = 0, run; done < size; done += run) {
+        void *host;
+
+        run = size - done;
+        host = pto_memory_run(env, address + done, &run, type);
+        if (!host) {
+            return -EFAULT; /* another PE has just unmapped it */
+        }
+        copy_run(env, address + done, host, data + done, run, type);
+    }
+    return 0;
+}
+
+int pto_memory_get(CPUPTOState *env, uint64_t address, void *data, size_t size)
+{
+    return transfer_quietly(env, address, data, size, MMU_DATA_LOAD);
+}
+
+int pto_memory_put(CPUPTOState *env, uint64_t address, const void *data,
+                   size_t size)
+{
+    return transfer_quietly(env, address, (uint8_t *)data, size,
+                            MMU_DATA_STORE);
+}
+
+/* Instructions */
+
 static void check_store(CPUPTOState *env, uint64_t address, unsigned size,
                         uintptr_t ra)
 {
     if (!QEMU_IS_ALIGNED(address, size)) {
-        misaligned(env, address, MMU_DATA_STORE, ra);
+        pto_raise_misaligned(env, address, MMU_DATA_STORE, ra);
     }
     pto_memory_check(env, address, size, MMU_DATA_STORE, ra);
 }

@@ -7,7 +7,6 @@
  */
 #include "qemu/osdep.h"
 #include "exec/translation-block.h"
-#include "exec/cpu-common.h"
 #include "pe/trap.h"
 #include "state.h"
 #include "trace.h"
@@ -81,7 +80,7 @@ Step step_of(PTOTileFile *file, const PTOBundle *bundle)
 }
 
 static inline QEMU_ALWAYS_INLINE
-void begin(Step s, CPUPTOState *host, uintptr_t ra)
+void begin(Step s, uintptr_t ra)
 {
     PTORun *run = &s.file->run;
 
@@ -89,7 +88,6 @@ void begin(Step s, CPUPTOState *host, uintptr_t ra)
         pto_run_tidy(s.file);
     }
     run->bundle = s.bundle;
-    run->host = host;
     run->ra = ra;
     run->quarters = s.bundle->mask & s.file->self;
     run->added = s.bundle->charge;
@@ -189,7 +187,7 @@ bool check(Step s)
 /* What B.CATR asks of a bundle that accesses memory. */
 static void order_accesses(const PTORun *run)
 {
-    CPUState *cs = env_cpu(run->host);
+    CPUState *cs = current_cpu;
     unsigned control = run->bundle->header.control;
 
     if (control & PTO_CATR_ATOMIC && tcg_cflags_has(cs, CF_PARALLEL) &&
@@ -263,12 +261,12 @@ void commit(Step s)
     run->owned = 0;
 }
 
-PTORun *pto_run_begin(PTOTileFile *file, const PTOBundle *bundle,
-                      CPUPTOState *host, uintptr_t ra)
+PTORun *pto_run_begin(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 {
     PTORun *run = &file->run;
 
-    begin(step_of(file, bundle), host, ra);
+    begin(step_of(file, bundle), ra);
+    run->watched.length = 0;
     run->new_shared.size = 0;
     for (unsigned n = 0; n < bundle->shared_count; n++) {
         run->shared[n] = &file->core->shared[bundle->header.shared[n].id];
@@ -316,7 +314,7 @@ static void run_outside_mask(PTOTileFile *file, const PTOBundle *bundle,
     if (!bundle->schema || !bundle->result_count) {
         return;
     }
-    run = pto_run_begin(file, bundle, file->run.env, ra);
+    run = pto_run_begin(file, bundle, ra);
     pto_describe_undefined(run);
     if (!pto_capacity_check(run)) {
         pto_run_raise(file, bundle->op, ra);
@@ -343,7 +341,7 @@ void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
 {
     s.sources = sources;
     s.results = results;
-    begin(s, s.file->run.env, ra);
+    begin(s, ra);
     if (unlikely(!check(s) || !probe(s))) {
         pto_run_raise(s.file, s.bundle->op, ra);
     }

@@ -6,12 +6,16 @@
  * others stand still.  They poll, then nap, and then halt, so they never hold
  * up the main loop; once woken they commit again, and find their outcome.  If
  * a watchpoint or a device cuts the last PE short, the others simply wait on.
+ *
+ * A watchpoint stops the PE whose quarter it is in, which the debugger then
+ * steps on its own. So that PE is sent back to arrive again, as the last.
  */
 #include "qemu/osdep.h"
 #include "qemu/lockable.h"
 #include "qemu/main-loop.h"
 #include "qemu/processor.h"
 #include "qemu/timer.h"
+#include "pe/memory.h"
 #include "pe/sleep.h"
 #include "state.h"
 #include "trace.h"
@@ -156,7 +160,7 @@ static void begin_all(Meeting *meeting, PTOTileFile *file,
         if (peer && bundle->party & peer->self) {
             meeting->runs[meeting->count++] =
                 pto_run_begin(peer, peer == file ? bundle : &peer->waiting_for,
-                              file->run.env, ra);
+                              ra);
         }
     }
 }
@@ -194,16 +198,60 @@ static bool settle(const PTORun *first, bool passed, uint32_t charge)
     return true;
 }
 
+static PTORun *first_watched(const Meeting *meeting)
+{
+    for (unsigned n = 0; n < meeting->count; n++) {
+        if (meeting->runs[n]->watched.length) {
+            return meeting->runs[n];
+        }
+    }
+    return NULL;
+}
+
+/* The caller holds the core's lock. */
+static void begin_to_wait(PTOTileFile *file, const PTOBundle *bundle)
+{
+    file->waiting_for = *bundle;
+    qatomic_set(&file->meeting, PTO_MEETING_WAITING);
+}
+
+/* The last PE changes places with one that waits. */
+static void hand_over(PTOTileFile *file, const PTOBundle *bundle,
+                      PTOTileFile *peer)
+{
+    bool asleep = false;
+
+    WITH_QEMU_LOCK_GUARD(&file->core->lock) {
+        begin_to_wait(file, bundle);
+        asleep = qatomic_read(peer->run.registers.wait) == PTO_WAIT_COLLECTIVE;
+        qatomic_store_release(&peer->meeting, PTO_MEETING_NONE);
+    }
+    qemu_cond_broadcast(&file->core->news);
+    if (asleep) {
+        pto_cpu_wake(peer->run.env);
+    }
+}
+
+/* WAITING means that another PE will do it. */
 static PTOMeeting complete_for_all(Meeting *meeting, PTOTileFile *file,
                                    const PTOBundle *bundle, uintptr_t ra)
 {
-    const PTORun *failed;
+    const PTORun *failed, *run;
     uint32_t charge;
 
     do {
         charge = qatomic_load_acquire(&file->core->charge);
         begin_all(meeting, file, bundle, ra);
         failed = check_all(meeting);
+        run = failed ? NULL : first_watched(meeting);
+        if (unlikely(run)) {
+            if (run->file != file) {
+                hand_over(file, bundle, run->file);
+                return PTO_MEETING_WAITING;
+            }
+            pto_memory_watch(run->env, run->watched.address,
+                             run->watched.length, run->watched.access, ra);
+        }
     } while (!settle(meeting->runs[0], !failed, charge));
     if (failed) {
         share_fault(meeting, failed);
@@ -260,8 +308,7 @@ static bool arrive(PTOTileFile *file, const PTOBundle *bundle)
         if (peer && peer != file && bundle->party & peer->self &&
             (qatomic_read(&peer->meeting) != PTO_MEETING_WAITING ||
              peer->waiting_for.party != bundle->party)) {
-            file->waiting_for = *bundle;
-            qatomic_set(&file->meeting, PTO_MEETING_WAITING);
+            begin_to_wait(file, bundle);
             return false;
         }
     }
@@ -344,26 +391,37 @@ static void await_outcome(PTOTileFile *file, uintptr_t ra)
     pto_cpu_sleep(file->run.env, 0);
 }
 
+static void join(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
+{
+    Meeting meeting;
+    PTOMeeting outcome;
+
+    trace_pto_collective_arrive(pto_cpu_of(file)->cpu_index,
+                                pto_op_name(bundle->op), bundle->party);
+    pto_memory_lend(file->run.env);
+    if (arrive(file, bundle)) {
+        outcome = complete_for_all(&meeting, file, bundle, ra);
+        if (outcome != PTO_MEETING_WAITING) {
+            release_all(&meeting, file->core, outcome);
+        }
+    }
+}
+
 void pto_collective_run(PTOTileFile *file, const PTOBundle *bundle,
                         uintptr_t ra)
 {
     int cpu = pto_cpu_of(file)->cpu_index;
     PTOMeeting outcome;
 
-    if (qatomic_load_acquire(&file->meeting) == PTO_MEETING_NONE) {
-        trace_pto_collective_arrive(cpu, pto_op_name(bundle->op),
-                                    bundle->party);
-        if (arrive(file, bundle)) {
-            Meeting meeting;
-
-            outcome = complete_for_all(&meeting, file, bundle, ra);
-            release_all(&meeting, file->core, outcome);
+    while ((outcome = qatomic_load_acquire(&file->meeting)) <=
+           PTO_MEETING_WAITING) {
+        if (outcome == PTO_MEETING_NONE) {
+            join(file, bundle, ra);
+        } else {
+            await_outcome(file, ra);
         }
     }
-    if (is_waiting(file)) {
-        await_outcome(file, ra);
-    }
-    outcome = qatomic_load_acquire(&file->meeting);
+    pto_memory_reclaim(file->run.env);
     qatomic_set(&file->meeting, PTO_MEETING_NONE);
     trace_pto_collective_leave(cpu, outcome == PTO_MEETING_FAULTED);
     if (outcome == PTO_MEETING_FAULTED) {

@@ -26,7 +26,6 @@ void pto_tiles_reset(PTOTileFile *file)
     pto_pool_drain(&file->pool);
     memset(file->newest, 0, sizeof(file->newest));
     file->peak_count = 0;
-    pto_window_close(&file->window);
     file->meeting = PTO_MEETING_NONE;
 }
 

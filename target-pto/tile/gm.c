@@ -7,114 +7,13 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/log.h"
-#include "exec/exec-all.h"
-#include "exec/memory.h"
 #include "gm.h"
-#include "tcg/memory.h"
 
 QEMU_BUILD_BUG_MSG(HOST_BIG_ENDIAN, "tiles are copied as little-endian bytes");
-
-static uint64_t rest_of_page(uint64_t address)
-{
-    return TARGET_PAGE_SIZE - address % TARGET_PAGE_SIZE;
-}
-
-static bool in_window(const PTOWindow *window, uint64_t address,
-                      uint64_t length)
-{
-    return length <= window->size &&
-           address - window->start <= window->size - length;
-}
-
-static void __attribute__((noinline))
-move_window(CPUPTOState *env, uint64_t address)
-{
-    PTOWindow *window = &env->tiles->window;
-    hwaddr start = address < env->ram_end
-                       ? 0 : QEMU_ALIGN_DOWN(address, TARGET_PAGE_SIZE);
-    int64_t size;
-
-    pto_window_close(window);
-    size = address_space_cache_init(&window->cache, env_cpu(env)->as, start,
-                                    MIN(~start, INT64_MAX), true);
-    window->start = start;
-    window->size = window->cache.ptr ? size : 0;
-}
-
-uint8_t *pto_gm_plain(PTORun *run, uint64_t address, uint64_t length)
-{
-    CPUPTOState *env = run->host;
-    const PTOWindow *window = &env->tiles->window;
-
-    if (unlikely(!QTAILQ_EMPTY(&env_cpu(env)->watchpoints))) {
-        return NULL;
-    }
-    if (unlikely(!in_window(window, address, length))) {
-        move_window(env, address);
-        if (!in_window(window, address, length)) {
-            return NULL;
-        }
-    }
-    return window->cache.ptr + (address - window->start);
-}
-
-void pto_gm_written(PTORun *run, uint64_t address, uint64_t length)
-{
-    CPUPTOState *env = run->host;
-    PTOWindow *window = &env->tiles->window;
-
-    if (length <= rest_of_page(address)) {
-        /* The TLB knows sooner. */
-        probe_write(env, address, length, PTO_MMU_IDX, 0);
-        return;
-    }
-    if (unlikely(!in_window(window, address, length))) {
-        move_window(env, address);
-    }
-    address_space_cache_invalidate(&window->cache, address - window->start,
-                                   length);
-}
-
-/* Stops at any watchpoint in an accessible range. */
-static void touch(PTORun *run, uint64_t address, uint64_t length,
-                  MMUAccessType access)
-{
-    while (length) {
-        uint64_t part = MIN(length, rest_of_page(address));
-
-        probe_access(run->host, address, part, access, PTO_MMU_IDX, run->ra);
-        address += part;
-        length -= part;
-    }
-}
 
 static unsigned element_bytes(unsigned bits)
 {
     return DIV_ROUND_UP(bits, 8);
-}
-
-/* How many of @bytes come before an element whose size a device refuses. */
-static uint64_t reach_in_devices(CPUPTOState *env, uint64_t address,
-                                 uint64_t bytes, unsigned size, bool write)
-{
-    uint64_t good = 0;
-
-    while (good < bytes) {
-        hwaddr offset, length = bytes - good;
-        MemoryRegion *region =
-            address_space_translate(env_cpu(env)->as, address + good, &offset,
-                                    &length, write, MEMTXATTRS_UNSPECIFIED);
-
-        if (memory_region_is_ram(region)) {
-            good += length;
-        } else if (memory_region_access_valid(region, offset, size, write,
-                                              MEMTXATTRS_UNSPECIFIED)) {
-            good += size;
-        } else {
-            return good;
-        }
-    }
-    return bytes;
 }
 
 bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,
@@ -122,13 +21,10 @@ bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,
 {
     unsigned size = element_bytes(bits);
     bool aligned = !(address & (size - 1));
-    uint64_t good =
-        aligned ? pto_memory_reach(run->host, address, bytes, access) : 0;
+    uint64_t good = aligned ? pto_memory_reach_in_units(run->env, address,
+                                                        bytes, size, access)
+                            : 0;
 
-    if (unlikely(address + good > run->host->ram_end)) {
-        good = reach_in_devices(run->host, address, good, size,
-                                access == MMU_DATA_STORE);
-    }
     if (likely(good == bytes)) {
         return true;
     }
@@ -165,8 +61,22 @@ static uint8_t *probe_as_one_piece(PTORun *run, PTOTransfer *transfer)
     span = ABS(stride) * (transfer->rect.rows - 1);
     transfer->lowest = stride < 0 ? first - span : first;
     transfer->span = span + transfer->bytes;
-    host = pto_gm_plain(run, transfer->lowest, transfer->span);
+    host = pto_memory_plain(run->env, transfer->lowest, transfer->span);
     return host ? host + (first - transfer->lowest) : NULL;
+}
+
+/* A collective stops only once all its PEs are checked: see collective.c. */
+static void watch(PTORun *run, uint64_t address, uint64_t length,
+                  MMUAccessType access)
+{
+    if (!run->bundle->party) {
+        pto_memory_watch(run->env, address, length, access, run->ra);
+    } else if (!run->watched.length &&
+               pto_memory_watched(run->env, address, length, access)) {
+        run->watched.address = address;
+        run->watched.length = length;
+        run->watched.access = access;
+    }
 }
 
 static bool __attribute__((noinline))
@@ -188,8 +98,8 @@ probe_rows(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
         }
     }
     for (unsigned row = rect->row; row < rect->row + rect->rows; row++) {
-        touch(run, pto_transfer_address(transfer, row),
-              transfer->bytes, access);
+        watch(run, pto_transfer_address(transfer, row), transfer->bytes,
+              access);
     }
     if (transfer->bits == 4) {
         transfer->bounce = pto_scratch(run, transfer->bytes);
@@ -292,7 +202,7 @@ load_row(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile,
         unpack_row(tile, row, &transfer->rect, host_row(transfer, row));
         return;
     }
-    pto_memory_read(run->host, pto_transfer_address(transfer, row),
+    pto_memory_read(run->env, pto_transfer_address(transfer, row),
                     whole ? pto_tile_at(tile, row, transfer->rect.column)
                           : transfer->bounce,
                     transfer->bytes, element_bytes(transfer->bits),
@@ -333,25 +243,46 @@ void pto_gm_store_row(PTORun *run, const PTOTransfer *transfer,
     data = pto_tile_at(tile, row, rect->column);
     if (transfer->host && in_whole_bytes(transfer)) {
         memcpy(host_row(transfer, row), data, bytes);
-        pto_gm_written(run, address, bytes);
+        pto_memory_written(run->env, address, bytes);
     } else if (transfer->host) {
         pack_row(host_row(transfer, row), tile, row, rect);
-        pto_gm_written(run, address, bytes);
+        pto_memory_written(run->env, address, bytes);
     } else {
-        /* The store is run->env's, whichever PE's thread makes it. */
-        uint64_t reservation = run->host->reserved_address;
-
         if (!in_whole_bytes(transfer)) {
-            pto_memory_read(run->host, address, transfer->bounce, bytes, 1,
+            pto_memory_read(run->env, address, transfer->bounce, bytes, 1,
                             run->ra);
             pack_row(transfer->bounce, tile, row, rect);
             data = transfer->bounce;
         }
-        pto_memory_write(run->host, address, data, bytes,
+        pto_memory_write(run->env, address, data, bytes,
                          element_bytes(transfer->bits), run->ra);
-        run->host->reserved_address = reservation;
     }
-    pto_note_store(run->env, address, bytes);
+}
+
+/* Halves the rows until no code lies between them, or one row is left. */
+static void rows_written(CPUPTOState *env, uint64_t lowest, uint64_t stride,
+                         uint32_t bytes, unsigned rows)
+{
+    unsigned half = rows / 2;
+
+    if (rows == 1) {
+        pto_memory_written(env, lowest, bytes);
+    } else if (pto_memory_tracked(env, lowest, (rows - 1) * stride + bytes)) {
+        rows_written(env, lowest, stride, bytes, half);
+        rows_written(env, lowest + half * stride, stride, bytes, rows - half);
+    }
+}
+
+static void finish_store(const PTORun *run, const PTOTransfer *transfer)
+{
+    unsigned rows = transfer->rect.rows;
+
+    if (transfer->span <= (uint64_t)rows * transfer->bytes) { /* no gaps */
+        pto_memory_written(run->env, transfer->lowest, transfer->span);
+    } else if (rows) {
+        rows_written(run->env, transfer->lowest, uabs64(transfer->stride),
+                     transfer->bytes, rows);
+    }
 }
 
 void pto_gm_store(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
@@ -359,13 +290,12 @@ void pto_gm_store(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
     const PTORect *rect = &transfer->rect;
 
     smp_mb_release(); /* TSO: after all the PE's earlier accesses */
-    if (likely(transfer->host && in_whole_bytes(transfer) &&
-               run->env->reserved_address == PTO_NO_RESERVATION)) {
+    if (likely(transfer->host && in_whole_bytes(transfer))) {
         copy_rows(transfer->host, transfer->stride,
                   first_element(transfer, tile),
                   tile->shape.columns * transfer->bits / 8,
                   transfer->bytes, rect->rows);
-        pto_gm_written(run, transfer->lowest, transfer->span);
+        finish_store(run, transfer);
     } else {
         for (unsigned n = 0; n < rect->rows; n++) {
             pto_gm_store_row(run, transfer, tile, rect->row + n);

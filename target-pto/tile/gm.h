@@ -8,6 +8,7 @@
 #ifndef PTO_TILE_GM_H
 #define PTO_TILE_GM_H
 
+#include "pe/memory.h"
 #include "state.h"
 
 /* The bytes that @columns elements take, from an even column. */
@@ -33,12 +34,6 @@ uint64_t pto_transfer_address(const PTOTransfer *transfer, unsigned row);
 /* Checks @bytes of elements from @row and @column on, and accesses nothing. */
 bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,
                   unsigned row, unsigned column, MMUAccessType access);
-
-/* The host's address of a range, if it is plain RAM that nothing watches. */
-uint8_t *pto_gm_plain(PTORun *run, uint64_t address, uint64_t length);
-
-/* After a store to such a range: drops translated code, marks pages dirty. */
-void pto_gm_written(PTORun *run, uint64_t address, uint64_t length);
 
 /* Under -d guest_errors, tells of a stride that is shorter than a row. */
 void pto_gm_warn_stride(const PTORun *run, const PTOShape *shape,

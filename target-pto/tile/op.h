@@ -9,6 +9,7 @@
 #ifndef PTO_TILE_OP_H
 #define PTO_TILE_OP_H
 
+#include "exec/mmu-access-type.h"
 #include "numeric/kernels.h"
 #include "bundle.h"
 
@@ -193,8 +194,7 @@ struct PTORun {
     PTOFault fault;
 
     /* The rest is for the TLSU, handoff and the run itself. */
-    CPUPTOState *host; /* the PE whose thread does the work */
-    uintptr_t ra;
+    uintptr_t ra;      /* on the thread that does the work */
     unsigned quarters; /* those that this PE moves */
     PTOTile *entry[PTO_MAX_SOURCES];
     PTOTile view[PTO_MAX_SOURCES];
@@ -205,6 +205,10 @@ struct PTORun {
     unsigned read_count;
     PTOTile *read[PTO_MAX_SOURCES];
     PTOTransfer transfer[PTO_QUARTERS];
+    struct {
+        uint64_t address, length;
+        MMUAccessType access;
+    } watched; /* in a collective, the first row that has a watchpoint */
     struct PTOLane *lanes;
     unsigned lane_count;
 };

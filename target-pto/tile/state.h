@@ -7,7 +7,7 @@
 #define PTO_TILE_STATE_H
 
 #include "qemu/thread.h"
-#include "exec/memory.h"
+#include "exec/cpu-common.h"
 #include "hw/core/cpu.h"
 #include "core.h"
 #include "inspect.h"
@@ -47,12 +47,6 @@ typedef struct PTOVerdict {
     PTOTile result;
 } PTOVerdict;
 
-/* Guest addresses that are one piece of host memory. */
-typedef struct PTOWindow {
-    uint64_t start, size;
-    MemoryRegionCache cache;
-} PTOWindow;
-
 struct PTOTileFile {
     /* Each hand is a ring, so that a shift moves no tile. */
     PTOTile tiles[PTO_LOCAL_TILES];
@@ -73,7 +67,6 @@ struct PTOTileFile {
     PTOPool pool;
     unsigned held_count;
     void *held[PTO_MAX_HELD]; /* scratch memory of the bundle in hand */
-    PTOWindow window;
     PTORun run;
 
     /* A collective.  Only the PE itself leaves a state other than WAITING. */
@@ -133,12 +126,6 @@ static inline void pto_entry_free(PTOTileFile *file, PTOTile *entry)
     *entry = (PTOTile) { 0 };
 }
 
-static inline void pto_window_close(PTOWindow *window)
-{
-    address_space_cache_destroy(&window->cache);
-    window->size = 0;
-}
-
 /* decode.c */
 void pto_bundle_explain(const PTOBundle *bundle, const PTOConfig *config,
                         PTOFault *fault);
@@ -157,8 +144,7 @@ void pto_capacity_commit(PTORun *run);
 void pto_run_tidy(PTOTileFile *file);
 
 /* The steps of a bundle, in order. */
-PTORun *pto_run_begin(PTOTileFile *file, const PTOBundle *bundle,
-                      CPUPTOState *host, uintptr_t ra);
+PTORun *pto_run_begin(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra);
 bool pto_run_check(PTORun *run);
 bool pto_run_probe(PTORun *run);
 void pto_run_compute(PTORun *run);

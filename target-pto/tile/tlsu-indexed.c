@@ -3,9 +3,7 @@
  * The TLSU's gathers and scatters, whose indices are displacements in bytes
  */
 #include "qemu/osdep.h"
-#include "exec/exec-all.h"
 #include "gm.h"
-#include "tcg/memory.h"
 #include "ops/ops.h"
 
 /* The variant says which source holds the indices. */
@@ -80,7 +78,7 @@ static bool probe_as_one_piece(PTORun *run)
     piece->span = highest - lowest + lane_bytes(run);
     if (lowest <= highest && highest <= INT64_MAX &&
         QEMU_IS_ALIGNED(bits, lane_bytes(run))) {
-        host = pto_gm_plain(run, lowest, piece->span);
+        host = pto_memory_plain(run->env, lowest, piece->span);
     }
     piece->host = host;
     if (host) {
@@ -106,19 +104,27 @@ static bool probe_lanes(PTORun *run, MMUAccessType access)
         }
     }
     FOR_EACH_LANE(lane, run) {
-        lane->host = probe_access(run->env, lane->address, size, access,
-                                  PTO_MMU_IDX, run->ra);
+        lane->host = pto_memory_plain(run->env, lane->address, size);
+        if (!lane->host) {
+            pto_memory_watch(run->env, lane->address, size, access, run->ra);
+        }
     }
     return true;
 }
 
-/* Lanes that were probed one by one have had this done for them. */
+/* For the lanes that were stored through their host pointers. */
 static void finish_stores(PTORun *run)
 {
     const PTOTransfer *piece = &run->transfer[0];
 
-    if (piece->host) {
-        pto_gm_written(run, piece->lowest, piece->span);
+    if (piece->host &&
+        !pto_memory_tracked(run->env, piece->lowest, piece->span)) {
+        return;
+    }
+    FOR_EACH_LANE(lane, run) {
+        if (lane->host) {
+            pto_memory_written(run->env, lane->address, lane_bytes(run));
+        }
     }
 }
 
@@ -132,7 +138,10 @@ static bool probe_scatter(PTORun *run)
     return probe_lanes(run, MMU_DATA_STORE);
 }
 
-/* A compare-and-swap reads too, which a watchpoint may be waiting for. */
+/*
+ * A compare-and-swap reads too, which a watchpoint may be waiting for. To be
+ * atomic it needs a host pointer even for RAM that is not plain.
+ */
 static bool probe_swap(PTORun *run)
 {
     if (!probe_scatter(run)) {
@@ -140,15 +149,19 @@ static bool probe_swap(PTORun *run)
     }
     if (!run->transfer[0].host) {
         FOR_EACH_LANE(lane, run) {
-            probe_read(run->env, lane->address, lane_bytes(run), PTO_MMU_IDX,
-                       run->ra);
+            uint64_t size = lane_bytes(run);
+
+            pto_memory_watch(run->env, lane->address, size, MMU_DATA_LOAD,
+                             run->ra);
+            lane->host = lane->host ?: pto_memory_run(run->env, lane->address,
+                                                      &size, MMU_DATA_STORE);
         }
     }
     return true;
 }
 
 static uint64_t __attribute__((noinline))
-read_device(PTORun *run, const PTOLane *lane, unsigned size)
+read_lane(PTORun *run, const PTOLane *lane, unsigned size)
 {
     uint64_t value = 0;
 
@@ -157,7 +170,7 @@ read_device(PTORun *run, const PTOLane *lane, unsigned size)
 }
 
 static void __attribute__((noinline))
-write_device(PTORun *run, const PTOLane *lane, unsigned size, uint64_t value)
+write_lane(PTORun *run, const PTOLane *lane, unsigned size, uint64_t value)
 {
     pto_memory_write(run->env, lane->address, &value, size, size, run->ra);
 }
@@ -184,7 +197,7 @@ static void run_gather(PTORun *run)
     FOR_EACH_LANE(lane, run) {
         stn_he_p(element_of(&result, lane, size), size,
                  likely(lane->host) ? ldn_le_p(lane->host, size)
-                                    : read_device(run, lane, size));
+                                    : read_lane(run, lane, size));
     }
     smp_mb_acquire(); /* TSO: before all its later accesses */
 }
@@ -201,9 +214,8 @@ static void run_scatter(PTORun *run)
 
         if (likely(lane->host)) {
             stn_le_p(lane->host, size, value);
-            pto_note_store(run->env, lane->address, size);
         } else {
-            write_device(run, lane, size, value);
+            write_lane(run, lane, size, value);
         }
     }
     finish_stores(run);
@@ -225,18 +237,25 @@ static uint64_t swap_in_ram(void *host, unsigned size, uint64_t old,
     }
 }
 
-static void swap_lane(PTORun *run, const PTOLane *lane)
+static void swap_lane(PTORun *run, PTOLane *lane)
 {
     unsigned size = lane_bytes(run);
     uint64_t expected = pto_tile_get(run->src[1], lane->row, lane->column);
     uint64_t new = pto_tile_get(run->src[2], lane->row, lane->column);
     uint64_t old = lane->host ? swap_in_ram(lane->host, size, expected, new)
-                              : read_device(run, lane, size);
+                              : read_lane(run, lane, size);
 
-    if (old == expected && lane->host) {
-        pto_note_store(run->env, lane->address, size);
-    } else if (old == expected) {
-        write_device(run, lane, size, new);
+    if (lane->host && !run->transfer[0].host) {
+        pto_memory_trace(run->env, lane->address, size, old, MMU_DATA_LOAD);
+        if (old == expected) {
+            pto_memory_trace(run->env, lane->address, size, new,
+                             MMU_DATA_STORE);
+        }
+    }
+    if (old != expected) {
+        lane->host = NULL; /* for finish_stores() */
+    } else if (!lane->host) {
+        write_lane(run, lane, size, new);
     }
     pto_tile_set(&run->dst[0], lane->row, lane->column, old);
 }

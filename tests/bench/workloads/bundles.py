@@ -70,6 +70,20 @@ def row(name: str, peer: str, target: float | None, work: Work,
     return Row(name, "ns", peer, target, partial(work.beside, side))
 
 
+def places(ours: list[str], peer: list[str],
+           lab: Lab) -> tuple[Measure, Measure]:
+    """The loop of places.S with two sets of definitions."""
+    def command(defines: list[str], turns: int) -> Command:
+        return lab.pto(lab.pto_program("places.S", "-nostdlib", *defines,
+                                       f"-DTURNS={turns}"), "-m", "2G")
+
+    return (lab.loop(partial(command, ours), 2_000_000),
+            lab.loop(partial(command, peer), 2_000_000))
+
+
+LOW, HIGH = "-DTO=0x4000000", "-DTO=0x40000000"  # below and above the devices
+APART, DENSE = "-DSTRIDE=8192", "-DSTRIDE=32"
+
 ROWS = [
     row("TLOAD of 64 KiB", "memcpy", 0.8, Work("load", LARGE, 120_000),
         "native"),
@@ -83,4 +97,8 @@ ROWS = [
         Work("copy", SMALL, 4_000_000), "riscv"),
     row("collective of four PEs", "pthread barrier", None,
         Work("collective", SMALL, 40_000, pes=4), "native"),
+    Row("strided TSTORE around code", "ns", "no code between the rows", 0.5,
+        partial(places, [APART], [APART, LOW])),
+    Row("TLOAD and TSTORE in two regions", "ns", "one region", 0.8,
+        partial(places, [DENSE, HIGH], [DENSE, LOW])),
 ]

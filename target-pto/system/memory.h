@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A PE's address space on a board
+ */
+#ifndef PTO_SYSTEM_MEMORY_H
+#define PTO_SYSTEM_MEMORY_H
+
+#include "cpu.h"
+
+void pto_space_init(CPUPTOState *env);
+void pto_space_finalize(CPUPTOState *env);
+
+/* Forgets all that is known of where the PE's addresses lead. */
+void pto_space_flush(CPUPTOState *env);
+
+hwaddr pto_cpu_get_phys_page_debug(CPUState *cs, vaddr address);
+bool pto_cpu_tlb_fill(CPUState *cs, vaddr address, int size,
+                      MMUAccessType type, int mmu_idx, bool probe,
+                      uintptr_t ra);
+G_NORETURN void pto_cpu_do_unaligned_access(CPUState *cs, vaddr address,
+                                            MMUAccessType type, int mmu_idx,
+                                            uintptr_t ra);
+void pto_cpu_do_transaction_failed(CPUState *cs, hwaddr physaddr, vaddr address,
+                                   unsigned size, MMUAccessType type,
+                                   int mmu_idx, MemTxAttrs attrs,
+                                   MemTxResult response, uintptr_t ra);
+
+#endif
