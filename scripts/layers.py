@@ -33,7 +33,7 @@ TOPS = {part.split("/")[0] for part in ROWS}
 
 # The headers of QEMU that a part may include, if not all of them.
 ONLY_OF_QEMU = {
-    "target-pto/numeric/*": re.compile(r"qemu/(osdep|bitops|bswap|host-utils)"),
+    "target-pto/numeric/*": r"qemu/(osdep|bitops|bswap|host-utils)\.h",
 }
 # Headers of QEMU that lead back to cpu.h, and the first part that lies below.
 LEADS_TO_CPU = re.compile(r"exec/(exec-all|cpu-all|cpu_ldst|helper-|ram_addr)")
@@ -44,9 +44,9 @@ Use = tuple[int, str]
 
 def part_of(name: str) -> str | None:
     """A star that ends a part's name takes in its folders too."""
-    return max((part for part in ROWS if fnmatch(name, part) and
-                (part.endswith("*") or part.count("/") == name.count("/"))),
-               key=len, default=None)
+    fits = [part for part in ROWS if fnmatch(name, part) and
+            (part.endswith("*") or part.count("/") == name.count("/"))]
+    return max(fits, key=len) if fits else None
 
 
 def includes(top: Path, path: Path) -> Iterator[Use]:
@@ -80,7 +80,7 @@ def is_forbidden(part: str, used: str) -> bool:
     if other := part_of(used):
         return other != part and ROWS[other] <= ROWS[part]
     if part in ONLY_OF_QEMU and "/" in used:
-        return not ONLY_OF_QEMU[part].match(used)
+        return not re.match(ONLY_OF_QEMU[part], used)
     return ROWS[part] >= BELOW_CPU and bool(LEADS_TO_CPU.match(used))
 
 

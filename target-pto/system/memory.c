@@ -101,7 +101,7 @@ static void close_window(Window *window)
     window->size = 0;
 }
 
-static Window * __attribute__((noinline))
+static __attribute__((noinline)) Window *
 open_window(CPUPTOState *env, uint64_t address)
 {
     Mapping mapping = translate(env, address);

@@ -170,9 +170,11 @@ void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t, void *);
 
 static void accessed(unsigned pe, uint32_t info, uint64_t address, void *data)
 {
+    void *place = qemu_plugin_get_hwaddr(info, address);
+
     fprintf(stderr, "access %u %d %lu %u %u\n", pe,
             qemu_plugin_mem_is_store(info),
-            qemu_plugin_hwaddr_phys_addr(qemu_plugin_get_hwaddr(info, address)),
+            qemu_plugin_hwaddr_phys_addr(place),
             1 << qemu_plugin_mem_size_shift(info),
             (uint32_t)qemu_plugin_mem_get_value(info).low);
 }
