@@ -5,7 +5,6 @@ import re
 from typing import Sequence
 
 from ..host import run
-from .lower import uses_tiles
 from .lower.rules import MARCH
 
 _RISCV_MACROS = ('a arch_test atomic cmodel_medlow div float_abi_soft i m '
@@ -42,10 +41,6 @@ def generate_code(optimized_ir: str, options: Sequence[str]) -> str:
     arguments in t2 to t6, and has no option against that.
     """
     text = re.sub(r'(?m)^([^"\n]*?) fastcc ', r'\1 ', optimized_ir)
-    if uses_tiles(text):
-        # Tiles can be copied on a branch, but not in a select or by a table.
-        text = re.sub(r'(?m)^(attributes .*)\+(xtheadcondmov.*) }$',
-                      r'\1-\2 "no-jump-tables"="true" }', text)
     return run_clang([*options, '-Xclang', '-disable-llvm-passes', '-S',
                       '-x', 'ir', '-', '-o', '-'],
                      text.encode(errors='surrogateescape'))

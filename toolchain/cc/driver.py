@@ -12,7 +12,7 @@ from ..link import linker
 from ..asm.assembler import assemble
 from ..host import (ROOT, SourceError, ToolError, built_file, refuse_overwrite,
                     write_bytes)
-from .lower import lower
+from .lower import lower, with_bundles
 from .options import ASSEMBLY, ASSEMBLY_WITH_CPP, USAGE, Options, Source
 from ..source import read_source
 
@@ -80,8 +80,12 @@ class _Driver:
         is_last = self.options.stage == '-S'
         options = self.options.clang + cxx.clang_options(source.language,
                                                          self.options.clang)
-        text = lower(self._clang(source, '-S', '-emit-llvm', *extra),
-                     lambda ir: clang.generate_code(ir, options),
+        ir = with_bundles(
+            self._clang(source, '-S', '-emit-llvm', *extra),
+            lambda: self._clang(source, '-S', '-emit-llvm', '-w',
+                                '-gline-tables-only'),
+            source.path, [*options, *self.options.tiles, *extra])
+        text = lower(ir, lambda ir: clang.generate_code(ir, options),
                      source.path, mark_lines=not is_last)
         return _encode(text) if is_last \
             else assemble(text, source.path, self.options.include_dirs)

@@ -29,6 +29,7 @@ Options:
   -M, -MD, -MF FILE   write make's dependencies (also -MM, -MMD, -MT, -MP)
   -W..., -f..., -std=STANDARD
                       as for clang
+  -mno-handoff        build for a CPU with handoff=off
   -L DIR, -l NAME     search for archives
   -T SCRIPT           link with this script
   -Ttext=ADDRESS      put the code here (also -Tdata and -Tbss)
@@ -66,6 +67,8 @@ _CLANG_FLAGS = ('-w', '-ansi', '-P', '-C', '-CC', '-H', '-undef', '-trigraphs',
 _IGNORED = ('-static', '-pipe', '-pthread', '-no-pie', '-rdynamic', '-fpic',
             '-fPIC', '-fpie', '-fPIE', '-flto', '-fverbose-asm',
             '-fno-verbose-asm')
+_TILE_FLAGS = ('-mhandoff', '-mno-handoff', '-Wtiles', '-Wno-tiles',
+               '-Werror=tiles', '-Wno-error=tiles')
 _ADDRESSES = ('-Ttext', '-Tdata', '-Tbss')
 
 
@@ -92,6 +95,7 @@ class Options:
         self.is_cxx = cxx.DRIVER_MODE in arguments
         self.include_dirs: list[str] = []
         self.clang: list[str] = []
+        self.tiles: list[str] = []
         self.inputs: list[str] = []
         # Sources, and other files and options for ld, whose order matters.
         self.link: list[Source | str] = []
@@ -157,6 +161,8 @@ class Options:
                 raise ToolError(f"cannot compile '{self._language}'")
         elif flag == '-I':
             self.include_dirs.append(value(flag))
+        elif argument in _TILE_FLAGS:
+            self.tiles.append(argument)
         elif argument in _CLANG_FLAGS:
             self.clang.append(argument)
         elif name in _ADDRESSES:

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """<pto/tile.h>, and the tile names that pto-cc works out."""
 
-import random
 import re
 from pathlib import Path
 
 import pytest
 
+from support.tile_programs import random_program
 from toolchain.isa import tables
 
 PROGRAMS = Path(__file__).parent / "c"
@@ -15,7 +15,7 @@ HEAD = """\
 #include <pto/tile.h>
 typedef PTO_TILE(S32, 4, 8) Tile;
 extern int data[4][8];
-void elsewhere(void), _setjmp(void *);
+void elsewhere(void);
 """
 
 
@@ -36,111 +36,17 @@ def test_every_operation_agrees_with_scalar_code(pto, level):
     assert (result.stdout, result.stderr) == ("checked\n", "")
 
 
-class RandomFunction:
-    """Tiles of one repeated number, each with an int that follows it."""
-
-    KINDS = {"plain": 7, "matrix": 3}
-
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-
-    def pick(self, kind=None):
-        kind = kind or self.random.choice(["plain", "plain", "matrix"])
-        return f"{kind}{self.random.randrange(self.KINDS[kind])}"
-
-    def load(self, name):
-        number = self.random.randrange(16)
-        return f"TLOAD({name}, rows[{number}], 0); {name}_is = {number};"
-
-    def statement(self, depth, in_loop):
-        choice = self.random.randrange(11 if depth else 7)
-        a = self.pick()
-        b = self.pick(a[:-1])
-        d, x, y = (self.pick("plain") for _ in range(3))
-        if choice == 0:
-            return self.load(a)
-        if choice == 1:
-            return f"{a} = {b}; {a}_is = {b}_is;"
-        if choice == 2:
-            return f"SWAP({a}, {b}); SWAP({a}_is, {b}_is);"
-        if choice == 3 and not self.random.randrange(3):
-            return self.random.choice(["shift_hands();", "indirectly();"])
-        if choice == 3:
-            return f"VERIFY({a});"
-        if choice == 4 and in_loop:
-            return f"if (toss()) {self.random.choice(['break', 'continue'])};"
-        if choice < 7:
-            count = self.random.choice([1, 1, 1, 9])
-            return f"TSUB({d}, {x}, {y}); {d}_is = {x}_is - {y}_is;" * count
-        if choice == 7:
-            return (f"if (toss()) {self.block(depth - 1, in_loop)} "
-                    f"else {self.block(depth - 1, in_loop)}")
-        if choice == 8:
-            return "switch (toss() + 2 * toss() + toss()) {%s}" % "".join(
-                f"case {n}: {self.block(0, in_loop)}" for n in range(5))
-        return ("for (int i = toss() + 2 * toss(); i--;) "
-                + self.block(depth - 1, True))
-
-    def block(self, depth, in_loop):
-        return "{\n%s\n}" % "\n".join(
-            self.statement(depth, in_loop)
-            for _ in range(self.random.randint(1, 3 + depth)))
-
-    def text(self, name):
-        names = [f"{kind}{n}" for kind, count in self.KINDS.items()
-                 for n in range(count)]
-        return "static NOINLINE void %s(void)\n{\n%s\n%s\n%s\n}\n" % (
-            name, "\n".join(f"{tile[:-1]} {tile}; unsigned {tile}_is; "
-                            + self.load(tile) for tile in names),
-            self.block(3, False),
-            "".join(f"VERIFY({tile});" for tile in names[::2]))
-
-
-RANDOM_HEAD = """
-#include <pto/tile.h>
-#include "check.h"
-typedef PTO_TILE(U32, 1, 2) plain;
-typedef PTO_TILE(U32, 1, 2, PTO_M16) matrix;
-#define SWAP(a, b) do { __auto_type old = a; a = b; b = old; } while (0)
-#define VERIFY(tile) (compare(({ TSTORE(seen, 0, tile); tile##_is; })))
-static unsigned rows[16][2], seen[2], right, wrong, state = 1;
-
-static NOINLINE void compare(unsigned expected)
-{
-    ++*(seen[1] == expected ? &right : &wrong);
-}
-
-static NOINLINE int toss(void)
-{
-    state = state * 1103515245 + 12345;
-    return state >> 20 & 1;
-}
-
-static NOINLINE void shift_hands(void)
-{
-    asm volatile(".irp hand, t, u, m\\n BSTART.VEC TEXPANDS, U32\\n"
-                 "C.B.DIMI 1, ->lb0\\n"
-                 "B.IOT mask=1111, last, ->\\\\hand<128B>\\n .endr");
-}
-
-static void (*volatile indirectly)(void) = shift_hands;
-"""
-
-
 @pytest.mark.parametrize("level, seeds", [("-O0", range(5)),
                                           ("-O2", range(5, 12))])
-def test_names_are_right_on_every_path(pto, level, seeds):
-    text = RANDOM_HEAD + "".join(RandomFunction(seed).text(f"f{seed}")
-                                 for seed in seeds)
-    text += """
-        int main(void)
-        {
-            for (int i = 0; i < 16; i++) rows[i][1] = i;
-            for (int i = 0; i < 50; i++) { %s }
-            return wrong ? 1 : right < 1000 ? 2 : 0;
-        }""" % "".join(f"f{seed}();" for seed in seeds)
-    result = pto.run(pto.compile(text, level, *BARE))
-    assert (result.returncode, result.stderr) == (0, "")
+def test_random_programs_agree_with_numpy(pto, level, seeds):
+    text, lines = random_program(seeds, runs=12)
+    elf = pto.compile(text, level, "-Werror", *BARE)
+    result = pto.run(elf, "-cpu", "max,handoff=off")
+    assert (result.stdout.splitlines(), result.stderr) == (lines, "")
+
+
+def bundles(text):
+    return re.findall(r"BSTART\.(?:VEC\t|SFU\t)?(T[\w.]+)", text)
 
 
 def test_a_blocked_product_copies_no_tile(pto):
@@ -165,8 +71,28 @@ def test_a_blocked_product_copies_no_tile(pto):
                 TSTORE(c + i, 4 * n, sums);
             }
         }""", "-O2")
-    assert set(re.findall(r"BSTART\.(T[\w.]+|SFU|VEC)", text)) == {
-        "TLOAD", "TSTORE", "TMATMUL.BIAS", "TMATMUL.ACC"}
+    assert sorted(bundles(text)) == [*["TLOAD"] * 5, "TMATMUL.ACC",
+                                     "TMATMUL.BIAS", "TSTORE"]
+
+
+@pytest.mark.parametrize("count", [4, 16, 30])
+def test_accumulators_stay_in_their_hands(pto, count):
+    def each(statement):
+        return "".join(statement.replace("@", str(n)) for n in range(count))
+
+    text = assembly(pto, HEAD + f"""
+        void f(int n)
+        {{
+            Tile x, t[{count}];
+
+            {each("TEXPANDS(t[@], @);")}
+            do {{
+                TLOAD(x, data + n, 32);
+                {each("TADD(t[@], t[@], x);")}
+            }} while (--n);
+            {each("TSTORE(data + @, 32, t[@]);")}
+        }}""", "-O2")
+    assert len(bundles(text)) == 3 * count + 1
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
@@ -219,44 +145,28 @@ def test_a_tile_may_be_larger_than_its_valid_region(pto):
     assert "S32 4x8 in 16x64, 4096 bytes" in tiles
 
 
-@pytest.mark.parametrize("count, fits", [(40, True), (50, False)])
-def test_many_live_tiles(pto, count, fits):
+@pytest.mark.parametrize("count", [45, 200])
+def test_many_live_tiles(pto, count):
     text = HEAD + "int data[4][8];\nint main(void)\n{\nTile t[%d];\n" % count
     text += "".join(f"TEXPANDS(t[{n}], {n});" for n in range(count))
     text += "".join(f"TADD(t[0], t[0], t[{n}]);" for n in range(1, count))
     text += "TSTORE(data, 32, t[0]); return data[1][1] % 256; }"
-    if fits:
-        assert pto.run(pto.compile(text, *BARE)).returncode == 780 % 256
-    else:
-        result = pto.tool("pto-cc", "-c", "-xc", "-", "-o/dev/null",
-                          input=text)
-        assert "too many tiles are live" in result.stderr
+    assert pto.run(pto.compile(text, *BARE)).returncode \
+        == sum(range(count)) % 256
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
-@pytest.mark.parametrize("body, expected", [
-    ("Tile a;\nTEXPANDS(a, 1);\n_setjmp(data);\nTSTORE(data, 32, a);",
-     r"k\.c:9: error: this S32 4x8 tile is live across the call to "
-     r"_setjmp.*\nk\.c:8: note"),
-    ("Tile a; PTO_PREDICATE(4, 8) p;\nTEXPANDS(a, 1); TCMP(p, a, a);\n"
-     "elsewhere();\nTSEL(a, p, a, a);",
-     r"k\.c:8: error: the predicate 4x8 tile .* cannot be spilled"),
-    ("Tile a;\nPTO_VALID(n, n, TEXPANDS(a, 1));\nelsewhere();\nTNEG(a, a);",
-     r"k\.c:8: error: the S32 4x8 tile .* cannot be spilled"),
-    ("extern Tile kept;\nTSTORE(data, 32, kept);",
-     r"k\.c:7: error: cannot tell which tile"),
-    ("extern Tile kept;\nTEXPANDS(kept, 1);",
-     r"k\.c:7: error: a tile can only be kept in a local variable"),
-    ("Tile t[2];\nTEXPANDS(t[0], 1); TEXPANDS(t[1], 2);\n"
-     "TSTORE(data, 32, t[n]);", r"k\.c:8: error: .* constant indices"),
-    ("PTO_TILE(FP32, 256, 128) a;\nTEXPANDS(a, 1);",
-     r"k\.c:7: error: a Local tile has at most 65536 bytes"),
-    ("Tile a;\nTEXPANDS(a, 1, Sideways);", r"k\.c:7: error: .*Sideways"),
-    ("PTO_TILE(FP32, 0, 8) a;", r"k\.c:6:\d+: error: .*1 to 65535 rows"),
-])
-def test_refusals_name_the_line(pto, level, body, expected):
-    (pto.directory / "k.c").write_text(
-        HEAD + "void f(int n) {\n%s\n}\n" % body)
-    result = pto.tool("pto-cc", level, "-w", "-c", "k.c")
-    assert result.returncode == 1
-    assert re.match(expected, result.stderr), result.stderr
+def test_sizes_regions_and_calls(pto, level):
+    elf = pto.compile((PROGRAMS / "tile_regions.c").read_text(), level,
+                      "-Wall", "-Wextra", "-Werror", f"-I{PROGRAMS}")
+    result = pto.run(elf, "-smp", 4)
+    assert (result.stdout, result.stderr) == ("checked\n", "")
+
+
+def test_without_handoff_a_free_is_left_out_and_a_slot_refused(pto):
+    text = HEAD + "void f(void) { Tile a; TEXPANDS(a, 1); %s; }"
+    assert "TFREE" in assembly(pto, text % "TFREE(a)")
+    assert "TFREE" not in assembly(pto, text % "TFREE(a)", "-mno-handoff")
+    result = pto.tool("pto-cc", "-S", "-o-", "-xc", "-", "-mno-handoff",
+                      input=text % "TPUSH(1, a)")
+    assert "error: TPUSH needs handoff" in result.stderr

@@ -2,14 +2,14 @@
 """From the RISC-V assembly that clang writes for C, to PTO's.
 
 clang is held to the registers that PTO has, in the same roles, so a function
-keeps its register allocation and its debug information.  It goes through:
+keeps its register allocation and its debug information.  Before that,
+the package tiles has made bundles of its tile operations.  It goes through:
 
     reader, rules   each instruction becomes PTO operations
     frames          prologues and epilogues become FENTRY, FEXIT and FRET
     flow            blocks, and the registers that are live between them
     signatures      and at calls and returns
     landing         the way from a call that throws to its landing pad
-    tiles           the bundles of <pto/tile.h>, with their tiles' names
     constants       constants in registers become immediates
     combine         extensions, shifts and indexes join their users
     queues          what is local to a block moves to the T and U queues
@@ -17,10 +17,9 @@ keeps its register allocation and its debug information.  It goes through:
     writer, forms   block starts, and the shortest form of each instruction
 """
 
-import itertools
 import os
 import re
-from typing import Callable, Mapping
+from typing import Callable, Sequence
 
 from ...asm.assembler import ONLY_DATA_FOLLOWS
 from ...host import SourceError
@@ -32,7 +31,7 @@ from .frames import use_frame_instructions
 from .gnu_as import for_gnu_as
 from .landing import LandingPads
 from .lines import merge_line_rows
-from .ops import TILE_MARKER, Block, Kind, Op, Unsupported
+from .ops import TILE_MARKER, Kind, Op, Unsupported
 from .queues import use_queues
 from .reader import read_function
 from .signatures import Signatures
@@ -53,15 +52,17 @@ _SCALAR = (Kind.FALL, Kind.COND, Kind.DIRECT, Kind.CALL, Kind.INDIRECT,
            Kind.RETURN)
 
 
-def uses_tiles(text: str) -> bool:
-    return TILE_MARKER in text
+def with_bundles(ir: str, with_lines: Callable[[], str], source: str,
+                 options: Sequence[str]) -> str:
+    if TILE_MARKER not in ir and ' x fp128>' not in ir:
+        return ir
+    from .tiles import lower_tiles      # slow to load, and seldom needed
+    return lower_tiles(ir, with_lines, source, options)
 
 
 class _Unit:
     def __init__(self, text: str, ir: str, source: str,
-                 room: Mapping[str, int], mark_lines: bool) -> None:
-        self.room = room
-        self.room_needed: dict[str, int] = {}
+                 mark_lines: bool) -> None:
         self.signatures = Signatures(ir)
         self.landing_pads = LandingPads(text, ir)
         self.source = source
@@ -70,11 +71,6 @@ class _Unit:
         self.files = {
             int(number): unquote(name).removeprefix(os.getcwd() + os.sep)
             for number, name in _FILE.findall(text)}
-        self.labels = (f'.LBB.tiles{number}' for number in itertools.count())
-        if uses_tiles(text):
-            from . import tiles     # slow to load, and seldom needed
-            self.keeps_tiles = tiles.tile_keepers(
-                dict(_FUNCTION.findall(text)), text)
 
     def locate(self, place: Op | None) -> tuple[str, int]:
         return (self.files[place.width], place.imm) if place \
@@ -89,24 +85,7 @@ class _Unit:
                        for line in match[0].split('\n'))
 
     def diagnostic(self, error: Unsupported) -> str:
-        text = '{}:{}: error: {}'.format(*self.locate(error.place), error)
-        if error.related:
-            text += '\n{}:{}: note: that is here'.format(
-                *self.locate(error.related))
-        return text
-
-    def name_tiles(self, name: str, blocks: list[Block]) -> None:
-        from . import tiles
-        try:
-            spilled = tiles.name_tiles(blocks, self.keeps_tiles,
-                                       self.labels.__next__)
-        except tiles.LiveAcrossCall:
-            if name in self.room:
-                raise
-            self.room_needed[name] = 0
-        else:
-            if spilled > self.room.get(name, 0):
-                self.room_needed[name] = spilled
+        return '{}:{}: error: {}'.format(*self.locate(error.place), error)
 
     def lower_function(self, match: re.Match[str]) -> str:
         name, body = match.groups()
@@ -114,8 +93,6 @@ class _Unit:
             blocks = find_blocks(use_frame_instructions(read_function(body)),
                                  self.in_tables)
             self.landing_pads.connect(blocks)
-            if uses_tiles(body):
-                self.name_tiles(name, blocks)
         except Unsupported as error:
             raise SourceError(self.diagnostic(error)) from None
         join_indirect_jumps(blocks)
@@ -144,18 +121,11 @@ def lower(ir: str, generate_code: Callable[[str], str], source: str,
     Errors name line 0 of the source unless the IR has line tables.
     mark_lines makes the assembler and the linker name the C source too.
     """
-    room: dict[str, int] = {}
-    changed_ir = ir
-    while True:
-        text = generate_code(changed_ir)
-        unit = _Unit(text, ir, source, room, mark_lines)
-        text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
-        text = for_gnu_as(text)
-        if mark_lines:
-            text = _FILE_SCOPE_ASM.sub(unit.mark_each_line, text, 1)
-        text = _FUNCTION.sub(unit.lower_function, merge_line_rows(text))
-        if not unit.room_needed:
-            return _with_data_marked(text) if mark_lines else text
-        from . import tiles
-        room |= unit.room_needed
-        changed_ir = tiles.with_room(ir, room)
+    text = generate_code(ir)
+    unit = _Unit(text, ir, source, mark_lines)
+    text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
+    text = for_gnu_as(text)
+    if mark_lines:
+        text = _FILE_SCOPE_ASM.sub(unit.mark_each_line, text, 1)
+    text = _FUNCTION.sub(unit.lower_function, merge_line_rows(text))
+    return _with_data_marked(text) if mark_lines else text

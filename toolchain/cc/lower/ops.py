@@ -88,11 +88,9 @@ class Block:
 class Unsupported(Exception):
     """Something that has no PTO code, and the last .loc before it."""
 
-    def __init__(self, cause: str, place: Op | None = None,
-                 related: Op | None = None) -> None:
+    def __init__(self, cause: str, place: Op | None = None) -> None:
         super().__init__(cause)
         self.place = place
-        self.related = related
 
 
 def size_of_access(name: str) -> int:

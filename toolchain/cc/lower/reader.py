@@ -5,8 +5,8 @@ import functools
 import re
 from typing import Iterator
 
-from .ops import (FROM_RISCV, LOADS, REGISTERS, STORES, Op, Unsupported,
-                  parse_ops, size_of_access)
+from .ops import (FROM_RISCV, LOADS, REGISTERS, STORES, TILE_MARKER, Op,
+                  Unsupported, parse_ops, size_of_access)
 from .rules import RULES
 
 _ADDRESS = re.compile(r'(.*)\((\w+)\)')
@@ -90,6 +90,10 @@ def _asm_statement(lines: Iterator[str]) -> Op:
     if not text.strip():
         return Op('keep', src=REGISTERS)
     text = _ASM_OPERAND.sub(lambda m: f'x{m[1]}' if m[1] else m[0], text)
+    if text.startswith(f'\t{TILE_MARKER}\n'):
+        # Unlike a user's asm, a bundle reads only the registers that it names.
+        return Op('asm', text=text.partition('\n')[2], src=tuple(
+            word for word in re.findall(r'\w+', text) if word in REGISTERS))
     return Op('asm', src=REGISTERS, text=_ASM_MEMORY.sub(r'[\2, \1]', text))
 
 

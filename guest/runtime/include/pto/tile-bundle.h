@@ -4,41 +4,18 @@
  *
  * To clang, a tile is a pointer that is never followed, and the size of what
  * it points to describes the tile. An operation is an asm statement that lists
- * the register and the description of each operand. pto-cc follows the
- * registers to find which tile is meant, and writes the bundle
+ * the value and the description of each operand. pto-cc follows the
+ * values to find which tile is meant, and writes the bundle
  * (toolchain/cc/lower/tiles).
  */
 #ifndef PTO_TILE_BUNDLE_H
 #define PTO_TILE_BUNDLE_H
 
+#include "tile-description.h"
+
 /* An operation's options may be left out, which -pedantic would remark on. */
 #pragma clang diagnostic ignored "-Wc23-extensions"
 
-enum {
-#define DATA_TYPE(name, code, bits, kind) PTO_##name = (code),
-#include "../../../../target-pto/isa/data-types.def"
-#undef DATA_TYPE
-};
-
-static const unsigned char pto__type_bits[] __attribute__((unused)) = {
-#define DATA_TYPE(name, code, bits, kind) [code] = (bits),
-#include "../../../../target-pto/isa/data-types.def"
-#undef DATA_TYPE
-};
-
-/* Where each field of a description starts. */
-enum {
-    PTO__ROWS = 0,
-    PTO__COLUMNS = 16,
-    PTO__TYPE = 32,
-    PTO__LAYOUT = 37,
-    PTO__PHYSICAL = 40, /* a logarithm, as is the size; zero if not given */
-    PTO__SIZE = 44,
-    PTO__ABSENT = 48,   /* the PEs that are not in the mask */
-    PTO__SHARED = 52,   /* one more than its number */
-};
-
-#define PTO__FIELD(field, value) ((unsigned long)(value) << PTO__##field)
 #define PTO__GET(tile, field, next) \
     (sizeof(*(tile)) % PTO__FIELD(next, 1) >> PTO__##field)
 #define PTO__IS_SHARED(tile) (sizeof(*(tile)) >> PTO__SHARED != 0)
@@ -89,11 +66,13 @@ enum {
         PTO__EACH(PTO__TILE_TEXT, PTO__TILE_TEXT, pto_r, results) " /"         \
         PTO__EACH(PTO__TILE_TEXT, PTO__TILE_TEXT, pto_s, sources) " /"         \
         PTO__EACH(PTO__SCALAR_TEXT, PTO__SCALAR_TEXT, pto_x, scalars)          \
-        " / %[pto_rows] %[pto_columns] %[pto_depth] / " options                \
+        " / %[pto_rows] %[pto_columns] %[pto_depth]"                           \
+        " / ragged=%[pto_ragged], " options                                    \
         : PTO__EACH(PTO__RESULT, PTO__NEXT_RESULT, pto_r, results)             \
         : [pto_rows] "ri"((long)pto__valid_rows),                              \
           [pto_columns] "ri"((long)pto__valid_columns),                        \
-          [pto_depth] "ri"((long)pto__valid_depth)                             \
+          [pto_depth] "ri"((long)pto__valid_depth),                            \
+          [pto_ragged] "i"(pto__ragged)                                        \
           PTO__EACH(PTO__DESCRIPTION, PTO__DESCRIPTION, pto_r, results)        \
           PTO__EACH(PTO__DESCRIPTION, PTO__DESCRIPTION, pto_s, sources)        \
           PTO__EACH(PTO__SOURCE, PTO__SOURCE, pto_s, sources)                  \
@@ -102,6 +81,38 @@ enum {
 
 /* PTO_VALID hides these behind variables. */
 enum { pto__valid_rows = -1, pto__valid_columns = -1, pto__valid_depth = -1 };
+enum { pto__ragged };
+
+#define PTO__MARK(what) __asm__ volatile(".pto.tile " what)
+
+static __inline__ __attribute__((always_inline, nodebug)) void
+pto__end(char *scope __attribute__((unused)))
+{
+    PTO__MARK("END");
+}
+
+/* pto-cc is told of every way in and out, to find operations that it misses. */
+#define PTO__WITHIN(ragged, ...)                                    \
+    {                                                               \
+        enum { pto__ragged = ragged };                              \
+        char pto__scope __attribute__((cleanup(pto__end), unused)); \
+                                                                    \
+        PTO__MARK("BEGIN");                                         \
+        __VA_ARGS__;                                                \
+    }
+#define PTO__UNLESS_EMPTY(has_elements, ...)   \
+    if (__builtin_expect(has_elements, 1))     \
+        PTO__WITHIN(0, __VA_ARGS__)            \
+    else                                       \
+        PTO__MARK("EMPTY")
+
+#define PTO__ASK(question, tile) __extension__({                             \
+    long pto__answer;                                                        \
+                                                                             \
+    __asm__ volatile(".pto.tile " question " / / %1:%2"                      \
+                     : "=r"(pto__answer) : "r"(tile), "i"(sizeof(*(tile)))); \
+    pto__answer;                                                             \
+})
 
 /* A slot's name is part of the instruction, so each has code of its own. */
 #define PTO__SLOT(n, ...)                         \
@@ -123,36 +134,11 @@ enum { pto__valid_rows = -1, pto__valid_columns = -1, pto__valid_depth = -1 };
         }                                           \
     } while (0)
 
-static __inline__ __attribute__((always_inline)) unsigned long
-pto__single(float value, unsigned unused_bits)
-{
-    unsigned long unit = 1UL << unused_bits;
-    unsigned bits;
-
-    __builtin_memcpy(&bits, &value, sizeof(bits));
-    if (!unused_bits || value != value) {
-        return bits & -unit;
-    }
-    return (bits + unit / 2 - 1 + (bits / unit & 1)) & -unit;
-}
-
 /* A C number as an element of a tile's type. */
-#define PTO__ELEMENT(tile, value) __extension__({                              \
-    enum { pto__type = PTO_TYPE_OF(tile) };                                    \
-    union { double number; unsigned long bits; } pto__element;                 \
-                                                                               \
-    if (pto__type >= (int)PTO_S64) {                                           \
-        pto__element.bits = (long)(value);                                     \
-    } else if (pto__type == (int)PTO_FP64) {                                   \
-        pto__element.number = (value);                                         \
-    } else if (pto__type == (int)PTO_FP32 || pto__type == (int)PTO_TF32) {     \
-        pto__element.bits = pto__single(value,                                 \
-                                        pto__type == (int)PTO_TF32 ? 13 : 0);  \
-    } else {                                                                   \
-        __asm__("fcvt.fd2dt%2 %1, ->%0" : "=r"(pto__element.bits)              \
-                : "r"((double)(value)), "i"(pto__type));                       \
-    }                                                                          \
-    pto__element.bits;                                                         \
+#define PTO__ELEMENT(tile, value) __extension__({ \
+    enum { pto__type = PTO_TYPE_OF(tile) };       \
+                                                  \
+    PTO__AS_ELEMENT(pto__type, value);            \
 })
 
 #endif

@@ -44,13 +44,7 @@
 
 /* The last argument of those three: any of the following, joined by |. */
 
-/* A layout other than row-major. Matrix operations need the last three. */
-#define PTO_DN PTO__FIELD(LAYOUT, 1)
-#define PTO_ZN PTO__FIELD(LAYOUT, 2)
-#define PTO_NZ PTO__FIELD(LAYOUT, 3)
-#define PTO_M16 PTO__FIELD(LAYOUT, 4)
-#define PTO_M32 PTO__FIELD(LAYOUT, 5)
-#define PTO_N8 PTO__FIELD(LAYOUT, 6)
+/* A layout: PTO_DN, PTO_ZN or PTO_NZ; for products PTO_M16, PTO_M32, PTO_N8. */
 
 /* The PEs that hold it, with PE0 as 8. By default it is all four. */
 #define PTO_MASK(mask) PTO__FIELD(ABSENT, ~(mask) & 15)
@@ -71,17 +65,43 @@
 /*
  * The operations written in these statements, but not those of a function that
  * they call, work on fewer rows and columns, which are known only at run time.
+ * If there are none, the statements are skipped.
  */
-#define PTO_VALID(rows, columns, ...)        \
-    do {                                     \
-        long pto__valid_rows = (rows);       \
-        long pto__valid_columns = (columns); \
-        __VA_ARGS__;                         \
+#define PTO_VALID(rows, columns, ...)                                     \
+    do {                                                                  \
+        long pto__valid_rows = (rows);                                    \
+        long pto__valid_columns = (columns);                              \
+        PTO__UNLESS_EMPTY(pto__valid_rows > 0 && pto__valid_columns > 0,  \
+                          __VA_ARGS__);                                   \
     } while (0)
 
 /* The same for matrix operations, whose factors are m x k and k x n. */
-#define PTO_VALID_PRODUCT(m, n, k, ...) \
-    PTO_VALID(m, n, long pto__valid_depth = (k); __VA_ARGS__)
+#define PTO_VALID_PRODUCT(m, n, k, ...)                                    \
+    do {                                                                   \
+        long pto__valid_rows = (m);                                        \
+        long pto__valid_columns = (n);                                     \
+        long pto__valid_depth = (k);                                       \
+        PTO__UNLESS_EMPTY(pto__valid_rows > 0 && pto__valid_columns > 0 && \
+                          pto__valid_depth > 0, __VA_ARGS__);              \
+    } while (0)
+
+/*
+ * Like PTO_VALID, but the tiles that are made carry their region with them.
+ * Wherever an operation reads such a tile, it works on that region, and its
+ * result carries one too. With an empty one it does nothing, and its result is
+ * empty.
+ */
+#define PTO_RAGGED(rows, columns, ...)                                      \
+    do {                                                                    \
+        long pto__valid_rows = __builtin_elementwise_max((long)(rows), 0L); \
+        long pto__valid_columns =                                           \
+            __builtin_elementwise_max((long)(columns), 0L);                 \
+        PTO__WITHIN(1, __VA_ARGS__)                                         \
+    } while (0)
+
+/* The region that a Local tile was made with. Both are 0 if it is empty. */
+#define PTO_VALID_ROWS(tile) PTO__ASK("VALID_ROWS", tile)
+#define PTO_VALID_COLUMNS(tile) PTO__ASK("VALID_COLUMNS", tile)
 
 /*
  * Any operation, with its operands as lists in the order of the ISA:
@@ -107,9 +127,9 @@
     PTO_BUNDLE(TSTORE_SPART, (), (a), (base, stride), __VA_ARGS__)
 
 /* Only the type of the tile matters. */
-#define TPREFETCH(tile, base, stride) \
+#define TPREFETCH(tile, base, stride)                \
     PTO_BUNDLE(TPREFETCH, (), ((__typeof__(tile))0), \
-               (base, (stride) * 8 / pto__type_bits[PTO_TYPE_OF(tile)]))
+               (base, (stride) * 8 / pto__bits_of(PTO_TYPE_OF(tile))))
 
 /* Memory at a tile of offsets in bytes, where a predicate p is true. */
 #define MGATHER(d, base, offsets, ...) \

@@ -1,97 +1,145 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The operations of <pto/tile.h> become bundles with relative tile names.
+"""The operations of the tile headers become bundles with relative tile names.
 
-    description   what a tile's C type says
-    calls         the calls that a tile survives
-    values        which tile each operand means
-    names         the hand and the position of each, along every path
-    spills        the frame's room for those that are live across a call
-    bundles       the header of each operation
+This works on optimised LLVM IR. The code generator keeps the order of volatile
+asm statements along every path, so the names hold whatever it does later.
+
+    ir, statements  the text of a function, and of the headers' statements
+    description     what a tile's type says
+    variables       which tile each operand means
+    calls           the calls that a tile survives
+    program         the steps that make and read tiles, and their merges
+    regions         the valid region of each tile, as far as it is known
+    rules, checks   the warnings
+    sizes           the physical shapes that operations demand
+    liveness        where each tile is live, and its last uses
+    hands, names    the hand and the position of each, with copies and spills
+    predicates      those that must be moved become numbers
+    homes           the frame's room for spills
+    code, bundles   the new IR, and the header of each operation
 """
 
 import re
-from typing import Callable
+import sys
+from typing import Callable, Sequence
 
-from ..ops import REGISTERS, Block, Kind, Op, Unsupported
-from .bundles import MARKER
-from .calls import tile_keepers
-from .names import Flow, best_naming
-from .spills import with_room
-from .values import LiveAcrossCall, Values, is_tile_statement
+from ....host import SourceError
+from .bundles import HANDOFF
+from .calls import Calls
+from .checks import find_warnings
+from .code import FunctionWriter, zeros_name
+from .description import ALL_PES, PREDICATE
+from .diagnostics import Lines, Refusal, Remark
+from .ir import DEFINITION, Function, Types
+from .liveness import Liveness
+from .names import Naming, name_tiles
+from .predicates import keep_as_numbers
+from .program import Program, read_program
+from .regions import find_regions
+from .sizes import fit_sizes
 
-__all__ = ['MARKER', 'LiveAcrossCall', 'name_tiles', 'tile_keepers',
-           'with_room']
-
-
-def _in_flow_order(entry: Block) -> list[Block]:
-    """Reverse postorder: but for loops, a block follows its predecessors."""
-    order = []
-    seen = {entry}
-    path = [(entry, iter(entry.successors))]
-    while path:
-        block, successors = path[-1]
-        following = next((item for item in successors if item not in seen),
-                         None)
-        if following:
-            seen.add(following)
-            path.append((following, iter(following.successors)))
-        else:
-            order.append(block)
-            path.pop()
-    return order[::-1]
+NO_HANDOFF = '-mno-handoff'
+# After so many tries, all predicates are kept as numbers.
+_ROUNDS = 3
 
 
-def _statement(lines: list[str]) -> Op:
-    text = '\n'.join('\t' + line for line in lines)
-    return Op('asm', src=tuple(word for word in re.findall(r'\w+', text)
-                               if word in REGISTERS), text=text)
+def _last(options: Sequence[str], *choices: str) -> str:
+    return next((option for option in reversed(options) if option in choices),
+                '')
 
 
-def name_tiles(blocks: list[Block], keeps_tiles: Callable[[str], bool],
-               new_label: Callable[[], str]) -> int:
-    """Adds blocks where tiles have to be copied. Returns the bytes spilled."""
-    first: dict[Block, Op | None] = {}
-    last: dict[Block, Op | None] = {}
-    place = None
-    for block in blocks:
-        first[block] = place
-        for op in block.ops:
-            place = op if op.name == 'loc' else place
-        last[block] = place
+def _drop_handoff(program: Program) -> None:
+    """TFREE of a tile is only a hint; slots cannot be done without."""
+    for step in program.all_steps():
+        if step.bundle.setting('slot'):
+            raise Refusal(f'{step.bundle.operation} needs handoff, which '
+                          f'{NO_HANDOFF} excludes', step.place)
+    for steps in program.steps.values():
+        steps[:] = [step for step in steps
+                    if step.bundle.operation not in HANDOFF]
 
-    naming = best_naming(Flow(Values(_in_flow_order(blocks[0]), first,
-                                     keeps_tiles)))
-    if naming.crowded:
-        raise Unsupported('too many tiles are live here for three hands',
-                          last[naming.crowded])
 
-    result, detours = [], []
-    for block, following in zip(blocks, blocks[1:]):
-        result.append(block)
-        if block.ops and is_tile_statement(block.ops[-1]):
-            if code := naming.step_code.get(block):
-                block.ops[-1] = _statement(code)
-            else:
-                block.kind = Kind.FALL
-                block.ops.pop()
-        for number, successor in enumerate(block.successors):
-            if not (code := naming.edge_code.get((block, successor))):
-                continue
-            copies = Block(Kind.ASM, ops=[_statement(code)],
-                           successors=[successor])
-            if successor is following and not number \
-                    and block.kind not in (Kind.DIRECT, Kind.INDIRECT):
-                result.append(copies)
-            elif block.target in successor.labels:
-                jump = Block(Kind.DIRECT, block.target, successors=[successor])
-                block.target = new_label()
-                copies.labels, copies.successors = [block.target], [jump]
-                copies.ops[:0] = [Op('note', text=f'{block.target}:'),
-                                  *filter(None, [last[block]])]
-                detours += [copies, jump]
-            else:
-                raise Unsupported('tiles cannot be live across a computed '
-                                  'goto or an asm goto', last[block])
-            block.successors[number] = copies
-    blocks[:-1] = result + detours
-    return naming.flow.room
+def _allocate(program: Program) -> Naming:
+    for tries in range(1, _ROUNDS + 2):
+        naming = name_tiles(Liveness(program))
+        stuck = {value for value in naming.moved
+                 if value.description.layout == PREDICATE}
+        if not stuck:
+            break
+        keep_as_numbers(program, stuck if tries < _ROUNDS else None)
+    for step in program.all_steps():
+        if step.bundle.operation == 'TMOV_S2L_EXTRACT' \
+                and step.bundle.mask() != ALL_PES \
+                and not naming.moved.isdisjoint(step.results):
+            raise Refusal('no instruction can copy or store this partly '
+                          'defined tile; read it before any call or branch',
+                          step.place)
+    return naming
+
+
+class _Module:
+    def __init__(self, text: str, options: Sequence[str]) -> None:
+        self._options = options
+        self._types = Types(text)
+        self._calls = Calls(text)
+        self._unoptimised = re.findall(r'(?m)^attributes (#\d+) .* optnone ',
+                                       text)
+        self._zeros: set[int] = set()
+        self.warnings: list[Remark] = []
+        self.errors: list[Remark] = []
+        self.text = DEFINITION.sub(self._lower, text) + ''.join(
+            f'{zeros_name(size)} = private constant [{size} x i8] '
+            'zeroinitializer, align 8\n' for size in sorted(self._zeros))
+
+    def _lower(self, match: re.Match[str]) -> str:
+        heading, name, body = match.groups()
+        if name not in self._calls.with_tiles:
+            return match[0]
+        function = Function(heading, body,
+                            set(heading.split()).isdisjoint(self._unoptimised))
+        try:
+            program = read_program(function, self._types, self._calls)
+            if _last(self._options, NO_HANDOFF, '-mhandoff') == NO_HANDOFF:
+                _drop_handoff(program)
+            phis = find_regions(program)
+            self.warnings += find_warnings(program, self._calls)
+            fit_sizes(program)
+            writer = FunctionWriter(_allocate(program), phis)
+            text = writer.write()
+        except Refusal as refusal:
+            self.errors.append(refusal.remark)
+            return match[0]
+        self._zeros |= writer.zeros
+        return text
+
+
+def _severity(options: Sequence[str]) -> str:
+    """Of a warning; empty if it is not wanted."""
+    if '-w' in options or _last(options, '-Wtiles', '-Wno-tiles',
+                                '-Werror=tiles') == '-Wno-tiles':
+        return ''
+    choice = _last(options, '-Werror=tiles', '-Wno-error=tiles') \
+        or _last(options, '-Werror', '-Wno-error')
+    return 'error' if choice.startswith('-Werror') else 'warning'
+
+
+def lower_tiles(ir: str, with_lines: Callable[[], str], source: str,
+                options: Sequence[str]) -> str:
+    """with_lines makes the IR again with a line table, if one is needed."""
+    module = located = _Module(ir, options)
+    severity = _severity(options)
+    if module.errors or module.warnings and severity:
+        if '!DILocation(' not in ir:
+            ir = with_lines()
+            located = _Module(ir, options)
+        lines = Lines(ir, source)
+        report = '\n'.join(dict.fromkeys([
+            *(f'{lines.locate(place)}: error: {text}'
+              for text, place in located.errors or module.errors),
+            *(f'{lines.locate(place)}: {severity}: {text} [-Wtiles]'
+              for text, place in located.warnings or module.warnings
+              if severity)]))
+        if module.errors or severity == 'error':
+            raise SourceError(report)
+        print(report, file=sys.stderr)
+    return module.text

@@ -1,30 +1,45 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The functions that are known to leave every tile where it is."""
+"""The calls that are known to leave every tile where it is."""
 
 import re
-from typing import Callable, Mapping
+from collections import defaultdict
 
-# clang calls these of its own accord.
-_RUNTIME = re.compile(r'mem(cpy|move|set|cmp)|bcmp|__[a-z]+([hsdt][if])+\d?')
-_CALLEE = re.compile(r'(?m)^\t(?:call|tail)\t(\S+)')
-_DOUBTFUL = re.compile(r'(?im)\.pto\.tile|\bB\.IOT\b|^\t(jalr|jr)\t'
-                       r'|#APP\n(?:(?!\t#NO_APP).*\n)*?.*\bcall\b')
-_WEAK = re.compile(r'(?m)^\t\.weak\t(\S+)')
+from .ir import DEFINITION, IMAGE, NAME, Instruction
+from .statements import MARKER
+
+CALLS = ('call', 'invoke', 'callbr')
+_RUNTIME = re.compile(r'llvm\..*|mem(cpy|move|set|cmp)|bcmp'
+                      r'|__[a-z]+([hsdt][if])+\d?')
+_CALL = re.compile(rf'(?m)^  (?:%{NAME} = )?(?:\w*tail )?'
+                   rf'(?:{"|".join(CALLS)}) .*')
+_ASM = re.compile(r' asm [a-z ]*"([^"]*)"')
+_SHIFTS = re.compile(rf'(?i){re.escape(MARKER)}|B\.IOT\b|call\b')
+_REPLACEABLE = re.compile(r'define (weak|linkonce) ')
 
 
-def tile_keepers(bodies: Mapping[str, str],
-                 unit: str) -> Callable[[str], bool]:
-    """bodies has clang's assembly for each function that the unit defines."""
-    weak = _WEAK.findall(unit)
-    callees = {name: _CALLEE.findall(body) for name, body in bodies.items()
-               if name not in weak and not _DOUBTFUL.search(body)}
+class Calls:
+    def __init__(self, module: str) -> None:
+        functions = DEFINITION.findall(module)
+        self._keepers = {name for _, name, _ in functions}
+        self._defined = set(self._keepers)
+        self.with_tiles = {name for _, name, body in functions
+                           if MARKER in body or IMAGE.search(body)}
+        doubtful = list(self.with_tiles)
+        callers = defaultdict(list)
+        for heading, name, body in functions:
+            calls = [] if name in self.with_tiles \
+                else list(map(Instruction, _CALL.findall(body)))
+            if _REPLACEABLE.match(heading) or any(map(self.shifts, calls)):
+                doubtful.append(name)
+            for call in calls:
+                callers[call.callee()].append(name)
+        for name in doubtful:       # which grows
+            self._keepers.discard(name)
+            doubtful += callers.pop(name, [])
 
-    def keeps_tiles(name: str) -> bool:
-        return name in callees if name in bodies \
-            else bool(_RUNTIME.fullmatch(name))
-
-    while doubtful := [name for name, called in callees.items()
-                       if not all(map(keeps_tiles, called))]:
-        for name in doubtful:
-            del callees[name]
-    return keeps_tiles
+    def shifts(self, call: Instruction) -> bool:
+        if asm := _ASM.search(call.rest):
+            return bool(_SHIFTS.search(asm[1]))
+        name = call.callee()
+        return name not in self._keepers if name in self._defined \
+            else not _RUNTIME.fullmatch(name)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The C type of a tile, as <pto/tile-bundle.h> packs it into a number."""
+"""The type of a tile, as <pto/tile-description.h> packs it into a number."""
 
 import functools
 from typing import NamedTuple
@@ -7,34 +7,54 @@ from typing import NamedTuple
 from ....isa import tables
 
 PREDICATE = 'predicate'
-_LAYOUTS = ('ND', 'DN', 'ZN', 'NZ', 'M16', 'M32', 'N8', PREDICATE)
+MATRIX_LAYOUTS = ('M16', 'M32', 'N8')
+ALL_PES = 0b1111
+_FRACTALS = ('ZN', 'NZ')
+_LAYOUTS = ('ND', 'DN', *_FRACTALS, *MATRIX_LAYOUTS, PREDICATE)
 # rows, columns, type, layout, physical columns, size, absent PEs, Shared
 _FIELD_BITS = (16, 16, 5, 3, 4, 4, 4, 9)
 _LEAST_SIZE = 128
 _CELL_BITS = 1024
 _N8_COLUMNS = 8
+_FRACTAL_ROWS = 16
+_FRACTAL_ROW_BITS = 256
 
 
 class Description(NamedTuple):
     type: str
+    bits: int
     rows: int
     columns: int
+    physical_rows: int
     physical_columns: int
-    row_bytes: int
-    layout: str
-    size: int
-    mask: str
-    shared: int | None
+    layout: str = 'ND'
+    size: int = _LEAST_SIZE
+    mask: int = ALL_PES
+    shared: int | None = None
 
     def is_matrix(self) -> bool:
-        return self.layout in ('M16', 'M32', 'N8')
+        return self.layout in MATRIX_LAYOUTS
+
+    def row_bytes(self, columns: int) -> int:
+        return _round_up(columns * self.bits, 8) // 8
+
+    def resized(self, rows: int, columns: int) -> 'Description':
+        """With this physical shape, or more rows if that is too small."""
+        if self.layout in _FRACTALS:
+            rows = max(rows, _FRACTAL_ROWS)
+        size = max(power_of_two(rows) * columns * self.bits // 8, _LEAST_SIZE)
+        if self.layout != PREDICATE:
+            rows = size * 8 // (columns * self.bits)
+        return self._replace(physical_rows=rows, physical_columns=columns,
+                             size=size)
 
     def __str__(self) -> str:
         kind = PREDICATE if self.layout == PREDICATE else self.type
-        return f'{kind} {self.rows}x{self.columns}'
+        layout = '' if self.layout in ('ND', PREDICATE) else ' ' + self.layout
+        return f'{kind} {self.rows}x{self.columns}{layout}'
 
 
-def _power_of_two(value: int) -> int:
+def power_of_two(value: int) -> int:
     return 1 << (value - 1).bit_length()
 
 
@@ -42,15 +62,24 @@ def _round_up(value: int, unit: int) -> int:
     return value + -value % unit
 
 
-def _bits_needed(layout: str, rows: int, columns: int, bits: int) -> int:
-    """A matrix layout takes whole cells."""
+def plain(name: str, bits: int, rows: int, columns: int) -> Description:
+    return Description(name, bits, rows, columns, 0, 0).resized(
+        rows, power_of_two(columns))
+
+
+def _least_shape(layout: str, rows: int, columns: int,
+                 bits: int) -> tuple[int, int]:
+    """A matrix layout takes whole cells, and ZN and NZ whole fractals."""
     if layout == 'N8':
-        return bits * _round_up(rows, _CELL_BITS // _N8_COLUMNS // bits) \
-            * _round_up(columns, _N8_COLUMNS)
+        return (_round_up(rows, _CELL_BITS // _N8_COLUMNS // bits),
+                _round_up(columns, _N8_COLUMNS))
     if layout[0] == 'M':
         rows = int(layout[1:])
-        return rows * _round_up(columns * bits, _CELL_BITS // rows)
-    return rows * _power_of_two(columns) * (1 if layout == PREDICATE else bits)
+        return rows, _round_up(columns, _CELL_BITS // rows // bits or 1)
+    if layout in _FRACTALS:
+        rows = max(rows, _FRACTAL_ROWS)
+        columns = max(columns, _FRACTAL_ROW_BITS // bits)
+    return power_of_two(rows), power_of_two(columns)
 
 
 @functools.cache
@@ -59,17 +88,17 @@ def describe(number: int) -> Description:
     for width in _FIELD_BITS:
         number, value = divmod(number, 1 << width)
         fields.append(value)
-    rows, columns, code, layout, physical, size, absent, shared = fields
-    name, _, bits, _ = next(row for row in tables.rows('data-types.def',
-                                                       'DATA_TYPE')
-                            if int(row[1]) == code)
-    needed = _bits_needed(_LAYOUTS[layout], rows,
-                          1 << physical if physical else columns, int(bits))
-    return Description(
-        name, rows, columns,
-        1 << physical if physical else _power_of_two(columns),
-        _round_up(columns * int(bits), 8) // 8,
-        _LAYOUTS[layout],
-        _LEAST_SIZE << size - 1 if size
-        else max(_power_of_two(needed) // 8, _LEAST_SIZE),
-        f'{absent ^ 15:04b}', shared - 1 if shared else None)
+    rows, columns, code, layout_code, physical, size, absent, shared = fields
+    layout = _LAYOUTS[layout_code]
+    name, bits = next((row[0], int(row[2]))
+                      for row in tables.rows('data-types.def', 'DATA_TYPE')
+                      if int(row[1]) == code)
+    bits = 1 if layout == PREDICATE else bits
+    height, width = _least_shape(layout, rows,
+                                 1 << physical if physical else columns, bits)
+    size = _LEAST_SIZE << size - 1 if size \
+        else max(power_of_two(height * width * bits) // 8, _LEAST_SIZE)
+    if layout not in (*MATRIX_LAYOUTS, PREDICATE):
+        height = size * 8 // (width * bits)
+    return Description(name, bits, rows, columns, height, width, layout, size,
+                       absent ^ ALL_PES, shared - 1 if shared else None)

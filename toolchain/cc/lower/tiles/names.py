@@ -1,369 +1,384 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The relative name of every tile, given the hand that each goes to.
+"""The relative name of every tile, along every path.
 
-Where paths join, all must leave the live tiles in the same entries.  If they
-do not of themselves, each path copies what it has to, so that those tiles
-are the newest of their hand.
+The blocks are walked in order, with a model of the hands. A live tile is
+always in a hand, or saved in its home in the frame, or both: one that is about
+to be shifted out is first copied or saved, and one that is needed is restored.
+Each join has a layout, which every edge to it brings about by pushing at most
+a handful of entries, or at worst all 16. So naming cannot fail.
 """
 
-from collections import Counter
-from typing import Iterable, Mapping, Sequence
+from typing import Container, Iterable, NamedTuple
 
-from ..ops import Block, Unsupported
-from . import spills
-from .bundles import Bundle, write
-from .description import PREDICATE, Description
-from .values import Step, Value, Values
+from .description import PREDICATE
+from .hands import DEPTH, HANDS, choose_hands
+from .ir import Block
+from .liveness import Liveness, reads, source
+from .program import BLANK, CALL, Step, Value
 
-# N holds the handoff slots.
-HANDS = 'tum'
-# A hand has 16 entries, and a copy may need one more than the tile's own.
-_DEPTH = 15
-_FULL = 1 << 40
-_LOOP_WEIGHT = 8
-# How often each change of hand is tried, and how many blocks may be named.
-_ROUNDS = 2
-_SEARCH_EFFORT = 3000
-_PLACEHOLDER = Description('U8', 1, 1, 1, 1, 'ND', 128, '1111', None)
-
-Edge = tuple[Block, Block]
-# The n of hand#n, for each live tile.
-_Positions = dict[Value, int]
+# A pass learns from the one before what the ends of loops bring.
+_PASSES = 3
+# Beyond so many copies, it is cheaper to save a tile.
+_MOST_RENEWALS = 4
+_MOST_CANDIDATES = 3
 
 
-def described(value: Value) -> Description:
-    assert value.description
-    return value.description
+class Home(NamedTuple):
+    """A merge also has an inbox, for when its home is still to be read."""
+    value: Value
+    inbox: bool = False
 
 
-def _needs_slot(tile: Description) -> bool:
-    """TMOV takes neither of these, but TPUSH takes anything."""
-    return tile.is_matrix() or tile.layout == PREDICATE
+class Run(NamedTuple):
+    step: Step
+    names: list[str]
+    hands: list[str]
 
 
-def _allocation(tile: Description, hand: str) -> list[str]:
-    """A tile whose contents do not matter."""
-    if _needs_slot(tile) and not tile.is_matrix():
-        tile = _PLACEHOLDER._replace(mask=tile.mask)
-    return write(Bundle('TLOAD', (tile,), scalars=('zero', 'zero')), [],
-                 [hand])
+class Copy(NamedTuple):
+    value: Value
+    name: str
+    hand: str
 
 
-def _handoff(operation: str, tile: Description, *names: str) -> list[str]:
-    return write(Bundle(operation, sources=(tile,)), names, [])
+class Save(NamedTuple):
+    value: Value
+    name: str
+    home: Home
 
 
-def _slot_code(bundle: Bundle, names: Sequence[str],
-               hands: Sequence[str]) -> list[str]:
-    slot = f'n#{int(bundle.setting("slot")) + 1}'
-    tile = (*bundle.results, *bundle.sources, _PLACEHOLDER)[0]
-    if bundle.operation != 'TPOP':
-        return _handoff(bundle.operation, tile, *names, slot)
-    # TPOP fills a tile that already has the slot's shape.
-    return [*(_allocation(tile, hands[0]) if tile.is_matrix() else
-              write(Bundle('TMOV', (tile,), (tile,)), [slot], hands)),
-            *_handoff('TPOP', tile, slot, f'{hands[0]}#1')]
+class Restore(NamedTuple):
+    value: Value
+    hand: str
 
 
-class Flow:
-    """What does not depend on the hands: liveness, webs and loops."""
+class Move(NamedTuple):
+    start: Home
+    end: Home
 
-    def __init__(self, values: Values) -> None:
-        self.order = values.order
-        self.steps = values.steps
-        self.merges = values.merges
-        self.predecessors = values.predecessors
-        self.live_in: dict[Block, list[Value]] = {
-            block: [] for block in self.order}
-        self.live_out: dict[Block, set[Value]] = {
-            block: set() for block in self.order}
-        for block, step in self.steps.items():
-            for value in step.sources:
-                self._mark_live(block, value)
-        self.web = self._find_webs()
-        self.weight = self._weigh_blocks()
-        self.room = self._check_spills()
 
-    def _mark_live(self, start: Block, used: Value) -> None:
-        waiting = [(start, used)]
-        while waiting:
-            block, value = waiting.pop()
-            if value in self.live_in[block]:
-                continue
-            self.live_in[block].append(value)
-            for before in self.predecessors[block]:
-                if source := self.source((before, block), value):
-                    self.live_out[before].add(source)
-                    if before not in self.steps \
-                            or source not in self.steps[before].results:
-                        waiting.append((before, source))
+class Blank(NamedTuple):
+    """A tile that nothing has written, or with no value only a shift."""
+    value: Value | None
+    hand: str
 
-    def source(self, edge: Edge, value: Value) -> Value | None:
-        return value.inputs[edge[0]] if value in self.merges[edge[1]] \
-            else value
 
-    def _find_webs(self) -> dict[Value, Value]:
-        """Tiles that merge must be of one hand, so one stands for them all."""
-        merges = [merge for block in self.order
-                  for merge in self.merges[block]]
-        web = {value: value for block in self.order if block in self.steps
-               for value in self.steps[block].results}
-        web |= {merge: merge for merge in merges}
-        for merge in merges:
-            joined = {web[value] for value in merge.inputs.values() if value}
-            web |= {value: web[merge] for value in web if web[value] in joined}
-        return web
+Action = Run | Copy | Save | Restore | Move | Blank
+_COSTS = {Run: 0, Blank: 1, Copy: 1, Save: 4, Restore: 4, Move: 6}
 
-    def _check_spills(self) -> int:
-        """Returns the most bytes that are spilled at once."""
-        # Memory keeps neither a run-time shape nor what is undefined.
-        irregular = {self.web[value] for step in self.steps.values()
-                     for value in step.results if not step.bundle.is_regular()}
-        room = 0
-        for block, step in self.steps.items():
-            if step.bundle.operation != spills.SPILL:
-                continue
-            for value in self.live_out[block]:
-                if self.web[value] in irregular:
-                    raise Unsupported(
-                        f'the {described(value)} tile that is live across '
-                        'this call cannot be spilled: it is a predicate, or '
-                        'was made with PTO_VALID or a mask', step.place)
-            room = max(room, spills.room_for(map(described,
-                                                 self.live_out[block])))
-        return room
+# The entries of each hand, from #1.
+_Entries = list[Value | None]
+# Where each tile is on one edge, as a hand and an index; None if only saved.
+_Arrival = dict[Value, tuple[str, int] | None]
 
-    def _weigh_blocks(self) -> dict[Block, int]:
-        number = {block: n for n, block in enumerate(self.order)}
-        depth: Counter[Block] = Counter()
-        for head in self.order:
-            waiting = [block for block in self.predecessors[head]
-                       if number[block] >= number[head]]
-            loop = {head} if waiting else set()
-            while waiting:
-                if (block := waiting.pop()) not in loop:
-                    loop.add(block)
-                    waiting += self.predecessors[block]
-            depth.update(loop)
-        return {block: _LOOP_WEIGHT ** depth[block] for block in self.order}
+
+class _State(NamedTuple):
+    hands: dict[str, _Entries]
+    saved: set[Value]
+
+    def find(self, value: Value) -> tuple[str, int] | None:
+        return next(((hand, entries.index(value))
+                     for hand, entries in self.hands.items()
+                     if value in entries), None)
+
+    def only(self, live: Container[Value]) -> '_State':
+        return _State({hand: [value if value in live else None
+                              for value in entries]
+                       for hand, entries in self.hands.items()},
+                      {value for value in self.saved if value in live})
+
+
+def _empty_hands() -> dict[str, _Entries]:
+    return {hand: [None] * DEPTH for hand in HANDS}
+
+
+def _can_copy(value: Value | None) -> bool:
+    return bool(value and not value.description.is_matrix()
+                and value.description.layout != PREDICATE)
+
+
+def _pushes_needed(wanted: dict[int, int | None]) -> int:
+    """Given, for each index to be filled, where in the hand its tile is."""
+    return next(count for count in range(DEPTH + 1)
+                if all(index < count or now == index - count
+                       for index, now in wanted.items()))
 
 
 class Naming:
-    """The code of each step and each edge, and the cost of its copies."""
+    """The actions of each step and each edge, and their cost."""
 
-    def __init__(self, flow: Flow, hands: Mapping[Value, str]) -> None:
-        self.flow = flow
-        self.hand = {value: hands[web] for value, web in flow.web.items()}
-        # Where paths disagree about a hand, and the order that they adopt.
-        self._disputed: set[tuple[Block, str]] = set()
-        self._orders: dict[tuple[Block, str], list[Value]] = {}
-        # Webs that TPUSH copies. A slot is charged until it is freed.
-        self._in_slots: set[Value] = set()
-        known = None
-        while known != (known := (len(self._disputed), len(self._in_slots))):
-            self._name_all()
-            if not (self._disputed or self._in_slots):
-                break
+    def __init__(self, liveness: Liveness, hands: dict[Value, str],
+                 earlier: 'Naming | None') -> None:
+        self.liveness = liveness
+        self.cost = 0.0
+        self.step_code: dict[Step, list[Action]] = {}
+        self.edge_code: dict[tuple[Block, Block], list[Action]] = {}
+        self.entry_code: dict[Block, list[Action]] = {}
+        # All that has had to be copied or saved.
+        self.moved: set[Value] = set()
+        self._program = liveness.program
+        self._hand = hands
+        # Tiles that are cheaper to save when they are made than later.
+        self._eager: set[Value] = set(earlier._eager) if earlier else set()
+        self._expected = earlier._returning if earlier else {}
+        self._returning: dict[Block, list[tuple[float, _Arrival]]] = {}
+        self._entries: dict[Block, _State] = {}
+        self._exits: dict[Block, _State] = {}
+        for block in self._program.order:
+            self._name_block(block)
 
-    def is_possible(self) -> bool:
-        return self.cost < _FULL
-
-    def _name_all(self) -> None:
-        flow = self.flow
-        self.cost = 0
-        self.step_code: dict[Block, list[str]] = {}
-        self.edge_code: dict[Edge, list[str]] = {}
-        self.crowded: Block | None = None
-        entry: dict[Block, _Positions] = {flow.order[0]: {}}
-        busiest: dict[Block, tuple[int, dict[Value, int]]] = {}
-        for block in flow.order:
-            positions = dict(entry[block])
-            self._block = block
-            if block in flow.steps:
-                self._begin(positions, flow.weight[block])
-                self._step(flow.steps[block], flow.live_out[block])
-                self.step_code[block] = self._code
-            for successor in dict.fromkeys(block.successors):
-                edge = block, successor
-                if len(flow.predecessors[successor]) == 1 \
-                        and positions.keys() == set(flow.live_in[successor]):
-                    entry[successor] = positions
-                    continue
-                self._begin(dict(positions), min(map(flow.weight.__getitem__,
-                                                     edge)))
-                sources = {value: flow.source(edge, value)
-                           for value in flow.live_in[successor]}
-                arriving = {value: positions[source] if source else _DEPTH + 1
-                            for value, source in sources.items()}
-                if self._weight >= busiest.get(successor, (0,))[0]:
-                    busiest[successor] = self._weight, arriving
-                self._cross(successor, sources)
-                self.edge_code[edge] = self._code
-                agreed = entry.setdefault(successor, self._positions)
-                self._disputed.update(
-                    (successor, self.hand[value]) for value in sources
-                    if not sources[value] or agreed[value]
-                    != self._positions[value]
-                    or list(sources.values()).count(sources[value]) > 1)
-        for block, hand in self._disputed:
-            arriving = busiest[block][1]
-            self._orders[block, hand] = sorted(
-                self._of_hand(arriving, hand), key=arriving.__getitem__)
-
-    def _begin(self, positions: _Positions, weight: int) -> None:
-        self._positions = positions
+    def _begin(self, state: _State, weight: float) -> list[Action]:
+        self._state = state
         self._weight = weight
-        self._code: list[str] = []
+        self._code: list[Action] = []
+        return self._code
 
-    def _of_hand(self, values: Iterable[Value], hand: str) -> list[Value]:
-        return [value for value in values if self.hand[value] == hand]
+    def _emit(self, action: Action) -> None:
+        self._code.append(action)
+        self.cost += self._weight * _COSTS[type(action)]
 
-    def _name(self, value: Value, later: int = 0) -> str:
-        position = self._positions[value] + later
-        if position > _DEPTH + later:
-            self.cost += _FULL
-            self.crowded = self._block
-        return f'{self.hand[value]}#{position}'
+    def _name(self, value: Value) -> str:
+        place = self._state.find(value)
+        assert place
+        return f'{place[0]}#{place[1] + 1}'
 
-    def _shift(self, hand: str) -> None:
-        for value in self._of_hand(self._positions, hand):
-            self._positions[value] += 1
+    def _save(self, value: Value) -> None:
+        if value not in self._state.saved:
+            self._emit(Save(value, self._name(value), Home(value)))
+            self._state.saved.add(value)
+            self.moved.add(value)
+            if self._weight > self.liveness.weight[value.block]:
+                self._eager.add(value)
 
-    def _copy(self, source: Value | None, like: Value) -> None:
-        """Make the hand's #1 a copy of source."""
-        tile, hand = described(like), self.hand[like]
-        self.cost += self._weight
-        if not source:
-            self._code += _allocation(tile, hand)
-        elif not _needs_slot(tile):
-            self._code += write(Bundle('TMOV', (tile,), (tile,)),
-                                [self._name(source)], [hand])
+    def _shift(self, hand: str, value: Value | None) -> None:
+        self._state.hands[hand] = [value, *self._state.hands[hand][:-1]]
+
+    def _push(self, hand: str, action: Copy | Restore | Blank,
+              needed: Container[Value] | None = None) -> None:
+        """What this shifts out is saved first, if it is needed."""
+        leaving = self._state.hands[hand][-1]
+        value = None if isinstance(action, Blank) else action.value
+        if leaving and leaving is not value \
+                and (needed is None or leaving in needed):
+            self._save(leaving)
+        self._emit(action)
+        self._shift(hand, value)
+
+    def _bring(self, value: Value, hand: str,
+               needed: Container[Value] | None = None) -> None:
+        """Make a hand's #1 this tile."""
+        self.moved.add(value)
+        if _can_copy(value) and self._state.find(value):
+            self._push(hand, Copy(value, self._name(value), hand), needed)
         else:
-            self.cost += 3 * self._weight
-            self._in_slots.add(self.flow.web[like])
-            self._code += [
-                *_allocation(_PLACEHOLDER._replace(mask=tile.mask), hand),
-                *_handoff('TFREE', tile, f'{hand}#1'),
-                *_handoff('TPUSH', tile, self._name(source, 1), f'{hand}#1')]
-        self._shift(hand)
+            self._save(value)
+            self._push(hand, Restore(value, hand), needed)
 
-    def _forget(self, values: Iterable[Value]) -> None:
-        for value in list(values):
-            position = self._positions.pop(value)
-            if self.flow.web[value] in self._in_slots \
-                    and position <= _DEPTH + 1:
-                self._code += _handoff('TFREE', described(value),
-                                       f'{self.hand[value]}#{position}')
+    def _forget(self, value: Value) -> None:
+        self._state.saved.discard(value)
+        if place := self._state.find(value):
+            self._state.hands[place[0]][place[1]] = None
 
-    def _make_room(self, hand: str, pushes: Mapping[Value, int]) -> None:
-        """Renew each tile that so many more pushes would put out of reach."""
-        for value in sorted(self._of_hand(pushes, hand),
-                            key=self._positions.__getitem__, reverse=True):
-            if all(self._positions[other] + pushes[other] <= _DEPTH
-                   for other in self._of_hand(pushes, hand)):
-                return
-            self._copy(value, value)
-            self._forget([value])
-            self._positions[value] = 1
+    def _make_room(self, hand: str, count: int, dying: list[Value]) -> None:
+        """So that results shift out nothing that is still needed."""
+        entries = self._state.hands[hand]
+        blocking = next((n for n, value in enumerate(reversed(entries))
+                         if not value or value in dying), DEPTH)
+        if count == 1 and 0 < blocking <= _MOST_RENEWALS \
+                and all(map(_can_copy, entries[-blocking:])):
+            for value in filter(None, entries[:-blocking - 1:-1]):
+                self._bring(value, hand)
+        for value in filter(None, self._state.hands[hand][-count:]):
+            if value not in dying:
+                self._save(value)
 
-    def _spill(self, step: Step) -> None:
-        """Or reload: no name changes in between, so the two orders agree."""
-        base, = step.bundle.scalars
-        oldest_first = sorted(self._positions, key=lambda value: (
-            self.hand[value], -self._positions[value]))
-        offset = 0
-        for value in oldest_first:
-            tile, hand = described(value), self.hand[value]
-            if step.bundle.operation == spills.SPILL:
-                name = self._name(value)
-                self._code += spills.transfer(tile, base, offset, [name], [])
-                if self.flow.web[value] in self._in_slots:
-                    self._code += _handoff('TFREE', tile, name)
-            else:
-                self._code += spills.transfer(tile, base, offset, [], [hand])
-                self._shift(hand)
-                self._positions[value] = 1
-            offset += spills.room_for([tile])
+    def _call(self, step: Step, block: Block) -> None:
+        for entries in self._state.hands.values():
+            for value in filter(None, entries):
+                self._save(value)
+        self._state.hands.update(_empty_hands())
+        if step.place is block.code[-1]:
+            for successor in self._program.abnormal_successors(block):
+                for merge in self._live_merges(successor):
+                    if brought := merge.inputs[block]:
+                        self._emit(Move(Home(brought), Home(merge, True)))
 
-    def _step(self, step: Step, live: set[Value]) -> None:
-        if step.bundle.operation in (spills.SPILL, spills.RELOAD):
-            self._spill(step)
+    def _run(self, step: Step) -> None:
+        sources = reads(step)
+        if step.bundle.operation == 'TFREE' and not all(
+                value in step.last_uses and self._state.find(value)
+                for value in sources):
             return
-        hands = [self.hand[value] for value in step.results]
+        while missing := [value for value in sources
+                          if not self._state.find(value)]:
+            self._bring(missing[0], self._hand[missing[0]])
+        hands = [self._hand[value] for value in step.results]
         for hand in dict.fromkeys(hands):
-            self._make_room(hand, {value: hands.count(hand) * (value in live)
-                                   for value in self._positions})
-        names = list(map(self._name, step.sources))
-        code = _slot_code if step.bundle.setting('slot') else write
-        self._code += code(step.bundle, names, hands)
-        if step.bundle.operation == 'TFREE':
-            for value in set(step.sources) - live:
-                del self._positions[value]
-        for value in step.results:
-            self._shift(self.hand[value])
-            self._positions[value] = 1
-        self._forget(value for value in self._positions if value not in live)
+            self._make_room(hand, hands.count(hand), step.last_uses)
+        self._emit(Blank(step.results[0], hands[0])
+                   if step.bundle.operation == BLANK
+                   else Run(step, list(map(self._name, sources)), hands))
+        for hand, value in zip(hands, step.results):
+            self._shift(hand, value)
+        self._save_eagerly(value for value in step.results
+                           if value not in step.last_uses)
 
-    def _cross(self, block: Block,
-               sources: Mapping[Value, Value | None]) -> None:
-        self._forget(value for value in self._positions
-                     if value not in sources.values())
-        result: _Positions = {}
-        for hand in HANDS:
-            if order := self._orders.get((block, hand)):
-                self._arrange(hand, order, [sources[value] for value in order])
-                result |= {value: n + 1 for n, value in enumerate(order)}
+    def _save_eagerly(self, values: Iterable[Value]) -> None:
+        for value in filter(self._eager.__contains__, values):
+            self._save(value)
+
+    def _live_merges(self, block: Block) -> list[Value]:
+        return [merge for merge in self._program.merges[block]
+                if merge in self.liveness.live_in[block]]
+
+    def _name_block(self, block: Block) -> None:
+        live = self.liveness.live_in[block]
+        before = [edge for edge in block.predecessors if edge in self._exits]
+        if block in self._program.abnormal:
+            entry = _State(_empty_hands(), set(live))
+        elif len(block.predecessors) == 1:
+            entry = self._exits[before[0]].only(live)
+        else:
+            entry = self._choose_layout(block, before)
+        self._entries[block] = entry
+        if len(block.predecessors) > 1:
+            for edge in before:
+                self._cross(edge, block)
+
+        self.entry_code[block] = self._begin(entry.only(live),
+                                             self.liveness.weight[block])
+        if block in self._program.abnormal:
+            for merge in self._live_merges(block):
+                self.moved.add(merge)
+                self._emit(Move(Home(merge, True), Home(merge)))
+        self._save_eagerly(self._live_merges(block))
+        for step in self._program.steps[block]:
+            self.step_code[step] = self._begin(self._state, self._weight)
+            if step.bundle is CALL:
+                self._call(step, block)
             else:
-                for value in self._of_hand(sources, hand):
-                    source = sources[value]
-                    result[value] = self._positions[source] if source else 1
-        self._positions = result
+                self._run(step)
+            for value in step.last_uses:
+                self._forget(value)
+        self._exits[block] = self._state
+        for successor in filter(self._entries.__contains__, block.successors):
+            self._expect(block, successor)
+            self._cross(block, successor)
 
-    def _copies_needed(self, sources: list[Value | None]) -> int:
-        return next(count for count in range(len(sources) + 1)
-                    if all(source and self._positions[source] == n + 1
-                           for n, source in enumerate(sources[count:])))
+    def _arrival(self, before: Block, block: Block) -> _Arrival:
+        places = {value: (hand, index)
+                  for hand, entries in self._exits[before].hands.items()
+                  for index, value in enumerate(entries) if value}
+        return {value: places.get(brought)
+                for value in self.liveness.live_in[block]
+                if (brought := source(value, before, block))}
 
-    def _arrange(self, hand: str, order: list[Value],
-                 sources: list[Value | None]) -> None:
-        """Put these at #1, #2 and so on."""
-        count = self._copies_needed(sources)
-        waits = {source: count - 1 - n
-                 for n, source in reversed(list(enumerate(sources[:count])))
-                 if source}
-        if any(self._positions[source] + wait > _DEPTH
-               for source, wait in waits.items()):
-            self._make_room(hand, dict.fromkeys(self._positions, len(order)))
-            count = self._copies_needed(sources)
-        for n in reversed(range(count)):
-            self._copy(sources[n], order[n])
-        self._forget(value for value in self._of_hand(self._positions, hand)
-                     if value not in sources[count:])
+    def _expect(self, before: Block, block: Block) -> None:
+        """Note for the next pass what the end of a loop brings."""
+        arrival = self._arrival(before, block)
+        # A tile that only waits in a hand that shifts is never where it was.
+        drifting = {place[0] for value, place in arrival.items()
+                    if place and source(value, before, block) is value
+                    and self._entries[block].find(value) not in (None, place)}
+        for value, place in arrival.items():
+            if place and place[0] in drifting:
+                arrival[value] = place[0], place[1] + DEPTH
+        self._returning.setdefault(block, []).append(
+            (self.liveness.edge_weight(before, block), arrival))
+
+    def _choose_layout(self, block: Block, before: list[Block]) -> _State:
+        """Each tile has the hand that it has on the busiest edge."""
+        edges: list[tuple[float, _Arrival]] = [
+            *((self.liveness.edge_weight(edge, block),
+               self._arrival(edge, block)) for edge in before),
+            *self._expected.get(block, ())]
+        edges.sort(key=lambda edge: -edge[0])
+        members: dict[str, list[tuple[int, Value]]] = {
+            hand: [] for hand in HANDS}
+        live = self.liveness.live_in[block]
+        for value in live:
+            if place := next((arrival[value] for _, arrival in edges
+                              if value in arrival), (self._hand[value], 0)):
+                members[place[0]].append((place[1], value))
+        layout = _State(_empty_hands(), set(live))
+        for hand, found in members.items():
+            found.sort(key=lambda member: member[0])
+            values = [value for _, value in found[:DEPTH]]
+            for value, index in self._cheapest(hand, values, edges).items():
+                layout.hands[hand][index] = value
+                if value.block is block or not all(
+                        value in self._exits[edge].saved for edge in before):
+                    layout.saved.discard(value)
+        return layout
+
+    @staticmethod
+    def _cheapest(hand: str, values: list[Value],
+                  edges: list[tuple[float, _Arrival]]) -> dict[Value, int]:
+        """As some edge has them, or else as the newest of the hand."""
+        found = [(weight, {value: place[1] for value in values
+                           if (place := arrival.get(value))
+                           and place[0] == hand and place[1] < DEPTH})
+                 for weight, arrival in edges]
+        candidates = [indices for _, indices in found[:_MOST_CANDIDATES]
+                      if len(set(indices.values())) == len(values)]
+        candidates.append({value: n for n, value in enumerate(values)})
+        return min(candidates, key=lambda layout: sum(
+            weight * _pushes_needed({index: indices.get(value)
+                                     for value, index in layout.items()})
+            for weight, indices in found))
+
+    def _cross(self, before: Block, block: Block) -> None:
+        if block in self._program.abnormal_successors(before):
+            return
+        target = self._entries[block]
+        sources = {value: source(value, before, block)
+                   for value in self.liveness.live_in[block]}
+        brought = set(filter(None, sources.values()))
+        self.edge_code[before, block] = self._begin(
+            self._exits[before].only(brought),
+            self.liveness.edge_weight(before, block))
+        abnormal = block in self._program.abnormal
+        late = []
+        for value, origin in sources.items():
+            if not origin or value not in target.saved:
+                continue
+            if origin is value and not (abnormal and value.block is block):
+                self._save(value)
+                continue
+            home = Home(value, abnormal or value in brought)
+            self.moved.update((value, origin))
+            self._emit(Save(origin, self._name(origin), home)
+                       if self._state.find(origin)
+                       else Move(Home(origin), home))
+            late += [value] * (home.inbox and not abnormal)
+        self._arrange(target, sources)
+        for value in late:
+            self._emit(Move(Home(value, True), Home(value)))
+
+    def _arrange(self, target: _State,
+                 sources: dict[Value, Value | None]) -> None:
+        pushes: list[tuple[str, Value | None]] = []
+        for hand, entries in target.hands.items():
+            now = self._state.hands[hand]
+            count = _pushes_needed({
+                index: now.index(origin)
+                if (origin := sources[value]) and origin in now else None
+                for index, value in enumerate(entries) if value})
+            pushes += [(hand, value) for value in reversed(entries[:count])]
+        for n, (hand, value) in enumerate(pushes):
+            needed = {origin for _, later in pushes[n + 1:]
+                      if later and (origin := sources[later])}
+            if value and (origin := sources[value]):
+                self._bring(origin, hand, needed)
+            else:
+                self._push(hand, Blank(value, hand), needed)
 
 
-def best_naming(flow: Flow) -> Naming:
-    """Start from a guess at the hands, and keep each change that saves."""
-    merged = {flow.web[merge] for merges in flow.merges.values()
-              for merge in merges}
-    lasting: Counter[Value] = Counter()
-    for block in flow.order:
-        if len(flow.predecessors[block]) > 1:
-            for value in flow.live_in[block]:
-                lasting[flow.web[value]] += flow.weight[block]
-    webs = list(dict.fromkeys(flow.web.values()))
-    hands = {web: HANDS[1 if web in merged else 2 if web in lasting else 0]
-             for web in webs}
-    best = Naming(flow, hands)
-    if not best.is_possible():
-        hands = {web: HANDS[n % len(HANDS)] for n, web in enumerate(webs)}
-        best = Naming(flow, hands)
-    changes = [(web, hand) for web, _ in lasting.most_common()
-               for hand in HANDS] * _ROUNDS
-    trials = _SEARCH_EFFORT // len(flow.order)
-    for web, hand in changes:
-        if trials and best.cost and hand != hands[web]:
-            trials -= 1
-            trial = Naming(flow, hands | {web: hand})
-            if trial.cost < best.cost:
-                best, hands[web] = trial, hand
+def name_tiles(liveness: Liveness) -> Naming:
+    hands = choose_hands(liveness)
+    best = latest = Naming(liveness, hands, None)
+    for _ in range(_PASSES - 1):
+        if best.cost:
+            latest = Naming(liveness, hands, latest)
+            best = min(best, latest, key=lambda naming: naming.cost)
     return best
