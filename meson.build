@@ -101,10 +101,12 @@ install_subdir('docs', install_dir: doc_dir, exclude_files: 'qemu-system-pto.1')
 
 # The emulator's disassembler, for pto-objdump and pto-gdb.
 disassembler = shared_module(
-  'pto-disas', 'target-pto/isa/print.c',
+  'pto-disas', 'target-pto/isa/foreign.c', 'target-pto/isa/isa.c',
+  'target-pto/isa/origin.c', 'target-pto/isa/print.c',
   custom_target(
     output: 'disas-tables.c.inc', depfile: 'disas-tables.d',
     command: [find_program('scripts/gen-disas-tables'), '@OUTPUT@', '@DEPFILE@']),
+  c_args: '-Wno-missing-field-initializers',
   dependencies: dependency('glib-2.0'),
   install: true, install_dir: tools_dir / 'scripts')
 

@@ -5,22 +5,15 @@
 #include "qemu/osdep.h"
 #include <libfdt.h>
 #include "qemu/cutils.h"
-#include "qemu/datadir.h"
 #include "qemu/madvise.h"
 #include "qapi/error.h"
 #include "exec/address-spaces.h"
 #include "hw/loader.h"
 #include "system/reset.h"
 #include "system/runstate.h"
-#include "elf.h"
 #include "cpu.h"
-#include "image.h"
+#include "observe/symbols.h"
 #include "virt.h"
-
-#define STACK_SIZE (2 * MiB)
-
-/* Apart from the system's QEMU, whose own directory this one may share. */
-#define EXAMPLES_DIR CONFIG_PREFIX "/share/qemu-system-pto"
 
 /* The ROM holds the device tree, and then this, where an entry returns to. */
 #define EXIT_CODE_OFFSET (60 * KiB)
@@ -107,42 +100,32 @@ static bool check_fits(PTOVirtState *s, const GArray *free, hwaddr base,
     return false;
 }
 
-static GBytes *map_file(const char *path, Error **errp)
+static void add_rom(const PTOImage *image, PTOSpan contents, hwaddr base)
 {
-    g_autoptr(GMappedFile) file = NULL;
-    g_autoptr(GError) error = NULL;
-    struct stat st;
-
-    if (stat(path, &st) || access(path, R_OK)) {
-        error_setg(errp, "%s", strerror(errno));
-        return NULL;
+    if (contents.size) {
+        rom_add_elf_program(image->name, image->mapping, (void *)contents.data,
+                            contents.size, contents.size, base, NULL);
     }
-    if (!S_ISREG(st.st_mode)) {
-        error_setg(errp, "%s", S_ISDIR(st.st_mode) ? strerror(EISDIR)
-                                                   : "not a regular file");
-        return NULL;
-    }
-    if (!st.st_size) {
-        error_setg(errp, "the file is empty");
-        return NULL;
-    }
-    file = g_mapped_file_new(path, false, &error);
-    if (!file) {
-        error_setg(errp, "%s", error->message);
-        return NULL;
-    }
-    return g_mapped_file_get_bytes(file);
 }
 
-static bool load_executable(PTOVirtState *s, GArray *free, const char *path,
-                            GBytes *file, uint64_t *entry, Error **errp)
+static void add_symbols(const PTOImage *image)
 {
-    g_autoptr(GArray) segments = pto_image_check_elf(file, s->isa_check, errp);
-    ssize_t result;
+    g_autoptr(GArray) symbols = pto_image_symbols(image);
 
-    if (!segments) {
-        return false;
+    for (int i = 0; i < symbols->len; i++) {
+        const PTOSymbol *symbol = &g_array_index(symbols, PTOSymbol, i);
+
+        if (symbol->address < symbol->limit) {
+            pto_symbol_add(symbol->name, symbol->address, symbol->limit);
+        }
     }
+}
+
+static bool load_executable(PTOVirtState *s, GArray *free,
+                            const PTOImage *image, Error **errp)
+{
+    const GArray *segments = image->segments;
+
     for (int i = 0; i < segments->len; i++) {
         const PTOSegment *segment = &g_array_index(segments, PTOSegment, i);
 
@@ -153,110 +136,105 @@ static bool load_executable(PTOVirtState *s, GArray *free, const char *path,
     /* Only now, since the zeros of one segment may lie under another. */
     for (int i = 0; i < segments->len; i++) {
         const PTOSegment *segment = &g_array_index(segments, PTOSegment, i);
-        MemMapEntry range = { segment->address, segment->size };
+        MemMapEntry zeros = { segment->address + segment->contents.size,
+                              segment->size - segment->contents.size };
 
-        remove_range(free, range.base, range.size);
-        if (!segment->in_file) {
-            g_array_append_val(s->boot.zero_filled, range);
-        }
+        remove_range(free, segment->address, segment->size);
+        add_rom(image, segment->contents, segment->address);
+        g_array_append_val(s->boot.zero_filled, zeros);
     }
-
-    result = load_elf(path, NULL, NULL, NULL, entry, NULL, NULL, NULL,
-                      ELFDATA2LSB, EM_PTO, 0, 0);
-    if (result < 0) {
-        error_setg(errp, "%s", load_elf_strerror(result));
-        return false;
-    }
-    pto_image_read_symbols(file);
-    if (find_range(s->usable_ram, *entry, 2) < 0) {
-        error_setg(errp, "its entry point 0x%" PRIx64 " is not in RAM", *entry);
+    add_symbols(image);
+    if (find_range(s->usable_ram, image->entry, 2) < 0) {
+        error_setg(errp, "its entry point 0x%" PRIx64 " is not in RAM",
+                   image->entry);
         return false;
     }
     return true;
 }
 
-static bool load_firmware(PTOVirtState *s, GArray *free, const char *path,
+static bool load_firmware(PTOVirtState *s, GArray *free, const PTOImage *image,
                           Error **errp)
 {
-    g_autoptr(GBytes) file = map_file(path, errp);
-    size_t size = file ? g_bytes_get_size(file) : 0;
-
-    if (!file) {
+    s->boot.reset_pc = image->entry;
+    if (image->segments) {
+        return load_executable(s, free, image, errp);
+    }
+    if (!check_fits(s, free, 0, image->file.size, errp)) {
         return false;
     }
-    if (pto_image_is_elf(file)) {
-        return load_executable(s, free, path, file, &s->boot.reset_pc, errp);
-    }
-    if (!check_fits(s, free, 0, size, errp)) {
-        return false;
-    }
-    remove_range(free, 0, size);
-    rom_add_blob_fixed(path, g_bytes_get_data(file, NULL), size, 0);
+    remove_range(free, 0, image->file.size);
+    add_rom(image, image->file, 0);
     return true;
 }
 
-static bool load_kernel(PTOVirtState *s, GArray *free, const char *path,
-                        Error **errp)
+static bool place_stacks(PTOVirtState *s, GArray *free, Error **errp)
 {
-    g_autoptr(GBytes) file = map_file(path, errp);
+    uint64_t size = MACHINE(s)->smp.cpus * pto_virt_stack_size(s);
+    g_autofree char *text = size_to_str(size);
 
-    return file &&
-           load_executable(s, free, path, file, &s->boot.kernel_entry, errp);
+    s->boot.stacks = take_highest(free, size);
+    if (!s->boot.stacks.size) {
+        error_setg(errp, "%s: too large: it leaves no RAM for %s of stacks "
+                   "(see -m)", s->images[VIRT_KERNEL]->name, text);
+    }
+    return s->boot.stacks.size;
 }
 
-static bool load_initrd(PTOVirtState *s, GArray *free, const char *path,
+static bool load_kernel(PTOVirtState *s, GArray *free, const PTOImage *image,
                         Error **errp)
 {
-    g_autoptr(GBytes) file = map_file(path, errp);
+    s->boot.kernel_entry = image->entry;
+    return load_executable(s, free, image, errp);
+}
 
-    if (!file) {
-        return false;
-    }
-    s->boot.initrd = take_highest(free, g_bytes_get_size(file));
+static bool load_initrd(PTOVirtState *s, GArray *free, const PTOImage *image,
+                        Error **errp)
+{
+    s->boot.initrd = take_highest(free, image->file.size);
     if (!s->boot.initrd.size) {
         error_setg(errp, "too large for the RAM that is left (see -m)");
         return false;
     }
-    rom_add_blob_fixed(path, g_bytes_get_data(file, NULL), s->boot.initrd.size,
-                       s->boot.initrd.base);
+    add_rom(image, image->file, s->boot.initrd.base);
     return true;
 }
 
 static bool load_images(PTOVirtState *s, Error **errp)
 {
     ERRP_GUARD();
-    const MachineState *ms = MACHINE(s);
-    g_autoptr(GArray) free = g_array_copy(s->usable_ram);
-    const struct {
-        const char *name;
-        bool (*load)(PTOVirtState *, GArray *, const char *, Error **);
-    } images[] = {
-        { ms->firmware, load_firmware },
-        { ms->kernel_filename, load_kernel },
-        { ms->initrd_filename, load_initrd },
+    static bool (*const load[VIRT_IMAGES])(PTOVirtState *, GArray *,
+                                           const PTOImage *, Error **) = {
+        load_firmware, load_kernel, load_initrd,
     };
+    GArray *free = s->boot.free_ram = g_array_copy(s->usable_ram);
 
-    for (int i = 0; i < ARRAY_SIZE(images); i++) {
-        const char *name = images[i].name;
-        g_autofree char *found =
-            name ? qemu_find_file(QEMU_FILE_TYPE_BIOS, name) : NULL;
-
-        if (name && !images[i].load(s, free, found ?: name, errp)) {
-            error_prepend(errp, "%s: ", name);
+    for (int i = 0; i < VIRT_IMAGES; i++) {
+        if (s->images[i] && !load[i](s, free, s->images[i], errp)) {
+            error_prepend(errp, "%s: ", s->images[i]->name);
             return false;
         }
     }
-    if (ms->kernel_filename && !ms->firmware) {
+    if (s->images[VIRT_KERNEL] && !s->images[VIRT_FIRMWARE]) {
         s->boot.reset_pc = s->boot.kernel_entry;
-        s->boot.stacks = take_highest(free, ms->smp.cpus * STACK_SIZE);
-        if (!s->boot.stacks.size) {
-            error_setg(errp, "%s: too large: it leaves no RAM for %u MiB of "
-                       "stacks (see -m)", ms->kernel_filename,
-                       (unsigned)(ms->smp.cpus * STACK_SIZE / MiB));
-            return false;
-        }
+        return place_stacks(s, free, errp);
     }
     return true;
+}
+
+void pto_virt_clear_ram(hwaddr base, uint64_t size)
+{
+    const uint8_t *ram = memory_region_get_ram_ptr(current_machine->ram);
+
+    while (size) {
+        uint64_t part = MIN(size, TARGET_PAGE_SIZE - base % TARGET_PAGE_SIZE);
+
+        if (!buffer_is_zero(ram + base, part)) {
+            address_space_set(&address_space_memory, base, 0, part,
+                              MEMTXATTRS_UNSPECIFIED);
+        }
+        base += part;
+        size -= part;
+    }
 }
 
 /* Or each PE that touches its stack would cost the host a huge page. */
@@ -278,12 +256,11 @@ static void boot_reset(void *opaque)
         return;
     }
 
-    /* The loader runs next, and skips a segment with nothing in the file. */
+    /* The loader runs next, and writes what is in the files. */
     for (int i = 0; i < boot->zero_filled->len; i++) {
         MemMapEntry *range = &g_array_index(boot->zero_filled, MemMapEntry, i);
 
-        address_space_set(&address_space_memory, range->base, 0, range->size,
-                          MEMTXATTRS_UNSPECIFIED);
+        pto_virt_clear_ram(range->base, range->size);
     }
 
     CPU_FOREACH(cs) {
@@ -291,11 +268,13 @@ static void boot_reset(void *opaque)
 
         cpu_set_pc(cs, boot->reset_pc);
         if (boot->stacks.size) {
+            uint64_t each = boot->stacks.size / current_machine->smp.cpus;
+
             pto_set_gpr(env, PTO_REG_A0, cs->cpu_index);
             pto_set_gpr(env, PTO_REG_A0 + 1, rom);
             pto_set_gpr(env, PTO_REG_RA, rom + EXIT_CODE_OFFSET);
             pto_set_gpr(env, PTO_REG_SP, boot->stacks.base + boot->stacks.size -
-                                         cs->cpu_index * STACK_SIZE);
+                                         cs->cpu_index * each);
         }
     }
 }
@@ -309,7 +288,6 @@ bool pto_virt_boot(PTOVirtState *s, Error **errp)
         error_setg(errp, "-dtb: this board makes its own device tree");
         return false;
     }
-    qemu_add_data_dir(get_relocated_path(EXAMPLES_DIR));
     s->boot.zero_filled = g_array_new(false, false, sizeof(MemMapEntry));
     if (!load_images(s, errp)) {
         return false;

@@ -30,6 +30,7 @@ static bool core_realize_pe(PTOCoreState *s, unsigned number, Error **errp)
     qdev_prop_set_uint32(DEVICE(pe), "thread-id", number);
 
     s->pe[number] = PTO_CPU(pe);
+    s->pe[number]->cfg.isa = s->isa;
     s->pe[number]->env.core = s->tiles;
     pto_core_tiles_attach(s->tiles, number, s->pe[number]->env.tiles);
     return qdev_realize(DEVICE(pe), NULL, errp);

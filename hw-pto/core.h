@@ -17,6 +17,8 @@ struct PTOCoreState {
     PTOCPU *pe[PTO_PES_PER_CORE];
     PTOCoreTiles *tiles;
 
+    /* The board sets this, and then the properties. */
+    PTOIsa isa;
     char *cpu_type;
     uint32_t core_id, cores;
     uint32_t pes; /* 4, or 1 where PE0 drives the whole core */

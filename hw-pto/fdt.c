@@ -59,7 +59,8 @@ static void add_cpus(void *fdt, PTOVirtState *s)
         qemu_fdt_setprop_string(fdt, path, "device_type", "cpu");
         qemu_fdt_setprop_string(fdt, path, "compatible", "pto,pe");
         qemu_fdt_setprop_cell(fdt, path, "reg", i);
-        qemu_fdt_setprop_string(fdt, path, "pto,isa", PTO_ISA_RELEASE);
+        qemu_fdt_setprop_string(fdt, path, "pto,isa",
+                                pto_release_names[s->isa.release]);
         qemu_fdt_setprop(fdt, path, "interrupt-controller", NULL, 0);
         qemu_fdt_setprop_cell(fdt, path, "#address-cells", 0);
         qemu_fdt_setprop_cell(fdt, path, "#interrupt-cells", 1);

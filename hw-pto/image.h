@@ -1,29 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Checking an ELF file before it is loaded, and reading its symbols
+ * A file to boot: opening it, checking it, and reading its symbols
  */
 #ifndef HW_PTO_IMAGE_H
 #define HW_PTO_IMAGE_H
 
-#define EM_PTO 0xe9
-#define PTO_ISA_RELEASE "0.58.3"
+#include "isa/elf-file.h"
 
 typedef struct PTOSegment {
     uint64_t address, size;
-    uint64_t in_file; /* the rest is zeros */
+    PTOSpan contents; /* the rest is zeros */
 } PTOSegment;
 
+typedef struct PTOImage {
+    char *name; /* as it was given */
+    char *path;
+    GMappedFile *mapping;
+    PTOSpan file;
+
+    /* Of an executable */
+    GArray *segments; /* PTOSegment */
+    uint64_t entry;
+} PTOImage;
+
+PTOImage *pto_image_open(const char *name, Error **errp);
+void pto_image_free(PTOImage *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PTOImage, pto_image_free)
+
 /* Whether the file starts as an ELF file does. */
-bool pto_image_is_elf(GBytes *file);
+bool pto_image_is_elf(const PTOImage *image);
 
 /*
- * The PTOSegments of an executable that is whole, for PTO and, with
- * @isa_check, not for another release. load_elf() says little about what is
- * wrong with a file and trusts its symbol table, so this comes first.
+ * Finds the segments and the entry of an executable that is whole and for PTO.
+ * load_elf() says little about what is wrong with a file, trusts its symbol
+ * table, and touches every page of a segment's zeros.
  */
-GArray *pto_image_check_elf(GBytes *file, bool isa_check, Error **errp);
+bool pto_image_read_executable(PTOImage *image, Error **errp);
 
-/* Makes the symbols of a file that passed that check known to reports. */
-void pto_image_read_symbols(GBytes *file);
+typedef struct PTOSymbol {
+    const char *name;
+    uint64_t address, size;
+    uint64_t limit; /* the end of its section, or 0 if it is absolute */
+} PTOSymbol;
+
+/* The PTOSymbols that name an address in an executable. */
+GArray *pto_image_symbols(const PTOImage *image);
 
 #endif

@@ -5,6 +5,7 @@ pto_board_ss.add(when: 'CONFIG_PTO_VIRT', if_true: files(
   'console.c',
   'console-line.c',
   'core.c',
+  'defaults.c',
   'doorbell.c',
   'fdt.c',
   'image.c',

@@ -22,10 +22,13 @@
 #include "console.h"
 #include "core.h"
 #include "doorbell.h"
+#include "system/lockstep.h"
 #include "virt.h"
 
 #define MIN_TILE_CAPACITY 128
 #define MAX_TILE_CAPACITY (1 * GiB)
+#define MIN_STACK_SIZE (4 * KiB)
+#define MAX_STACK_SIZE (16 * GiB)
 #define DEVICE_PRIORITY 1
 
 const MemMapEntry pto_virt_memmap[VIRT_DEVICES] = {
@@ -56,6 +59,7 @@ static void virt_create_cores(PTOVirtState *s)
         DeviceState *core = qdev_new(TYPE_PTO_CORE);
 
         object_property_add_child(OBJECT(s), "core[*]", OBJECT(core));
+        PTO_CORE(core)->isa = s->isa;
         qdev_prop_set_string(core, "cpu-type", ms->cpu_type);
         qdev_prop_set_uint32(core, "core-id", i);
         qdev_prop_set_uint32(core, "cores", cores);
@@ -198,6 +202,9 @@ static void virt_init(MachineState *ms)
 {
     PTOVirtState *s = PTO_VIRT_MACHINE(ms);
 
+    if (s->lockstep && ms->smp.cpus > 1) {
+        pto_lockstep_enable(&error_fatal);
+    }
     virt_create_cores(s);
     virt_create_ram(s);
     virt_create_devices(s);
@@ -239,7 +246,7 @@ static char *virt_get_syscall_register(Object *obj, Error **errp)
 static void virt_set_syscall_register(Object *obj, const char *value,
                                       Error **errp)
 {
-    static const unsigned choices[] = { PTO_REG_A7, PTO_REG_X0 + 1 };
+    static const unsigned choices[] = { PTO_REG_A7, PTO_REG_X1 };
 
     for (int i = 0; i < ARRAY_SIZE(choices); i++) {
         if (!g_ascii_strcasecmp(value, pto_selector_name(choices[i]))) {
@@ -248,6 +255,44 @@ static void virt_set_syscall_register(Object *obj, const char *value,
         }
     }
     error_setg(errp, "syscall-register must be a7 or x1, not '%s'", value);
+}
+
+static void virt_get_stack_size(Object *obj, Visitor *v, const char *name,
+                                void *opaque, Error **errp)
+{
+    uint64_t size = pto_virt_stack_size(PTO_VIRT_MACHINE(obj));
+
+    visit_type_size(v, name, &size, errp);
+}
+
+static void virt_set_stack_size(Object *obj, Visitor *v, const char *name,
+                                void *opaque, Error **errp)
+{
+    uint64_t size;
+
+    if (!visit_type_size(v, name, &size, errp)) {
+        return;
+    }
+    if (size < MIN_STACK_SIZE || size > MAX_STACK_SIZE) {
+        error_setg(errp, "%s must be from 4 KiB to 16 GiB", name);
+        return;
+    }
+    PTO_VIRT_MACHINE(obj)->stack_size = ROUND_UP(size, MIN_STACK_SIZE);
+}
+
+static const QEnumLookup schedule_names = {
+    .array = (const char *const[]) { "parallel", "lockstep" },
+    .size = 2,
+};
+
+static int virt_get_schedule(Object *obj, Error **errp)
+{
+    return PTO_VIRT_MACHINE(obj)->lockstep;
+}
+
+static void virt_set_schedule(Object *obj, int lockstep, Error **errp)
+{
+    PTO_VIRT_MACHINE(obj)->lockstep = lockstep;
 }
 
 static bool virt_get_isa_check(Object *obj, Error **errp)
@@ -265,7 +310,6 @@ static void virt_instance_init(Object *obj)
     PTOVirtState *s = PTO_VIRT_MACHINE(obj);
 
     s->tile_capacity = 256 * KiB;
-    s->syscall_register = PTO_REG_A7;
     s->isa_check = true;
 }
 
@@ -275,6 +319,7 @@ static void virt_class_init(ObjectClass *oc, void *data)
 
     mc->desc = "PTO virtual board";
     mc->init = virt_init;
+    mc->choose_defaults = pto_virt_choose_defaults;
     mc->is_default = true;
     mc->max_cpus = VIRT_MAX_CPUS;
     mc->default_cpu_type = TYPE_PTO_CPU_MAX;
@@ -297,12 +342,24 @@ static void virt_class_init(ObjectClass *oc, void *data)
                                   virt_get_syscall_register,
                                   virt_set_syscall_register);
     object_class_property_set_description(oc, "syscall-register",
-        "Register with the number of a host call: a7 (default) or x1");
+        "Register with the number of a host call: a7 or x1 (default: the "
+        "dialect's)");
+
+    object_class_property_add(oc, "stack-size", "size", virt_get_stack_size,
+                              virt_set_stack_size, NULL, NULL);
+    object_class_property_set_description(oc, "stack-size",
+        "Stack of each PE under -kernel (default: 2M; 128M in a dialect)");
+
+    object_class_property_add_enum(oc, "schedule", "PTOSchedule",
+                                   &schedule_names, virt_get_schedule,
+                                   virt_set_schedule);
+    object_class_property_set_description(oc, "schedule",
+        "How PEs run: parallel, or lockstep (the default for linxv5)");
 
     object_class_property_add_bool(oc, "isa-check", virt_get_isa_check,
                                    virt_set_isa_check);
     object_class_property_set_description(oc, "isa-check",
-        "Refuse an ELF file built for another ISA release (default: on)");
+        "Refuse an ELF file of another release or dialect (default: on)");
 }
 
 static const TypeInfo virt_types[] = {

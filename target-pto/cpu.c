@@ -62,6 +62,7 @@ static void pto_cpu_disas_set_info(CPUState *cs, disassemble_info *info)
 {
     info->endian = BFD_ENDIAN_LITTLE;
     info->print_insn = pto_print_insn;
+    info->target_info = &PTO_CPU(cs)->cfg.isa;
 }
 
 static void dump_value(FILE *f, const char *name, uint64_t value,
@@ -161,13 +162,6 @@ static void pto_cpu_finalize(Object *obj)
 {
     pto_mode_finalize(PTO_CPU(obj));
     pto_tiles_free(PTO_CPU(obj)->env.tiles);
-}
-
-static void pto_max_cpu_init(Object *obj)
-{
-    PTOConfig *cfg = &PTO_CPU(obj)->cfg;
-
-    cfg->compat = cfg->handoff = cfg->live_accounting = true;
 }
 
 static ObjectClass *pto_cpu_class_by_name(const char *model)
@@ -282,13 +276,6 @@ static const TypeInfo pto_cpu_types[] = {
         .instance_finalize = pto_cpu_finalize,
         .class_size = sizeof(PTOCPUClass),
         .class_init = pto_cpu_class_init,
-    }, {
-        .name = PTO_CPU_TYPE_NAME("v0.58.3"),
-        .parent = TYPE_PTO_CPU,
-    }, {
-        .name = TYPE_PTO_CPU_MAX,
-        .parent = TYPE_PTO_CPU,
-        .instance_init = pto_max_cpu_init,
     },
 };
 

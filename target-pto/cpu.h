@@ -98,6 +98,7 @@ struct ArchCPU {
 
     CPUPTOState env;
     PTOConfig cfg;
+    PTOIsaChoice isa_choice;
     QEMUTimer *timer;
 
     /* Properties that the board sets. */
@@ -109,6 +110,7 @@ struct PTOCPUClass {
 
     DeviceRealize parent_realize;
     ResettablePhases parent_phases;
+    PTOReleaseId release; /* of a model that has just one */
 };
 
 #include "exec/cpu-all.h"

@@ -9,11 +9,12 @@
 #include "isa/scalar.h"
 #include "observe/symbols.h"
 
-void pto_disassemble(GString *out, uint64_t pc, uint64_t insn)
+void pto_disassemble(GString *out, const PTOIsa *isa, uint64_t pc,
+                     uint64_t insn)
 {
     PTOInsnText printed;
 
-    pto_insn_text(&printed, pc, insn);
+    pto_insn_text(&printed, isa, pc, insn);
     g_string_append(out, printed.text);
     if (printed.has_target) {
         g_string_append(out, "  # ");
@@ -39,7 +40,7 @@ int pto_print_insn(bfd_vma pc, disassemble_info *info)
         g_string_printf(text, "%0*" PRIx64 "%*s", 2 * length, ldq_le_p(bytes),
                         MAX(14 - 2 * length, 2), "");
     }
-    pto_disassemble(text, pc, ldq_le_p(bytes));
+    pto_disassemble(text, info->target_info, pc, ldq_le_p(bytes));
     info->fprintf_func(info->stream, "%s", text->str);
     return length;
 }

@@ -6,10 +6,13 @@
 #define PTO_DISAS_H
 
 #include "disas/dis-asm.h"
+#include "isa/isa.h"
 
+/* info->target_info is the PTOIsa. */
 int pto_print_insn(bfd_vma pc, disassemble_info *info);
 
 /* Appends one instruction; bits of @insn beyond its length are ignored. */
-void pto_disassemble(GString *out, uint64_t pc, uint64_t insn);
+void pto_disassemble(GString *out, const PTOIsa *isa, uint64_t pc,
+                     uint64_t insn);
 
 #endif

@@ -25,19 +25,15 @@ typedef struct Register {
     unsigned index;
 } Register;
 
-#define NAMED(name, index) { name, GPR, index }
-#define A(n) NAMED("a" #n, PTO_REG_A0 + (n))
-#define S(n) NAMED("s" #n, PTO_REG_S0 + (n))
-#define T(n) NAMED("t" #n, PTO_REG_X0 + (n))
-
+/* By RISC-V's numbers; the rest are ABSENT. */
 static const Register riscv_registers[] = {
-    NAMED("zero", PTO_REG_ZERO), NAMED("ra", PTO_REG_RA),
-    NAMED("sp", PTO_REG_SP),
-    { "gp", SYSTEM, PTO_SR_GLOBAL_PTR }, { "tp", SYSTEM, PTO_SR_THREAD_PTR },
-    T(0), T(1), T(2), S(0), S(1),
-    A(0), A(1), A(2), A(3), A(4), A(5), A(6), A(7),
-    S(2), S(3), S(4), S(5), S(6), S(7), S(8), { "s9" }, { "s10" }, { "s11" },
-    T(3), { "t4" }, { "t5" }, { "t6" }, { "pc", PC },
+#define GPR(id, name, riscv_name, number) \
+    [number] = { riscv_name, GPR, PTO_REG_##id },
+#include "isa/registers.def"
+#undef GPR
+    [3] = { "gp", SYSTEM, PTO_SR_GLOBAL_PTR },
+    [4] = { "tp", SYSTEM, PTO_SR_THREAD_PTR },
+    [32] = { "pc", PC },
 };
 
 static GArray *pto_registers;
@@ -218,7 +214,7 @@ static const Register *find(const Register *registers, unsigned count,
                             const char *name)
 {
     for (unsigned i = 0; i < count; i++) {
-        if (!g_ascii_strcasecmp(registers[i].name, name)) {
+        if (registers[i].name && !g_ascii_strcasecmp(registers[i].name, name)) {
             return &registers[i];
         }
     }

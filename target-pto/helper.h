@@ -22,6 +22,9 @@ DEF_HELPER_5(frame, i64, env, i32, i32, i32, i32)
 DEF_HELPER_4(mcopy, void, env, i64, i64, i64)
 DEF_HELPER_4(mset, void, env, i64, i64, i64)
 
+/* lockstep.c */
+DEF_HELPER_FLAGS_1(end_turn, TCG_CALL_NO_RWG, void, env)
+
 /* memory.c */
 DEF_HELPER_FLAGS_3(check_store_pair, TCG_CALL_NO_WG, void, env, i64, i32)
 DEF_HELPER_4(sc_elsewhere, i64, env, i64, i64, i32)

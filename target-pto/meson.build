@@ -2,6 +2,7 @@ pto_ss = ss.source_set()
 pto_system_ss = ss.source_set()
 
 pto_ss.add(files(
+  'cpu-models.c',
   'cpu.c',
   'disas.c',
   'gdbstub.c',

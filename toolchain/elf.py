@@ -8,6 +8,8 @@ from typing import Iterator, NamedTuple
 from .host import ToolError
 
 EM_PTO = 0xe9
+# As older compilers wrote it, too.
+PTO_MACHINES = (EM_PTO, 0x105)
 SHT_SYMTAB = 2
 SHT_RELA = 4
 SHT_NOBITS = 8

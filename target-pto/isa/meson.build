@@ -1,4 +1,6 @@
-pto_ss.add(files('print.c'), custom_target(
+pto_ss.add(files('foreign.c', 'isa.c', 'origin.c', 'print.c'))
+
+pto_ss.add(custom_target(
   output: 'disas-tables.c.inc', depfile: 'disas-tables.d',
   command: [python, meson.project_source_root() / 'scripts/pto/gen-disas-tables',
             '@OUTPUT@', '@DEPFILE@']))

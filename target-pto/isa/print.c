@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "foreign.h"
 #include "print.h"
 #include "scalar.h"
 
@@ -44,6 +45,7 @@ typedef struct Form {
     PTOInsnRole role;
     uint64_t mask, match;
     const Part *parts;
+    uint32_t departure; /* the bit of the one that it needs, if any */
 } Form;
 
 #include "disas-tables.c.inc"
@@ -126,30 +128,15 @@ static bool print_form(GString *out, PTOInsnText *result, const Form *form,
             return false;
         }
     }
-    if (written != insn) {
+    if (written != insn && !form->departure) {
         g_string_append_printf(out, ", spare=0x%" PRIx64, written ^ insn);
     }
     return true;
 }
 
-static const char *reservation(unsigned length, uint64_t insn)
-{
-#define RESERVED(name, bits, mask, match)                    \
-    if (length * 8 == (bits) && (insn & (mask)) == (match)) { \
-        return name;                                         \
-    }
-#define RESERVED_OFFSET RESERVED
-#define DELETED(name, successor)
-#include "reserved.def"
-#undef DELETED
-#undef RESERVED_OFFSET
-#undef RESERVED
-    return NULL;
-}
-
 static void print_data(GString *out, unsigned length, uint64_t insn)
 {
-    const char *owner = reservation(length, insn);
+    const PTOForeign *owner = pto_reservation_find(insn);
 
     if (length == 6) {
         g_string_printf(out, ".2byte 0x%04x, 0x%04x, 0x%04x", (uint16_t)insn,
@@ -158,16 +145,17 @@ static void print_data(GString *out, unsigned length, uint64_t insn)
         g_string_printf(out, ".%ubyte 0x%0*" PRIx64, length, length * 2, insn);
     }
     if (owner) {
-        g_string_append_printf(out, "  # reserved for %s", owner);
+        g_string_append_printf(out, "  # reserved for %s", owner->name);
     }
 }
 
-static bool print_first_form(GString *out, PTOInsnText *result, uint64_t pc,
-                             uint64_t insn)
+static bool print_first_form(GString *out, PTOInsnText *result,
+                             const PTOIsa *isa, uint64_t pc, uint64_t insn)
 {
     for (const Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++) {
         if (form->length == result->length &&
             (insn & form->mask) == form->match &&
+            !(form->departure & ~isa->departures) &&
             print_form(g_string_truncate(out, 0), result, form, pc, insn)) {
             result->role = form->role;
             return true;
@@ -176,13 +164,15 @@ static bool print_first_form(GString *out, PTOInsnText *result, uint64_t pc,
     return false;
 }
 
-void pto_insn_text(PTOInsnText *result, uint64_t pc, uint64_t insn)
+void pto_insn_text(PTOInsnText *result, const PTOIsa *isa, uint64_t pc,
+                   uint64_t insn)
 {
     g_autoptr(GString) out = g_string_new(NULL);
 
     *result = (PTOInsnText) { .length = pto_insn_length(insn) };
     insn &= UINT64_MAX >> (64 - 8 * result->length);
-    if (print_first_form(out, result, pc, insn)) {
+    result->is_form = print_first_form(out, result, isa, pc, insn);
+    if (result->is_form) {
         /* In the tables the first operand follows a comma, like the others. */
         const char *comma = strchr(out->str, ',');
 

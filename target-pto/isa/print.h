@@ -6,8 +6,7 @@
 #ifndef PTO_ISA_PRINT_H
 #define PTO_ISA_PRINT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "isa.h"
 
 typedef enum PTOInsnRole {
     PTO_ROLE_OTHER,
@@ -16,16 +15,21 @@ typedef enum PTOInsnRole {
 } PTOInsnRole;
 
 typedef struct PTOInsnText {
-    /* Assembles to the same bytes at any address; data if it is no form. */
+    /*
+     * Data if it is no form. In the ASL's dialect it assembles to the same
+     * bytes at any address.
+     */
     char text[112];
     /* The address that a branch or a PC-relative access names. */
     uint64_t target;
     bool has_target;
     uint8_t length;
     uint8_t role; /* PTOInsnRole */
+    bool is_form;
 } PTOInsnText;
 
 /* Bits of @insn beyond the instruction's length are ignored. */
-void pto_insn_text(PTOInsnText *result, uint64_t pc, uint64_t insn);
+void pto_insn_text(PTOInsnText *result, const PTOIsa *isa, uint64_t pc,
+                   uint64_t insn);
 
 #endif

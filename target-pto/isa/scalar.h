@@ -7,7 +7,6 @@
 
 #include <stdint.h>
 
-#define PTO_GPRS 24
 #define PTO_QUEUE_DEPTH 4
 #define PTO_RINGS 16
 #define PTO_PES_PER_CORE 4
@@ -15,14 +14,11 @@
 
 /* Register selectors: the GPRs, then the queues. */
 enum {
-    PTO_REG_ZERO = 0,
-    PTO_REG_SP = 1,
-    PTO_REG_A0 = 2,
-    PTO_REG_A7 = 9,
-    PTO_REG_RA = 10,
-    PTO_REG_S0 = 11,
-    PTO_REG_X0 = 20,
-    PTO_SRC_T1 = 24,
+#define GPR(id, ...) PTO_REG_##id,
+#include "registers.def"
+#undef GPR
+    PTO_GPRS,
+    PTO_SRC_T1 = PTO_GPRS,
     PTO_DST_U = 30,
     PTO_DST_T = 31,
 };
@@ -32,9 +28,9 @@ enum { PTO_QUEUE_T, PTO_QUEUE_U, PTO_QUEUES };
 static inline const char *pto_selector_name(unsigned selector)
 {
     static const char *const names[32] = {
-        "zero", "sp", "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7", "ra",
-        "s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7", "s8",
-        "x0", "x1", "x2", "x3",
+#define GPR(id, name, ...) (name),
+#include "registers.def"
+#undef GPR
         "t#1", "t#2", "t#3", "t#4", "u#1", "u#2", "u#3", "u#4",
     };
     return names[selector];
@@ -80,6 +76,8 @@ typedef enum PTOSysreg {
 #undef RING_SYSREG
 #undef SYSREG
 } PTOSysreg;
+
+#define PTO_COMPAT_THREAD_ID 0x802 /* C2 */
 
 #define PTO_RING_SHIFT 12
 #define PTO_RING_SYSREGS (PTO_SR_DWVR3 - PTO_SR_ECSTATE + 1)

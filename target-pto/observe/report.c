@@ -41,7 +41,7 @@ bool pto_commits_first(CPUPTOState *env, uint64_t pc)
 {
     PTOInsnText insn;
 
-    pto_insn_text(&insn, pc, pto_peek_insn(env, pc));
+    pto_insn_text(&insn, &pto_config(env)->isa, pc, pto_peek_insn(env, pc));
     return insn.role == PTO_ROLE_START ||
            (insn.role == PTO_ROLE_COMMAND && pto_config(env)->compat);
 }
@@ -62,7 +62,7 @@ static uint64_t append_insn(GString *text, CPUPTOState *env, uint64_t pc)
     if (is_fetchable(env, pc)) {
         g_string_append_printf(text, "\n  %s 0x%" PRIx64 ":  ",
                                pc == env->pc ? "=>" : "  ", pc);
-        pto_disassemble(text, pc, insn);
+        pto_disassemble(text, &pto_config(env)->isa, pc, insn);
     }
     return pc + pto_insn_length(insn);
 }

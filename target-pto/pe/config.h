@@ -5,15 +5,19 @@
 #ifndef PTO_PE_CONFIG_H
 #define PTO_PE_CONFIG_H
 
+#include "isa/isa.h"
+
 typedef struct PTOKernels PTOKernels;
 
 /* The CPU model and its properties. The same for all PEs of a machine. */
 typedef struct PTOConfig {
+    PTOIsa isa; /* the board sets it */
     bool compat;
     bool handoff;
     bool live_accounting;
     int kernel_path; /* PTOKernelPath */
     const PTOKernels *kernels;
+    int32_t *blocks_in_turn; /* counts down, if the PEs are in lockstep */
 } PTOConfig;
 
 #endif

@@ -8,6 +8,7 @@
 #include "hw/core/sysemu-cpu-ops.h"
 #include "system/debug.h"
 #include "system/interrupt.h"
+#include "system/lockstep.h"
 #include "system/machine.h"
 #include "system/memory.h"
 #include "system/shutdown.h"
@@ -22,6 +23,7 @@ static const SysemuCPUOps pto_sysemu_ops = {
 void pto_mode_class_init(CPUClass *cc, TCGCPUOps *tcg_ops)
 {
     cc->sysemu_ops = &pto_sysemu_ops;
+    tcg_ops->cpu_exec_enter = pto_lockstep_enter;
     tcg_ops->cpu_exec_exit = pto_debug_exec_exit;
     tcg_ops->debug_excp_handler = pto_debug_excp_handler;
     tcg_ops->tlb_fill = pto_cpu_tlb_fill;
@@ -44,6 +46,7 @@ void pto_mode_init(PTOCPU *cpu)
     qdev_init_gpio_in(DEVICE(cpu), pto_cpu_set_irq, PTO_INTERRUPTS);
     cpu->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, pto_timer_expired, &cpu->env);
     pto_space_init(&cpu->env);
+    cpu->cfg.blocks_in_turn = pto_lockstep_counter();
 }
 
 void pto_mode_reset(PTOCPU *cpu)

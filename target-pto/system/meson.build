@@ -3,6 +3,7 @@ pto_system_ss.add(files(
   'deadlock.c',
   'debug.c',
   'interrupt.c',
+  'lockstep.c',
   'machine-tiles.c',
   'machine.c',
   'memory.c',

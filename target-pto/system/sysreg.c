@@ -11,7 +11,6 @@
 #include "exec/helper-proto.h"
 #include "tile/core.h"
 
-#define COMPAT_THREAD_ID 0x802 /* C2 */
 #define VERSION 1
 #define VIRTUAL_ADDRESS_BITS 48
 #define ASID_BITS 16
@@ -182,7 +181,7 @@ static void guest_write(CPUPTOState *env, unsigned address, uint64_t value)
 
 uint64_t helper_ssrget(CPUPTOState *env, uint32_t address)
 {
-    if (address == COMPAT_THREAD_ID && pto_config(env)->compat) {
+    if (address == PTO_COMPAT_THREAD_ID && pto_config(env)->compat) {
         address = PTO_SR_THREAD_ID;
     }
     check_access(env, address, RO, GETPC());

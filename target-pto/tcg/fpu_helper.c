@@ -3,7 +3,7 @@
  * Scalar floating point
  *
  * Softfloat does what it has a format and a rule for, and numeric/ the rest.
- * An FP32 operand is the low half of a register, and a result is zero-extended.
+ * A narrow operand is the low bits of a register; a result is zero-extended.
  */
 #include "qemu/osdep.h"
 #include <math.h>
@@ -134,6 +134,7 @@ static uint64_t exponential(CPUPTOState *env, PTODataType type, uint64_t a)
 
 OPERATIONS(d, float64, PTO_FP64)
 OPERATIONS(s, float32, PTO_FP32)
+OPERATIONS(h, float16, PTO_FP16)
 
 static uint64_t __attribute__((noinline))
 round_to_integer(CPUPTOState *env, PTODataType type, uint64_t a, unsigned width,
@@ -184,6 +185,12 @@ static inline bool truncate_on_host(CPUPTOState *env, double x, unsigned width,
 
 TO_INTEGER(d, float64, double, PTO_FP64)
 TO_INTEGER(s, float32, float, PTO_FP32)
+
+uint64_t helper_ftoi_h(CPUPTOState *env, uint64_t a, uint32_t width,
+                       uint32_t is_signed, uint32_t rounding)
+{
+    return round_to_integer(env, PTO_FP16, a, width, is_signed, rounding);
+}
 
 static uint64_t __attribute__((noinline))
 convert_any(CPUPTOState *env, uint64_t a, PTODataType to, PTODataType from)

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Scalar floating-point helpers: NAME_d for FP64, and NAME_s for FP32
+ * Scalar floating-point helpers: NAME_d for FP64, _s for FP32 and _h for FP16
  */
 
 #define DEF_FPU_HELPER(args, name, ...)                                      \
     DEF_HELPER_FLAGS_##args(name##_d, TCG_CALL_NO_RWG, i64, env, __VA_ARGS__) \
-    DEF_HELPER_FLAGS_##args(name##_s, TCG_CALL_NO_RWG, i64, env, __VA_ARGS__)
+    DEF_HELPER_FLAGS_##args(name##_s, TCG_CALL_NO_RWG, i64, env, __VA_ARGS__) \
+    DEF_HELPER_FLAGS_##args(name##_h, TCG_CALL_NO_RWG, i64, env, __VA_ARGS__)
 
 DEF_FPU_HELPER(2, fsqrt, i64)
 DEF_FPU_HELPER(2, frecip, i64)

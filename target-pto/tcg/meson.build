@@ -5,6 +5,9 @@ foreach length, width : {'16': 16, '32': 32, '48': 64, '64': 64}
     extra_args: ['--static-decode=decode_insn' + length,
                  '--insnwidth=@0@'.format(width)]))
 endforeach
+pto_ss.add(decodetree.process(
+  '../isa/dialects.decode',
+  extra_args: ['--static-decode=decode_dialects', '--insnwidth=64']))
 
 pto_ss.add(files(
   'block_helper.c',

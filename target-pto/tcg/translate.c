@@ -63,6 +63,7 @@ typedef struct DisasContext {
 #define SET_STATE(ctx, field, value) \
     ((ctx)->state = FIELD_DP32((ctx)->state, STATE, field, value))
 #define TB_FLAG(ctx, field) FIELD_EX32((ctx)->base.tb->flags, STATE, field)
+#define DEPARTS(ctx, name) pto_isa_departs(&(ctx)->cfg->isa, PTO_##name)
 #define ENV(member) tcg_env, offsetof(CPUPTOState, member)
 
 static TCGv cpu_gpr[PTO_GPRS], cpu_queue[PTO_QUEUES][PTO_QUEUE_DEPTH];
@@ -242,6 +243,28 @@ static void gen_goto_indirect(DisasContext *ctx, TCGv pc)
     gen_lookup(ctx);
 }
 
+/* In lockstep, count a block. A turn ends only if control @jumps. */
+static void gen_take_turn(DisasContext *ctx, bool jumps)
+{
+    int32_t *counter = ctx->cfg->blocks_in_turn;
+    TCGv_i32 left;
+
+    if (!counter) {
+        return;
+    }
+    left = tcg_temp_new_i32();
+    tcg_gen_ld_i32(left, tcg_constant_ptr(counter), 0);
+    tcg_gen_subi_i32(left, left, 1);
+    tcg_gen_st_i32(left, tcg_constant_ptr(counter), 0);
+    if (jumps) {
+        TCGLabel *goes_on = gen_new_label();
+
+        tcg_gen_brcondi_i32(TCG_COND_GT, left, 0, goes_on);
+        gen_helper_end_turn(tcg_env);
+        gen_set_label(goes_on);
+    }
+}
+
 /* Refusing an instruction */
 
 static void gen_refusal(DisasContext *ctx, PTORefusal why, TCGv argument)
@@ -381,6 +404,18 @@ static TCGv modified_source(DisasContext *ctx, unsigned selector, Modifier mod,
 
 /* Instructions */
 
+static bool in_block(DisasContext *ctx, PTOBlockKind kind)
+{
+    return STATE(ctx, OPEN) && STATE(ctx, KIND) == kind;
+}
+
+static bool has_target(DisasContext *ctx)
+{
+    return pto_state_has_target(ctx->state) ||
+           (DEPARTS(ctx, LOOSE_SYSTEM) && in_block(ctx, PTO_BLOCK_SYS) &&
+            STATE(ctx, TRANSFER) != PTO_TRANSFER_FALL);
+}
+
 /* E2: even a scalar instruction that is then refused enters the body. */
 static void begin_scalar(DisasContext *ctx)
 {
@@ -412,6 +447,7 @@ static void begin_command(DisasContext *ctx)
 #include "decode-insn16.c.inc"
 #include "decode-insn48.c.inc"
 #include "decode-insn64.c.inc"
+#include "decode-dialects.c.inc"
 
 #include "insn_trans/trans_arith.c.inc"
 #include "insn_trans/trans_bit.c.inc"
@@ -421,9 +457,38 @@ static void begin_command(DisasContext *ctx)
 #include "insn_trans/trans_float.c.inc"
 #include "insn_trans/trans_system.c.inc"
 #include "insn_trans/trans_block.c.inc"
+#include "insn_trans/trans_dialect.c.inc"
 #include "insn_trans/trans_header.c.inc"
 #include "insn_trans/trans_frame.c.inc"
 #include "insn_trans/trans_queue.c.inc"
+
+typedef struct Decoders {
+    bool (*insn16)(DisasContext *ctx, uint16_t insn);
+    bool (*insn32)(DisasContext *ctx, uint32_t insn);
+    bool (*insn48)(DisasContext *ctx, uint64_t insn);
+    bool (*insn64)(DisasContext *ctx, uint64_t insn);
+} Decoders;
+
+static bool decode_release(DisasContext *ctx, uint64_t insn, unsigned length)
+{
+    static const Decoders of_release[PTO_RELEASES] = {
+        [PTO_RELEASE_0_58_3] = {
+            decode_insn16, decode_insn32, decode_insn48, decode_insn64,
+        },
+    };
+    const Decoders *decoders = &of_release[ctx->cfg->isa.release];
+
+    switch (length) {
+    case 2:
+        return decoders->insn16(ctx, insn);
+    case 4:
+        return decoders->insn32(ctx, insn);
+    case 6:
+        return decoders->insn48(ctx, insn);
+    default:
+        return decoders->insn64(ctx, insn);
+    }
+}
 
 static bool decode(DisasContext *ctx, CPUPTOState *env)
 {
@@ -436,16 +501,8 @@ static bool decode(DisasContext *ctx, CPUPTOState *env)
     }
     ctx->base.pc_next = ctx->pc + length;
 
-    switch (length) {
-    case 2:
-        return decode_insn16(ctx, insn);
-    case 4:
-        return decode_insn32(ctx, insn);
-    case 6:
-        return decode_insn48(ctx, insn);
-    default:
-        return decode_insn64(ctx, insn);
-    }
+    return decode_release(ctx, insn, length) ||
+           (DEPARTS(ctx, MORE_STARTS) && decode_dialects(ctx, insn));
 }
 
 /* Only a first instruction may touch the next page, whose fetch can fault. */

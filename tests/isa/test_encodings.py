@@ -220,7 +220,8 @@ def test_any_bytes_survive_a_round_trip(disassemble):
 
 RESERVED = [(name, int(bits) // 8, int(mask, 0), int(match, 0), macro)
             for macro in ("RESERVED", "RESERVED_OFFSET")
-            for name, bits, mask, match in tables.rows("reserved.def", macro)]
+            for name, bits, mask, match, _
+            in tables.rows("reserved.def", macro)]
 
 
 def overlapping(mask, match):

@@ -7,15 +7,14 @@ from typing import Sequence
 
 from ..elf import Elf
 from ..host import BINUTILS, SourceError, refuse_overwrite, run, write_bytes
+from ..isa import tables
 from ..link import fixups
 from ..source import MAX_ERRORS, quote, read_source, split_statements
 from .calls import with_own_targets
 from .macros import Expander
 from .translator import Translator
 
-ISA_NOTE = ('{"encoding_abi":"pto-isa-0.58.3-mode-function-v1",'
-            '"encoding_projection_sha256":"8a48b80e04484c70870f155bf9efc79d'
-            '2a805cf99e809f4e4e8a7e6a7eb34172","release":"0.58.3"}')
+ISA_NOTE = tables.isa_note()
 # A group, so that an executable keeps one copy.
 _PROLOGUE = f'''\
 .pushsection .note.pto.isa,"G",@note,.note.pto.isa,comdat

@@ -5,12 +5,13 @@ import argparse
 import bisect
 import re
 import signal
+import sys
 from typing import Iterator, NamedTuple
 
 from .. import elf
-from ..link import fixups
-from ..isa.disassembler import LIBRARY, MAX_LENGTH, Disassembler
 from ..host import ToolError, built_file, read_bytes
+from ..isa.disassembler import LIBRARY, MAX_LENGTH, Disassembler
+from ..link import fixups
 
 _ZEROS = re.compile(rb'(?:\0\0){8,}')
 
@@ -63,8 +64,7 @@ def _elf_code(image: elf.Elf, options: argparse.Namespace) -> Iterator[_Code]:
                         labels, unresolved.get(number, {}))
 
 
-def _load(path: str, options: argparse.Namespace) -> list[_Code]:
-    data = read_bytes(path)
+def _load(path: str, data: bytes, options: argparse.Namespace) -> list[_Code]:
     if options.format:
         return [_Code('.data', options.adjust_vma, data, _Labels([]), {})]
     if not elf.is_elf(data):
@@ -72,7 +72,7 @@ def _load(path: str, options: argparse.Namespace) -> list[_Code]:
                         'a raw image needs -b binary')
     with elf.checked(path):
         image = elf.Elf(data)
-        if elf.machine(data) != elf.EM_PTO and not image.has_isa_note():
+        if not (elf.machine(data) in elf.PTO_MACHINES or image.has_isa_note()):
             raise ToolError(f'{path} is for machine {elf.machine(data):#x}, '
                             'not for PTO')
         return list(_elf_code(image, options))
@@ -138,6 +138,10 @@ def main(arguments: list[str]) -> None:
                         help='do not skip runs of zeros')
     parser.add_argument('-b', dest='format', choices=['binary'],
                         help='the file is a raw image')
+    parser.add_argument('-M', dest='settings', action='append', default=[],
+                        metavar='NAME=VALUE', help='a property of the CPU, '
+                        'such as dialect=linxv5, in place of what the file '
+                        'shows')
     for option, default in (('--adjust-vma', 0), ('--start-address', 0),
                             ('--stop-address', 1 << 64)):
         parser.add_argument(option, type=address, default=default,
@@ -150,7 +154,12 @@ def main(arguments: list[str]) -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     disassemble = Disassembler(built_file(LIBRARY))
     for path in options.files:
-        sections = _load(path, options)
+        data = read_bytes(path)
+        sections = _load(path, data, options)
+        if assumed := disassemble.follow(b'' if options.format else data,
+                                         ','.join(options.settings)):
+            print(f'{parser.prog}: warning: {path}: {assumed}',
+                  file=sys.stderr)
         if options.symbol and not any(
                 options.symbol in code.labels.names.values()
                 for code in sections):

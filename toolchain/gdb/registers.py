@@ -5,8 +5,11 @@ import re
 
 import gdb
 
-GPRS = ['zero', 'sp', *(f'a{n}' for n in range(8)), 'ra',
-        *(f's{n}' for n in range(9)), *(f'x{n}' for n in range(4))]
+from ..isa import tables
+
+_RISCV_NAMES = {register.name: register.riscv_name
+                for register in tables.registers()}
+GPRS = list(_RISCV_NAMES)
 _QUEUES = [f'{queue}#{n}' for queue in 'tu' for n in range(1, 5)]
 _GENERAL = [*GPRS[1:], 'tpc', 'bpc', 'bpcn', 'barg', *_QUEUES,
             'lb0', 'lb1', 'lb2']
@@ -16,8 +19,7 @@ def _stub_name(name: str) -> str:
     """GDB can unwind only the registers that it knows as RISC-V's."""
     if re.fullmatch(r'r\d+', name) and int(name[1:]) < len(GPRS):
         name = GPRS[int(name[1:])]
-    if re.fullmatch('x[0-3]', name):
-        return f't{name[1]}'
+    name = _RISCV_NAMES.get(name, name)
     return 'pc' if name == 'tpc' else name.replace('#', 'q')
 
 

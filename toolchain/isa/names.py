@@ -34,6 +34,9 @@ def _from_def_file(table: str) -> Iterator[tuple[str, int]]:
                        int(address, 0) + ring * _RING_STRIDE)
             yield name, int(address, 0)
             yield f'{name}_ACRn', int(address, 0)
+    elif table == 'registers':
+        for number, register in enumerate(tables.registers()):
+            yield register.name, number
     elif table.endswith('_ops'):
         for _, name, _, selector, engine, *_ in tables.rows('tile-ops.def',
                                                             'TILE_OP'):
@@ -55,7 +58,7 @@ class Tables:
 
     def define(self, titles: list[str], items: list[str]) -> None:
         for title in titles:
-            self._sources[title] = titles[0], items
+            self._sources.setdefault(title, (titles[0], items))
 
     def __contains__(self, title: str) -> bool:
         return title in self._sources

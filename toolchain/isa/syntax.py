@@ -4,7 +4,7 @@
 import fnmatch
 import functools
 import re
-from typing import Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
 from . import tables
 from .fields import Number, Pieces, Sign, deposit
@@ -137,11 +137,13 @@ def _glob(selector: str) -> str:
 
 
 class Syntax:
-    def __init__(self) -> None:
+    def __init__(self, lines: Iterable[str],
+                 patterns: Iterable[tables.Pattern]) -> None:
+        """Of two lines that fit a pattern or name a table, the first holds."""
         self.tables = Tables()
         self._traits: list[tuple[str, str, list[str]]] = []
         self._rules: list[_Rule] = []
-        for line in tables.lines('syntax.txt'):
+        for line in lines:
             if line[0] in '|~':
                 self._rules[-1].templates.append(
                     (line[1:].strip(), line[0] == '|'))
@@ -156,7 +158,7 @@ class Syntax:
                 selectors, _, template = line.partition(' -> ')
                 self._rules.append(
                     _Rule(selectors.split(), [(template, True)]))
-        self.forms = list(self._forms())
+        self.forms = list(self._forms(patterns))
 
     def trait(self, keyword: str, name: str, default: str) -> str:
         """A pattern's size or role."""
@@ -165,11 +167,11 @@ class Syntax:
                      and any(fnmatch.fnmatchcase(name, glob)
                              for glob in globs)), default)
 
-    def _forms(self) -> Iterator[Form]:
+    def _forms(self, patterns: Iterable[tables.Pattern]) -> Iterator[Form]:
         choose = re.compile('|'.join(
             f'({"|".join(map(_glob, rule.selectors))})'
             for rule in self._rules))
-        for pattern in tables.patterns():
+        for pattern in patterns:
             chosen = choose.fullmatch(f'{pattern.name}@{pattern.format[1:]}')
             if not chosen or not chosen.lastindex:
                 raise LookupError(f'syntax.txt has no rule for {pattern.name}')
@@ -179,4 +181,17 @@ class Syntax:
 
 @functools.cache
 def forms() -> list[Form]:
-    return Syntax().forms
+    return Syntax(tables.lines('syntax.txt'), tables.patterns()).forms
+
+
+def dialect_forms() -> Iterator[tuple[str, list[Form]]]:
+    """Each departure of dialects.txt, and all forms as they are under it."""
+    common, *sections = '\n'.join(tables.lines('dialects.txt')).split('under ')
+    for section in sections:
+        departure, *lines = section.splitlines()
+        own = {line.split()[0] for line in lines}
+        added = [pattern for pattern in tables.dialect_patterns()
+                 if pattern.name in own]
+        yield departure, Syntax(
+            [*lines, *common.splitlines(), *tables.lines('syntax.txt')],
+            [*tables.patterns(), *added]).forms

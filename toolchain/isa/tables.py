@@ -53,10 +53,14 @@ def _named_field(words: list[str]) -> Field:
                  pieces[0][1][0] == 's')
 
 
-def _decode_file(bits: int) -> Iterator[Pattern]:
+def _length(first: int) -> int:
+    return (4 if first & 1 else 2) + (4 if first & 0xe == 0xe else 0)
+
+
+def _decode_file(file: str, bits: int) -> Iterator[Pattern]:
     named: dict[str, Field] = {}
     formats: dict[str, Pattern] = {}
-    for line in lines(f'insn{bits}.decode'):
+    for line in lines(file):
         name, *words = line.partition('#')[0].split()
         if name[0] == '%':
             named[name[1:]] = _named_field(words)
@@ -77,13 +81,12 @@ def _decode_file(bits: int) -> Iterator[Pattern]:
                 field, _, text = word.partition(':')
                 length = int(text.lstrip('s'))
                 layout += '.' * length
-                # 48 bits are padded to 64.
-                position = (64 if bits == 48 else bits) - len(layout)
+                position = bits - len(layout)
                 fields[field] = Field(((position, length),), text[0] == 's')
-        pattern = Pattern(name, base.name, bits // 8,
+        match = base.match | int(layout.translate(_MATCH) or '0', 2)
+        pattern = Pattern(name, base.name, _length(match),
                           base.mask | int(layout.translate(_MASK) or '0', 2),
-                          base.match | int(layout.translate(_MATCH) or '0', 2),
-                          base.fields | fields)
+                          match, base.fields | fields)
         if name[0] == '@':
             formats[name] = pattern
         else:
@@ -93,5 +96,30 @@ def _decode_file(bits: int) -> Iterator[Pattern]:
 @functools.cache
 def patterns() -> list[Pattern]:
     """Every decodetree pattern; of two that overlap, the first wins."""
-    return [pattern for bits in (16, 32, 48, 64)
-            for pattern in _decode_file(bits)]
+    widths = {16: 16, 32: 32, 48: 64, 64: 64}
+    return [pattern for bits, padded in widths.items()
+            for pattern in _decode_file(f'insn{bits}.decode', padded)]
+
+
+def dialect_patterns() -> list[Pattern]:
+    return list(_decode_file('dialects.decode', 64))
+
+
+class Register(NamedTuple):
+    name: str
+    riscv_name: str
+    riscv_number: int
+
+
+@functools.cache
+def registers() -> list[Register]:
+    """The GPRs, by number."""
+    return [Register(name, riscv, int(number))
+            for _, name, riscv, number in rows('registers.def', 'GPR')]
+
+
+def isa_note() -> str:
+    """What an ELF file's note says of the default release."""
+    _, name, digest = rows('releases.def', 'RELEASE')[0]
+    return (f'{{"encoding_abi":"pto-isa-{name}-mode-function-v1",'
+            f'"encoding_projection_sha256":"{digest}","release":"{name}"}}')

@@ -37,7 +37,8 @@ static void gen_rrm(DisasContext *ctx, arg_d_rrm *a, Width width,
 {
     /* Here alone, the code for no modifier comes last. */
     static const Modifier order[] = { MOD_SW, MOD_UW, MOD_INVERT, MOD_NONE };
-    TCGv right = modified_source(ctx, a->rr, order[a->mod], invert, a->shamt);
+    Modifier mod = DEPARTS(ctx, OLD_ALU) ? a->mod : order[a->mod];
+    TCGv right = modified_source(ctx, a->rr, mod, invert, a->shamt);
 
     gen_binary(ctx, a->rd, source(ctx, a->rl), right, width, operation);
 }
@@ -258,22 +259,32 @@ static void gen_move(DisasContext *ctx, arg_d_r *a, MemOp operand)
 
 static void gen_csel(DisasContext *ctx, arg_csel *a)
 {
-    TCGv result = modified_source(
-        ctx, a->rr, a->mod == MOD_INVERT ? MOD_INVERT : MOD_NONE,
-        tcg_gen_neg_tl, 0);
+    bool negates = a->mod == MOD_INVERT && !DEPARTS(ctx, PLAIN_SELECT);
+    TCGv result = modified_source(ctx, a->rr, negates ? MOD_INVERT : MOD_NONE,
+                                  tcg_gen_neg_tl, 0);
 
-    tcg_gen_movcond_tl(TCG_COND_NE, result, source(ctx, a->rs),
-                       tcg_constant_tl(0), source(ctx, a->rl), result);
+    tcg_gen_movcond_tl(DEPARTS(ctx, OLD_SELECT) ? TCG_COND_EQ : TCG_COND_NE,
+                       result, source(ctx, a->rs), tcg_constant_tl(0),
+                       source(ctx, a->rl), result);
     set_dest(ctx, a->rd, result);
+}
+
+static void gen_addtpc(DisasContext *ctx, arg_d_i *a)
+{
+    uint64_t base = DEPARTS(ctx, PAGE_ADDTPC) ? deposit64(ctx->pc, 0, 12, 0)
+                                              : ctx->pc;
+
+    gen_constant(ctx, a, base + ((uint64_t)a->imm << 12));
 }
 
 TRANS(c_movi, gen_constant, a->imm)
 TRANS(lui, gen_constant, (uint64_t)a->imm << 12)
 TRANS(hl_lis, gen_constant, a->imm)
 TRANS(hl_liu, gen_constant, (uint32_t)a->imm)
-TRANS(hl_lui, gen_constant, (uint64_t)a->imm << 32)
-TRANS(addtpc, gen_constant, ctx->pc + ((uint64_t)a->imm << 12))
-TRANS(hl_addtpc, gen_constant, ctx->pc + ((uint64_t)a->imm << 12))
+TRANS(hl_lui, gen_constant,
+      DEPARTS(ctx, LOW_LUI) ? a->imm : (uint64_t)a->imm << 32)
+TRANS(addtpc, gen_addtpc)
+TRANS(hl_addtpc, gen_addtpc)
 TRANS(c_movr, gen_move, MO_64)
 TRANS(c_sext_b, gen_move, MO_SB)
 TRANS(c_sext_h, gen_move, MO_SW)

@@ -85,10 +85,28 @@ TRANS(clz, gen_field, gen_clz)
 TRANS(bcnt, gen_field, gen_count)
 TRANS(rev, gen_field, gen_reverse)
 
+/* D8: two older ways to name the @width bits above the low @width. */
+static void read_as_doubling(arg_insert *a)
+{
+    for (int width = 16; width <= 32; width += BITS_PER_BYTE) {
+        int bytes = width / BITS_PER_BYTE;
+
+        if ((a->last == bytes && a->first == bytes - 1) ||
+            (a->last == width && a->first == 2 * width - 1)) {
+            a->first = width;
+            a->last = 2 * width - 1;
+            return;
+        }
+    }
+}
+
 static void gen_insert(DisasContext *ctx, arg_insert *a)
 {
     TCGv result = tcg_temp_new();
 
+    if (DEPARTS(ctx, DOUBLING_BFI)) {
+        read_as_doubling(a);
+    }
     tcg_gen_rotri_tl(result, source(ctx, a->rl), a->first);
     tcg_gen_deposit_tl(result, result, source(ctx, a->rr), 0,
                        ((a->last - a->first) & 63) + 1);

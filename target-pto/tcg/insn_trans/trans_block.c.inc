@@ -87,6 +87,7 @@ static bool gen_transfer(DisasContext *ctx, uint64_t next, bool must_stay)
     TCGv target;
 
     if (!may_transfer(ctx) || (fixed && ctx->target == next)) {
+        gen_take_turn(ctx, false);
         close_block(ctx);
         return true;
     }
@@ -106,13 +107,14 @@ static bool gen_transfer(DisasContext *ctx, uint64_t next, bool must_stay)
     }
     close_block(ctx);
 
+    if (!fixed && must_stay) {
+        tcg_gen_brcondi_tl(TCG_COND_EQ, target, next, stay);
+        can_stay = true;
+    }
+    gen_take_turn(ctx, true);
     if (fixed) {
         gen_goto(ctx, ctx->target);
     } else {
-        if (must_stay) {
-            tcg_gen_brcondi_tl(TCG_COND_EQ, target, next, stay);
-            can_stay = true;
-        }
         gen_goto_indirect(ctx, target);
     }
     if (!can_stay) {
@@ -120,6 +122,7 @@ static bool gen_transfer(DisasContext *ctx, uint64_t next, bool must_stay)
         return false;
     }
     gen_set_label(stay);
+    gen_take_turn(ctx, false);
     if (ctx->counted) {
         /* What follows must not be counted on the way that has left. */
         ctx->base.is_jmp = DISAS_TOO_MANY;
@@ -212,17 +215,18 @@ TRANS_BOUNDARY(l_bstop, gen_stop)
 static void open_block(DisasContext *ctx, PTOBlockKind kind,
                        PTOBranch transfer, uint64_t target)
 {
+    bool no_target = kind == PTO_BLOCK_SYS && transfer == PTO_TRANSFER_FALL;
+
     /* A handler may have left parts of a block that is not open. */
     close_block(ctx);
     ctx->state |= R_STATE_OPEN_MASK | R_STATE_ADDRESSES_MASK |
                   R_STATE_FIXED_TARGET_MASK;
     SET_STATE(ctx, KIND, kind);
     SET_STATE(ctx, TRANSFER, transfer);
-    SET_STATE(ctx, TAKEN,
-              kind != PTO_BLOCK_SYS && transfer != PTO_TRANSFER_COND);
+    SET_STATE(ctx, TAKEN, !no_target && transfer != PTO_TRANSFER_COND);
     ctx->opened_here = true;
     ctx->bpc = ctx->pc;
-    ctx->target = kind == PTO_BLOCK_SYS ? 0 : target;
+    ctx->target = no_target ? 0 : target;
 }
 
 static bool start_fall(DisasContext *ctx, PTOBlockKind kind)
@@ -239,8 +243,8 @@ static void gen_start_fall(DisasContext *ctx, arg_start *a, PTOBlockKind kind)
     start_fall(ctx, kind);
 }
 
-static void gen_start_to(DisasContext *ctx, arg_start *a, PTOBlockKind kind,
-                         PTOBranch transfer)
+static void start_to(DisasContext *ctx, PTOBlockKind kind, PTOBranch transfer,
+                     int64_t offset)
 {
     if (!gen_commit(ctx, BY_START, NULL)) {
         return;
@@ -250,18 +254,26 @@ static void gen_start_to(DisasContext *ctx, arg_start *a, PTOBlockKind kind,
         end_at(ctx, ctx->pc);
         return;
     }
-    open_block(ctx, kind, transfer, halfwords_from(ctx->pc, a->imm));
+    open_block(ctx, kind, transfer, halfwords_from(ctx->pc, offset));
+}
+
+static void gen_start_to(DisasContext *ctx, arg_start *a, PTOBlockKind kind,
+                         PTOBranch transfer)
+{
+    start_to(ctx, kind, transfer, a->imm);
 }
 
 static TCGv inherited_target(DisasContext *ctx, PTOBranch transfer)
 {
+    /* C4 and D14 */
+    bool may_set_its_own = transfer == PTO_TRANSFER_IND
+                               ? ctx->cfg->compat || DEPARTS(ctx, MORE_STARTS)
+                               : DEPARTS(ctx, FREE_ICALL);
+
     if (ctx->resumed) {
         return cpu_bpcn;
     }
-    /* C4 */
-    require(ctx, pto_state_has_target(ctx->state) ||
-                 (ctx->cfg->compat && transfer == PTO_TRANSFER_IND),
-            PTO_REFUSE_NO_PREDECESSOR);
+    require(ctx, has_target(ctx) || may_set_its_own, PTO_REFUSE_NO_PREDECESSOR);
     return block_target(ctx);
 }
 
@@ -340,6 +352,13 @@ static void gen_start_tile(DisasContext *ctx, arg_tile_start *a,
 {
     PTOTileOp op = pto_op_decode(unit, a->selector);
 
+    if (DEPARTS(ctx, OLD_TILES)) {
+        /* This may be only the end of a block that goes elsewhere. */
+        if (gen_commit(ctx, BY_START, NULL)) {
+            refuse(ctx, PTO_REFUSE_OLD_TILES);
+        }
+        return;
+    }
     require(ctx, op != PTO_OP_NONE, PTO_REFUSE_RESERVED_OPERATION);
     require(ctx, ctx->cfg->handoff || !pto_op_is_handoff(op),
             PTO_REFUSE_NO_HANDOFF);

@@ -25,10 +25,13 @@ static TCGCond prepare_comparison(TCGCond cond, TCGv operands[2], TCGv left,
 static TCGv compared_source(DisasContext *ctx, unsigned selector, Modifier mod,
                             TCGCond cond)
 {
-    bool logical = cond == TCG_COND_TSTNE || cond == COND_OR;
+    static const Modifier old_order[] = { MOD_SW, MOD_UW, MOD_UW, MOD_NONE };
+    bool inverts = (cond == TCG_COND_TSTNE || cond == COND_OR) &&
+                   !DEPARTS(ctx, PLAIN_TEST);
 
-    return modified_source(ctx, selector, mod,
-                           logical ? tcg_gen_not_tl : tcg_gen_mov_tl, 0);
+    return modified_source(ctx, selector,
+                           DEPARTS(ctx, OLD_COMPARE) ? old_order[mod] : mod,
+                           inverts ? tcg_gen_not_tl : tcg_gen_mov_tl, 0);
 }
 
 static void gen_compare(DisasContext *ctx, unsigned rd, TCGCond cond, TCGv left,
@@ -59,10 +62,15 @@ static void gen_c_cmpi(DisasContext *ctx, arg_d_ri *a, TCGCond cond)
                 tcg_constant_tl(a->imm));
 }
 
+static bool in_conditional_block(DisasContext *ctx)
+{
+    return STATE(ctx, OPEN) && STATE(ctx, TRANSFER) == PTO_TRANSFER_COND;
+}
+
 static void begin_setc(DisasContext *ctx)
 {
     begin_scalar(ctx);
-    require(ctx, STATE(ctx, OPEN) && STATE(ctx, TRANSFER) == PTO_TRANSFER_COND,
+    require(ctx, in_conditional_block(ctx) || DEPARTS(ctx, STRAY_SETC),
             PTO_REFUSE_NOT_CONDITIONAL);
     require(ctx, !STATE(ctx, CONDITION_SET), PTO_REFUSE_SECOND_CONDITION);
 }
@@ -72,6 +80,9 @@ static void set_condition(DisasContext *ctx, TCGCond cond, TCGv left,
 {
     TCGv operands[2];
 
+    if (!in_conditional_block(ctx)) {
+        return;
+    }
     ctx->cond = prepare_comparison(cond, operands, left, right);
     ctx->cond_left = operands[0];
     ctx->cond_right = operands[1];
@@ -84,6 +95,12 @@ static void gen_setc(DisasContext *ctx, arg_rrm *a, TCGCond cond)
 {
     set_condition(ctx, cond, source(ctx, a->rl),
                   compared_source(ctx, a->rr, a->mod, cond));
+}
+
+/* It has no modifier, whatever a dialect makes of code 0. */
+static void gen_c_setc(DisasContext *ctx, arg_rr *a, TCGCond cond)
+{
+    set_condition(ctx, cond, source(ctx, a->rl), source(ctx, a->rr));
 }
 
 static void gen_setci(DisasContext *ctx, arg_ris *a, TCGCond cond)
@@ -111,12 +128,12 @@ TRANS_CONDITION(and, TCG_COND_TSTNE)
 TRANS_CONDITION(or, COND_OR)
 TRANS(c_cmp_eqi, gen_c_cmpi, TCG_COND_EQ)
 TRANS(c_cmp_nei, gen_c_cmpi, TCG_COND_NE)
-TRANS_SETC(c_setc_eq, gen_setc, TCG_COND_EQ)
-TRANS_SETC(c_setc_ne, gen_setc, TCG_COND_NE)
+TRANS_SETC(c_setc_eq, gen_c_setc, TCG_COND_EQ)
+TRANS_SETC(c_setc_ne, gen_c_setc, TCG_COND_NE)
 
 static void gen_setc_tgt(DisasContext *ctx, arg_r *a, bool only_once)
 {
-    require(ctx, pto_state_has_target(ctx->state), PTO_REFUSE_NO_TARGET);
+    require(ctx, has_target(ctx), PTO_REFUSE_NO_TARGET);
     require(ctx, !only_once || !STATE(ctx, TARGET_SET),
             PTO_REFUSE_SECOND_TARGET);
     tcg_gen_mov_tl(cpu_bpcn, source(ctx, a->rl));
@@ -148,6 +165,7 @@ TRANS(hl_setret, gen_setret)
 /* A jump leaves its block open, but is a place for an interrupt. */
 static void end_with_jump(DisasContext *ctx)
 {
+    gen_take_turn(ctx, true);
     SET_STATE(ctx, JUMPED, TB_FLAG(ctx, INTERRUPT));
     ctx->base.is_jmp = DISAS_NORETURN;
 }

@@ -5,58 +5,77 @@
 
 typedef void GenFloatUnary(TCGv, TCGv_env, TCGv);
 typedef void GenFloatBinary(TCGv, TCGv_env, TCGv, TCGv);
+typedef void GenFloatFused(TCGv, TCGv_env, TCGv, TCGv, TCGv, TCGv_i32);
+typedef void GenFloatToInteger(TCGv, TCGv_env, TCGv, TCGv_i32, TCGv_i32,
+                               TCGv_i32);
 
-/* The type field: 0 is 64 bits wide and 1 is 32. */
-static bool is_single(DisasContext *ctx, unsigned type)
+/* The type field. Each step halves the width. */
+typedef enum { DOUBLE, SINGLE, HALF, PRECISIONS } Precision;
+
+#define BY_PRECISION(Type, name)                                           \
+    ((Type *const[PRECISIONS]) {                                           \
+        gen_helper_##name##_d, gen_helper_##name##_s, gen_helper_##name##_h, \
+    })
+
+static const PTODataType float_types[PRECISIONS] = {
+    PTO_FP64, PTO_FP32, PTO_FP16,
+};
+
+static Precision precision(DisasContext *ctx, unsigned type)
 {
-    require(ctx, type <= 1, PTO_REFUSE_RESERVED_FIELD);
-    return type;
+    Precision last = DEPARTS(ctx, NARROW_TYPES) ? HALF : SINGLE; /* D11 */
+
+    require(ctx, type <= last, PTO_REFUSE_RESERVED_FIELD);
+    return MIN(type, last);
 }
 
-static void gen_float1(DisasContext *ctx, arg_float *a, GenFloatUnary *fp64,
-                       GenFloatUnary *fp32)
+static void gen_float1(DisasContext *ctx, arg_float *a,
+                       GenFloatUnary *const *operations)
 {
-    GenFloatUnary *operation = is_single(ctx, a->type) ? fp32 : fp64;
+    GenFloatUnary *operation = operations[precision(ctx, a->type)];
     TCGv result = tcg_temp_new();
 
     operation(result, tcg_env, source(ctx, a->rl));
     set_dest(ctx, a->rd, result);
 }
 
-static void gen_float2(DisasContext *ctx, arg_float *a, GenFloatBinary *fp64,
-                       GenFloatBinary *fp32)
+static void gen_float2(DisasContext *ctx, arg_float *a,
+                       GenFloatBinary *const *operations)
 {
-    GenFloatBinary *operation = is_single(ctx, a->type) ? fp32 : fp64;
+    GenFloatBinary *operation = operations[precision(ctx, a->type)];
     TCGv result = tcg_temp_new();
 
     operation(result, tcg_env, source(ctx, a->rl), source(ctx, a->rr));
     set_dest(ctx, a->rd, result);
 }
 
-#define TRANS_FLOAT(NAME, FUNC) \
-    TRANS(NAME, FUNC, gen_helper_##NAME##_d, gen_helper_##NAME##_s)
+#define TRANS_FLOAT1(NAME) \
+    TRANS(NAME, gen_float1, BY_PRECISION(GenFloatUnary, NAME))
+#define TRANS_FLOAT2(NAME) \
+    TRANS(NAME, gen_float2, BY_PRECISION(GenFloatBinary, NAME))
 
-TRANS_FLOAT(fsqrt, gen_float1)
-TRANS_FLOAT(frecip, gen_float1)
-TRANS_FLOAT(fexp, gen_float1)
-TRANS_FLOAT(fadd, gen_float2)
-TRANS_FLOAT(fsub, gen_float2)
-TRANS_FLOAT(fmul, gen_float2)
-TRANS_FLOAT(fdiv, gen_float2)
-TRANS_FLOAT(fmin, gen_float2)
-TRANS_FLOAT(fmax, gen_float2)
-TRANS_FLOAT(feq, gen_float2)
-TRANS_FLOAT(fne, gen_float2)
-TRANS_FLOAT(flt, gen_float2)
-TRANS_FLOAT(fge, gen_float2)
-TRANS_FLOAT(feqs, gen_float2)
-TRANS_FLOAT(fnes, gen_float2)
-TRANS_FLOAT(flts, gen_float2)
-TRANS_FLOAT(fges, gen_float2)
+TRANS_FLOAT1(fsqrt)
+TRANS_FLOAT1(frecip)
+TRANS_FLOAT1(fexp)
+TRANS_FLOAT2(fadd)
+TRANS_FLOAT2(fsub)
+TRANS_FLOAT2(fmul)
+TRANS_FLOAT2(fdiv)
+TRANS_FLOAT2(fmin)
+TRANS_FLOAT2(fmax)
+TRANS_FLOAT2(feq)
+TRANS_FLOAT2(fne)
+TRANS_FLOAT2(flt)
+TRANS_FLOAT2(fge)
+TRANS_FLOAT2(feqs)
+TRANS_FLOAT2(fnes)
+TRANS_FLOAT2(flts)
+TRANS_FLOAT2(fges)
 
 static void gen_fabs(DisasContext *ctx, arg_float *a)
 {
-    uint64_t magnitude = is_single(ctx, a->type) ? INT32_MAX : INT64_MAX;
+    uint64_t magnitude =
+        MAKE_64BIT_MASK(0, (64 >> precision(ctx, a->type)) - 1);
 
     gen_binary(ctx, a->rd, source(ctx, a->rl), tcg_constant_tl(magnitude), FULL,
                tcg_gen_and_tl);
@@ -66,8 +85,8 @@ TRANS(fabs, gen_fabs)
 
 static void gen_fused(DisasContext *ctx, arg_float *a, int negate)
 {
-    typeof(gen_helper_fmadd_d) *operation =
-        is_single(ctx, a->type) ? gen_helper_fmadd_s : gen_helper_fmadd_d;
+    GenFloatFused *operation =
+        BY_PRECISION(GenFloatFused, fmadd)[precision(ctx, a->type)];
     TCGv result = tcg_temp_new();
 
     operation(result, tcg_env, source(ctx, a->rl), source(ctx, a->rr),
@@ -82,43 +101,68 @@ TRANS(fnmsub, gen_fused, float_muladd_negate_product)
 
 /* Conversions */
 
-static void gen_to_float(DisasContext *ctx, arg_convert *a, PTODataType from)
+static PTODataType float_result(DisasContext *ctx, unsigned code)
 {
-    bool single = is_single(ctx, a->type);
-    TCGv value = tcg_temp_new();
-
-    require(ctx, pto_type_kind(a->to) == PTO_KIND_FLOAT,
-            PTO_REFUSE_RESERVED_TYPE);
-    tcg_gen_ext_tl(value, source(ctx, a->rl),
-                   !single ? MO_64 : from == PTO_S64 ? MO_SL : MO_UL);
-    if (single && from == PTO_FP64) {
-        from = PTO_FP32;
+    if (DEPARTS(ctx, NARROW_TYPES) && code <= PRECISIONS) {
+        /* The last is an 8-bit format, and nothing says which. */
+        return float_types[precision(ctx, code)];
     }
-    gen_helper_fcvt(value, tcg_env, value, tcg_constant_i32(a->to),
+    require(ctx, pto_type_kind(code) == PTO_KIND_FLOAT,
+            PTO_REFUSE_RESERVED_TYPE);
+    return code;
+}
+
+static void gen_to_float(DisasContext *ctx, arg_convert *a, PTODataType from,
+                         MemOp sign)
+{
+    PTODataType to = float_result(ctx, a->to);
+    TCGv value = extended(source(ctx, a->rl), (MO_64 - a->type) | sign);
+
+    gen_helper_fcvt(value, tcg_env, value, tcg_constant_i32(to),
                     tcg_constant_i32(from));
     set_dest(ctx, a->rd, value);
 }
 
-TRANS(fcvt, gen_to_float, PTO_FP64)
-TRANS(scvtf, gen_to_float, PTO_S64)
-TRANS(ucvtf, gen_to_float, PTO_U64)
+static void gen_from_float(DisasContext *ctx, arg_convert *a)
+{
+    gen_to_float(ctx, a, float_types[precision(ctx, a->type)], 0);
+}
+
+static void gen_from_integer(DisasContext *ctx, arg_convert *a, MemOp sign)
+{
+    /* D10 */
+    require(ctx, a->type <= SINGLE || DEPARTS(ctx, NARROW_TYPES),
+            PTO_REFUSE_RESERVED_FIELD);
+    gen_to_float(ctx, a, sign ? PTO_S64 : PTO_U64, sign);
+}
+
+TRANS(fcvt, gen_from_float)
+TRANS(scvtf, gen_from_integer, MO_SIGN)
+TRANS(ucvtf, gen_from_integer, 0)
 
 /* Codes 0 to 7 are unsigned and 8 to 14 signed; each step halves the width. */
 FIELD(INTEGER_CODE, HALVINGS, 0, 3)
 FIELD(INTEGER_CODE, SIGNED, 3, 1)
 #define LAST_INTEGER_CODE 14
 
+/* D9: 4 to 7 stand for 8 to 11. */
+static unsigned integer_code(DisasContext *ctx, unsigned code)
+{
+    return DEPARTS(ctx, NARROW_TYPES) && code / 4 == 1 ? code + 4 : code;
+}
+
 static void gen_to_integer(DisasContext *ctx, arg_convert *a,
                            PTORounding rounding)
 {
-    typeof(gen_helper_ftoi_d) *operation =
-        is_single(ctx, a->type) ? gen_helper_ftoi_s : gen_helper_ftoi_d;
-    unsigned width = MAX(64 >> FIELD_EX32(a->to, INTEGER_CODE, HALVINGS), 1);
+    GenFloatToInteger *operation =
+        BY_PRECISION(GenFloatToInteger, ftoi)[precision(ctx, a->type)];
+    unsigned code = integer_code(ctx, a->to);
+    unsigned width = MAX(64 >> FIELD_EX32(code, INTEGER_CODE, HALVINGS), 1);
     TCGv result = tcg_temp_new();
 
-    require(ctx, a->to <= LAST_INTEGER_CODE, PTO_REFUSE_RESERVED_TYPE);
+    require(ctx, code <= LAST_INTEGER_CODE, PTO_REFUSE_RESERVED_TYPE);
     operation(result, tcg_env, source(ctx, a->rl), tcg_constant_i32(width),
-              tcg_constant_i32(FIELD_EX32(a->to, INTEGER_CODE, SIGNED)),
+              tcg_constant_i32(FIELD_EX32(code, INTEGER_CODE, SIGNED)),
               tcg_constant_i32(rounding));
     set_dest(ctx, a->rd, result);
 }

@@ -115,6 +115,7 @@ static void gen_frame(DisasContext *ctx, arg_frame *a, PTOFrameKind kind)
     }
 
     if (kind == PTO_FRET_RA || kind == PTO_FRET_STK) {
+        gen_take_turn(ctx, true);
         gen_goto_indirect(ctx, target);
         ctx->base.is_jmp = DISAS_NORETURN;
     }

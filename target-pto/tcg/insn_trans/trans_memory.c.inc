@@ -109,7 +109,9 @@ static void gen_store(DisasContext *ctx, unsigned rd, TCGv value, TCGv value2,
 static TCGv index_source(DisasContext *ctx, unsigned selector, Modifier mod,
                          unsigned shift)
 {
-    return modified_source(ctx, selector, mod, tcg_gen_neg_tl, shift);
+    return modified_source(
+        ctx, selector, mod,
+        DEPARTS(ctx, PLAIN_INDEX) ? tcg_gen_mov_tl : tcg_gen_neg_tl, shift);
 }
 
 static TCGv displacement(int64_t imm, Scaling scaling, MemOp op)
@@ -117,9 +119,11 @@ static TCGv displacement(int64_t imm, Scaling scaling, MemOp op)
     return tcg_constant_tl((uint64_t)imm << scale_of(scaling, op));
 }
 
-static TCGv pc_relative(DisasContext *ctx, int64_t words)
+static TCGv pc_relative(DisasContext *ctx, int64_t offset)
 {
-    return tcg_constant_tl(ROUND_DOWN(ctx->pc, 4) + words * 4);
+    return tcg_constant_tl(DEPARTS(ctx, BYTE_PCR)
+                               ? ctx->pc + offset
+                               : ROUND_DOWN(ctx->pc, 4) + offset * 4);
 }
 
 static void gen_load_r(DisasContext *ctx, arg_load_r *a, MemOp op,

@@ -13,11 +13,6 @@ FIELD(LSR_CONTROL, TRANSFER, 4, 3)
 FIELD(LSR_CONTROL, TAKEN, 7, 1)
 FIELD(LSR_CONTROL, ATTRIBUTES, 8, 5)
 
-static bool in_block(DisasContext *ctx, PTOBlockKind kind)
-{
-    return STATE(ctx, OPEN) && STATE(ctx, KIND) == kind;
-}
-
 static void begin_system(DisasContext *ctx)
 {
     begin_scalar(ctx);
@@ -34,8 +29,18 @@ static void begin_relaxed_system(DisasContext *ctx)
     }
 }
 
+/* D15 */
+static void begin_register_access(DisasContext *ctx)
+{
+    if (DEPARTS(ctx, LOOSE_SYSTEM) && in_block(ctx, PTO_BLOCK_FP)) {
+        begin_scalar(ctx);
+    } else {
+        begin_relaxed_system(ctx);
+    }
+}
+
 #define TRANS_SYSTEM(...) TRANS_AFTER(begin_system, __VA_ARGS__)
-#define TRANS_RELAXED(...) TRANS_AFTER(begin_relaxed_system, __VA_ARGS__)
+#define TRANS_SYSREG(...) TRANS_AFTER(begin_register_access, __VA_ARGS__)
 
 static TCGv_i32 begin_sysreg(DisasContext *ctx, unsigned address, bool write)
 {
@@ -93,12 +98,12 @@ static void gen_ssrswap(DisasContext *ctx, arg_d_ri *a)
     set_dest(ctx, a->rd, old);
 }
 
-TRANS_RELAXED(ssrget, gen_ssrget)
-TRANS_RELAXED(hl_ssrget, gen_ssrget)
-TRANS_RELAXED(c_ssrget, gen_c_ssrget)
-TRANS_RELAXED(ssrset, gen_ssrset)
-TRANS_RELAXED(hl_ssrset, gen_ssrset)
-TRANS_RELAXED(ssrswap, gen_ssrswap)
+TRANS_SYSREG(ssrget, gen_ssrget)
+TRANS_SYSREG(hl_ssrget, gen_ssrget)
+TRANS_SYSREG(c_ssrget, gen_c_ssrget)
+TRANS_SYSREG(ssrset, gen_ssrset)
+TRANS_SYSREG(hl_ssrset, gen_ssrset)
+TRANS_SYSREG(ssrswap, gen_ssrswap)
 
 static TCGv block_target(DisasContext *ctx)
 {
@@ -119,7 +124,7 @@ static TCGv block_control_word(DisasContext *ctx)
     uint64_t known = FIELD_DP64(0, LSR_CONTROL, KIND, STATE(ctx, KIND));
     TCGv word = tcg_temp_new(), attributes = tcg_temp_new();
 
-    if (pto_state_has_target(ctx->state)) {
+    if (has_target(ctx)) {
         known = FIELD_DP64(known, LSR_CONTROL, TRANSFER, STATE(ctx, TRANSFER));
         tcg_gen_deposit_tl(word, tcg_constant_tl(known),
                            STATE(ctx, CONDITION_SET)
@@ -149,7 +154,7 @@ static void gen_lsrget(DisasContext *ctx, arg_d_i *a)
         tcg_gen_ld_tl(value, ENV(block.bpc));
         break;
     case LSR_BPCN:
-        require(ctx, pto_state_has_target(ctx->state), PTO_REFUSE_NO_TARGET);
+        require(ctx, has_target(ctx), PTO_REFUSE_NO_TARGET);
         value = block_target(ctx);
         break;
     case LSR_CONTROL:
@@ -182,6 +187,7 @@ static void gen_acrc(DisasContext *ctx, arg_i *a)
 static void gen_acre(DisasContext *ctx, arg_i *a)
 {
     require(ctx, a->imm <= 1, PTO_REFUSE_RESERVED_FIELD);
+    gen_take_turn(ctx, true);
     begin_request(ctx);
     gen_helper_acre(tcg_env);
     tcg_gen_exit_tb(NULL, 0);
@@ -203,7 +209,7 @@ static void gen_assert(DisasContext *ctx, arg_r *a)
     gen_set_label(holds);
 }
 
-TRANS_RELAXED(acrc, gen_acrc)
+TRANS_AFTER(begin_relaxed_system, acrc, gen_acrc)
 TRANS_SYSTEM(acre, gen_acre)
 TRANS_SYSTEM(ebreak, gen_ebreak)
 TRANS_SYSTEM(c_ebreak, gen_ebreak)

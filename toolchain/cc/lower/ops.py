@@ -5,15 +5,17 @@ import enum
 from typing import NamedTuple
 
 from ...asm.expr import signed
+from ...isa import tables
 
-ARGUMENTS = tuple(f'a{n}' for n in range(8))
-# In the order of their numbers, which is that of a frame's slots.
-SAVED = ('ra', *(f's{n}' for n in range(9)))
-REGISTERS = ('sp', *ARGUMENTS, *SAVED, 'x0', 'x1', 'x2', 'x3')
-LOST_IN_CALL = frozenset(REGISTERS) - {'sp', *SAVED[1:]}
 # clang's name for each register that it may use.
-FROM_RISCV = {**{name: name for name in ('zero', *REGISTERS[:-4])},
-              **{f't{n}': f'x{n}' for n in range(4)}}
+FROM_RISCV = {register.riscv_name: register.name
+              for register in tables.registers()}
+# In the order of their numbers, which is that of a frame's slots.
+REGISTERS = tuple(name for name in FROM_RISCV.values() if name != 'zero')
+ARGUMENTS = tuple(name for name in REGISTERS if name[0] == 'a')
+SAVED = ('ra', *(name for name in REGISTERS
+                 if name[0] == 's' and name != 'sp'))
+LOST_IN_CALL = frozenset(REGISTERS) - {'sp', *SAVED[1:]}
 
 SIZES = {'b': 1, 'h': 2, 'w': 4, 'd': 8}
 LOADS = ('lb', 'lbu', 'lh', 'lhu', 'lw', 'lwu', 'ld')
