@@ -90,7 +90,7 @@ static bool check_fits(PTOVirtState *s, const GArray *free, hwaddr base,
     if (!range_holds(&ram, base, size)) {
         error_setg(errp, "too large: %s do not fit in %s of RAM (see -m)",
                    what, ram_size);
-    } else if (find_range(s->usable_ram, base, size) < 0) {
+    } else if (!pto_virt_is_ram(s, base, size)) {
         error_setg(errp, "too large or misplaced: %s overlap a device", what);
     } else if (find_range(free, base, size) < 0) {
         error_setg(errp, "%s overlap the -bios image", what);
@@ -115,7 +115,8 @@ static void add_symbols(const PTOImage *image)
     for (int i = 0; i < symbols->len; i++) {
         const PTOSymbol *symbol = &g_array_index(symbols, PTOSymbol, i);
 
-        if (symbol->address < symbol->limit) {
+        if (symbol->address < symbol->limit &&
+            !g_str_has_prefix(symbol->name, ".L")) {
             pto_symbol_add(symbol->name, symbol->address, symbol->limit);
         }
     }
@@ -144,7 +145,7 @@ static bool load_executable(PTOVirtState *s, GArray *free,
         g_array_append_val(s->boot.zero_filled, zeros);
     }
     add_symbols(image);
-    if (find_range(s->usable_ram, image->entry, 2) < 0) {
+    if (!pto_virt_is_ram(s, image->entry, 2)) {
         error_setg(errp, "its entry point 0x%" PRIx64 " is not in RAM",
                    image->entry);
         return false;
@@ -219,6 +220,11 @@ static bool load_images(PTOVirtState *s, Error **errp)
         return place_stacks(s, free, errp);
     }
     return true;
+}
+
+bool pto_virt_is_ram(PTOVirtState *s, hwaddr base, uint64_t size)
+{
+    return find_range(s->usable_ram, base, size) >= 0;
 }
 
 void pto_virt_clear_ram(hwaddr base, uint64_t size)

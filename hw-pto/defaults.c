@@ -14,6 +14,8 @@
 #include "hw/core/generic-loader.h"
 #include "cpu.h"
 #include "isa/origin.h"
+#include "observe/origin.h"
+#include "process.h"
 #include "virt.h"
 
 /* Apart from the system's QEMU, whose own directory this one may share. */
@@ -85,8 +87,7 @@ static bool follow_file(Choosing *choosing, const char *name, PTOSpan file,
         warn_report("%s: %s", name, remark);
     }
     s->isa = isa;
-    g_free(s->compiler);
-    s->compiler = pto_file_compiler(file, &isa);
+    pto_origin_set_compiler(pto_file_compiler(file, &isa));
     g_free(choosing->by);
     choosing->by = g_strdup(name);
     return true;
@@ -131,7 +132,6 @@ static bool choose_isa(PTOVirtState *s, Error **errp)
 static uint64_t fit_process_image(PTOImage *program)
 {
     const MemMapEntry *last_device = &pto_virt_memmap[VIRT_DEVICES - 1];
-    uint64_t end = last_device->base + last_device->size;
 
     for (int i = 0; i < program->segments->len; i++) {
         PTOSegment *segment = &g_array_index(program->segments, PTOSegment, i);
@@ -139,11 +139,10 @@ static uint64_t fit_process_image(PTOImage *program)
         if (segment->size >= ENDLESS_SEGMENT) {
             segment->size = segment->contents.size;
         }
-        if (MAX(segment->address, segment->size) < MAX_PROCESS_IMAGE) {
-            end = MAX(end, segment->address + segment->size);
-        }
     }
-    return ROUND_UP(end, 256 * MiB);
+    return ROUND_UP(CLAMP(pto_image_end(program),
+                          last_device->base + last_device->size,
+                          MAX_PROCESS_IMAGE), 256 * MiB);
 }
 
 static bool is_given(const QDict *given, const char *name)
@@ -181,7 +180,8 @@ static void size_process(PTOVirtState *s, const QDict *given)
     MachineState *ms = MACHINE(s);
     uint64_t image_end = fit_process_image(s->images[VIRT_KERNEL]);
 
-    if (pto_isa_dialect(&s->isa)->runs_on_a_core && !is_given(given, "smp")) {
+    if (pto_isa_dialect(&s->isa)->runs_on_a_core && !is_given(given, "smp") &&
+        pto_process_wants_core(s->images[VIRT_KERNEL])) {
         ms->smp.cpus = ms->smp.max_cpus = ms->smp.cores = PTO_PES_PER_CORE;
     }
     /* A memory backend overrides this. */

@@ -273,7 +273,20 @@ bool pto_image_read_executable(PTOImage *image, Error **errp)
            check_sections(image->file, errp);
 }
 
-static void add_symbol(GArray *symbols, PTOSpan file, PTOSpan entry, PTOSpan names)
+uint64_t pto_image_end(const PTOImage *image)
+{
+    uint64_t end = 0;
+
+    for (int i = 0; i < image->segments->len; i++) {
+        PTOSegment *segment = &g_array_index(image->segments, PTOSegment, i);
+
+        end = MAX(end, segment->address + segment->size);
+    }
+    return end;
+}
+
+static void add_symbol(GArray *symbols, PTOSpan file, PTOSpan entry,
+                       PTOSpan names)
 {
     PTOSpan section = pto_elf_section(file, SYM(entry, st_shndx));
     PTOSymbol symbol = {
@@ -309,4 +322,16 @@ GArray *pto_image_symbols(const PTOImage *image)
         }
     }
     return symbols;
+}
+
+const PTOSymbol *pto_symbols_find(const GArray *symbols, const char *name)
+{
+    for (int i = 0; i < symbols->len; i++) {
+        const PTOSymbol *symbol = &g_array_index(symbols, PTOSymbol, i);
+
+        if (g_str_equal(symbol->name, name)) {
+            return symbol;
+        }
+    }
+    return NULL;
 }

@@ -37,6 +37,9 @@ bool pto_image_is_elf(const PTOImage *image);
  */
 bool pto_image_read_executable(PTOImage *image, Error **errp);
 
+/* The address after its highest segment. */
+uint64_t pto_image_end(const PTOImage *image);
+
 typedef struct PTOSymbol {
     const char *name;
     uint64_t address, size;
@@ -45,5 +48,7 @@ typedef struct PTOSymbol {
 
 /* The PTOSymbols that name an address in an executable. */
 GArray *pto_image_symbols(const PTOImage *image);
+/* The first of them with this name, or NULL. */
+const PTOSymbol *pto_symbols_find(const GArray *symbols, const char *name);
 
 #endif

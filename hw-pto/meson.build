@@ -8,7 +8,10 @@ pto_board_ss.add(when: 'CONFIG_PTO_VIRT', if_true: files(
   'defaults.c',
   'doorbell.c',
   'fdt.c',
+  'heap.c',
   'image.c',
+  'process.c',
+  'results.c',
   'virt.c',
 ))
 subdir('host')

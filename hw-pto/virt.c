@@ -22,6 +22,8 @@
 #include "console.h"
 #include "core.h"
 #include "doorbell.h"
+#include "process.h"
+#include "results.h"
 #include "system/lockstep.h"
 #include "virt.h"
 
@@ -209,6 +211,8 @@ static void virt_init(MachineState *ms)
     virt_create_ram(s);
     virt_create_devices(s);
     pto_virt_boot(s, &error_fatal);
+    pto_process_init(s, &error_fatal);
+    pto_results_init(s, &error_fatal);
 
     s->machine_done.notify = virt_machine_done;
     qemu_add_machine_init_done_notifier(&s->machine_done);
@@ -330,6 +334,7 @@ static void virt_class_init(ObjectClass *oc, void *data)
     mc->no_floppy = true;
     mc->no_parallel = true;
 
+    pto_results_add_properties(oc);
     pto_host_add_properties(oc, offsetof(PTOVirtState, host));
 
     object_class_property_add(oc, "tile-capacity", "size",

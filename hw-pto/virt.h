@@ -55,7 +55,6 @@ struct PTOVirtState {
     GArray *usable_ram; /* MemMapEntry: RAM less the devices, ascending */
     PTOImage *images[VIRT_IMAGES];
     PTOIsa isa;
-    char *compiler; /* whose dialect that is */
     PTOBootInfo boot;
     PTOHostOptions host;
     Notifier machine_done;
@@ -76,6 +75,7 @@ bool pto_virt_runs_process(PTOVirtState *s);
 
 /* boot.c: load the images and the ROM, and start the PEs at each reset. */
 bool pto_virt_boot(PTOVirtState *s, Error **errp);
+bool pto_virt_is_ram(PTOVirtState *s, hwaddr base, uint64_t size);
 /* Leaves alone the pages that are zero, so that they cost the host nothing. */
 void pto_virt_clear_ram(hwaddr base, uint64_t size);
 

@@ -14,6 +14,7 @@ DEF_HELPER_FLAGS_3(header_command, TCG_CALL_NO_WG, void, env, i64, i64)
 DEF_HELPER_FLAGS_2(bundle, TCG_CALL_NO_WG, void, env, cptr)
 DEF_HELPER_2(commit, void, env, i64)
 DEF_HELPER_1(breakpoint, noreturn, env)
+DEF_HELPER_1(stop, noreturn, env)
 DEF_HELPER_1(resume, noreturn, env)
 
 /* frame_helper.c */

@@ -26,6 +26,11 @@ void pto_note_lost_output(int error)
     if (!output_lost) {
         error_report("the console's output is lost: %s", strerror(error));
     }
+    pto_note_failure();
+}
+
+void pto_note_failure(void)
+{
     output_lost = true;
 }
 

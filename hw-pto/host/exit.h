@@ -10,6 +10,8 @@ void pto_exit_strictly(void);
 
 /* Output was lost and the guest does not know, so the status cannot be 0. */
 void pto_note_lost_output(int error);
+/* The same, where the caller has said what was lost. */
+void pto_note_failure(void);
 
 /* A write of the guest's failed with EPIPE. */
 void pto_note_broken_pipe(int fd);

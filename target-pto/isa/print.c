@@ -184,3 +184,12 @@ void pto_insn_text(PTOInsnText *result, const PTOIsa *isa, uint64_t pc,
     }
     g_strlcpy(result->text, out->str, sizeof(result->text));
 }
+
+bool pto_insn_commits(const PTOIsa *isa, bool compat, uint64_t insn)
+{
+    PTOInsnText printed;
+
+    pto_insn_text(&printed, isa, 0, insn);
+    return printed.role == PTO_ROLE_START ||
+           (printed.role == PTO_ROLE_COMMAND && compat);
+}

@@ -32,4 +32,7 @@ typedef struct PTOInsnText {
 void pto_insn_text(PTOInsnText *result, const PTOIsa *isa, uint64_t pc,
                    uint64_t insn);
 
+/* Whether it begins by committing an open block. */
+bool pto_insn_commits(const PTOIsa *isa, bool compat, uint64_t insn);
+
 #endif

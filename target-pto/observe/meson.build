@@ -1,4 +1,5 @@
 pto_ss.add(files(
+  'origin.c',
   'report.c',
   'symbols.c',
 ))

@@ -7,6 +7,7 @@
 #include "qemu/log.h"
 #include "cpu.h"
 #include "disas.h"
+#include "observe/origin.h"
 #include "observe/report.h"
 #include "pe/memory.h"
 #include "observe/symbols.h"
@@ -39,11 +40,8 @@ uint64_t pto_peek_insn(CPUPTOState *env, uint64_t pc)
 
 bool pto_commits_first(CPUPTOState *env, uint64_t pc)
 {
-    PTOInsnText insn;
-
-    pto_insn_text(&insn, &pto_config(env)->isa, pc, pto_peek_insn(env, pc));
-    return insn.role == PTO_ROLE_START ||
-           (insn.role == PTO_ROLE_COMMAND && pto_config(env)->compat);
+    return pto_insn_commits(&pto_config(env)->isa, pto_config(env)->compat,
+                            pto_peek_insn(env, pc));
 }
 
 static bool is_fetchable(CPUPTOState *env, uint64_t pc)
@@ -95,6 +93,7 @@ static char *describe(CPUPTOState *env, const char *what)
         g_string_append(text, "\n     ra is ");
         pto_append_address(text, env->gpr[PTO_REG_RA]);
     }
+    pto_append_origin(text, &pto_config(env)->isa, pto_peek_insn(env, env->pc));
     return g_string_free(text, false);
 }
 

@@ -6,6 +6,7 @@
 #define PTO_PE_CONFIG_H
 
 #include "isa/isa.h"
+#include "pe/pe.h"
 
 typedef struct PTOKernels PTOKernels;
 
@@ -18,6 +19,10 @@ typedef struct PTOConfig {
     int kernel_path; /* PTOKernelPath */
     const PTOKernels *kernels;
     int32_t *blocks_in_turn; /* counts down, if the PEs are in lockstep */
+
+    /* If there is a @stop, it takes the place of the code at this address. */
+    uint64_t stop_address;
+    void (*stop)(CPUPTOState *env) G_GNUC_NORETURN;
 } PTOConfig;
 
 #endif

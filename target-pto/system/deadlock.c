@@ -93,6 +93,24 @@ static bool find_deadlock(char *report, int size)
     return true;
 }
 
+/* The others may be parked, and never get to the board's stop-at. */
+static bool reached_stop(void)
+{
+    bool reached = false;
+    CPUState *cs;
+
+    CPU_FOREACH(cs) {
+        const PTOConfig *cfg = pto_config(cpu_env(cs));
+
+        if (cpu_env(cs)->wait == PTO_WAIT_COLLECTIVE) {
+            return false;
+        }
+        reached |= cfg->stop && cpu_env(cs)->pc == cfg->stop_address &&
+                   cpu_env(cs)->wait == PTO_WAIT_RESET;
+    }
+    return reached;
+}
+
 static void __attribute__((noinline)) report_if_deadlocked(CPUPTOState *env)
 {
     char report[REPORT_MAX]; /* on the stack, since nothing would free it */
@@ -101,7 +119,12 @@ static void __attribute__((noinline)) report_if_deadlocked(CPUPTOState *env)
     if (!bql_locked()) {
         bql_lock();
     }
-    if (find_deadlock(report, sizeof(report))) {
+    if (!find_deadlock(report, sizeof(report))) {
+        return;
+    }
+    if (reached_stop()) {
+        pto_end_machine(EXIT_SUCCESS);
+    } else {
         pto_stop_machine(env, 0, "deadlock: every PE waits, and nothing can "
                          "wake one%s", report);
     }

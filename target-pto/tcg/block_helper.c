@@ -71,6 +71,11 @@ void helper_breakpoint(CPUPTOState *env)
     cpu_loop_exit_restore(env_cpu(env), GETPC());
 }
 
+void helper_stop(CPUPTOState *env)
+{
+    pto_config(env)->stop(env);
+}
+
 /* Leave a translation block without that being the end of a single step. */
 void helper_resume(CPUPTOState *env)
 {

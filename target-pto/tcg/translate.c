@@ -16,6 +16,7 @@
 #include "exec/translation-block.h"
 #include "exec/translator.h"
 #include "fpu/softfloat.h"
+#include "isa/print.h"
 #include "numeric/element.h"
 #include "tcg/tcg-op.h"
 #include "tile/bundle.h"
@@ -490,6 +491,18 @@ static bool decode_release(DisasContext *ctx, uint64_t insn, unsigned length)
     }
 }
 
+/* The instruction may be reached only to commit a block that goes elsewhere. */
+static void gen_stop_here(DisasContext *ctx, uint64_t insn)
+{
+    if (!pto_insn_commits(&ctx->cfg->isa, ctx->cfg->compat, insn) ||
+        gen_commit(ctx, BY_START, NULL)) {
+        translator_io_start(&ctx->base);
+        sync_state(ctx);
+        gen_helper_stop(tcg_env);
+        ctx->base.is_jmp = DISAS_NORETURN;
+    }
+}
+
 static bool decode(DisasContext *ctx, CPUPTOState *env)
 {
     uint64_t insn = translator_lduw(env, &ctx->base, ctx->pc);
@@ -501,6 +514,10 @@ static bool decode(DisasContext *ctx, CPUPTOState *env)
     }
     ctx->base.pc_next = ctx->pc + length;
 
+    if (ctx->cfg->stop && ctx->pc == ctx->cfg->stop_address) {
+        gen_stop_here(ctx, insn);
+        return true;
+    }
     return decode_release(ctx, insn, length) ||
            (DEPARTS(ctx, MORE_STARTS) && decode_dialects(ctx, insn));
 }
