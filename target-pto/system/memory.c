@@ -130,22 +130,40 @@ open_window(CPUPTOState *env, uint64_t address)
     return window;
 }
 
-/* NULL unless @address is writable RAM. */
-static inline Window *find_window(CPUPTOState *env, uint64_t address)
+static Window *known_window(CPUPTOState *env, uint64_t address)
 {
     Window *window = env->windows->window;
 
-    for (Window *end = window + WINDOWS; window < end; window++) {
+    do {
         if (likely(address - window->start < window->size)) {
             return window;
         }
-    }
-    return open_window(env, address);
+    } while (++window < env->windows->window + WINDOWS);
+    return NULL;
+}
+
+/* NULL unless @address is writable RAM. */
+static Window *find_window(CPUPTOState *env, uint64_t address)
+{
+    return known_window(env, address) ?: open_window(env, address);
 }
 
 static uint64_t rest_of_window(const Window *window, uint64_t address)
 {
     return window->size - (address - window->start);
+}
+
+static uint8_t *in_window(const Window *window, uint64_t address,
+                          uint64_t length)
+{
+    return window && length <= rest_of_window(window, address)
+               ? window->cache.ptr + (address - window->start) : NULL;
+}
+
+static __attribute__((noinline)) uint8_t *
+in_new_window(CPUPTOState *env, uint64_t address, uint64_t length)
+{
+    return in_window(open_window(env, address), address, length);
 }
 
 uint8_t *pto_memory_plain(CPUPTOState *env, uint64_t address, uint64_t length)
@@ -156,10 +174,12 @@ uint8_t *pto_memory_plain(CPUPTOState *env, uint64_t address, uint64_t length)
                  pto_is_traced(env))) {
         return NULL;
     }
-    window = find_window(env, address);
-    return window && length <= rest_of_window(window, address)
-               ? window->cache.ptr + (address - window->start) : NULL;
+    window = known_window(env, address);
+    return likely(window) ? in_window(window, address, length)
+                          : in_new_window(env, address, length);
 }
+
+/* Stores */
 
 /* The TLB is quicker than the bitmaps of dirty pages. */
 static bool tlb_covers(CPUPTOState *env, uint64_t address, uint64_t length)
@@ -192,11 +212,21 @@ void pto_memory_written(CPUPTOState *env, uint64_t address, uint64_t length)
     }
 }
 
+/* A clean page holds code, or has been sent in a migration. */
+static bool __attribute__((noinline))
+has_clean_page(CPUPTOState *env, uint64_t address, uint64_t length)
+{
+    const Window *window = find_window(env, address);
+    MemoryRegion *mr = window->cache.mrs.mr;
+
+    return cpu_physical_memory_range_includes_clean(
+        memory_region_get_ram_addr(mr) + window->cache.xlat +
+            (address - window->start),
+        length, memory_region_get_dirty_log_mask(mr));
+}
+
 bool pto_memory_tracked(CPUPTOState *env, uint64_t address, uint64_t length)
 {
-    const Window *window;
-    MemoryRegion *mr;
-
     if (pto_is_reserved(env, address, length)) {
         return true;
     }
@@ -204,14 +234,10 @@ bool pto_memory_tracked(CPUPTOState *env, uint64_t address, uint64_t length)
         tlb_vaddr_to_host(env, address, MMU_DATA_STORE, PTO_MMU_IDX)) {
         return false;
     }
-    /* A clean page holds code, or has been sent in a migration. */
-    window = find_window(env, address);
-    mr = window->cache.mrs.mr;
-    return cpu_physical_memory_range_includes_clean(
-        memory_region_get_ram_addr(mr) + window->cache.xlat +
-            (address - window->start),
-        length, memory_region_get_dirty_log_mask(mr));
+    return has_clean_page(env, address, length);
 }
+
+/* Life cycle */
 
 static void close_windows(PTOWindows *windows)
 {

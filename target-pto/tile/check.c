@@ -296,8 +296,10 @@ void pto_describe_undefined(PTORun *run)
 bool pto_check_nonzero_dimensions(PTORun *run, unsigned dimensions)
 {
     dimensions &= run->bundle->header.dimensions;
-    for (unsigned n = 0; n < PTO_DIMENSIONS; n++) {
-        if (dimensions & BIT(n) && !run->registers.dimension[n]) {
+    for (; dimensions; dimensions &= dimensions - 1) {
+        unsigned n = ctz32(dimensions);
+
+        if (!run->registers.dimension[n]) {
             return pto_refuse(&run->fault, PTO_RULE_DIMENSIONS, "LB%u is zero",
                               n);
         }

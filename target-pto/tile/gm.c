@@ -267,7 +267,8 @@ static void rows_written(CPUPTOState *env, uint64_t lowest, uint64_t stride,
 
     if (rows == 1) {
         pto_memory_written(env, lowest, bytes);
-    } else if (pto_memory_tracked(env, lowest, (rows - 1) * stride + bytes)) {
+    } else if (rows &&
+               pto_memory_tracked(env, lowest, (rows - 1) * stride + bytes)) {
         rows_written(env, lowest, stride, bytes, half);
         rows_written(env, lowest + half * stride, stride, bytes, rows - half);
     }
@@ -279,7 +280,7 @@ static void finish_store(const PTORun *run, const PTOTransfer *transfer)
 
     if (transfer->span <= (uint64_t)rows * transfer->bytes) { /* no gaps */
         pto_memory_written(run->env, transfer->lowest, transfer->span);
-    } else if (rows) {
+    } else if (pto_memory_tracked(run->env, transfer->lowest, transfer->span)) {
         rows_written(run->env, transfer->lowest, uabs64(transfer->stride),
                      transfer->bytes, rows);
     }

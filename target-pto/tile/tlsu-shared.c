@@ -159,7 +159,9 @@ static bool probe_quarters(PTORun *run, MMUAccessType access)
                              "0; use -smp 4", pto_op_name(run->bundle->op),
                              shared_number(run));
         }
-        pto_gm_warn_stride(run, &run->shape, transfer->stride);
+        if (qemu_loglevel_mask(LOG_GUEST_ERROR)) {
+            pto_gm_warn_stride(run, &run->shape, transfer->stride);
+        }
         if (!pto_gm_probe(run, transfer, access) &&
             run->fault.order < first.order) {
             first = run->fault;
