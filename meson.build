@@ -120,9 +120,9 @@ toolchain_files = files(run_command(
 build_sysroot = find_program('scripts/build-sysroot')
 # Who brings QEMU's source may have no network, and still gets all but C.
 if qemu_source != '' and run_command(
-    fetch_debian, 'llvm-toolchain-19', meson.project_build_root() / 'src/llvm',
-    'compiler-rt/lib/builtins', check: false).returncode() != 0
-  warning('compiler-rt cannot be fetched, so there will be no C library; ' +
+    build_sysroot, '--fetch', meson.project_build_root() / 'sysroot',
+    check: false).returncode() != 0
+  warning('there will be no C library, as its sources cannot be fetched; ' +
           'see "Without a network" in docs/building.md')
   build_sysroot = disabler()
 endif

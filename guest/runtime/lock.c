@@ -14,8 +14,7 @@ struct __lock {
 
 struct __lock __lock___atexit_recursive_mutex, __lock___at_quick_exit_mutex,
               __lock___env_recursive_mutex, __lock___malloc_recursive_mutex,
-              __lock___sfp_recursive_mutex, __lock___sinit_recursive_mutex,
-              __lock___tz_mutex;
+              __lock___sfp_recursive_mutex, __lock___tz_mutex;
 
 /* For the streams that were opened when memory had run out. */
 static struct __lock spare;

@@ -6,8 +6,6 @@
 #include <string.h>
 #include "runtime.h"
 
-void __sinit(struct _reent *state);
-
 bool __pto_parallel;
 
 /* Counts the jobs. PEs wait for the first while PE0 is clearing .bss. */
@@ -68,8 +66,6 @@ void pto_run_on_all_pes(void (*function)(void *), void *argument)
     if (__pto_parallel) {
         __pto_die("pto_run_on_all_pes: called inside itself\n");
     }
-    /* exit() flushes the streams only if they were set up on PE0. */
-    __sinit(_GLOBAL_REENT);
     job.function = function;
     job.argument = argument;
     __pto_parallel = true;

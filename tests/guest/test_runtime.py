@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The C library, and what it makes of the machine."""
 
+import lzma
 import os
 import shlex
 import shutil
@@ -216,7 +217,7 @@ def test_program_starts_afresh_after_a_reset(pto):
 def test_interrupted_build_is_taken_up(pto, build_dir):
     if not (build_dir / "sysroot.work").exists():
         pytest.skip("the library was built elsewhere")
-    shutil.copytree(build_dir / "src/llvm", pto.directory / "src/llvm")
+    (pto.directory / "src").symlink_to(build_dir / "src")
     work = shutil.copytree(build_dir / "sysroot.work",
                            pto.directory / "sysroot.work")
     batch, = work.glob("objects/machine-*")
@@ -228,3 +229,11 @@ def test_interrupted_build_is_taken_up(pto, build_dir):
     assert printed == "C library: 1 of 1 batches\n"
     result = pto.run(pto.compile(HELLO, "--sysroot=sysroot"))
     assert (result.stdout, result.returncode) == ("hi 6", 7)
+
+
+def test_an_object_of_the_first_release(pto):
+    packed = (SOURCES / "released.o.xz").read_bytes()
+    (pto.directory / "old.o").write_bytes(lzma.decompress(packed))
+    output(pto.tool("pto-cc", "old.o"))
+    assert output(pto.run(pto.directory / "a.out", "-semihosting", "-smp",
+                          4)) == "0.33 ++++ 2.5\n"
