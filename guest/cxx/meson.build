@@ -37,8 +37,10 @@ cxx_sources = {
        random_shuffle regex ryu/d2fixed ryu/d2s ryu/f2s shared_mutex stdexcept
        strstream system_error thread typeinfo valarray variant vector
        verbose_abort'''],
+    # The demangler goes by the machine's name for the size of a long double.
     [llvm / 'libcxxabi/src',
-     [library_flags, '-D_LIBCXXABI_BUILDING_LIBRARY', '-DHAS_THREAD_LOCAL'],
+     [library_flags, '-D_LIBCXXABI_BUILDING_LIBRARY', '-DHAS_THREAD_LOCAL',
+      '-D__riscv'],
      '.cpp', '''
        cxa_demangle
        abort_message cxa_aux_runtime cxa_default_handlers cxa_exception
