@@ -12,6 +12,7 @@
 #include "system/reset.h"
 #include "system/runstate.h"
 #include "cpu.h"
+#include "observe/debug-info.h"
 #include "observe/symbols.h"
 #include "virt.h"
 
@@ -145,6 +146,7 @@ static bool load_executable(PTOVirtState *s, GArray *free,
         g_array_append_val(s->boot.zero_filled, zeros);
     }
     add_symbols(image);
+    pto_debug_info_add(image->path);
     if (!pto_virt_is_ram(s, image->entry, 2)) {
         error_setg(errp, "its entry point 0x%" PRIx64 " is not in RAM",
                    image->entry);

@@ -6,7 +6,6 @@
 #include <glib-unix.h>
 #include "qemu/error-report.h"
 #include "qemu/fifo8.h"
-#include "qemu/log.h"
 #include "qemu/main-loop.h"
 #include "hw/irq.h"
 #include "hw/qdev-properties.h"
@@ -19,7 +18,9 @@
 #include "system/replay.h"
 #include "system/runstate.h"
 #include "system/runstate-action.h"
+#include "hw/core/cpu.h"
 #include "console.h"
+#include "pe/warning.h"
 #include "console-line.h"
 #include "host/exit.h"
 #include "host/hostcall.h"
@@ -270,8 +271,9 @@ static void console_write(void *opaque, hwaddr offset, uint64_t value,
         console_update_irq(s);
         break;
     default:
-        qemu_log_mask(LOG_GUEST_ERROR, "%s: offset %" HWADDR_PRIu
-                      " is read-only\n", TYPE_PTO_CONSOLE, offset);
+        pto_log_guest_error(current_cpu ? current_cpu->mem_io_pc : 0,
+                            "%s: offset %" HWADDR_PRIu " is read-only",
+                            TYPE_PTO_CONSOLE, offset);
     }
 }
 

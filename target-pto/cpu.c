@@ -151,6 +151,7 @@ static void pto_cpu_init(Object *obj)
 
     env->tiles = pto_tiles_new(env, pto_config(env), (PTORegisters) {
         .gpr = env->gpr,
+        .bpc = &env->block.bpc,
         .dimension = env->block.dimension,
         .fp_flags = &env->fp_status.float_exception_flags,
         .wait = &env->wait,

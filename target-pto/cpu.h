@@ -12,6 +12,7 @@
 #include "pe/config.h"
 #include "pe/sleep.h"
 #include "pe/trap.h"
+#include "trail.h"
 
 #define CPU_RESOLVING_TYPE TYPE_PTO_CPU
 #define TARGET_INSN_START_EXTRA_WORDS 2
@@ -78,8 +79,9 @@ struct CPUArchState {
     const PTOBundle *running_bundle;
     uint32_t unwound;
     PTOPendingTrap trap;
-    uint32_t handler_faults;
-    uint64_t fault_digest;
+
+    PTOTrail trail;
+    PTOFaultRun fault_run[PTO_HANDLING_RINGS];
 
     PTORing ring[PTO_RINGS];
 

@@ -8,6 +8,7 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "gdbstub.h"
+#include "observe/unwind.h"
 #include "pe/debug.h"
 #include "pe/sysreg.h"
 #include "exec/gdbstub.h"
@@ -251,21 +252,72 @@ static void describe(GDBFeature *feature, int base)
     gdb_feature_builder_end(&builder);
 }
 
+/*
+ * One register, `traps`, lets toolchain/gdb/unwinder.py go through the traps
+ * whose handlers have not returned. For each, the newest first, it has the
+ * vector, or else 0; the TPC; the address that has its line; and the GPRs.
+ */
+enum { TRAP_WORDS = 3 + PTO_GPRS };
+#define TRAPS_BYTES (PTO_TRAIL_TRAPS * TRAP_WORDS * sizeof(uint64_t))
+
+static int get_traps(CPUState *cs, GByteArray *buf, int n)
+{
+    for (unsigned age = 0; age < PTO_TRAIL_TRAPS; age++) {
+        const PTOTrapped *trapped = pto_trapped(cpu_env(cs), age);
+        PTOWalk walk;
+
+        if (!trapped) {
+            gdb_get_zeroes(buf, TRAP_WORDS * sizeof(uint64_t));
+            continue;
+        }
+        pto_walk_begin(&walk, cpu_env(cs), &trapped->position);
+        gdb_get_reg64(buf, trapped->vector);
+        gdb_get_reg64(buf, walk.frame.pc);
+        gdb_get_reg64(buf, walk.frame.site);
+        for (unsigned i = 0; i < PTO_GPRS; i++) {
+            gdb_get_reg64(buf, walk.position.gpr[i]);
+        }
+    }
+    return TRAPS_BYTES;
+}
+
+static int set_traps(CPUState *cs, uint8_t *buf, int n)
+{
+    return TRAPS_BYTES;
+}
+
+static void describe_traps(GDBFeature *feature, int base)
+{
+    GDBFeatureBuilder builder;
+
+    gdb_feature_builder_init(&builder, feature, "org.qemu.gdb.pto.traps",
+                             "pto-traps.xml", base);
+    gdb_feature_builder_append_tag(
+        &builder, "<vector id=\"traps\" type=\"uint64\" count=\"%d\"/>",
+        PTO_TRAIL_TRAPS * TRAP_WORDS);
+    gdb_feature_builder_append_reg(&builder, "traps",
+                                   TRAPS_BYTES * BITS_PER_BYTE, 0, "traps",
+                                   "unwinding");
+    gdb_feature_builder_end(&builder);
+}
+
 void pto_gdb_register(CPUState *cs)
 {
     /* Or GDB would single-step by decoding the code as RISC-V. */
     static const GDBFeature no_os = {
         .xmlname = "osabi.xml", .name = "osabi", .xml = "<osabi>none</osabi>",
     };
-    static GDBFeature pto;
+    static GDBFeature pto, traps;
 
     if (!pto_registers) {
         list_pto_registers();
         describe(&pto, cs->gdb_num_regs);
+        describe_traps(&traps, cs->gdb_num_regs + pto.num_regs);
         pto_debug_init();
     }
     gdb_register_coprocessor(cs, NULL, NULL, &no_os, 0);
     gdb_register_coprocessor(cs, get_pto, set_pto, &pto, 0);
+    gdb_register_coprocessor(cs, get_traps, set_traps, &traps, 0);
 }
 
 const char *pto_gdb_arch_name(CPUState *cs)

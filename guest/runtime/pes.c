@@ -16,8 +16,13 @@ static struct {
     void *argument;
 } job;
 
-static atomic_uint arrivals;
-static Event departures;
+typedef struct Barrier {
+    atomic_uint arrivals;
+    Event departures;
+} Barrier;
+
+/* Apart, so that a report shows the barrier that some PE has skipped. */
+static Barrier programs, end_of_job;
 
 /* errno and the like. */
 static struct _reent *library_states[PTO_MAX_PES];
@@ -27,19 +32,23 @@ struct _reent *__getreent(void)
     return __pto_parallel ? library_states[pto_pe_id()] : _GLOBAL_REENT;
 }
 
+static void meet(Barrier *barrier)
+{
+    unsigned round = barrier->departures.value;
+
+    if (++barrier->arrivals == pto_pe_count()) {
+        barrier->arrivals = 0;
+        barrier->departures.value++;
+        __pto_wake(&barrier->departures);
+    } else {
+        __pto_wait_while(&barrier->departures, round);
+    }
+}
+
 void pto_barrier(void)
 {
-    unsigned round = departures.value;
-
-    if (!__pto_parallel) {
-        return;
-    }
-    if (++arrivals == pto_pe_count()) {
-        arrivals = 0;
-        departures.value++;
-        __pto_wake(&departures);
-    } else {
-        __pto_wait_while(&departures, round);
+    if (__pto_parallel) {
+        meet(&programs);
     }
 }
 
@@ -47,7 +56,7 @@ static void do_job(struct _reent *state)
 {
     library_states[pto_pe_id()] = state;
     job.function(job.argument);
-    pto_barrier();
+    meet(&end_of_job);
 }
 
 _Noreturn void __pto_serve(void)

@@ -6,7 +6,7 @@
 #include <dirent.h>
 #include <sys/ioctl.h>
 #include <termios.h>
-#include "qemu/error-report.h"
+#include "pe/warning.h"
 #include "qemu/units.h"
 #include "semihosting/semihost.h"
 #include "descriptors.h"
@@ -21,9 +21,11 @@ typedef char Path[PTO_HOST_PATH_MAX];
 
 static bool files_allowed(void)
 {
+    static bool warned;
+
     if (!semihosting_enabled(false)) {
-        warn_report_once("the guest asked for a file of the host, "
-                         "which needs -semihosting");
+        pto_warn_once(&warned, 0, "the guest asked for a file of the host, "
+                      "which needs -semihosting");
         return false;
     }
     return true;

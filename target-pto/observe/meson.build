@@ -1,5 +1,11 @@
-pto_ss.add(files(
+pto_ss.add(dependency('libdw', method: 'pkg-config'), files(
+  'backtrace.c',
+  'capacity.c',
+  'debug-info.c',
   'origin.c',
   'report.c',
   'symbols.c',
+  'trap-loop.c',
+  'unwind.c',
+  'warning.c',
 ))

@@ -7,14 +7,17 @@
 #include "qemu/log.h"
 #include "cpu.h"
 #include "disas.h"
+#include "observe/backtrace.h"
+#include "observe/capacity.h"
 #include "observe/origin.h"
 #include "observe/report.h"
 #include "pe/memory.h"
 #include "observe/symbols.h"
-#include "isa/print.h"
 
 /* A longer way from BPC to TPC is no header, and is left out. */
 #define MAX_HEADER_BYTES 128
+/* Of one instruction in a run of faults, which may be a trap loop. */
+#define MAX_LOGGED_REPEATS 256
 
 const char *pto_trap_name(PTOTrap trap)
 {
@@ -27,15 +30,30 @@ const char *pto_trap_name(PTOTrap trap)
     return names[trap];
 }
 
-/* The instruction at @pc, without faulting or touching a device. */
+bool pto_peek_word(CPUPTOState *env, uint64_t address, uint64_t *value)
+{
+    uint8_t bytes[sizeof(*value)] = { };
+    size_t size = pto_memory_reach(env, address, sizeof(bytes), MMU_INST_FETCH);
+
+    pto_memory_get(env, address, bytes, size);
+    *value = ldq_le_p(bytes);
+    return size == sizeof(bytes);
+}
+
 uint64_t pto_peek_insn(CPUPTOState *env, uint64_t pc)
 {
-    uint8_t bytes[sizeof(uint64_t)] = { };
-    size_t size = pto_memory_reach(env, pc, sizeof(bytes), MMU_INST_FETCH);
+    uint64_t word;
 
-    pto_memory_get(env, pc, bytes, size);
-    return extract64(ldq_le_p(bytes), 0,
-                     (int)pto_insn_length(lduw_le_p(bytes)) * BITS_PER_BYTE);
+    pto_peek_word(env, pc, &word);
+    return extract64(word, 0, (int)pto_insn_length(word) * BITS_PER_BYTE);
+}
+
+PTOInsnText pto_insn_at(CPUPTOState *env, uint64_t pc)
+{
+    PTOInsnText insn;
+
+    pto_insn_text(&insn, &pto_config(env)->isa, pc, pto_peek_insn(env, pc));
+    return insn;
 }
 
 bool pto_commits_first(CPUPTOState *env, uint64_t pc)
@@ -44,7 +62,7 @@ bool pto_commits_first(CPUPTOState *env, uint64_t pc)
                             pto_peek_insn(env, pc));
 }
 
-static bool is_fetchable(CPUPTOState *env, uint64_t pc)
+bool pto_is_fetchable(CPUPTOState *env, uint64_t pc)
 {
     unsigned length = pto_insn_length(pto_peek_insn(env, pc));
 
@@ -57,7 +75,7 @@ static uint64_t append_insn(GString *text, CPUPTOState *env, uint64_t pc)
 {
     uint64_t insn = pto_peek_insn(env, pc);
 
-    if (is_fetchable(env, pc)) {
+    if (pto_is_fetchable(env, pc)) {
         g_string_append_printf(text, "\n  %s 0x%" PRIx64 ":  ",
                                pc == env->pc ? "=>" : "  ", pc);
         pto_disassemble(text, &pto_config(env)->isa, pc, insn);
@@ -80,7 +98,8 @@ void pto_append_code(GString *text, CPUPTOState *env)
     }
 }
 
-static char *describe(CPUPTOState *env, const char *what)
+static char *describe(CPUPTOState *env, const char *what,
+                      const PTOOverflow *overflow)
 {
     GString *text = g_string_new(NULL);
 
@@ -88,10 +107,12 @@ static char *describe(CPUPTOState *env, const char *what)
     pto_append_address(text, env->pc);
     g_string_append_printf(text, ": %s", what);
     pto_append_code(text, env);
-    if (!is_fetchable(env, env->pc)) {
-        /* The best hint at who came here. */
-        g_string_append(text, "\n     ra is ");
-        pto_append_address(text, env->gpr[PTO_REG_RA]);
+    /* A deadlock has listed the PEs that wait. */
+    if (env->wait == PTO_WAIT_NONE) {
+        pto_append_backtrace(text, env, 0);
+    }
+    if (overflow) {
+        pto_append_overflow(text, env, overflow);
     }
     pto_append_origin(text, &pto_config(env)->isa, pto_peek_insn(env, env->pc));
     return g_string_free(text, false);
@@ -99,18 +120,23 @@ static char *describe(CPUPTOState *env, const char *what)
 
 void pto_log_fault(CPUPTOState *env, PTOTrap trap, const char *reason)
 {
-    if (qemu_loglevel_mask(LOG_GUEST_ERROR)) {
+    const PTOOverflow *overflow = pto_inspect_take_overflow(env->tiles);
+    unsigned repeats = env->fault_run[pto_handling_ring(env)].repeats;
+
+    if (qemu_loglevel_mask(LOG_GUEST_ERROR) && repeats < MAX_LOGGED_REPEATS) {
         g_autofree char *what =
             g_strdup_printf("%s: %s", pto_trap_name(trap), reason);
-        g_autofree char *report = describe(env, what);
+        g_autofree char *report = describe(env, what, overflow);
 
-        qemu_log("%s\n", report);
+        qemu_log("%s\n%s", report, repeats + 1 < MAX_LOGGED_REPEATS
+                     ? "" : "  Further repeats of it are not logged.\n");
     }
 }
 
 void pto_report(CPUPTOState *env, const char *what)
 {
-    g_autofree char *report = describe(env, what);
+    g_autofree char *report =
+        describe(env, what, pto_inspect_take_overflow(env->tiles));
 
     error_report("%s", report);
 }

@@ -52,11 +52,28 @@ void pto_symbol_add(const char *name, uint64_t address, uint64_t limit)
     interval_tree_insert(&symbol->range, &symbols);
 }
 
+const char *pto_symbol_name(uint64_t address)
+{
+    const Symbol *symbol = find(address);
+
+    /* The others are such as those of -device loader. */
+    return symbol ? symbol->name : lookup_symbol(address);
+}
+
+bool pto_symbol_start(uint64_t address, uint64_t *start)
+{
+    const Symbol *symbol = find(address);
+
+    if (symbol) {
+        *start = symbol->range.start;
+    }
+    return symbol;
+}
+
 void pto_append_address(GString *text, uint64_t address)
 {
     const Symbol *symbol = find(address);
-    /* Such as those of -device loader. */
-    const char *name = symbol ? symbol->name : lookup_symbol(address);
+    const char *name = pto_symbol_name(address);
 
     g_string_append_printf(text, "0x%" PRIx64, address);
     if (symbol && address != symbol->range.start) {

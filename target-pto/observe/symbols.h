@@ -11,6 +11,10 @@
  */
 void pto_symbol_add(const char *name, uint64_t address, uint64_t limit);
 
+/* Of the symbol that @address lies in. Without one, "" and false. */
+const char *pto_symbol_name(uint64_t address);
+bool pto_symbol_start(uint64_t address, uint64_t *start);
+
 /* Appends "0x1234 <main+0x14>", or as much of it as is known. */
 void pto_append_address(GString *text, uint64_t address);
 

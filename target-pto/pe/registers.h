@@ -7,6 +7,7 @@
 
 typedef struct PTORegisters {
     const uint64_t *gpr;
+    const uint64_t *bpc;
     const uint16_t *dimension; /* LB0 to LB2 */
     uint16_t *fp_flags;        /* the sticky PTO_FLAG_*, among other bits */
     uint32_t *wait;            /* PTOWait */

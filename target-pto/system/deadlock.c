@@ -6,16 +6,14 @@
  * PE to fall asleep sees a picture that stands still.
  */
 #include "qemu/osdep.h"
-#include "qemu/cutils.h"
 #include "qemu/main-loop.h"
 #include "cpu.h"
 #include "system/deadlock.h"
 #include "system/interrupt.h"
 #include "system/shutdown.h"
+#include "observe/backtrace.h"
 #include "observe/symbols.h"
 #include "tile/inspect.h"
-
-#define REPORT_MAX 16384
 
 static bool (*devices_may_interrupt)(void *opaque);
 static void *devices;
@@ -70,27 +68,28 @@ static void describe_wait(GString *text, CPUState *cs)
         g_string_append(text, env->wait == PTO_WAIT_RESET
                                   ? " has exited" : " waits in BWI");
     }
+    pto_append_backtrace(text, env, 0);
 }
 
-static bool find_deadlock(char *report, int size)
+/* What each PE waits for, or NULL. It lasts until the next call. */
+static const char *find_deadlock(void)
 {
-    g_autoptr(GString) text = NULL;
+    static GString *text;
     CPUState *cs;
 
     if (!all_asleep() || pto_machine_is_ending()) {
-        return false;
+        return NULL;
     }
     CPU_FOREACH(cs) {
         if (may_wake(cs)) {
-            return false;
+            return NULL;
         }
     }
-    text = g_string_new(NULL);
+    text = text ? g_string_truncate(text, 0) : g_string_new(NULL);
     CPU_FOREACH(cs) {
         describe_wait(text, cs);
     }
-    pstrcpy(report, size, text->str);
-    return true;
+    return text->str;
 }
 
 /* The others may be parked, and never get to the board's stop-at. */
@@ -111,15 +110,16 @@ static bool reached_stop(void)
     return reached;
 }
 
-static void __attribute__((noinline)) report_if_deadlocked(CPUPTOState *env)
+static void report_if_deadlocked(CPUPTOState *env)
 {
-    char report[REPORT_MAX]; /* on the stack, since nothing would free it */
+    const char *report;
 
     /* Held until the PE leaves the CPU loop, so that no other reports too. */
     if (!bql_locked()) {
         bql_lock();
     }
-    if (!find_deadlock(report, sizeof(report))) {
+    report = find_deadlock();
+    if (!report) {
         return;
     }
     if (reached_stop()) {

@@ -13,6 +13,7 @@
 #include "cpu.h"
 #include "system/debug.h"
 #include "observe/report.h"
+#include "chardev/char-fe.h"
 #include "exec/exec-all.h"
 #include "exec/gdbstub.h"
 #include "gdbstub/internals.h"
@@ -124,9 +125,24 @@ void pto_debug_let_time_pass(CPUState *cs)
     }
 }
 
+static int is_open_stub(Object *object, void *opaque)
+{
+    const Chardev *chr = CHARDEV(object);
+
+    return chr->be && chr->be->opaque == &gdbserver_state && chr->be_open;
+}
+
+/* The stub does not notice that its connection has dropped. */
+static bool is_attached(void)
+{
+    return gdbserver_state.init && gdbserver_state.c_cpu &&
+           object_child_foreach(object_get_container("chardevs"), is_open_stub,
+                                NULL);
+}
+
 void pto_debug_stop_if_attached(CPUState *cs)
 {
-    if (!gdbserver_state.init || !gdbserver_state.c_cpu) {
+    if (!is_attached()) {
         return;
     }
     if (cs->singlestep_enabled) {

@@ -5,7 +5,9 @@
 #include "qemu/osdep.h"
 #include "qemu/log.h"
 #include "cpu.h"
+#include "observe/backtrace.h"
 #include "observe/report.h"
+#include "observe/trap-loop.h"
 #include "pe/sysreg.h"
 #include "system/shutdown.h"
 #include "system/trap.h"
@@ -20,8 +22,6 @@
 #define ACRC_LENGTH 4
 #define HOST_REQUEST 1
 #define REASON_MAX 512
-/* Give up after this many faults with no ACRE and no progress between them. */
-#define HANDLER_FAULT_LIMIT 256
 
 /* Entry */
 
@@ -63,6 +63,7 @@ static void enter(CPUPTOState *env, unsigned ring, PTOTrap trap, uint32_t cause,
                   PRIx64 ", to ring %u\n", env_cpu(env)->cpu_index,
                   pto_trap_name(trap), env->pc, argument, ring);
 
+    pto_note_trap(env, trap, RING_REG(env, ring, EVBASE));
     save_context(env, ring, resume_pc);
     status = FIELD_DP64(status, TRAPNO, CAUSE, cause);
     RING_REG(env, ring, TRAPNO) =
@@ -119,28 +120,22 @@ bool pto_unwind(CPUPTOState *env, uintptr_t ra)
     return true;
 }
 
-/* Whether the last fault had this TPC and these GPRs. */
-static bool repeats_last_fault(CPUPTOState *env)
+static G_NORETURN void stop_trap_loop(CPUPTOState *env, unsigned ring,
+                                      PTOTrap trap, const char *reason)
 {
-    uint64_t last = env->fault_digest;
+    const PTOFaultRun *run = &env->fault_run[ring];
+    GString *place = g_string_new(NULL);
+    char first[REASON_MAX]; /* on the stack, since nothing would free it */
 
-    env->fault_digest = env->pc;
-    for (unsigned n = 0; n < PTO_GPRS; n++) {
-        env->fault_digest = rol64(env->fault_digest, 5) ^ env->gpr[n];
-    }
-    return env->fault_digest == last;
-}
-
-static bool handler_is_stuck(CPUPTOState *env, unsigned ring)
-{
-    uint64_t vector = RING_REG(env, ring, EVBASE);
-    bool at_entry = env->pc == vector || pto_block_bpc(&env->block) == vector;
-
-    if (pto_ring(env) != ring || !(repeats_last_fault(env) || at_entry)) {
-        env->handler_faults = 0;
-        return false;
-    }
-    return ++env->handler_faults >= HANDLER_FAULT_LIMIT;
+    pto_append_place(place, run->first_site);
+    g_strlcpy(first, place->str, sizeof(first));
+    g_string_free(place, true);
+    pto_stop_machine(env, 0, "trap loop: the handler of ring %u %s faults at "
+                     "once, for ever: %s: %s\n  The first of these %u faults "
+                     "was %s in %s.", ring,
+                     run->retried ? "returns to what" : "itself",
+                     pto_trap_name(trap), reason, run->count,
+                     pto_trap_name(run->first_trap), first);
 }
 
 static G_NORETURN void raise_fault(CPUPTOState *env, PTOTrap trap,
@@ -154,10 +149,9 @@ static G_NORETURN void raise_fault(CPUPTOState *env, PTOTrap trap,
         env->trap.keep_context = false;
         pto_stop_machine(env, 0, "%s: %s", pto_trap_name(trap), reason);
     }
-    if (handler_is_stuck(env, ring)) {
+    if (pto_fault_is_loop(env, ring, trap)) {
         env->trap.keep_context = false;
-        pto_stop_machine(env, 0, "the trap handler of ring %u faults at once, "
-                         "for ever: %s: %s", ring, pto_trap_name(trap), reason);
+        stop_trap_loop(env, ring, trap, reason);
     }
     pto_log_fault(env, trap, reason);
     env->trap.cause = cause;
@@ -343,6 +337,6 @@ void helper_acre(CPUPTOState *env)
     }
     pto_commit(env, has_header ? after_start(env) : env->pc, GETPC());
     env->trap.keep_context = false;
-    env->handler_faults = 0;
     restore_context(env, ring);
+    pto_note_trap_return(env, ring);
 }

@@ -18,6 +18,7 @@
 #include "fpu/softfloat.h"
 #include "isa/print.h"
 #include "numeric/element.h"
+#include "pe/code.h"
 #include "tcg/tcg-op.h"
 #include "tile/bundle.h"
 
@@ -237,8 +238,24 @@ static void gen_goto(DisasContext *ctx, uint64_t pc)
     }
 }
 
-static void gen_goto_indirect(DisasContext *ctx, TCGv pc)
+/* For a report, if there is no code at @to. The jump ends at @from. */
+static void gen_note_jump(uint64_t from, TCGv to)
 {
+    tcg_gen_st_tl(tcg_constant_tl(from), ENV(trail.jump.from));
+    tcg_gen_st_tl(to, ENV(trail.jump.to));
+}
+
+static void gen_jump(DisasContext *ctx, uint64_t from, uint64_t pc)
+{
+    if (!pto_is_code(pc) && pto_is_code(from - 1)) {
+        gen_note_jump(from, tcg_constant_tl(pc));
+    }
+    gen_goto(ctx, pc);
+}
+
+static void gen_jump_indirect(DisasContext *ctx, uint64_t from, TCGv pc)
+{
+    gen_note_jump(from, pc);
     tcg_gen_mov_tl(cpu_pc, pc);
     gen_save_state(ctx);
     gen_lookup(ctx);

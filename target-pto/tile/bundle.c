@@ -30,6 +30,8 @@ void pto_run_raise(PTOTileFile *file, PTOTileOp op, uintptr_t ra)
     snprintf(reason, sizeof(reason), "%s: %s [%s: %s]", pto_op_name(op),
              fault->values, rules[fault->rule].name,
              rules[fault->rule].sentence);
+    file->overflowed = fault->rule == PTO_RULE_CAPACITY ||
+                       fault->rule == PTO_RULE_LIVE;
     switch (fault->rule) {
     case PTO_RULE_ALIGNED:
         pto_raise(env, PTO_TRAP_DATA_ALIGN_FAULT, fault->address, ra, "%s",
@@ -256,7 +258,9 @@ void commit(Step s)
         pto_entry_release(file, entry);
         *entry = run->dst[n];
         entry->counted = file->peak_count;
+        *pto_origin_of(file, entry) = pto_origin_now(file);
     }
+    file->serial++;
     file->charge += s.results ? s.bundle->charge : 0;
     run->owned = 0;
 }

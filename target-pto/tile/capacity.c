@@ -12,17 +12,67 @@
 #include "qemu/osdep.h"
 #include "state.h"
 
+static bool is_read(const PTORun *run, const PTOTile *tile)
+{
+    for (unsigned n = 0; n < run->read_count; n++) {
+        if (run->read[n] == tile) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* For the report: what counts against this bundle. Returns false. */
 static bool __attribute__((cold))
-refuse_read(PTORun *run, const PTOTile *tile, uint32_t live)
+note_overflow(PTORun *run, uint32_t bytes, bool only_live)
+{
+    PTOOverflow *overflow = &run->fault.overflow;
+
+    *overflow = (PTOOverflow) { .added = run->added, .bytes = bytes };
+    for (unsigned selector = 0; selector < PTO_LOCAL_TILES; selector++) {
+        const PTOTile *tile = pto_entry(run->file, selector);
+
+        if (tile->size && (!only_live || tile->slot || is_read(run, tile))) {
+            overflow->tiles |= BIT_ULL(selector);
+        }
+    }
+    for (unsigned n = 0; n < run->bundle->result_count; n++) {
+        overflow->tiles &= ~BIT_ULL(run->bundle->result[n].leaving);
+    }
+    return false;
+}
+
+/* The same for an earlier allocation. */
+static void note_past_overflow(PTORun *run, uint32_t bytes, unsigned peak)
+{
+    PTOOverflow *overflow = &run->fault.overflow;
+    PTOOrigin then = run->file->peak_origins[peak];
+
+    *overflow = (PTOOverflow) { .origin = then.bpc, .bytes = bytes };
+    for (unsigned selector = 0; selector < PTO_LOCAL_TILES; selector++) {
+        const PTOTile *tile = pto_entry(run->file, selector);
+
+        if (tile->size &&
+            pto_origin_of(run->file, tile)->serial <= then.serial &&
+            (tile->slot || tile->counted > peak || is_read(run, tile))) {
+            overflow->tiles |= BIT_ULL(selector);
+        }
+    }
+}
+
+static bool __attribute__((cold))
+refuse_read(PTORun *run, const PTOTile *tile, uint32_t live, unsigned peak)
 {
     unsigned n = 0;
 
     while (run->entry[n] != tile) {
         n++;
     }
-    return pto_refuse(&run->fault, PTO_RULE_LIVE,
-                      "reading %s shows that %u bytes were live at once, of %u",
-                      pto_source_name(run, n), live, run->file->core->capacity);
+    pto_refuse(&run->fault, PTO_RULE_LIVE,
+               "reading %s shows that %u bytes were live at once, of %u",
+               pto_source_name(run, n), live, run->file->core->capacity);
+    note_past_overflow(run, live, peak);
+    return false;
 }
 
 static bool __attribute__((noinline)) check_reads(PTORun *run)
@@ -43,7 +93,7 @@ static bool __attribute__((noinline)) check_reads(PTORun *run)
             break;
         }
         if (live > run->file->core->capacity) {
-            return refuse_read(run, uncounted, live);
+            return refuse_read(run, uncounted, live, peak);
         }
     }
     return true;
@@ -91,13 +141,15 @@ bool pto_capacity_check(PTORun *run)
     tight = shared + kept + run->added > capacity;
     if (run->added && (tight || file->profiled)) {
         if (unlikely(tight && !run->config->live_accounting)) {
-            return pto_refuse(&run->fault, PTO_RULE_CAPACITY,
-                              "%u bytes more, with %u Local and %u Shared, "
-                              "exceed %u", run->added, kept, shared, capacity);
+            pto_refuse(&run->fault, PTO_RULE_CAPACITY,
+                       "%u bytes more, with %u Local and %u Shared, exceed %u",
+                       run->added, kept, shared, capacity);
+            return note_overflow(run, shared + kept + run->added, false);
         }
         if (unlikely(live > capacity)) {
-            return pto_refuse(&run->fault, PTO_RULE_LIVE,
-                              "%u bytes would be live, of %u", live, capacity);
+            pto_refuse(&run->fault, PTO_RULE_LIVE,
+                       "%u bytes would be live, of %u", live, capacity);
+            return note_overflow(run, live, true);
         }
         run->live = live;
     }
@@ -123,11 +175,10 @@ static void __attribute__((noinline)) merge_peaks(PTOTileFile *file)
         bool begins = place[peak];
 
         place[peak] = count;
-        if (begins) {
-            file->peaks[count++] = file->peaks[peak];
-        } else if (count) {
-            file->peaks[count - 1] = MAX(file->peaks[count - 1],
-                                         file->peaks[peak]);
+        count += begins;
+        if (begins || (count && file->peaks[peak] > file->peaks[count - 1])) {
+            file->peaks[count - 1] = file->peaks[peak];
+            file->peak_origins[count - 1] = file->peak_origins[peak];
         }
     }
     place[file->peak_count] = count;
@@ -156,6 +207,7 @@ void pto_capacity_commit(PTORun *run)
     file->profile.peak = highest;
     if (live) {
         file->peaks[peaks] = live;
+        file->peak_origins[peaks] = pto_origin_now(file);
         file->peak_count = peaks + 1;
         if (unlikely(peaks + 1 == PTO_MAX_PEAKS)) {
             merge_peaks(file);

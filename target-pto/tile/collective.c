@@ -193,6 +193,7 @@ static bool settle(const PTORun *first, bool passed, uint32_t charge)
         return false;
     }
     if (passed && first->new_shared.size) {
+        first->shared[0]->origin = *first->registers.bpc;
         pto_shared_allocate(core, first->shared[0], &first->new_shared);
     }
     return true;

@@ -25,6 +25,8 @@ void pto_tiles_reset(PTOTileFile *file)
     }
     pto_pool_drain(&file->pool);
     memset(file->newest, 0, sizeof(file->newest));
+    memset(file->origins, 0, sizeof(file->origins));
+    memset(file->peak_origins, 0, sizeof(file->peak_origins));
     file->peak_count = 0;
     file->meeting = PTO_MEETING_NONE;
 }

@@ -6,8 +6,8 @@
  * copied through one host pointer.  Any other goes row by row.
  */
 #include "qemu/osdep.h"
-#include "qemu/log.h"
 #include "gm.h"
+#include "pe/warning.h"
 
 QEMU_BUILD_BUG_MSG(HOST_BIG_ENDIAN, "tiles are copied as little-endian bytes");
 
@@ -312,11 +312,13 @@ void pto_gm_warn_stride(const PTORun *run, const PTOShape *shape,
                                  pto_type_bits(shape->type));
 
     if (stride && uabs64(stride) < row && shape->valid_rows > 1) {
-        qemu_log_mask(LOG_GUEST_ERROR,
-                      "PE%d: %s: a stride of %" PRId64 " bytes is shorter than "
-                      "a row of %u %s elements, %u bytes; strides count bytes, "
-                      "not elements\n", env_cpu(run->env)->cpu_index,
-                      pto_op_name(run->bundle->op), stride,
-                      shape->valid_columns, pto_type_name(shape->type), row);
+        pto_log_guest_error(run->ra,
+                            "PE%d: %s: a stride of %" PRId64 " bytes is "
+                            "shorter than a row of %u %s elements, %u bytes; "
+                            "strides count bytes, not elements",
+                            env_cpu(run->env)->cpu_index,
+                            pto_op_name(run->bundle->op), stride,
+                            shape->valid_columns, pto_type_name(shape->type),
+                            row);
     }
 }

@@ -50,6 +50,7 @@ static void run_push(PTORun *run)
 
     *slot = *run->src[0];
     slot->slot = true;
+    *pto_origin_of(file, slot) = pto_origin_now(file);
     pto_pool_share(slot->data);
     file->charge += run->added;
     file->slot_charge += run->added;

@@ -16,6 +16,24 @@ const PTOTile *pto_inspect_shared(PTOTileFile *file, unsigned id)
     return &file->core->shared[id].tile;
 }
 
+uint64_t pto_inspect_local_origin(PTOTileFile *file, unsigned selector)
+{
+    return pto_origin_of(file, pto_entry(file, selector))->bpc;
+}
+
+uint64_t pto_inspect_shared_origin(PTOTileFile *file, unsigned id)
+{
+    return file->core->shared[id].origin;
+}
+
+const PTOOverflow *pto_inspect_take_overflow(PTOTileFile *file)
+{
+    bool overflowed = file->overflowed;
+
+    file->overflowed = false;
+    return overflowed ? &file->run.fault.overflow : NULL;
+}
+
 bool pto_inspect_waiting(PTOTileFile *file, PTOTileOp *op, unsigned *party)
 {
     if (qatomic_load_acquire(&file->meeting) != PTO_MEETING_WAITING) {

@@ -27,6 +27,13 @@ const PTOTile *pto_inspect_local(PTOTileFile *file, unsigned selector);
 /* A Shared tile that was never written has no size. */
 const PTOTile *pto_inspect_shared(PTOTileFile *file, unsigned id);
 
+/* The BPC of the bundle that made each, or 0 if that is not known. */
+uint64_t pto_inspect_local_origin(PTOTileFile *file, unsigned selector);
+uint64_t pto_inspect_shared_origin(PTOTileFile *file, unsigned id);
+
+/* NULL unless the fault now raised is for capacity. Gives it only once. */
+const PTOOverflow *pto_inspect_take_overflow(PTOTileFile *file);
+
 /* Whether the PE waits at a collective; if so which, and for which PEs. */
 bool pto_inspect_waiting(PTOTileFile *file, PTOTileOp *op, unsigned *party);
 

@@ -25,15 +25,13 @@ typedef struct PTOFault {
     bool illegal;     /* ILLEGAL_INST rather than BUNDLE_TRAP */
     uint32_t order;   /* of the faults of a collective, the least is taken */
     uint64_t address; /* for the rules ALIGNED and MAPPED */
+    PTOOverflow overflow; /* for CAPACITY and LIVE */
     char values[200];
 } PTOFault;
 
 /* Records the values that broke @rule.  Returns false. */
 bool G_GNUC_PRINTF(3, 4) __attribute__((cold))
 pto_refuse(PTOFault *fault, PTORule rule, const char *format, ...);
-
-/* "t#1", for a source's selector. */
-const char *pto_tile_name(unsigned selector);
 
 /* Sets of data types. */
 #define PTO_TYPE(name) BIT(PTO_##name)
@@ -157,6 +155,7 @@ const PTOSchema *pto_find_schema(PTOTileOp op, PTOForm form);
 typedef struct PTOSharedTile {
     PTOTile tile; /* free until it is first written; all of it has values */
     bool published;
+    uint64_t origin; /* the BPC of the bundle that allocated it */
 } PTOSharedTile;
 
 /* The valid elements of one PE's part of a tile, and their place in memory. */

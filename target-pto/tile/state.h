@@ -17,7 +17,6 @@
 #define PTO_HANDS 4
 #define PTO_HAND_DEPTH 16
 #define PTO_LOCAL_TILES (PTO_HANDS * PTO_HAND_DEPTH)
-#define PTO_SHARED_TILES 256
 #define PTO_MAX_PEAKS 192
 #define PTO_MAX_HELD 24
 #define PTO_VERDICT_BITS 7
@@ -47,6 +46,12 @@ typedef struct PTOVerdict {
     PTOTile result;
 } PTOVerdict;
 
+/* The bundle that made a tile or a peak. Only reports use it. */
+typedef struct PTOOrigin {
+    uint64_t bpc;
+    uint64_t serial; /* how many bundles the PE had run */
+} PTOOrigin;
+
 struct PTOTileFile {
     /* Each hand is a ring, so that a shift moves no tile. */
     PTOTile tiles[PTO_LOCAL_TILES];
@@ -74,6 +79,10 @@ struct PTOTileFile {
     int job;
     unsigned impatience; /* how many waits will nap without yielding */
     PTOBundle waiting_for;
+
+    uint64_t serial;
+    bool overflowed; /* run.fault says how, and no report has taken it yet */
+    PTOOrigin origins[PTO_LOCAL_TILES], peak_origins[PTO_MAX_PEAKS];
 
     PTOVerdict verdicts[1 << PTO_VERDICT_BITS];
 };
@@ -106,6 +115,17 @@ static inline PTOTile *pto_entry(PTOTileFile *file, unsigned selector)
 
     return &file->tiles[hand * PTO_HAND_DEPTH +
                         (file->newest[hand] + selector) % PTO_HAND_DEPTH];
+}
+
+static inline PTOOrigin *pto_origin_of(PTOTileFile *file, const PTOTile *entry)
+{
+    return &file->origins[entry - file->tiles];
+}
+
+/* That of the bundle in hand. */
+static inline PTOOrigin pto_origin_now(const PTOTileFile *file)
+{
+    return (PTOOrigin) { *file->run.registers.bpc, file->serial };
 }
 
 /* Gives up an entry's charge and buffer, before it is overwritten. */

@@ -19,6 +19,7 @@
 #include "numeric/kernels.h"
 
 #define PTO_TILE_MIN_SIZE 128
+#define PTO_SHARED_TILES 256
 
 /* The most elements of a matrix layout, a gather, a scatter or a prefetch. */
 #define PTO_MAX_LANES 32768
@@ -68,6 +69,14 @@ typedef struct PTOTile {
     uint8_t counted; /* see capacity.c */
 } PTOTile;
 
+/* A moment at which a PE's tiles did not fit. */
+typedef struct PTOOverflow {
+    uint64_t origin; /* the BPC of the bundle then, if it was an earlier one */
+    uint64_t tiles;  /* the Local ones that counted, by their selectors now */
+    uint32_t added;  /* what the refused bundle was to allocate */
+    uint32_t bytes;  /* in all */
+} PTOOverflow;
+
 typedef struct PTORect {
     unsigned row, column;
     unsigned rows, columns;
@@ -78,6 +87,8 @@ static inline bool pto_layout_is_matrix(PTOLayout layout)
     return layout >= PTO_LAYOUT_M16;
 }
 
+/* "t#1", for a source's selector. */
+const char *pto_tile_name(unsigned selector);
 const char *pto_layout_name(PTOLayout layout);
 
 /*

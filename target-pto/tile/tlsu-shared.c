@@ -6,9 +6,9 @@
  * so no tile is ever partly initialized.
  */
 #include "qemu/osdep.h"
-#include "qemu/error-report.h"
 #include "qemu/log.h"
 #include "gm.h"
+#include "pe/warning.h"
 
 static unsigned shared_number(const PTORun *run)
 {
@@ -154,10 +154,13 @@ static bool probe_quarters(PTORun *run, MMUAccessType access)
             continue;
         }
         if (!own) {
-            warn_report_once("%s of S%u: with -smp 1, PE1 to PE3 hold zero in "
-                             "every register, so their quarters go to address "
-                             "0; use -smp 4", pto_op_name(run->bundle->op),
-                             shared_number(run));
+            static bool warned;
+
+            pto_warn_once(&warned, run->ra,
+                          "%s of S%u: with -smp 1, PE1 to PE3 hold zero in "
+                          "every register, so their quarters go to address "
+                          "0; use -smp 4", pto_op_name(run->bundle->op),
+                          shared_number(run));
         }
         if (qemu_loglevel_mask(LOG_GUEST_ERROR)) {
             pto_gm_warn_stride(run, &run->shape, transfer->stride);
@@ -266,11 +269,11 @@ static void warn_of_overlap(const PTORun *run)
 
         FOR_EACH_QUARTER(pe, PTO_MASK_ALL & ~pto_mask_of_pe(span->pe)) {
             if (end[pe] > span->start) {
-                qemu_log("core %u: %s of S%u: PE%u and PE%u both write the "
-                         "byte at 0x%" PRIx64 ", in no defined order\n",
-                         core->id, pto_op_name(run->bundle->op),
-                         shared_number(run), MIN(pe, span->pe),
-                         MAX(pe, span->pe), span->start);
+                pto_log_guest_error(
+                    run->ra, "core %u: %s of S%u: PE%u and PE%u "
+                    "both write the byte at 0x%" PRIx64 ", in no defined order",
+                    core->id, pto_op_name(run->bundle->op), shared_number(run),
+                    MIN(pe, span->pe), MAX(pe, span->pe), span->start);
                 return;
             }
         }

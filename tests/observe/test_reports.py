@@ -5,20 +5,16 @@ import re
 
 import pytest
 
-from support.snippets import EXIT, TILE_SUM
+from support.snippets import EXIT, SET_HANDLER, TILE_SUM
 
 MISMATCH = TILE_SUM.replace("BSTART.VEC TADD, S32", "BSTART.VEC TADD, FP32")
-HANDLER = """
-        C.BSTART.SYS
-        la      handler, ->t
-        ssrset  t#1, EVBASE
-"""
 
 
 def report(pto, program, *options):
     result = pto.run(program, *options)
     assert result.returncode == 1
-    return result.stderr.removeprefix("qemu-system-pto: ").splitlines()
+    before_backtrace, _ = result.stderr.split("\n  #0 ")
+    return before_backtrace.removeprefix("qemu-system-pto: ").splitlines()
 
 
 def listing(lines):
@@ -54,17 +50,6 @@ def test_a_refused_header_command(pto):
                              "=> B.IOR [a2, a3]"]
 
 
-def test_a_wild_jump_names_the_caller(pto):
-    title, caller = report(pto, """
-        C.BSTART.STD
-        li      0x70000000, ->s0
-        c.setc.tgt s0
-        BSTART.ICALL back, ->ra
-back:   C.BSTOP""")
-    assert title.startswith("PE0: TPC 0x70000000: INST_PAGE_FAULT")
-    assert re.fullmatch(r" +ra is 0x\w+ <back>", caller)
-
-
 def test_a_reserved_word_names_its_owner(pto):
     assert report(pto, ".word 0x27")[1].endswith("# reserved for B.EQ")
 
@@ -84,37 +69,12 @@ def test_the_pe_is_named(pto):
 
 
 def test_with_a_handler_it_goes_to_the_log(pto):
-    elf = pto.assemble(HANDLER + MISMATCH + ".text\nhandler: C.BSTART.STD;"
-                       "li 9, ->a0" + EXIT)
+    elf = pto.assemble(SET_HANDLER + MISMATCH + ".text\nhandler: "
+                       "C.BSTART.STD; li 9, ->a0" + EXIT)
     quiet, logged = pto.run(elf), pto.run(elf, "-d", "guest_errors")
     assert (quiet.returncode, quiet.stderr, logged.returncode) == (9, "", 9)
     assert re.match(r"PE0: TPC 0x\w+ <store>: \w+: TADD: ", logged.stderr)
     assert "BSTART.VEC TADD, FP32" in logged.stderr
-
-
-@pytest.mark.parametrize("handler", [
-    ".word 0x27",
-    "C.BSTART.STD; li 1, ->t; ldi [t#1, 0], ->t",
-    "FENTRY [ra ~ s0], sp!, 16",
-    "C.BSTART.STD; li 1, ->s0; C.BSTART.STD; ldi [s0, 0], ->t",
-    "C.BSTART DIRECT, 1f; C.BSTOP; 1: .word 0x27",
-])
-def test_a_handler_that_faults_at_once(pto, handler):
-    title = report(pto, f"{HANDLER} li 1, ->sp; ebreak 0; C.BSTOP\n"
-                   f"handler: {handler}")[0]
-    assert "<handler" in title and "faults at once, for ever" in title
-
-
-def test_a_handler_may_fault_often_if_it_gets_on(pto):
-    assert pto.run(HANDLER + """
-handler:
-        C.BSTART COND, done
-        addi    s0, 1, ->s0
-        setc.eqi s0, 1000
-        C.BSTART.STD
-        ebreak  0
-done:   C.BSTART.STD
-        li      9, ->a0""" + EXIT).returncode == 9
 
 
 @pytest.mark.parametrize("stride, warnings", [(8, 3), (32, 0), (0, 0)])

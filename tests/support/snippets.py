@@ -67,3 +67,34 @@ after:  C.BSTART.STD
 go:     .word   0
 data:   .fill   32, 4, 5
 """
+
+SET_HANDLER = """
+        C.BSTART.SYS
+        la      handler, ->t
+        ssrset  t#1, EVBASE
+"""
+
+# In C. work() faults, and then so does its handler, which has its own stack.
+TRAPPING = r"""char stack[1024] __attribute__((aligned(16)));
+void vector(void);
+int *volatile odd = (int *)1;
+__asm__("vector: C.BSTART.SYS; la stack + 1024, ->sp; call serve; C.BSTOP");
+static inline void set_handler(void (*handler)(void))
+{
+    __asm__ volatile("ssrset %0, EVBASE" :: "r"(handler));
+}
+void serve(void)
+{
+    set_handler(0);
+    *odd = 0;
+}
+__attribute__((noinline)) int work(int n)
+{
+    volatile int twice = 2 * n;
+    return *odd + twice;
+}
+int main(void)
+{
+    set_handler(vector);
+    return work(21) + 1;
+}"""

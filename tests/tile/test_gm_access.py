@@ -186,8 +186,9 @@ def test_pes_that_write_one_byte_are_reported(pto):
     out = tiles.run(pto, [FILL, apart, store("S0", bases, 16, mask="1111")],
                     pes=4)
     assert not out.traps
-    assert out.stderr == ("core 0: TSTORE of S0: PE1 and PE3 both write the "
-                          f"byte at {GM + 0x3000:#x}, in no defined order\n")
+    assert [line for line in out.stderr.splitlines() if line[0] != " "] == [
+        "core 0: TSTORE of S0: PE1 and PE3 both write the "
+        f"byte at {GM + 0x3000:#x}, in no defined order"]
 
 
 def test_a_pe_that_overwrites_only_itself_is_not_reported(pto):

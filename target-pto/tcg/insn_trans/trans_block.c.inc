@@ -54,6 +54,10 @@ static void gen_commit_header(DisasContext *ctx, uint64_t next)
             return;
         }
         bundle = pto_bundle_intern(header, ctx->cfg);
+        if (ctx->opened_here) {
+            /* Its tiles remember where they were made. */
+            tcg_gen_st_tl(tcg_constant_tl(ctx->bpc), ENV(block.bpc));
+        }
         if (bundle->party && tb_cflags(ctx->base.tb) & CF_USE_ICOUNT) {
             /* An access to a device for another PE cannot restart it. */
             translator_io_start(&ctx->base);
@@ -113,9 +117,9 @@ static bool gen_transfer(DisasContext *ctx, uint64_t next, bool must_stay)
     }
     gen_take_turn(ctx, true);
     if (fixed) {
-        gen_goto(ctx, ctx->target);
+        gen_jump(ctx, next, ctx->target);
     } else {
-        gen_goto_indirect(ctx, target);
+        gen_jump_indirect(ctx, next, target);
     }
     if (!can_stay) {
         ctx->base.is_jmp = DISAS_NORETURN;

@@ -173,7 +173,7 @@ static void end_with_jump(DisasContext *ctx)
 static void gen_j(DisasContext *ctx, arg_i *a)
 {
     end_with_jump(ctx);
-    gen_goto(ctx, halfwords_from(ctx->pc, a->imm));
+    gen_jump(ctx, ctx->base.pc_next, halfwords_from(ctx->pc, a->imm));
 }
 
 static void gen_jr(DisasContext *ctx, arg_ri *a)
@@ -183,7 +183,7 @@ static void gen_jr(DisasContext *ctx, arg_ri *a)
     tcg_gen_addi_tl(target, source(ctx, a->rl), halfwords_from(0, a->imm));
     gen_require_even(ctx, target);
     end_with_jump(ctx);
-    gen_goto_indirect(ctx, target);
+    gen_jump_indirect(ctx, ctx->base.pc_next, target);
 }
 
 TRANS(j, gen_j)

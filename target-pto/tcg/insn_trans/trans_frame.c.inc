@@ -116,7 +116,7 @@ static void gen_frame(DisasContext *ctx, arg_frame *a, PTOFrameKind kind)
 
     if (kind == PTO_FRET_RA || kind == PTO_FRET_STK) {
         gen_take_turn(ctx, true);
-        gen_goto_indirect(ctx, target);
+        gen_jump_indirect(ctx, ctx->base.pc_next, target);
         ctx->base.is_jmp = DISAS_NORETURN;
     }
 }
