@@ -5,7 +5,7 @@
 #include "qemu/osdep.h"
 #include "qapi/error.h"
 #include "hw/qdev-properties.h"
-#include "migration/vmstate.h"
+#include "system/machine.h"
 #include "system/reset.h"
 #include "tile/core.h"
 #include "core.h"
@@ -56,11 +56,13 @@ static void core_realize(DeviceState *dev, Error **errp)
 
 static const VMStateDescription vmstate_core = {
     .name = TYPE_PTO_CORE,
-    .version_id = 1,
+    .version_id = PTO_SAVED_VERSION,
     .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
-        VMSTATE_STRUCT_POINTER(tiles, PTOCoreState, vmstate_pto_core_tiles,
-                               PTOCoreTiles),
+        VMSTATE_STRUCT_POINTER_TEST(tiles, PTOCoreState, pto_saved_as_v1,
+                                    vmstate_pto_core_tiles_v1, PTOCoreTiles),
+        VMSTATE_STRUCT_POINTER_TEST(tiles, PTOCoreState, pto_saved_since_v2,
+                                    vmstate_pto_core_tiles, PTOCoreTiles),
         VMSTATE_END_OF_LIST()
     },
 };

@@ -65,6 +65,13 @@ static inline bool pto_op_is_handoff(PTOTileOp op)
     return op == PTO_OP_TPUSH || op == PTO_OP_TPOP || op == PTO_OP_TFREE;
 }
 
+static inline bool pto_op_is_tmov(PTOTileOp op)
+{
+    return op == PTO_OP_TMOV || op == PTO_OP_TMOV_L2S_INSERT ||
+           op == PTO_OP_TMOV_L2S_PUBLISH || op == PTO_OP_TMOV_S2L_BROADCAST ||
+           op == PTO_OP_TMOV_S2L_EXTRACT;
+}
+
 typedef enum PTODataType {
 #define DATA_TYPE(name, code, bits, kind) PTO_##name = (code),
 #include "data-types.def"

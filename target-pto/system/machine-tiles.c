@@ -10,8 +10,34 @@
 #include "qemu/error-report.h"
 #include "cpu.h"
 #include "migration/qemu-file-types.h"
-#include "migration/vmstate.h"
-#include "tile/state.h"
+#include "system/saved.h"
+
+static void save_tile(PTOTile *saved, const PTOTile *tile)
+{
+    *saved = *tile;
+    for (unsigned code = 0; code < PTO_LAYOUT_CODES; code++) {
+        const PTOLayoutConversion *conversion = pto_layout_conversion(code);
+
+        if (conversion->name && conversion->from == PTO_LAYOUT_ND &&
+            conversion->to == tile->shape.layout) {
+            saved->shape.layout = code;
+            return;
+        }
+    }
+    g_assert_not_reached();
+}
+
+static bool decode_layout(PTOShape *shape)
+{
+    const PTOLayoutConversion *conversion;
+
+    if (shape->layout >= PTO_LAYOUT_CODES) {
+        return false;
+    }
+    conversion = pto_layout_conversion(shape->layout);
+    shape->layout = conversion->to;
+    return conversion->name && conversion->from == PTO_LAYOUT_ND;
+}
 
 static bool predicate_valid(const PTOShape *shape, uint32_t size)
 {
@@ -27,7 +53,7 @@ static bool shape_valid(const PTOTile *tile)
     static const PTOShape none = { .type = PTO_U8 };
     PTOShape derived = tile->shape;
 
-    if (!pto_type_valid(derived.type) || derived.layout >= PTO_LAYOUT_COUNT) {
+    if (!pto_type_valid(derived.type)) {
         return false;
     }
     if (derived.predicate) {
@@ -40,9 +66,11 @@ static bool shape_valid(const PTOTile *tile)
            pto_same_shape(&derived, &tile->shape);
 }
 
-static bool tile_valid(const PTOTile *tile, unsigned size_code)
+/* Makes a saved descriptor a tile's.  False if there can be no such tile. */
+static bool restore_tile(PTOTile *tile, unsigned size_code)
 {
-    return is_power_of_2(tile->size) && tile->size >= PTO_TILE_MIN_SIZE &&
+    return decode_layout(&tile->shape) && is_power_of_2(tile->size) &&
+           tile->size >= PTO_TILE_MIN_SIZE &&
            tile->size <= pto_size_of_code(size_code) && tile->mask &&
            (tile->mask | tile->defined) <= PTO_MASK_ALL &&
            tile->pad <= PTO_PAD_NULL && shape_valid(tile);
@@ -53,10 +81,8 @@ static bool allocated(void *opaque, int version)
     return ((const PTOTile *)opaque)->size;
 }
 
-static const VMStateDescription vmstate_descriptor = {
+const VMStateDescription vmstate_pto_descriptor = {
     .name = "pto-tile",
-    .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
         VMSTATE_UINT32(size, PTOTile),
         VMSTATE_UINT16_TEST(shape.rows, PTOTile, allocated),
@@ -83,69 +109,100 @@ static size_t stored_bytes(const PTOTile *tile)
                ? DIV_ROUND_UP(elements * pto_element_bits(&tile->shape), 8) : 0;
 }
 
-static int get_elements(QEMUFile *f, void *opaque, size_t size,
-                        const VMStateField *field)
-{
-    PTOTile *tile = opaque;
-
-    qemu_get_buffer(f, tile->data, stored_bytes(tile));
-    return 0;
-}
-
-static int put_elements(QEMUFile *f, void *opaque, size_t size,
-                        const VMStateField *field, JSONWriter *vmdesc)
-{
-    const PTOTile *tile = opaque;
-
-    qemu_put_buffer(f, tile->data, stored_bytes(tile));
-    return 0;
-}
-
-static const VMStateInfo vmstate_elements = {
-    .name = "buffer",
-    .get = get_elements,
-    .put = put_elements,
-};
-
 /* A PE's tiles */
 
-typedef struct SavedFile {
-    PTOTileFile *parent;
-    PTOTile tiles[PTO_LOCAL_TILES];
-    uint8_t newest[PTO_HANDS];
-    uint8_t peak_count;
-    uint32_t peaks[PTO_MAX_PEAKS];
-    uint8_t meeting;
-    PTOHeader header; /* if the PE is waiting */
-    PTOFault fault;   /* if it has yet to take a collective's fault */
-} SavedFile;
-
-static bool is_waiting(void *opaque, int version)
+/* In the order of the descriptors: as loaded, or by selector. */
+static int get_local_elements(QEMUFile *f, void *opaque, size_t size,
+                              const VMStateField *field)
 {
-    return ((const SavedFile *)opaque)->meeting == PTO_MEETING_WAITING;
+    PTOTile *tiles = opaque;
+
+    for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
+        qemu_get_buffer(f, tiles[n].data, stored_bytes(&tiles[n]));
+    }
+    return 0;
 }
 
-static bool has_faulted(void *opaque, int version)
+static int put_local_elements(QEMUFile *f, void *opaque, size_t size,
+                              const VMStateField *field, JSONWriter *vmdesc)
 {
-    return ((const SavedFile *)opaque)->meeting == PTO_MEETING_FAULTED;
+    PTOTileFile *file = container_of(opaque, PTOTileFile, tiles);
+
+    for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
+        const PTOTile *tile = pto_entry(file, n);
+
+        qemu_put_buffer(f, tile->data, stored_bytes(tile));
+    }
+    return 0;
+}
+
+const VMStateInfo vmstate_info_pto_local_elements = {
+    .name = "buffer",
+    .get = get_local_elements,
+    .put = put_local_elements,
+};
+
+static const char *meeting_name(unsigned meeting)
+{
+    switch ((PTOMeeting)meeting) {
+    case PTO_MEETING_NONE:
+        return "";
+    case PTO_MEETING_WAITING:
+        return "waiting";
+    case PTO_MEETING_DONE:
+        return "done";
+    case PTO_MEETING_FAULTED:
+        return "faulted";
+    }
+    return NULL;
+}
+
+static const char *rule_name(unsigned rule)
+{
+    static const char *const names[PTO_RULE_COUNT + 1] = {
+#define RULE(identifier, name, sentence) [PTO_RULE_##identifier] = (name),
+#include "tile/rules.def"
+#undef RULE
+    };
+    return names[rule];
+}
+
+static int saved_meeting(const SavedFile *saved)
+{
+    return pto_saved_number(&saved->meeting, meeting_name);
+}
+
+bool pto_file_is_waiting(void *opaque, int version)
+{
+    return saved_meeting(opaque) == PTO_MEETING_WAITING;
+}
+
+bool pto_file_has_faulted(void *opaque, int version)
+{
+    return saved_meeting(opaque) == PTO_MEETING_FAULTED;
 }
 
 static int file_pre_save(void *opaque)
 {
     SavedFile *saved = opaque;
-    const PTOTileFile *file = saved->parent;
+    PTOTileFile *file = saved->parent;
+    const PTOFault *fault = &file->run.fault;
 
-    memcpy(saved->tiles, file->tiles, sizeof(saved->tiles));
-    memcpy(saved->newest, file->newest, sizeof(saved->newest));
+    for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
+        save_tile(&saved->tiles[n], pto_entry(file, n));
+    }
     memcpy(saved->peaks, file->peaks, sizeof(saved->peaks));
     saved->peak_count = file->peak_count;
-    saved->meeting = file->meeting;
-    saved->header = file->waiting_for.header;
-    saved->fault = file->run.fault;
+    pto_save_text(&saved->meeting, meeting_name(file->meeting));
+    pto_save_header(&saved->header, &file->waiting_for.header);
+    pto_save_text(&saved->fault.rule, rule_name(fault->rule));
+    pto_save_text(&saved->fault.values, fault->values);
+    saved->fault.illegal = fault->illegal;
+    saved->fault.address = fault->address;
     return 0;
 }
 
-static int file_pre_load(void *opaque)
+int pto_file_pre_load(void *opaque)
 {
     SavedFile *saved = opaque;
 
@@ -154,12 +211,17 @@ static int file_pre_load(void *opaque)
     return 0;
 }
 
-static const char *file_defect(const SavedFile *saved)
+static bool peak_count_valid(void *opaque, int version)
+{
+    return ((const SavedFile *)opaque)->peak_count < PTO_MAX_PEAKS;
+}
+
+static const char *restore_descriptors(SavedFile *saved)
 {
     for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
-        const PTOTile *tile = &saved->tiles[n];
+        PTOTile *tile = &saved->tiles[n];
 
-        if (tile->size && (!tile_valid(tile, PTO_LOCAL_SIZE_MAX) ||
+        if (tile->size && (!restore_tile(tile, PTO_LOCAL_SIZE_MAX) ||
                            tile->counted > saved->peak_count)) {
             return "a Local tile that cannot exist";
         }
@@ -167,14 +229,22 @@ static const char *file_defect(const SavedFile *saved)
             return "a hand that begins outside its window";
         }
     }
-    if (saved->peak_count >= PTO_MAX_PEAKS) {
-        return "too many peaks of live capacity";
+    return peak_count_valid(saved, 0) ? NULL
+                                      : "too many peaks of live capacity";
+}
+
+static bool restore_fault(PTOFault *fault, const SavedFault *saved)
+{
+    int rule = pto_saved_number(&saved->rule, rule_name);
+
+    if (rule < 0) {
+        return false;
     }
-    if (saved->fault.rule >= PTO_RULE_COUNT ||
-        !memchr(saved->fault.values, '\0', sizeof(saved->fault.values))) {
-        return "an unknown fault";
-    }
-    return NULL;
+    *fault = (PTOFault) {
+        .rule = rule, .illegal = saved->illegal, .address = saved->address,
+    };
+    g_strlcpy(fault->values, saved->values.text, sizeof(fault->values));
+    return true;
 }
 
 /* Other PEs work on the tiles of one that waits, so that one must be asleep. */
@@ -182,31 +252,36 @@ static bool restore_meeting(const SavedFile *saved)
 {
     PTOTileFile *file = saved->parent;
     CPUPTOState *env = file->run.env;
-    bool waiting = saved->meeting == PTO_MEETING_WAITING;
+    int meeting = saved_meeting(saved);
+    bool waiting = meeting == PTO_MEETING_WAITING;
+    PTOHeader header;
 
-    if (saved->meeting > PTO_MEETING_FAULTED ||
-        waiting != (env->wait == PTO_WAIT_COLLECTIVE) ||
-        !pto_header_valid(&saved->header)) {
+    if (meeting < 0 || waiting != (env->wait == PTO_WAIT_COLLECTIVE) ||
+        (meeting == PTO_MEETING_FAULTED &&
+         !restore_fault(&file->run.fault, &saved->fault))) {
         return false;
     }
     if (waiting) {
-        file->waiting_for.header = saved->header;
+        if (!pto_restore_header(&header, &saved->header, pto_config(env)) ||
+            header.op == PTO_OP_NONE) {
+            return false;
+        }
+        file->waiting_for.header = header;
         pto_bundle_check(&file->waiting_for, pto_config(env));
         if (!(file->waiting_for.party & file->self)) {
             return false;
         }
         env_cpu(env)->halted = 1;
     }
-    file->meeting = saved->meeting;
-    file->run.fault = saved->fault;
+    file->meeting = meeting;
     return true;
 }
 
-static int file_post_load(void *opaque, int version)
+int pto_file_post_load(void *opaque, int version)
 {
     SavedFile *saved = opaque;
     PTOTileFile *file = saved->parent;
-    const char *defect = file_defect(saved);
+    const char *defect = restore_descriptors(saved);
 
     if (!defect && !restore_meeting(saved)) {
         defect = "a collective that cannot exist";
@@ -237,67 +312,89 @@ static int file_post_load(void *opaque, int version)
 
 static const VMStateDescription vmstate_fault = {
     .name = "pto-tile-fault",
-    .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
-        VMSTATE_UINT8(rule, PTOFault),
-        VMSTATE_BOOL(illegal, PTOFault),
-        VMSTATE_UINT64(address, PTOFault),
-        VMSTATE_BUFFER_UNSAFE(values, PTOFault, 1,
-                              sizeof_field(PTOFault, values)),
+        VMSTATE_PTO_TEXT(rule, SavedFault),
+        VMSTATE_BOOL(illegal, SavedFault),
+        VMSTATE_UINT64(address, SavedFault),
+        VMSTATE_PTO_TEXT(values, SavedFault),
         VMSTATE_END_OF_LIST()
     },
 };
 
-/* VMSTATE_WITH_TMP loads only version 0. */
 static const VMStateDescription vmstate_saved_file = {
     .name = "pto-tiles/descriptors",
     .pre_save = file_pre_save,
-    .pre_load = file_pre_load,
-    .post_load = file_post_load,
+    .pre_load = pto_file_pre_load,
+    .post_load = pto_file_post_load,
     .fields = (const VMStateField[]) {
         VMSTATE_STRUCT_ARRAY(tiles, SavedFile, PTO_LOCAL_TILES, 0,
-                             vmstate_descriptor, PTOTile),
-        VMSTATE_UINT8_ARRAY(newest, SavedFile, PTO_HANDS),
-        VMSTATE_UINT8(peak_count, SavedFile),
-        VMSTATE_UINT32_ARRAY(peaks, SavedFile, PTO_MAX_PEAKS),
-        VMSTATE_UINT8(meeting, SavedFile),
-        VMSTATE_BUFFER_UNSAFE_INFO_TEST(header, SavedFile, is_waiting, 0,
-                                        vmstate_info_buffer, sizeof(PTOHeader)),
-        VMSTATE_STRUCT_TEST(fault, SavedFile, has_faulted, 0, vmstate_fault,
-                            PTOFault),
+                             vmstate_pto_descriptor, PTOTile),
+        VMSTATE_UINT16(peak_count, SavedFile),
+        VMSTATE_VALIDATE("number of peaks", peak_count_valid),
+        VMSTATE_VARRAY_UINT16_UNSAFE(peaks, SavedFile, peak_count, 0,
+                                     vmstate_info_uint32, uint32_t),
+        VMSTATE_PTO_TEXT(meeting, SavedFile),
+        VMSTATE_STRUCT_TEST(header, SavedFile, pto_file_is_waiting, 0,
+                            vmstate_pto_header, SavedHeader),
+        VMSTATE_STRUCT_TEST(fault, SavedFile, pto_file_has_faulted, 0,
+                            vmstate_fault, SavedFault),
         VMSTATE_END_OF_LIST()
     },
 };
 
 const VMStateDescription vmstate_pto_tiles = {
     .name = "pto-tiles",
-    .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
         VMSTATE_WITH_TMP(PTOTileFile, SavedFile, vmstate_saved_file),
-        VMSTATE_ARRAY(tiles, PTOTileFile, PTO_LOCAL_TILES, 1, vmstate_elements,
-                      PTOTile),
+        VMSTATE_PTO_LOCAL_ELEMENTS(),
         VMSTATE_END_OF_LIST()
     },
 };
 
 /* A core's tiles */
 
-typedef struct SavedCore {
-    PTOCoreTiles *parent;
-    PTOSharedTile shared[PTO_SHARED_TILES];
-} SavedCore;
+static int get_shared_elements(QEMUFile *f, void *opaque, size_t size,
+                               const VMStateField *field)
+{
+    PTOSharedTile *shared = opaque;
+
+    for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
+        qemu_get_buffer(f, shared[n].tile.data, stored_bytes(&shared[n].tile));
+    }
+    return 0;
+}
+
+static int put_shared_elements(QEMUFile *f, void *opaque, size_t size,
+                               const VMStateField *field, JSONWriter *vmdesc)
+{
+    const PTOSharedTile *shared = opaque;
+
+    for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
+        qemu_put_buffer(f, shared[n].tile.data, stored_bytes(&shared[n].tile));
+    }
+    return 0;
+}
+
+const VMStateInfo vmstate_info_pto_shared_elements = {
+    .name = "buffer",
+    .get = get_shared_elements,
+    .put = put_shared_elements,
+};
 
 static int core_pre_save(void *opaque)
 {
     SavedCore *saved = opaque;
 
-    memcpy(saved->shared, saved->parent->shared, sizeof(saved->shared));
+    for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
+        const PTOSharedTile *shared = &saved->parent->shared[n];
+
+        save_tile(&saved->shared[n].tile, &shared->tile);
+        saved->shared[n].published = shared->published;
+    }
     return 0;
 }
 
-static int core_pre_load(void *opaque)
+int pto_core_pre_load(void *opaque)
 {
     SavedCore *saved = opaque;
 
@@ -306,27 +403,27 @@ static int core_pre_load(void *opaque)
     return 0;
 }
 
-static bool shared_valid(const PTOSharedTile *shared)
+static bool restore_shared(PTOSharedTile *shared)
 {
-    const PTOTile *tile = &shared->tile;
+    PTOTile *tile = &shared->tile;
 
     if (!tile->size) {
         return !shared->published;
     }
-    return tile_valid(tile, PTO_SHARED_SIZE_MAX) &&
+    return restore_tile(tile, PTO_SHARED_SIZE_MAX) &&
            tile->defined == PTO_MASK_ALL && !tile->shape.predicate &&
            !pto_layout_is_matrix(tile->shape.layout);
 }
 
-static int core_post_load(void *opaque, int version)
+int pto_core_post_load(void *opaque, int version)
 {
-    const SavedCore *saved = opaque;
+    SavedCore *saved = opaque;
     PTOCoreTiles *core = saved->parent;
 
     for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
-        const PTOSharedTile *shared = &saved->shared[n];
+        PTOSharedTile *shared = &saved->shared[n];
 
-        if (!shared_valid(shared) ||
+        if (!restore_shared(shared) ||
             pto_tile_charge(&shared->tile) > core->capacity - core->charge) {
             error_report("the saved state has an S%u that cannot exist", n);
             return -EINVAL;
@@ -339,42 +436,33 @@ static int core_post_load(void *opaque, int version)
     return 0;
 }
 
-static const VMStateDescription vmstate_shared = {
+const VMStateDescription vmstate_pto_shared = {
     .name = "pto-shared-tile",
-    .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
-        VMSTATE_STRUCT(tile, PTOSharedTile, 1, vmstate_descriptor, PTOTile),
+        VMSTATE_STRUCT(tile, PTOSharedTile, 0, vmstate_pto_descriptor, PTOTile),
         VMSTATE_BOOL(published, PTOSharedTile),
         VMSTATE_END_OF_LIST()
     },
 };
 
-/* VMSTATE_WITH_TMP loads only version 0. */
 static const VMStateDescription vmstate_saved_core = {
     .name = "pto-core-tiles/descriptors",
     .pre_save = core_pre_save,
-    .pre_load = core_pre_load,
-    .post_load = core_post_load,
+    .pre_load = pto_core_pre_load,
+    .post_load = pto_core_post_load,
     .fields = (const VMStateField[]) {
         VMSTATE_STRUCT_ARRAY(shared, SavedCore, PTO_SHARED_TILES, 0,
-                             vmstate_shared, PTOSharedTile),
+                             vmstate_pto_shared, PTOSharedTile),
         VMSTATE_END_OF_LIST()
     },
 };
 
-QEMU_BUILD_BUG_ON(offsetof(PTOSharedTile, tile)); /* for vmstate_elements */
-
 const VMStateDescription vmstate_pto_core_tiles = {
     .name = "pto-core-tiles",
-    .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
-        VMSTATE_UINT32_EQUAL(capacity, PTOCoreTiles,
-                             "The state was saved with another tile-capacity"),
+        VMSTATE_PTO_CAPACITY(),
         VMSTATE_WITH_TMP(PTOCoreTiles, SavedCore, vmstate_saved_core),
-        VMSTATE_ARRAY(shared, PTOCoreTiles, PTO_SHARED_TILES, 1,
-                      vmstate_elements, PTOSharedTile),
+        VMSTATE_PTO_SHARED_ELEMENTS(),
         VMSTATE_END_OF_LIST()
     },
 };

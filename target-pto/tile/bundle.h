@@ -69,7 +69,4 @@ void pto_tiles_free(PTOTileFile *file);
 /* Takes a stopped PE out of its collective, when a debugger moves it on. */
 void pto_tiles_abandon(PTOTileFile *file);
 
-/* Describes a PTOTileFile.  It must follow env->wait in a saved state. */
-extern const VMStateDescription vmstate_pto_tiles;
-
 #endif

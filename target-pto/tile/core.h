@@ -17,6 +17,4 @@ void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, PTOTileFile *file);
 void pto_core_tiles_reset(PTOCoreTiles *core);
 uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core);
 
-extern const VMStateDescription vmstate_pto_core_tiles;
-
 #endif

@@ -74,28 +74,6 @@ bool pto_command_valid(const PTOCommand *command)
     }
 }
 
-bool pto_header_valid(const PTOHeader *header)
-{
-    bool valid = header->op < PTO_OP_COUNT && type_or_none(header->dtype) &&
-                 data_valid(&header->data) &&
-                 fixed_point_valid(&header->fixed_point) &&
-                 fixed_point_consistent(&header->fixed_point) &&
-                 scalars_valid(&header->scalars) &&
-                 header->tile_count <= PTO_TILE_BINDINGS &&
-                 header->shared_count <= PTO_SHARED_BINDINGS &&
-                 (header->tile_mask | header->shared_mask) < 16 &&
-                 !header->tile_count == !header->tile_mask &&
-                 !header->shared_count == !header->shared_mask;
-
-    for (int i = 0; i < PTO_TILE_BINDINGS; i++) {
-        valid &= tile_valid(&header->tiles[i]);
-    }
-    for (int i = 0; i < PTO_SHARED_BINDINGS; i++) {
-        valid &= header->shared[i].size <= PTO_SHARED_SIZE_MAX;
-    }
-    return valid;
-}
-
 static PTORefusal check_fixed_point(const PTOHeader *header,
                                     const PTOFixedPointAttributes *fp)
 {

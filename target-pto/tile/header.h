@@ -115,7 +115,4 @@ bool pto_command_valid(const PTOCommand *command);
 /* Add a valid @command to @header, which a refusal leaves unchanged. */
 PTORefusal pto_header_add(PTOHeader *header, const PTOCommand *command);
 
-/* Whether a start and valid commands can have made @header. */
-bool pto_header_valid(const PTOHeader *header);
-
 #endif

@@ -13,7 +13,7 @@ from support.board import EXIT, READ, WRITE, host_call
 from support.qmp import QmpError
 from support.random_programs import random_program
 
-FIXTURES = sorted((PROJECT / "tests/system/states").glob("*.xz"))
+FIXTURES = sorted((PROJECT / "tests/system/states").glob("version-*.xz"))
 SHAPE = "C.B.DIMI 8, ->lb0; C.B.DIMI 4, ->lb1"
 
 # PE0 waits for the console, in an open block, and the others for PE0 at a
@@ -177,9 +177,10 @@ def test_another_machines_state_is_refused(pto, options):
     assert "load of migration failed" in result.stderr
 
 
-def test_fuzz_damaged_state(pto, tmp_path, seeds):
-    save(start_waiting(pto))
-    state = (tmp_path / "state").read_bytes()
+@pytest.mark.parametrize("fixture", FIXTURES,
+                         ids=[path.stem for path in FIXTURES])
+def test_fuzz_damaged_state(pto, tmp_path, seeds, fixture):
+    state = lzma.decompress(fixture.read_bytes())
     # Our sections lie between RAM and the description of the format.
     first = state.index(b"\x0acpu_common")
     last = state.index(b"\x0bglobalstate")
@@ -187,7 +188,7 @@ def test_fuzz_damaged_state(pto, tmp_path, seeds):
     used = [at for at in range(first, last) if state[at]]
     refused = 0
 
-    for seed in seeds(60):
+    for seed in seeds(40):
         generator = random.Random(seed)
         damaged = bytearray(state)
         for _ in range(generator.choice([1, 1, 2, 8])):

@@ -41,7 +41,8 @@ def test_impossible_descriptors_are_refused(pto):
     either = [{"size": 1000}, {"size": 64}, {"size": 1 << 31}, {"rows": 128},
               {"columns": 6}, {"columns": 0}, {"valid_rows": 65},
               {"valid_rows": 0}, {"valid_columns": 9}, {"type": 15},
-              {"type": 200}, {"type": 24}, {"layout": 7}, {"layout": 4},
+              {"type": 200}, {"type": 24}, {"layout": 2}, {"layout": 6},
+              {"layout": 22}, {"layout": 32},
               {"predicate": 1}, {"mask": 0}, {"mask": 16}, {"defined": 16},
               {"pad": 4}]
     for good, message, changes in [
@@ -70,3 +71,37 @@ def test_what_was_live_is_remembered(pto, capacity, status):
                      input="!")
     assert result.returncode == status
     assert ("1152 bytes were live at once" in result.stderr) == bool(status)
+
+
+# Likewise the fields of a header, up to its last binding.
+HEADER = dict(
+    unit=5, selector=1, dtype=17, trace=0, has_catr=1, has_datr=0, has_fpatr=0,
+    has_ior=1, has_hint=0, has_lb0=1, has_lb1=0, has_lb2=0, has_zero_mask=0,
+    has_last=1, atomic=0, acquire=0, release=0, far=1, dr=0, trap=0,
+    **{f"datr{n}": 0 for n in range(7)}, **{f"fpatr{n}": 0 for n in range(9)},
+    rs0=3, rs1=4, rs2=0, rd=0, tiles=1, tile_mask=8, shared=0, shared_mask=0,
+    sources=2, source0=0, source1=17, size=2, hand=2)
+
+
+def test_a_header_is_its_encodings_and_must_be_possible(pto):
+    elf = pto.assemble("""
+        BSTART.TSUB S32; B.CATR far; C.B.DIMI 8, ->lb0
+        B.IOT t#1, u#2, mask=1000, last, ->m<256B>; B.IOR [a1, a2]
+    here: C.B.DIMI 8, ->lb1
+    """)
+    machine = pto.debug(elf, *MACHINE)
+    machine.gdb.run_to(pto.symbols(elf)["here"])
+    path = Path(machine.save().removeprefix("file:"))
+    state, good = path.read_bytes(), bytes(HEADER.values())
+    assert state.count(good) == 1
+    for change in [{"unit": 4}, {"unit": 0}, {"selector": 5}, {"dtype": 15},
+                   {"selector": 200}, {"dtype": 31}, {"trace": 1},
+                   {"has_catr": 0}, {"has_fpatr": 1}, {"has_ior": 0},
+                   {"datr0": 1}, {"rs0": 24}, {"tile_mask": 0},
+                   {"tile_mask": 16}, {"shared_mask": 8}, {"sources": 3},
+                   {"source1": 64}, {"size": 11}, {"hand": 4}]:
+        path.write_bytes(state.replace(good,
+                                       bytes({**HEADER, **change}.values())))
+        result = pto.run(None, *MACHINE, "-incoming", f"file:{path}")
+        assert result.returncode == 1, change
+        assert "PE0 a header that cannot exist" in result.stderr, change

@@ -329,13 +329,6 @@ TRANS_TRANSFER(bstart_cond, gen_start_to, PTO_BLOCK_STD, COND)
 TRANS_TRANSFER(c_bstart_cond, gen_start_to, PTO_BLOCK_STD, COND)
 TRANS_TRANSFER(bstart_icall, gen_start_via, PTO_BLOCK_STD, ICALL)
 
-static bool is_tmov(PTOTileOp op)
-{
-    return op == PTO_OP_TMOV || op == PTO_OP_TMOV_L2S_INSERT ||
-           op == PTO_OP_TMOV_L2S_PUBLISH || op == PTO_OP_TMOV_S2L_BROADCAST ||
-           op == PTO_OP_TMOV_S2L_EXTRACT;
-}
-
 static PTOBlockKind tile_block_kind(PTOTileOp op)
 {
     static const PTOBlockKind of_unit[] = {
@@ -348,7 +341,8 @@ static PTOBlockKind tile_block_kind(PTOTileOp op)
     if (op == PTO_OP_GMOV) {
         return PTO_BLOCK_STD;
     }
-    return is_tmov(op) ? PTO_BLOCK_TILE_ELEMENT : of_unit[pto_op_unit(op)];
+    return pto_op_is_tmov(op) ? PTO_BLOCK_TILE_ELEMENT
+                              : of_unit[pto_op_unit(op)];
 }
 
 static void gen_start_tile(DisasContext *ctx, arg_tile_start *a,
@@ -367,7 +361,7 @@ static void gen_start_tile(DisasContext *ctx, arg_tile_start *a,
     require(ctx, ctx->cfg->handoff || !pto_op_is_handoff(op),
             PTO_REFUSE_NO_HANDOFF);
     require(ctx, pto_type_valid(a->dtype) ||
-                 (a->dtype == PTO_DTYPE_NONE && is_tmov(op)),
+                 (a->dtype == PTO_DTYPE_NONE && pto_op_is_tmov(op)),
             PTO_REFUSE_RESERVED_TYPE);
 
     if (!ctx->refused && start_fall(ctx, tile_block_kind(op))) {
