@@ -7,12 +7,14 @@ from typing import Sequence
 from ..host import run
 from .lower.rules import MARCH
 
-_RISCV_MACROS = ('a arch_test atomic cmodel_medlow div float_abi_soft i m '
-                 'misaligned_avoid mul muldiv xlen zicsr zmmul').split()
+_RISCV_MACROS = ('a arch_test atomic cmodel_medany cmodel_medlow div '
+                 'float_abi_soft i m misaligned_avoid mul muldiv xlen zicsr '
+                 'zmmul').split()
 COMMAND = [
     'clang-19', '--target=riscv64-unknown-elf', f'-march={MARCH}',
     '-mabi=lp64', '-mno-relax', '-msmall-data-limit=0', '-fno-addrsig',
     '-ftls-model=local-exec', '-Qunused-arguments',
+    '-fno-crash-diagnostics',
     # PTO has no s9 to s11 and no t4 to t6.
     *(f'-ffixed-x{number}' for number in (25, 26, 27, 29, 30, 31)),
     # What it outlines is called through another register than ra.
@@ -34,13 +36,25 @@ def run_clang(arguments: Sequence[str], stdin: bytes) -> str:
                ).decode(errors='surrogateescape')
 
 
+def _replace_keyword(ir: str, pattern: str, new: str) -> str:
+    def replace(match: re.Match[str]) -> str:
+        line = ir.rfind('\n', 0, match.start()) + 1
+        is_quoted = ir.count('"', line, match.start()) % 2
+        return match[0] if is_quoted else new
+    return re.sub(pattern, replace, ir)
+
+
 def generate_code(optimized_ir: str, options: Sequence[str]) -> str:
     """Make RISC-V assembly in which every call follows the ABI.
 
     The optimizer gives static functions a convention that passes further
     arguments in t2 to t6, and has no option against that.
     """
-    text = re.sub(r'(?m)^([^"\n]*?) fastcc ', r'\1 ', optimized_ir)
-    return run_clang([*options, '-Xclang', '-disable-llvm-passes', '-S',
-                      '-x', 'ir', '-', '-o', '-'],
+    text = _replace_keyword(optimized_ir, 'fastcc(?<= fastcc) ', '')
+    # A program is static, whatever model an attribute asks for.
+    text = _replace_keyword(text, r'thread_local(?<= thread_local)(\(\w+\))? ',
+                            'thread_local(localexec) ')
+    # Only its comments tell which labels have their addresses taken.
+    return run_clang([*options, '-Xclang', '-disable-llvm-passes',
+                      '-fverbose-asm', '-S', '-x', 'ir', '-', '-o', '-'],
                      text.encode(errors='surrogateescape'))

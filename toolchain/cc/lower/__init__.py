@@ -5,7 +5,10 @@ clang is held to the registers that PTO has, in the same roles, so a function
 keeps its register allocation and its debug information.  Before that,
 the package tiles has made bundles of its tile operations.  It goes through:
 
+    inline_asm      operands are marked in the IR, and found again
+    addresses       the two halves of a symbol's address become one
     reader, rules   each instruction becomes PTO operations
+    known           all else is a directive that we know, or is refused
     frames          prologues and epilogues become FENTRY, FEXIT and FRET
     flow            blocks, and the registers that are live between them
     signatures      and at calls and returns
@@ -24,29 +27,35 @@ from typing import Callable, Sequence
 from ...asm.assembler import ONLY_DATA_FOLLOWS
 from ...host import SourceError
 from ...source import STRING, quote, unquote
+from .addresses import Symbols, widen_table_entries
 from .combine import combine
 from .constants import fold_constants
 from .flow import find_blocks, find_live_registers, join_indirect_jumps
 from .frames import use_frame_instructions
 from .gnu_as import for_gnu_as
+from .inline_asm import bracket_operands
+from .known import check_between_functions, check_module, with_cause
 from .landing import LandingPads
 from .lines import merge_line_rows
 from .ops import TILE_MARKER, Kind, Op, Unsupported
 from .queues import use_queues
 from .reader import read_function
+from .register_variables import with_ordered_writes
+from .rules import with_saturation
 from .signatures import Signatures
 from .unwind import complete_unwind_information
 from .writer import write_function
 
+# Words before its label are for a sanitizer to find.
 _FUNCTION = re.compile(
-    r'\t\.type\t(.+),@function\n\1: +# @.*\n((?:(?!\.Lfunc_end\d+:).*\n)*+)')
+    r'(\t\.type\t(.+),@function\n(?:\t\.word\t.*\n)*\2:).*\n'
+    r'((?:(?!\.Lfunc_end\d+:).*\n)*+)')
 _TABLE_ENTRY = re.compile(r'\t\.(?:word|quad)\t(\.LBB\w+)')
 _FILE = re.compile(rf'\t\.file\t(\d+) ({STRING})')
-_ATTRIBUTE = re.compile(r'\t\.attribute\t.*\n')
-# clang may put any character in these, even a NUL.
-_FILE_SCOPE_ASM = re.compile(
-    r'(?s)(?<=# Start of file scope inline assembly\n).*?(?= *# End of file)')
+_RISCV_ONLY = re.compile(r'\t\.(?:attribute|option)\t.*\n')
+_START_OF_ASM = '# Start of file scope inline assembly\n'
 _END_OF_ASM = '# End of file scope inline assembly'
+# clang may put any character in these, even a NUL.
 _BYTE_COMMENT = re.compile(r'(\n\t\.byte\t\d+) +#.*')
 _SCALAR = (Kind.FALL, Kind.COND, Kind.DIRECT, Kind.CALL, Kind.INDIRECT,
            Kind.RETURN)
@@ -65,6 +74,8 @@ class _Unit:
                  mark_lines: bool) -> None:
         self.signatures = Signatures(ir)
         self.landing_pads = LandingPads(text, ir)
+        self.symbols = Symbols(text)
+        self.saturates = 'i.sat.' in ir
         self.source = source
         self.mark_lines = mark_lines
         self.in_tables = set(_TABLE_ENTRY.findall(text))
@@ -80,21 +91,24 @@ class _Unit:
         file, line = self.locate(place)
         return f'# {line} {quote(file)}'
 
-    def mark_each_line(self, match: re.Match[str]) -> str:
-        return ''.join(f'{self.marker(None)}\n{line}\n'
-                       for line in match[0].split('\n'))
+    def file_scope_asm(self, text: str) -> str:
+        if not self.mark_lines:
+            return text
+        return ''.join(f'\n{self.marker(None)}\n{line}'
+                       for line in text.split('\n'))
 
-    def diagnostic(self, error: Unsupported) -> str:
-        return '{}:{}: error: {}'.format(*self.locate(error.place), error)
-
-    def lower_function(self, match: re.Match[str]) -> str:
-        name, body = match.groups()
+    def function(self, name: str, body: str) -> str:
+        body = self.symbols.name_in_second_halves(body)
         try:
-            blocks = find_blocks(use_frame_instructions(read_function(body)),
-                                 self.in_tables)
-            self.landing_pads.connect(blocks)
+            ops = read_function(with_saturation(body) if self.saturates
+                                else body)
         except Unsupported as error:
-            raise SourceError(self.diagnostic(error)) from None
+            raise with_cause(error, body) from None
+        blocks = find_blocks(use_frame_instructions(ops), self.in_tables)
+        self.landing_pads.connect(blocks)
+        if '%lo(.LJTI' in body:
+            widen_table_entries(
+                blocks, self.signatures.may_jump_through_pointer(name))
         join_indirect_jumps(blocks)
         fold_constants(blocks)
         find_live_registers(blocks, name, self.signatures)
@@ -104,14 +118,28 @@ class _Unit:
                 use_queues(block)
         complete_unwind_information(blocks)
         code = write_function(blocks, self.marker if self.mark_lines else None)
-        return '\n'.join([f'\t.type\t{name},@function', f'{name}:', *code, ''])
+        return '\n'.join(['', *code, ''])
+
+    def lower(self, text: str) -> str:
+        """Variables and debug information come after the last function."""
+        head, found, rest = text.partition(_START_OF_ASM)
+        if found:
+            own, _, text = rest.partition(_END_OF_ASM)
+            pieces = [_between_functions(head), self.file_scope_asm(own)]
+        else:
+            pieces = []
+        *parts, data = _FUNCTION.split(merge_line_rows(for_gnu_as(text)))
+        for gap, heading, name, body in zip(*[iter(parts)] * 4):
+            pieces += (_between_functions(gap), heading,
+                       self.function(name, body))
+        return ''.join([*pieces, ONLY_DATA_FOLLOWS * self.mark_lines,
+                        _between_functions(data), self.symbols.pool()])
 
 
-def _with_data_marked(text: str) -> str:
-    """Variables and debug information come last."""
-    end = text.find('\n', max(text.rfind('\n.Lfunc_end') + 1,
-                              text.rfind(_END_OF_ASM), 0))
-    return text[:end] + ONLY_DATA_FOLLOWS + text[end + 1:]
+def _between_functions(text: str) -> str:
+    text = _BYTE_COMMENT.sub(r'\1', _RISCV_ONLY.sub('', text))
+    check_between_functions(text)
+    return text
 
 
 def lower(ir: str, generate_code: Callable[[str], str], source: str,
@@ -121,11 +149,15 @@ def lower(ir: str, generate_code: Callable[[str], str], source: str,
     Errors name line 0 of the source unless the IR has line tables.
     mark_lines makes the assembler and the linker name the C source too.
     """
-    text = generate_code(ir)
+    try:
+        check_module(ir)
+        ir = with_ordered_writes(ir)
+    except Unsupported as error:
+        raise SourceError(f'{source}: error: {error}') from None
+    text = generate_code(bracket_operands(ir))
     unit = _Unit(text, ir, source, mark_lines)
-    text = _BYTE_COMMENT.sub(r'\1', _ATTRIBUTE.sub('', text, 2))
-    text = for_gnu_as(text)
-    if mark_lines:
-        text = _FILE_SCOPE_ASM.sub(unit.mark_each_line, text, 1)
-    text = _FUNCTION.sub(unit.lower_function, merge_line_rows(text))
-    return _with_data_marked(text) if mark_lines else text
+    try:
+        return unit.lower(text)
+    except Unsupported as error:
+        raise SourceError('{}:{}: error: {}'.format(
+            *unit.locate(error.place), error)) from None

@@ -12,8 +12,8 @@ _EXTENSIONS = {'sext.w': '.sw', 'zext.w': '.uw'}
 _WITH_OFFSET = frozenset(f'{name}i' for name in LOADS + STORES)
 _ZERO_TESTS = frozenset(('setc.eq', 'setc.ne', 'cmp.eqi', 'cmp.nei'))
 # These have no effect but their result.
-_PURE = frozenset(('li', 'hl.liu', 'hl.lis', 'mv', 'addi', 'addiw', 'slli',
-                   'srli'))
+_PURE = frozenset(('li', 'hl.liu', 'hl.lis', 'addtpc', 'addi.low', 'mv',
+                   'addi', 'addiw', 'slli', 'srli'))
 
 
 def _into_address(first: Op, access: Op) -> Op | None:

@@ -5,6 +5,7 @@ A RISC-V branch takes none, and other instructions only 12 bits, so clang
 loads them beforehand, often outside the loop.
 """
 
+import heapq
 from typing import Callable
 
 from ...asm.expr import signed
@@ -82,9 +83,11 @@ def fold_constants(blocks: list[Block]) -> None:
     made = {block: _fold(block.ops, {}) for block in blocks}
     written = {block: _written(block) for block in blocks}
     before: dict[Block, dict[str, int]] = {blocks[0]: {}}
-    waiting = [blocks[0]]
+    # In the order of the code, a block seldom has to be seen again.
+    numbers = {block: number for number, block in enumerate(blocks)}
+    waiting = [0]
     while waiting:
-        block = waiting.pop()
+        block = blocks[heapq.heappop(waiting)]
         after = {register: value for register, value in before[block].items()
                  if register not in written[block]} | made[block]
         if block.kind is Kind.CALL:
@@ -95,7 +98,7 @@ def fold_constants(blocks: list[Block]) -> None:
             if known is None or not known.items() <= after.items():
                 before[successor] = after if known is None \
                     else dict(known.items() & after.items())
-                waiting.append(successor)
+                heapq.heappush(waiting, numbers[successor])
     for block, known in before.items():
         if known:
             _fold(block.ops, dict(known))

@@ -113,7 +113,7 @@ def _registers(bits: int) -> frozenset[str]:
 
 def find_live_registers(blocks: list[Block], name: str,
                         signatures: Signatures) -> None:
-    always = _BITS['sp']
+    always = _bits(tuple(signatures.always_live))
     lost_in_call = _bits(tuple(LOST_IN_CALL))
     live_in, live_out, kept = {}, {}, {}
     predecessors: dict[Block, list[Block]] = {block: [] for block in blocks}

@@ -151,7 +151,8 @@ _FORMS: dict[str, Callable[[Op], str]] = {
     **_each('bxs bxu bic bis clz ctz bcnt rev fence.d', _field),
     'hl.bfi': lambda op: _line(op.name, op, *op.src, op.imm,
                                op.imm + op.width - 1),
-    **_each('hl.liu hl.lis ssrget ssrset', _named),
+    **_each('hl.liu hl.lis addtpc ssrget ssrset', _named),
+    'addi.low': lambda op: _named(op._replace(name='addi')),
     **dict.fromkeys(LOADS + STORES, _indexed),
     **{f'{name}i{step}': _offset
        for name in LOADS + STORES for step in ('', '.po', '.pr')},

@@ -16,6 +16,10 @@ ARGUMENTS = tuple(name for name in REGISTERS if name[0] == 'a')
 SAVED = ('ra', *(name for name in REGISTERS
                  if name[0] == 's' and name != 'sp'))
 LOST_IN_CALL = frozenset(REGISTERS) - {'sp', *SAVED[1:]}
+# The IR has RISC-V's numbers.
+BY_NUMBER = {f'x{register.riscv_number}': register.name
+             for register in tables.registers() if register.name != 'zero'}
+IN_SYSTEM_REGISTERS = {'tp': 'THREAD_PTR', 'gp': 'GLOBAL_PTR'}
 
 SIZES = {'b': 1, 'h': 2, 'w': 4, 'd': 8}
 LOADS = ('lb', 'lbu', 'lh', 'lhu', 'lw', 'lwu', 'ld')

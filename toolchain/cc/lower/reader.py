@@ -3,44 +3,29 @@
 
 import functools
 import re
-from typing import Iterator
 
-from .ops import (FROM_RISCV, LOADS, REGISTERS, STORES, TILE_MARKER, Op,
-                  Unsupported, parse_ops, size_of_access)
+from .addresses import FIRST_HALVES, second_half
+from .inline_asm import read_statement
+from .known import no_code_for
+from .ops import (BY_NUMBER, FROM_RISCV, IN_SYSTEM_REGISTERS, REGISTERS, Op,
+                  Unsupported, parse_ops)
 from .rules import RULES
 
-_ADDRESS = re.compile(r'(.*)\((\w+)\)')
 _RELOCATION = re.compile(r'%(\w+)\((.*)\)')
-_JUMPS = ('call', 'tail', 'j', 'jump')
-_DEBUG_REGISTER = re.compile(r'\$x(\d+)')
-_BY_NUMBER = {1: 'ra', 2: 'sp', 5: 'x0', 6: 'x1', 7: 'x2', 8: 's0', 9: 's1',
-              28: 'x3', **{10 + n: f'a{n}' for n in range(8)},
-              **{16 + n: f's{n}' for n in range(2, 9)}}
-# How clang prints the operands of an asm statement.
-_ASM_OPERAND = re.compile(r'"(?:\\.|[^"\\])*"|(?<![\w.$])t([0-3])(?![\w.$])')
-_ASM_MEMORY = re.compile(r'(?<![\w.$#])(-?\d+)\((sp|ra|[asx]\d)\)')
-_READ_THREAD_POINTER = 'ssrget %8 @THREAD_PTR;'
+_JUMPS = ('call', 'tail', 'j', 'jump', 'call.via', 'tail.via')
+_DEBUG_REGISTER = re.compile(r'\$(x\d+)')
+_OWN_REGISTERS = frozenset((*REGISTERS, 'zero',
+                            *(f'%{n}' for n in range(10))))
+_NOTES = ('.cfi_startproc', '.cfi_sections', '.file', '.type')
 
 
 def _expand(name: str, operands: list[str]) -> str:
     rule = RULES[name]
-    return rule.format(*operands) if isinstance(rule, str) else rule(*operands)
-
-
-def _with_symbol(name: str, value: str, base: str, operator: str,
-                 symbol: str) -> str:
-    """The second half of a %hi and %lo pair does the work of both."""
-    if operator == 'lo':
-        # With an index still to be added, an address may be negative.
-        load = 'hl.lis' if '-' in symbol else 'hl.liu'
-        if name == 'addi':
-            return f'{load} {value} @{symbol}'
-        if size_of_access(name) >= 4:       # TPC-relative ones count words
-            return f'{name}.pcr {"-" * (name in STORES)} {value} @{symbol}'
-        address = f'{load} %0 @{symbol};'
-    else:
-        address = f'hl.lis %0 @{symbol}-__tls_start; add %0 {base} %0;'
-    return address + _expand(name, [value, '%0', '0'])
+    if not isinstance(rule, str):
+        return rule(*operands)
+    if operands and f'{{{len(operands) - 1}}}' not in rule:
+        raise TypeError('an operand would be lost')
+    return rule.format(*operands)
 
 
 def _select(name: str, words: list[str]) -> str:
@@ -48,62 +33,66 @@ def _select(name: str, words: list[str]) -> str:
         return _expand(name, words)
     operands = []
     for word in words:
-        address = _ADDRESS.fullmatch(word)
-        if address and (word[0] != '%' or address[1][-1] == ')'):
-            operands += [address[2], address[1] or '0']
+        if word[-1] != ')' or word[0] == '%' and ')(' not in word:
+            operands.append(FROM_RISCV.get(word, word))
         else:
-            operands.append(word)
-    prefix = _READ_THREAD_POINTER if 'tp' in operands else ''
-    operands = ['%8' if word == 'tp' else FROM_RISCV.get(word, word)
-                for word in operands]
+            offset, _, base = word[:-1].rpartition('(')
+            operands.append(FROM_RISCV.get(base, base))
+            operands += [offset] * bool(offset)
     relocation = _RELOCATION.fullmatch(operands[-1]) if operands else None
     if not relocation:
-        return prefix + _expand(name, operands)
-    operator, symbol = relocation.groups()
-    if operator in ('hi', 'tprel_hi'):
+        return _expand(name, operands)
+    operator, expression = relocation.groups()
+    if operator in FIRST_HALVES and name in ('lui', 'auipc'):
         return ''
     if operator == 'tprel_add':
-        return f'ssrget {operands[0]} @THREAD_PTR'
-    if operator in ('lo', 'tprel_lo') and name in ('addi', *LOADS, *STORES):
-        return _with_symbol(name, operands[0], operands[1], operator, symbol)
-    raise KeyError(operator)
+        return f'mv {operands[0]} tp'
+    value, base, _ = operands
+    return second_half(name, value, base, operator, expression)
+
+
+def _through_system_register(ops: tuple[Op, ...], name: str) -> tuple[Op, ...]:
+    def renamed(registers: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple('%8' if item == name else item for item in registers)
+
+    system = IN_SYSTEM_REGISTERS[name]
+    return (*parse_ops(f'ssrget %8 @{system}')
+            * any(name in op.src for op in ops),
+            *(op._replace(dst=renamed(op.dst), src=renamed(op.src))
+              for op in ops),
+            *parse_ops(f'ssrset - %8 @{system}')
+            * any(name in op.dst for op in ops))
 
 
 @functools.cache
 def _instruction(line: str) -> tuple[Op, ...]:
+    if '"' in line and not re.fullmatch(r'[^"]*"[^\s"#;,()]+"[^"]*', line):
+        raise Unsupported(f"the symbol in '{line.strip()}' has a character "
+                          "that PTO's assembler cannot take")
     name, _, rest = line.partition('#')[0].strip().partition('\t')
     try:
         text = _select(name, rest.split(', ') if rest else [])
-    except KeyError:
-        raise Unsupported(f"PTO has no code for '{f'{name} {rest}'.strip()}', "
-                          'which clang chose here') from None
-    ops = parse_ops(text) if text else ()
-    for op in ops:
-        for register in op.dst + op.src:
-            if register not in (*REGISTERS, 'zero') and register[0] != '%':
-                raise Unsupported(f'PTO has no register for {register}')
-    return ops
-
-
-def _asm_statement(lines: Iterator[str]) -> Op:
-    text = '\n'.join(iter(lines.__next__, '\t#NO_APP'))
-    if not text.strip():
-        return Op('keep', src=REGISTERS)
-    text = _ASM_OPERAND.sub(lambda m: f'x{m[1]}' if m[1] else m[0], text)
-    if text.startswith(f'\t{TILE_MARKER}\n'):
-        # Unlike a user's asm, a bundle reads only the registers that it names.
-        return Op('asm', text=text.partition('\n')[2], src=tuple(
-            word for word in re.findall(r'\w+', text) if word in REGISTERS))
-    return Op('asm', src=REGISTERS, text=_ASM_MEMORY.sub(r'[\2, \1]', text))
+        ops = parse_ops(text) if text else ()
+    except (LookupError, TypeError, ValueError):
+        raise no_code_for(line) from None
+    strange = {register for op in ops for register in op.dst + op.src
+               if register not in _OWN_REGISTERS}
+    if not strange:
+        return ops
+    register = min(strange - IN_SYSTEM_REGISTERS.keys() or strange)
+    if register not in IN_SYSTEM_REGISTERS or len(strange) > 1:
+        raise Unsupported(f'PTO has no register for {register}')
+    return _through_system_register(ops, register)
 
 
 def _directive(line: str) -> Op:
     words = line.split(None, 3)
     if words[0] == '.loc':
         return Op('loc', imm=int(words[2]), width=int(words[1]), text=line)
-    if words[0] in ('.cfi_startproc', '.cfi_sections') \
-            or not words[0].startswith('.cfi_'):
+    if words[0] in _NOTES:
         return Op('note', text=line)
+    if not words[0].startswith('.cfi_'):
+        raise no_code_for(line)
     return Op('cfi', text=line)
 
 
@@ -112,29 +101,29 @@ def read_function(text: str) -> list[Op]:
     ops: list[Op] = []
     lines = iter(text.split('\n'))
     place = None
-    for line in lines:
-        start = line[:2]
-        if start == '\t.':
-            if not line.startswith('\t.p2align'):
-                ops.append(_directive(line))
-                place = ops[-1] if ops[-1].name == 'loc' else place
-        elif line == '\t#APP':
-            ops.append(_asm_statement(lines))
-        elif start == '\t#':
-            # The debugger is told that a variable is in these registers.
-            ops.append(Op('keep', src=tuple(
-                _BY_NUMBER[number]
-                for number in map(int, _DEBUG_REGISTER.findall(line))
-                if number in _BY_NUMBER)))
-        elif start[:1] == '\t':
-            try:
+    try:
+        for line in lines:
+            start = line[:2]
+            if start == '\t.':
+                if not line.startswith('\t.p2align'):
+                    ops.append(_directive(line))
+                    place = ops[-1] if ops[-1].name == 'loc' else place
+            elif line == '\t#APP':
+                ops += read_statement(
+                    '\n'.join(iter(lines.__next__, '\t#NO_APP')))
+            elif start == '\t#':
+                # The debugger is told that a variable is in these registers.
+                ops.append(Op('keep', src=tuple(
+                    BY_NUMBER[name] for name in _DEBUG_REGISTER.findall(line)
+                    if name in BY_NUMBER)))
+            elif start[:1] == '\t':
                 ops += _instruction(line)
-            except Unsupported as error:
-                raise Unsupported(str(error), place) from None
-        elif start[:1] not in ' #':
-            label = line.partition(':')[0]
-            if label.startswith('.LBB') or 'address taken' in line:
-                ops.append(Op('label', text=label))
-            else:
-                ops.append(Op('note', text=f'{label}:'))
+            elif start[:1] not in ' #':
+                label = line.partition(':')[0]
+                if label.startswith('.LBB') or 'address taken' in line:
+                    ops.append(Op('label', text=label))
+                else:
+                    ops.append(Op('note', text=f'{label}:'))
+    except Unsupported as error:
+        raise Unsupported(str(error), place) from None
     return ops

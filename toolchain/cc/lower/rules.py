@@ -2,10 +2,13 @@
 """What each RISC-V instruction becomes, in the notation of ops.parse_ops.
 
 {0}, {1}... are its operands; 'N(R)' counts as the two operands R and N.
+A rule must use the last operand, or the instruction is refused.
 Control transfers become branch, jump, call and return, which flow.py turns
 into block starts.
 """
 
+import re
+from functools import partial
 from typing import Callable, Iterator
 
 from .ops import LOADS, STORES, size_of_access
@@ -56,7 +59,6 @@ _INTEGER: dict[str, Rule] = {
             'mul mulw div divu divw divuw rem remu remw remuw '
             'min minu max maxu', '{0} {1} {2}'),
     **_same('li mv sext.b sext.h sext.w zext.b zext.h zext.w', '{0} {1}'),
-    'nop': 'mv zero zero',
     'lui': lambda to, high: f'li {to} {(int(high) ^ 0x80000) - 0x80000 << 12}',
     'not': 'xori {0} {1} -1',
     'neg': 'sub {0} zero {1}',
@@ -130,10 +132,14 @@ _CONTROL: dict[str, Rule] = {
        for test in ('eq', 'ne', 'lt', 'ge')},
     'blez': 'setc.ge - zero {0}; branch - @{1}',
     'bgtz': 'setc.lt - zero {0}; branch - @{1}',
-    **dict.fromkeys(('j', 'jump', 'tail'), 'jump - @{0}'),
+    **dict.fromkeys(('j', 'tail'), 'jump - @{0}'),
+    'jump': lambda target, scratch: f'jump - @{target}',
     'jr': 'setc.tgt - {0}; jump -',
     'call': 'call - @{0}',
     'jalr': 'setc.tgt - {0}; call -',
+    # Not RISC-V's: to the address in a word of addresses.Symbols' pool.
+    'call.via': 'ld.pcr %0 @{0}; setc.tgt - %0; call -',
+    'tail.via': 'ld.pcr %0 @{0}; setc.tgt - %0; jump -',
     'ret': 'return -',
     **dict.fromkeys(('unimp', 'ebreak'), 'c.ebreak -'),
     'fence': _fence,
@@ -144,7 +150,7 @@ _CONTROL: dict[str, Rule] = {
 
 
 def _stepping(template: str) -> Rule:
-    return lambda value, base, _, step, scale: template.format(
+    return lambda value, base, step, scale: template.format(
         value, base, int(step) << int(scale))
 
 
@@ -195,6 +201,9 @@ def _atomics() -> Iterator[tuple[str, Rule]]:
                        f'atomic {{0}} {{2}} {{1}} @{name}{order}')
 
 
+_MODES = {'rne': 'n', 'rtz': 'z', 'rdn': 'm', 'rup': 'p', 'rmm': 'a'}
+
+
 class _Format:
     def __init__(self, letter: str, exponent: int, fraction: int) -> None:
         self.letter = letter
@@ -229,19 +238,30 @@ class _Format:
                 f'fadd.f{self.letter} %0 {source} %1;'
                 f'fsub.f{self.letter} %0 %0 %1;')
 
-    def to_integer(self, integer: str) -> Rule:
-        modes = {'rne': 'n', 'rtz': 'z', 'rdn': 'm', 'rup': 'p', 'rmm': 'a'}
+    def to_integer(self, integer: str, to: str, source: str,
+                   mode: str = 'dyn') -> str:
+        text = ''
+        if mode == 'dyn':
+            text = self.round_in_current_mode(source)
+            source, mode = '%0', 'rtz'
+        text += f'fcvt{_MODES[mode]}.f{self.letter}2{integer} '
+        # clang counts on every word being sign-extended.
+        return text + (f'%0 {source}; sext.w {to} %0' if integer == 'uw'
+                       else f'{to} {source}')
 
-        def rule(to: str, source: str, mode: str = 'dyn') -> str:
-            text = ''
-            if mode == 'dyn':
-                text = self.round_in_current_mode(source)
-                source, mode = '%0', 'rtz'
-            text += f'fcvt{modes[mode]}.f{self.letter}2{integer} '
-            # clang counts on every word being sign-extended.
-            return text + (f'%0 {source}; sext.w {to} %0' if integer == 'uw'
-                           else f'{to} {source}')
-        return rule
+    def to_nearest_in_range(self, integer: str, to: str, source: str,
+                            *mode: str) -> str:
+        """PTO gives the least signed or the greatest unsigned number."""
+        text = (f'{self.to_integer(integer, "%4", source, *mode)};'
+                f'bxs %1 {source} {self.sign} 1;')
+        if integer[0] == 'u':
+            return f'{text} and {to} %4 %1 .not'
+        return f'{text} srai %2 %4 63; and %1 %2 %1 .not; xor {to} %4 %1'
+
+    def from_integer(self, integer: str, to: str, source: str,
+                     mode: str = '') -> str:
+        """clang names a rounding mode only where the result is exact."""
+        return f'{integer[0]}cvtf.{integer}2f{self.letter} {to} {source}'
 
     def rules(self) -> Iterator[tuple[str, Rule]]:
         f = self.letter
@@ -263,10 +283,10 @@ class _Format:
         yield f'fclass.{f}', self.classify()
         for riscv, integer in (('w', 'sw'), ('wu', 'uw'), ('l', 'sd'),
                                ('lu', 'ud')):
-            yield f'fcvt.{riscv}.{f}', self.to_integer(integer)
-            # clang names a rounding mode only where the result is exact.
-            yield (f'fcvt.{f}.{riscv}',
-                   f'{integer[0]}cvtf.{integer}2f{f} {{0}} {{1}}')
+            yield f'fcvt.{riscv}.{f}', partial(self.to_integer, integer)
+            yield (f'fcvt.{riscv}.{f}.sat',
+                   partial(self.to_nearest_in_range, integer))
+            yield f'fcvt.{f}.{riscv}', partial(self.from_integer, integer)
 
 
 _STATE = 'ssrget %0 @CORE_STATE;'
@@ -291,3 +311,8 @@ _FLOAT: dict[str, Rule] = {
 
 RULES: dict[str, Rule] = {**_INTEGER, **_CONTROL, **_FLOAT,
                           **dict(_memory()), **dict(_atomics())}
+
+
+def with_saturation(assembly: str) -> str:
+    """For code that counts on RISC-V's conversions to saturate."""
+    return re.sub(r'\n\tfcvt\.[wl]u?\.[sd](?=\t)', r'\g<0>.sat', assembly)

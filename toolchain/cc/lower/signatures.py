@@ -5,16 +5,18 @@ The assembly does not say, and without this every argument register would
 seem to be live before every call.
 """
 
+import functools
 import re
 
 from .ops import ARGUMENTS
 
-_DEFINITION = re.compile(r'(?m)^define ([^@\n]*)@([\w.$]+)\(')
+_DEFINITION = re.compile(r'\ndefine ([^@\n]*)@([\w.$]+)\(')
 # A cast lets a call pass more than the declaration has.
-_CALL = re.compile(r'(?m)^  (?:%\S+ = )?(?:\w*tail )?(?:call|invoke) '
-                   r'[^@"\n]*@([\w.$]+)\((.*\))')
+_CALL = re.compile(r' (?:call|invoke) ([^@"\n]*)@([\w.$]+)\((.*\))')
+# Through a pointer, a call may still turn out to be direct.
+_NOT_CALLED = re.compile(r'@"?(?:\\01)?([\w.$]++)(?!\()')
 # What may need more than one register.
-_WIDE = re.compile(r'[{[<]|%[a-z]|[ip]128')
+_WIDE = re.compile(r'[{[<]|%[a-zA-Z_"]|[ip](?:6[5-9]|[7-9]\d|\d\d\d)')
 _MOST_RESULTS = 2
 
 
@@ -22,18 +24,40 @@ class Signatures:
     """Each answer is an upper bound."""
 
     def __init__(self, ir: str) -> None:
+        self._ir = ir
         self._results = {
             name: 0 if result.endswith('void ')
             else _MOST_RESULTS if _WIDE.search(result) else 1
             for result, name in _DEFINITION.findall(ir)}
-        self._arguments: dict[str, int] = {}
-        for name, values in _CALL.findall(ir):
-            count = len(ARGUMENTS) if _WIDE.search(values) \
-                else values.count(',') + (values != ')')
+        self._arguments = dict.fromkeys(_NOT_CALLED.findall(ir),
+                                        len(ARGUMENTS))
+        for result, name, values in _CALL.findall(ir):
+            count = values.count(',') + (values != ')')
+            if _WIDE.search(values):
+                count = len(ARGUMENTS)
+            elif _WIDE.search(result):
+                count += 1      # it may come back through memory
             self._arguments[name] = max(count, self._arguments.get(name, 0))
+        self.always_live = ['sp']
+        if '"frame-pointer"="' in ir or '@llvm.frameaddress' in ir:
+            self.always_live.append('s0')   # callees may follow the frames
+        if ' nest ' in ir:
+            self.always_live.append('x2')   # the static chain
 
     def arguments(self, callee: str) -> tuple[str, ...]:
         return ARGUMENTS[:self._arguments.get(callee)]
 
     def results(self, function: str) -> tuple[str, ...]:
         return ARGUMENTS[:self._results.get(function, _MOST_RESULTS)]
+
+    @functools.cached_property
+    def _without_pointer_jumps(self) -> set[str]:
+        found = set()
+        for text in self._ir.split('\n}\n'):
+            if (heading := _DEFINITION.search(text)) and not re.search(
+                    r'indirectbr |tail call [^@\n]*(%[\w.]+|\))\(', text):
+                found.add(heading[2])
+        return found
+
+    def may_jump_through_pointer(self, function: str) -> bool:
+        return function not in self._without_pointer_jumps

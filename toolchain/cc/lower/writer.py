@@ -14,6 +14,7 @@ _STARTS = {Kind.FALL: 'C.BSTART.STD', Kind.SYSTEM: 'C.BSTART.SYS',
            Kind.CALL: 'C.BSTART.STD\tIND', Kind.INDIRECT: 'C.BSTART.STD\tIND',
            Kind.RETURN: 'C.BSTART.STD\tRET'}
 _WHOLE = (Kind.COMMAND, Kind.FRET)
+_RA = re.compile(r'(?i)\b(ra|r10)\b')
 _OWN_START = re.compile(
     r'(?i)\s*((C\.)?BSTART|FENTRY|FEXIT|FRET|MCOPY|MSET|call|ret)\b(?!:)')
 
@@ -23,7 +24,7 @@ Marker = Callable[[Op | None], str]
 
 def _writes_ra(blocks: list[Block]) -> bool:
     return any(
-        'ra' in op.dst or op.name == 'asm' and re.search(r'\bra\b', op.text)
+        'ra' in op.dst or op.name == 'asm' and _RA.search(op.text)
         for block in blocks if block.kind not in _WHOLE for op in block.ops)
 
 
