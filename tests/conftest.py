@@ -16,6 +16,8 @@ def pytest_addoption(parser):
                      help="where the emulator and the tools were built")
     parser.addoption("--csmith", type=int, default=20, metavar="COUNT",
                      help="how many random C programs to try")
+    parser.addoption("--torture", choices=("one", "all"), default="one",
+                     help="at how many levels each of GCC's tests runs")
     parser.addoption("--fuzz-seconds", type=float, default=0,
                      help="how long each fuzzing test goes on to new seeds")
 

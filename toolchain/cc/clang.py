@@ -10,6 +10,7 @@ from .lower.rules import MARCH
 _RISCV_MACROS = ('a arch_test atomic cmodel_medany cmodel_medlow div '
                  'float_abi_soft i m misaligned_avoid mul muldiv xlen zicsr '
                  'zmmul').split()
+_LONG_BLOCK = 4000      # instructions of IR
 COMMAND = [
     'clang-19', '--target=riscv64-unknown-elf', f'-march={MARCH}',
     '-mabi=lp64', '-mno-relax', '-msmall-data-limit=0', '-fno-addrsig',
@@ -54,6 +55,9 @@ def generate_code(optimized_ir: str, options: Sequence[str]) -> str:
     # A program is static, whatever model an attribute asks for.
     text = _replace_keyword(text, r'thread_local(?<= thread_local)(\(\w+\))? ',
                             'thread_local(localexec) ')
+    if any(block.count('\n  ') > _LONG_BLOCK for block in text.split('\n\n')):
+        # Seeking accesses that step their base takes the square of a block.
+        text = text.replace(',+xtheadmemidx,', ',-xtheadmemidx,')
     # Only its comments tell which labels have their addresses taken.
     return run_clang([*options, '-Xclang', '-disable-llvm-passes',
                       '-fverbose-asm', '-S', '-x', 'ir', '-', '-o', '-'],

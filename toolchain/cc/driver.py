@@ -13,6 +13,7 @@ from ..asm.assembler import assemble
 from ..host import (ROOT, SourceError, ToolError, built_file, refuse_overwrite,
                     write_bytes)
 from .lower import lower, with_bundles
+from .lower.register_variables import refuse_misnamed
 from .options import ASSEMBLY, ASSEMBLY_WITH_CPP, USAGE, Options, Source
 from ..source import read_source
 
@@ -85,6 +86,8 @@ class _Driver:
             lambda: self._clang(source, '-S', '-emit-llvm', '-w',
                                 '-gline-tables-only'),
             source.path, [*options, *self.options.tiles, *extra])
+        refuse_misnamed(ir, lambda: self._clang(source, '-E', '-w'),
+                        source.path)
         text = lower(ir, lambda ir: clang.generate_code(ir, options),
                      source.path, mark_lines=not is_last)
         return _encode(text) if is_last \

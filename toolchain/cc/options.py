@@ -60,7 +60,8 @@ _QUERIES = ('-h', '--help', '-print-sysroot', '--print-sysroot',
 _CLANG_WITH_VALUE = ('-D', '-U', '-isystem', '-iquote', '-idirafter',
                      '-include', '-imacros', '-MF', '-MT', '-MQ', '-Xclang',
                      '-mllvm')
-_CLANG_PREFIXES = ('-O', '-W', '-f', '-g', '-std=', '-M', '-d', '-pedantic')
+_CLANG_PREFIXES = ('-O', '-W', '-f', '-g', '-std=', '-M', '-d', '-pedantic',
+                   '-mcmodel=')
 _CLANG_FLAGS = ('-w', '-ansi', '-P', '-C', '-CC', '-H', '-undef', '-trigraphs',
                 '-nostdinc', '-nostdinc++')
 # A program is always one static executable, and assembly is always commented.

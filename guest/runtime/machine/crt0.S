@@ -22,8 +22,8 @@ _start:
         addi    t#1, 1, ->t
         li      STACK_SIZE, ->t
         mul     t#1, t#2, ->t
-        la      _end, ->t
-        add     t#1, t#2, ->sp
+        lla     _end, ->a0
+        add     t#1, a0, ->sp
 
 1:      C.BSTART.STD
         li      DEVICE_TREE, ->a0

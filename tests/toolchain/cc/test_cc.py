@@ -99,7 +99,7 @@ def test_warnings_are_shown_once(pto):
      r"x\.c:3: error: unknown instruction 'frob'"),
     ('\nasm("nop\\nfrob a0");', r"x\.c: error: unknown instruction 'frob'"),
     ("\n__attribute__((interrupt)) void f(void) {}",
-     r"x\.c:2: error: PTO has no code for 'mret'"),
+     r"x\.c:2: error: PTO has no code for the interrupt attribute"),
     ('\n__attribute__((target("arch=+zbc"))) long f(long a)\n'
      "{ return __builtin_riscv_clmul_64(a, a); }",
      r"x\.c:3: error: PTO has no code for 'clmul"),

@@ -4,6 +4,7 @@
 "--csmith=200" runs more than the usual 20.
 """
 
+import contextlib
 import shutil
 import subprocess
 
@@ -11,10 +12,9 @@ import pytest
 
 HEADERS = "-I/usr/include/csmith"
 
-# csmith would read packed members through plain pointers. C leaves that
-# undefined, and PTO faults on it.
-CSMITH = ["--no-argc", "--no-packed-struct"]
-HOST_CC = ["-O0", "-w", "-funsigned-char", HEADERS]
+CSMITH = ["--no-argc", "--packed-struct"]
+HOST_CC = ["-O0", "-w", "-funsigned-char", HEADERS, "-fsanitize=alignment",
+           "-fsanitize-trap=alignment"]
 
 # Some programs never end. Nearly all others take a millisecond.
 HOST_SECONDS = 2
@@ -26,18 +26,21 @@ def pytest_generate_tests(metafunc):
 
 
 def first_program_that_ends(pto, number):
-    """Write random.c, and return its seed and its output on the host."""
-    for seed in range(number, 10 ** 7, 10 ** 6):
+    """Write random.c, and return its seed and its output on the host.
+
+    Some read packed members through plain pointers. C leaves that undefined,
+    and the host's sanitizer stops them, as PTO would.
+    """
+    for seed in range(number, 10 ** 7, 10 ** 5):
         for name, *arguments in (
                 ["csmith", *CSMITH, "--seed", seed, "--output", "random.c"],
-                ["cc", *HOST_CC, "-o", "host", "random.c"]):
+                ["clang-19", *HOST_CC, "-o", "host", "random.c"]):
             result = pto.tool(shutil.which(name), *arguments)
             assert result.returncode == 0, result.stderr
-        try:
-            return seed, pto.tool(pto.directory / "host",
-                                  timeout=HOST_SECONDS).stdout
-        except subprocess.TimeoutExpired:
-            pass
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            result = pto.tool(pto.directory / "host", timeout=HOST_SECONDS)
+            if result.returncode == 0:
+                return seed, result.stdout
     pytest.fail("no program ended on the host")
 
 

@@ -29,6 +29,7 @@ NOINLINE long chained(void)
 int main(void)
 {
     long slots[2] = { 7, 8 }, seen;
+    long (*volatile nested)(void) = chained;
 
     current = slots;
     EXPECT(pto_sysreg_read(PTO_SR_THREAD_PTR) == (long)slots);
@@ -47,6 +48,6 @@ int main(void)
 
     EXPECT(stack <= (char *)slots && (char *)slots < stack + 200);
     EXPECT(parent());
-    EXPECT(__builtin_call_with_static_chain(chained(), slots) == (long)slots);
+    EXPECT(__builtin_call_with_static_chain(nested(), slots) == (long)slots);
     return 0;
 }
