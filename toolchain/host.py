@@ -89,6 +89,7 @@ def run_tool(main: Callable[[list[str]], None]) -> NoReturn:
             print(version_line(name))
         else:
             main(sys.argv[1:])
+        sys.stdout.flush()
     except SourceError as error:
         sys.exit(str(error))
     except ToolError as error:
@@ -98,4 +99,4 @@ def run_tool(main: Callable[[list[str]], None]) -> NoReturn:
         sys.exit(f'{name}: error: {path}{error.strerror}')
     except KeyboardInterrupt:
         sys.exit(130)
-    sys.exit(0)
+    os._exit(0)     # Python would take long to free every object

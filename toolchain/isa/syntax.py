@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The forms of syntax.txt: each a decodetree pattern with a template."""
 
-import fnmatch
 import functools
 import re
 from typing import Iterable, Iterator, NamedTuple
@@ -130,10 +129,8 @@ class _Rule(NamedTuple):
     templates: list[tuple[str, bool]]
 
 
-def _glob(selector: str) -> str:
-    name, _, layout = selector.partition('@')
-    return f'{name or "*"}@{layout or "*"}'.replace('?', r'\w') \
-        .replace('*', r'\w*')
+def _glob(text: str) -> str:
+    return text.replace('?', '.').replace('*', '.*')
 
 
 class Syntax:
@@ -141,7 +138,7 @@ class Syntax:
                  patterns: Iterable[tables.Pattern]) -> None:
         """Of two lines that fit a pattern or name a table, the first holds."""
         self.tables = Tables()
-        self._traits: list[tuple[str, str, list[str]]] = []
+        self._traits: list[tuple[str, str, str]] = []
         self._rules: list[_Rule] = []
         for line in lines:
             if line[0] in '|~':
@@ -153,7 +150,8 @@ class Syntax:
                 if keyword == 'names':
                     self.tables.define(titles, items.split())
                 else:
-                    self._traits.append((keyword, titles[0], items.split()))
+                    self._traits.append((keyword, titles[0],
+                                         _glob('|'.join(items.split()))))
             else:
                 selectors, _, template = line.partition(' -> ')
                 self._rules.append(
@@ -163,19 +161,31 @@ class Syntax:
     def trait(self, keyword: str, name: str, default: str) -> str:
         """A pattern's size or role."""
         return next((value for kind, value, globs in self._traits
-                     if kind == keyword
-                     and any(fnmatch.fnmatchcase(name, glob)
-                             for glob in globs)), default)
+                     if kind == keyword and re.fullmatch(globs, name)),
+                    default)
 
     def _forms(self, patterns: Iterable[tables.Pattern]) -> Iterator[Form]:
-        choose = re.compile('|'.join(
-            f'({"|".join(map(_glob, rule.selectors))})'
-            for rule in self._rules))
+        # Most selectors are plain, and a regular expression is slow to make.
+        plain: dict[str, int] = {}
+        globs: list[tuple[int, str]] = []
+        for number, rule in enumerate(self._rules):
+            for selector in rule.selectors:
+                if re.fullmatch(r'@?\w+', selector):
+                    plain.setdefault(selector, number)
+                else:
+                    name, _, layout = selector.partition('@')
+                    globs.append((number, f'{name or "*"}@{layout or "*"}'))
+        choose = re.compile('|'.join(f'{_glob(text)}()' for _, text in globs))
+        none = len(self._rules)
         for pattern in patterns:
-            chosen = choose.fullmatch(f'{pattern.name}@{pattern.format[1:]}')
-            if not chosen or not chosen.lastindex:
+            found = choose.fullmatch(f'{pattern.name}@{pattern.format[1:]}')
+            number = min(plain.get(pattern.name, none),
+                         plain.get(pattern.format, none),
+                         globs[found.lastindex - 1][0]
+                         if found and found.lastindex else none)
+            if number == none:
                 raise LookupError(f'syntax.txt has no rule for {pattern.name}')
-            for template in self._rules[chosen.lastindex - 1].templates:
+            for template in self._rules[number].templates:
                 yield Form(pattern, *template, self)
 
 

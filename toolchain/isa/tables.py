@@ -35,7 +35,7 @@ def _read(name: str) -> str:
 
 def lines(name: str) -> Iterator[str]:
     """A table's lines, joined at backslashes and without comment lines."""
-    for line in re.sub(r'\s*\\\n\s*', ' ', _read(name)).splitlines():
+    for line in re.sub(r'\\\n\s*', '', _read(name)).splitlines():
         if (line := line.strip()) and line[0] != '#':
             yield line
 

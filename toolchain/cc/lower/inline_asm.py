@@ -12,7 +12,7 @@ from .forms import symbol
 from .ops import (FROM_RISCV, IN_SYSTEM_REGISTERS, REGISTERS, TILE_MARKER, Op,
                   Unsupported, parse_ops)
 
-_STATEMENT = re.compile(r'( asm (?:\w+ )*)"([^"\n]+)", "([^"\n]*)"(?=\()')
+_STATEMENT = r'( asm (?:\w+ )*)"([^"\n]+)", "([^"\n]*)"(?=\()'
 _REFERENCE = r'\$(?:\$|(\d+)|\{(\d+)(:\w)?\})'
 # In front is '=' for a result, or 'i' for what is no register.
 _OPERAND = '\x01([=i]?)\x02([^\x03]*)\x03'
@@ -66,7 +66,8 @@ def bracket_operands(ir: str) -> str:
         return ir
     with_proxy = any(sign in ir for sign in (
         '@llvm.thread.pointer', '!llvm.named.register.', '{x3}', '{x4}'))
-    return _STATEMENT.sub(
+    return re.sub(
+        _STATEMENT,
         lambda match: match[1] + _bracketed(match[2], match[3], with_proxy),
         ir)
 

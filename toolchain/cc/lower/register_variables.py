@@ -47,7 +47,7 @@ def with_ordered_writes(ir: str) -> str:
 def refuse_misnamed(ir: str, preprocess: Callable[[], str],
                     source: str) -> None:
     """To clang x1 is ra, and the IR does not say which name was written."""
-    if not re.search(r'\{x[0-3]\}(?<!~....)|register\.x', ir):
+    if not re.search(r'\{x[0-3]\}(?<!~....)', ir) and '.register.x' not in ir:
         return
     text = preprocess()
     if found := re.search(_MISNAMED, text):
