@@ -6,6 +6,8 @@
  * of the usual numbers of operands.
  */
 #include "qemu/osdep.h"
+#include "qemu/log.h"
+#include "pe/warning.h"
 #include "exec/translation-block.h"
 #include "pe/trap.h"
 #include "state.h"
@@ -309,12 +311,29 @@ void pto_run_commit(PTORun *run)
     commit(step_of(run->file, run->bundle));
 }
 
+/* Easily overlooked, where a narrow mask was chosen only to save room. */
+static void warn_of_skip(const PTOTileFile *file, const PTOBundle *bundle,
+                         uintptr_t ra)
+{
+    static bool warned;
+
+    if (bundle->mask && !bundle->party && !qatomic_xchg(&warned, true)) {
+        pto_log_guest_error(ra, "PE%u of core %u skips %s, whose mask %s "
+                            "leaves it out; later skips are not reported",
+                            file->pe, file->core->id, pto_op_name(bundle->op),
+                            pto_mask_text(bundle->mask).text);
+    }
+}
+
 /* A PE outside the mask only keeps its names in step with the others. */
 static void run_outside_mask(PTOTileFile *file, const PTOBundle *bundle,
                              uintptr_t ra)
 {
     PTORun *run;
 
+    if (qemu_loglevel_mask(LOG_GUEST_ERROR)) {
+        warn_of_skip(file, bundle, ra);
+    }
     if (!bundle->schema || !bundle->result_count) {
         return;
     }

@@ -226,6 +226,15 @@ def test_a_stride_in_elements_draws_a_warning(pto):
         "elements, 32 bytes; strides count bytes, not elements\n")
 
 
+@pytest.mark.parametrize("mask, pes, warnings", [
+    ("1000", 4, 1), ("1000", 1, 0), ("1111", 4, 0), ("0000", 4, 0)])
+def test_a_skipped_bundle_is_told_once(pto, mask, pes, warnings):
+    fill = bundle("TEXPANDS U32", f"B.IOT mask={mask}, last, ->t<128B>",
+                  shape=(1, 32))
+    said = tiles.run(pto, [fill, fill], pes=pes).stderr
+    assert said.count(f"skips TEXPANDS, whose mask {mask}") == warnings
+
+
 def test_a_move_or_store_needs_every_quarter(pto):
     out = tiles.run(pto, [
         bundle("TMOV.S2L.EXTRACT U32", "B.IOS S0, mask=1100",
