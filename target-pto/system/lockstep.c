@@ -13,6 +13,8 @@
 #include "migration/vmstate.h"
 #include "system/lockstep.h"
 #include "system/reset.h"
+#include "system/runstate.h"
+#include "system/shutdown.h"
 
 #define BLOCKS_IN_A_TURN 8
 
@@ -23,6 +25,7 @@ typedef struct Turn {
 
 static bool enabled;
 static Turn turn;
+static CPUState *last_to_run; /* since the machine was started */
 
 int32_t *pto_lockstep_counter(void)
 {
@@ -55,20 +58,40 @@ void helper_end_turn(CPUPTOState *env)
     }
 }
 
-void pto_lockstep_enter(CPUState *cs)
+/* After an exit or a breakpoint, QEMU takes a moment to stop the others. */
+static bool is_stopping(void)
 {
-    CPUState *holder;
+    return (last_to_run && last_to_run->stopped) || pto_machine_is_ending();
+}
 
-    if (!enabled || turn.pe == cs->cpu_index) {
-        return;
+static bool take_turn(CPUState *cs)
+{
+    CPUState *holder = qemu_get_cpu((int)turn.pe);
+
+    if (is_stopping()) {
+        return false;
     }
-    holder = qemu_get_cpu((int)turn.pe);
-    if (!can_run(holder)) {
+    if (holder != cs && !can_run(holder)) {
         pass_turn(holder, cs);
     }
-    if (turn.pe != cs->cpu_index && cs->exception_index < 0) {
+    return turn.pe == cs->cpu_index;
+}
+
+void pto_lockstep_enter(CPUState *cs)
+{
+    if (!enabled) {
+        return;
+    }
+    if (take_turn(cs)) {
+        last_to_run = cs;
+    } else if (cs->exception_index < 0) {
         cs->exception_index = EXCP_YIELD;
     }
+}
+
+static void note_state(void *opaque, bool running, RunState state)
+{
+    last_to_run = NULL;
 }
 
 static void reset_turn(void *opaque)
@@ -101,6 +124,7 @@ bool pto_lockstep_enable(Error **errp)
         return false;
     }
     enabled = true;
+    qemu_add_vm_change_state_handler(note_state, NULL);
     qemu_register_reset(reset_turn, NULL);
     vmstate_register(NULL, 0, &vmstate_turn, &turn);
     return true;

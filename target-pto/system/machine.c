@@ -288,10 +288,17 @@ static const VMStateInfo vmstate_core_state = {
     .put = put_core_state,
 };
 
-/* The settings that give the rest its meaning, as the user writes them. */
+/*
+ * The settings that give the rest its meaning, as the user writes them. The
+ * default ISA goes unsaid, as in version 1.
+ */
 static char *settings_text(const PTOConfig *cfg)
 {
-    return g_strdup_printf("compat=%s,handoff=%s,tile-accounting=%s",
+    g_autofree char *isa = pto_isa_settings(&cfg->isa);
+    bool says_isa = cfg->isa.release || cfg->isa.dialect;
+
+    return g_strdup_printf("%s%scompat=%s,handoff=%s,tile-accounting=%s",
+                           says_isa ? isa : "", says_isa ? "," : "",
                            cfg->compat ? "on" : "off",
                            cfg->handoff ? "on" : "off",
                            cfg->live_accounting ? "live" : "allocated");
