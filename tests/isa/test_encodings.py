@@ -3,9 +3,11 @@
 
 import random
 import re
+import subprocess
 
 import pytest
 
+from support import PROJECT
 from support.binutils import code
 from toolchain.isa import tables
 from toolchain.isa.disassembler import LIBRARY, Disassembler
@@ -287,3 +289,8 @@ def test_shared_binding_owns_its_slot():
 
 def test_fused_multiply_add_keeps_its_selector():
     assert encode("BSTART.VEC TFMA, FP64")[0].word >> 20 == 0x01c
+
+
+def test_the_reference_is_up_to_date():
+    page = subprocess.check_output([PROJECT / "scripts/gen-instructions-doc"])
+    assert page == (PROJECT / "docs/instructions.md").read_bytes()
