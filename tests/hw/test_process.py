@@ -120,8 +120,8 @@ def test_the_initial_stack(pto, dialect):
 
 
 def test_arguments_that_fill_the_stack_are_refused(pto):
-    result = pto.run(dialects.build(pto, SPIN, "linx64"), "-append", "x" * 3000,
-                     "-M", "virt,stack-size=4K")
+    result = pto.run(dialects.build(pto, SPIN, "linx64"),
+                     "-append", "x" * 3000, "-M", "virt,stack-size=4K")
     assert result.returncode == 1 and "stack-size" in result.stderr
 
 
@@ -145,7 +145,8 @@ def test_mmap(pto):
 
     result, out = run(pto, keep(
         anonymous(5000), anonymous(1),
-        "li -1, ->t\nsdi t#1, [s0]\nsdi t#1, [s1]\n" + call(MUNMAP, "s0", 5000),
+        "li -1, ->t\nsdi t#1, [s0]\nsdi t#1, [s1]\n"
+        + call(MUNMAP, "s0", 5000),
         anonymous(8192), "ldi [s3], ->a0\n",
         anonymous(1, "s1", FIXED), "ldi [s1], ->a0\n", "c.movr sp, ->a0\n",
         "la _start, ->t\nsrli t#1, 12, ->t\nslli t#1, 12, ->s8\n"

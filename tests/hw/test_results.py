@@ -63,7 +63,8 @@ def test_the_bundle_before_the_stop_is_committed(pto):
             __asm__ volatile("finished: C.BSTART.STD");
             for (;;) __asm__ volatile("");
         }""", "-O2")
-    result = pto.run(elf, "-smp", 4, "-M", "virt,stop-at=finished,dump=out=out")
+    result = pto.run(elf, "-smp", 4,
+                     "-M", "virt,stop-at=finished,dump=out=out")
     assert (result.returncode, result.stderr) == (0, "")
     assert written(pto, "out") == b"\11" * 128
 

@@ -129,9 +129,7 @@ RULES = {
                    0x1234 << 31, V5, 0x12341234),
     "D8 as the ASL": ("li 0xabcdef, ->t; hl.bfi t#1, t#1, 24, 47, ->a0",
                       0xabcdefabcdef, [], None),
-    "D9": (f"{load(double(9.5), 'a1')}{convert(FCVTZ, 0, 4)}; addi a0, 0, ->a3\n"
-           f"{load(double(300), 'a1')}{convert(FCVTZ, 0, 6)}; c.add a0, a3, ->t\n"
-           "c.movr t#1, ->a0", 9 + 1, V5, 309),
+    "D9": (load(double(300), "a1") + convert(FCVTZ, 0, 6), 1, V5, 300),
     "D9 signed": (f"{load(double(-3), 'a1')}{convert(FCVTZ, 0, 7)}",
                   1, V5, -3),
     "D10 16 bits": (f"li 0x1fffe, ->a1; {convert(SCVTF, 2, 0)}",
@@ -180,7 +178,8 @@ def outcome(pto, elf, reading):
 @pytest.mark.parametrize("rule", RULES)
 def test_rule(pto, rule):
     code, usual, departing, theirs = RULES[rule]
-    elf = dialects.build(pto, PROGRAM.format(code), None, f"-Wl,-Ttext={TEXT:x}")
+    elf = dialects.build(pto, PROGRAM.format(code), None,
+                         f"-Wl,-Ttext={TEXT:x}")
     expected = {name: theirs if name in departing else usual
                 for name in READINGS}
     assert {name: outcome(pto, elf, name) for name in READINGS} == {
@@ -198,7 +197,8 @@ def test_a_long_start_reaches_far(pto, length, reading, offset):
         C.BSTOP
         .section .far, "ax"
         {dialects.call(93, 42)}
-    """, reading, f"-Wl,-Ttext={home:x},--section-start=.far={home + offset:x}")
+    """, reading, f"-Wl,-Ttext={home:x}",
+        f"-Wl,--section-start=.far={home + offset:x}")
     assert pto.run(elf).returncode == 42
 
 

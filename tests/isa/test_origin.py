@@ -40,8 +40,10 @@ FILES = {
     "linx64": ({"dialect": "linx64"}, OLD_COMPARE + NEW_COMPARE + SELECT,
                "dialect=linx64,old-compare=on,old-select=off,stray-setc=off",
                None),
-    "late linx64": ({"dialect": "linx64"}, NEW_COMPARE, "old-compare=off", None),
-    "early linx64": ({"dialect": "linx64", "note": False}, OLD_COMPARE + SELECT,
+    "late linx64": ({"dialect": "linx64"}, NEW_COMPARE, "old-compare=off",
+                    None),
+    "early linx64": ({"dialect": "linx64", "note": False},
+                     OLD_COMPARE + SELECT,
                      "old-compare=on,old-select=on,stray-setc=on",
                      "old-select=off"),
 }
@@ -85,7 +87,8 @@ def test_a_contradiction_is_refused_with_both_named(pto, cpu, other):
     result = pto.run(elf, "-cpu", cpu)
     [line] = result.stderr.splitlines()
     assert result.returncode == 1 and "linxv5" in line and other in line
-    assert pto.run(elf, "-cpu", cpu, "-M", "virt,isa-check=off").returncode == 0
+    result = pto.run(elf, "-cpu", cpu, "-M", "virt,isa-check=off")
+    assert result.returncode == 0
 
 
 def test_two_images_must_agree(pto):
@@ -148,5 +151,6 @@ def test_a_damaged_file_is_still_decided(pto, seeds):
         data = bytearray(whole)
         for at in rng.sample(places, 6):
             data[at + rng.randrange(-1, 1)] = rng.randrange(256)
-        disassemble.follow(bytes(data[:rng.choice([None, rng.choice(places)])]))
+        end = rng.choice([None, rng.choice(places)])
+        disassemble.follow(bytes(data[:end]))
         assert disassemble.settings["dialect"] in ("asl", "linxv5")

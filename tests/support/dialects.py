@@ -34,7 +34,8 @@ def start(length, kind, transfer, offset=0, prefix_first=False):
                  | (halfwords & 0x1ffffff) << 7 | 0xf)
     else:
         value = word << 32 | (halfwords >> 17 & 0x1ffffff) << 7 | 0xf
-    return ".byte " + ", ".join(map(str, value.to_bytes(length // 8, "little")))
+    code = value.to_bytes(length // 8, "little")
+    return ".byte " + ", ".join(map(str, code))
 
 
 def build(pto, text, dialect=None, *options, note=True, machine=None):
