@@ -198,7 +198,7 @@ def test_a_long_start_reaches_far(pto, length, reading, offset):
         .section .far, "ax"
         {dialects.call(93, 42)}
     """, reading, f"-Wl,-Ttext={home:x}",
-        f"-Wl,--section-start=.far={home + offset:x}")
+                         f"-Wl,--section-start=.far={home + offset:x}")
     assert pto.run(elf).returncode == 42
 
 
