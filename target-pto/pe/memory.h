@@ -37,7 +37,7 @@ bool pto_memory_is_ram(CPUPTOState *env, uint64_t address, uint64_t length,
 bool pto_memory_watched(CPUPTOState *env, uint64_t address, uint64_t length,
                         MMUAccessType access);
 
-/* Instructions. Only the caller's own PE can be stopped or restarted. */
+/* Instructions. Only the caller's own PE may fault or meet a watchpoint. */
 
 /* Raises DATA_PAGE_FAULT at @address unless all of the range is accessible. */
 void pto_memory_check(CPUPTOState *env, uint64_t address, uint64_t length,

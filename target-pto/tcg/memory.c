@@ -258,10 +258,22 @@ static void copy_run(CPUPTOState *env, uint64_t address, void *host, void *data,
     }
 }
 
+/* As the TLB does: an instruction that reaches a device ends its code. */
+static void prepare_for_device(uintptr_t ra)
+{
+    CPUState *cs = current_cpu;
+
+    if (!cs->neg.can_do_io) {
+        cs->cflags_next_tb = cs->tcg_cflags | CF_MEMI_ONLY | CF_NOIRQ | 1;
+        cpu_loop_exit_restore(cs, ra);
+    }
+}
+
 /* Another PE's TLB is its own thread's, even while it stands still. */
 static void __attribute__((noinline))
 transfer_for_other(CPUPTOState *env, uint64_t address, uint8_t *data,
-                   uint64_t length, unsigned unit, MMUAccessType type)
+                   uint64_t length, unsigned unit, MMUAccessType type,
+                   uintptr_t ra)
 {
     for (uint64_t done = 0, run; done < length; done += run) {
         void *host;
@@ -272,6 +284,7 @@ transfer_for_other(CPUPTOState *env, uint64_t address, uint8_t *data,
             copy_run(env, address + done, host, data + done, run, type);
         } else {
             run = unit;
+            prepare_for_device(ra);
             pto_space_device_access(env, address + done, data + done, unit,
                                     type);
         }
@@ -288,7 +301,7 @@ static void transfer(CPUPTOState *env, uint64_t address, uint8_t *data,
                      uintptr_t ra)
 {
     if (unlikely(!pto_is_current(env))) {
-        transfer_for_other(env, address, data, length, unit, type);
+        transfer_for_other(env, address, data, length, unit, type, ra);
         return;
     }
     while (length) {

@@ -58,10 +58,6 @@ static void gen_commit_header(DisasContext *ctx, uint64_t next)
             /* Its tiles remember where they were made. */
             tcg_gen_st_tl(tcg_constant_tl(ctx->bpc), ENV(block.bpc));
         }
-        if (bundle->party && tb_cflags(ctx->base.tb) & CF_USE_ICOUNT) {
-            /* An access to a device for another PE cannot restart it. */
-            translator_io_start(&ctx->base);
-        }
         gen_helper_bundle(tcg_env, tcg_constant_ptr(bundle));
         if (STATE(ctx, RESERVED)) {
             /* The one global that a bundle may write. */
