@@ -79,6 +79,8 @@ def _instruction(line: str) -> tuple[Op, ...]:
                if register not in _OWN_REGISTERS}
     if not strange:
         return ops
+    if strange <= {'s9', 's10', 's11'} and ' Folded ' in line:
+        return ()   # saved for the caller's sake, who has none of them either
     register = min(strange - IN_SYSTEM_REGISTERS.keys() or strange)
     if register not in IN_SYSTEM_REGISTERS or len(strange) > 1:
         raise Unsupported(f'PTO has no register for {register}')

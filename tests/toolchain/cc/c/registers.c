@@ -31,6 +31,7 @@ int main(void)
     long slots[2] = { 7, 8 }, seen;
     long (*volatile nested)(void) = chained;
 
+    __builtin_unwind_init();
     current = slots;
     EXPECT(pto_sysreg_read(PTO_SR_THREAD_PTR) == (long)slots);
     EXPECT(current[1] == 8);
