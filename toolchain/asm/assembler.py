@@ -12,7 +12,7 @@ from ..link import fixups
 from ..source import MAX_ERRORS, quote, read_source, split_statements
 from .calls import with_own_targets
 from .macros import Expander
-from .translator import Translator
+from .translator import Translator, tie_records
 
 ISA_NOTE = tables.isa_note()
 # A group, so that an executable keeps one copy.
@@ -84,6 +84,7 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
             lambda messages: _reword(messages, name))
         image = Elf(output.read())
     image.align_code(2)
+    tie_records(image)
     fixups.resolve_in_object(image)
     return bytes(image.data)
 

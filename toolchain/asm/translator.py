@@ -2,8 +2,10 @@
 """The input of GNU as: instructions become data, and fix-ups records."""
 
 import re
+import struct
 from typing import Iterable
 
+from ..elf import SHT_RELA, Elf
 from ..host import ToolError
 from ..link import fixups
 from ..link.fixups import Fixup, Use
@@ -17,6 +19,8 @@ _SECTION_CHANGES = ('.text', '.data', '.bss', '.section', '.pushsection',
                     '.popsection', '.previous', '.if', '.else', '.endif')
 _DOT = re.compile(r'(?<![\w.$])\.(?![\w.$])')
 _FORWARD = re.compile(r'(?<![\w.$])(\d+)f\b')
+_RECORDS = '.records'
+_R_RISCV_ADD16 = 34
 _PRIVATE_LABEL = re.compile(r'\.L[\w.]+')
 
 
@@ -140,7 +144,7 @@ class Translator:
                 self.lines.append('')
             else:
                 place = self._label()
-                self._emit(statement, f'{place}:{_data(size, word)}')
+                self._emit(statement, self._placed(instruction, place))
                 for fixup in unknown:
                     if '.' in fixup.expression:
                         fixup = fixup._replace(
@@ -149,12 +153,12 @@ class Translator:
             self._address += size
 
     def _end_run(self) -> None:
-        for statement, (size, word, (fixup,)), line, address \
-                in self._run_branches:
+        for statement, instruction, line, address in self._run_branches:
+            size, word, (fixup,) = instruction
             target = self._run_labels.get(fixup.expression)
             if target is None:
                 place = f'.L.pto{line}.branch'
-                self.lines[line] = f'{place}:{_data(size, word)}'
+                self.lines[line] = self._placed(instruction, place)
                 self._emit(statement, self._record(statement, fixup, place))
                 continue
             try:
@@ -164,6 +168,15 @@ class Translator:
                 self.errors.append(statement.diagnostic(error))
         self._run_branches.clear()
         self._run_labels.clear()
+
+    def _placed(self, instruction: Instruction, place: str) -> str:
+        """The first with a record refers to its section; see tie_records."""
+        size, word, _ = instruction
+        if self._enter_fixups:
+            return f'{place}:{_data(size, word)}'
+        rest = _data(size - 2, word >> 16) if size > 2 else ''
+        return (f'{place}:.2byte {place}{_RECORDS}-{place}+{word & 0xffff};'
+                f'{rest}')
 
     def _record(self, statement: Statement, fixup: Fixup, place: str) -> str:
         value = fixup.expression
@@ -181,16 +194,38 @@ class Translator:
         opening = ''
         if not self._enter_fixups:
             # Linked to its code, so that ld keeps or drops both, and in its
-            # group (?). ld's garbage collector follows such links in one pass
-            # only, but a relocation always.
+            # group (?).
             section = f'{fixups.SECTION}.{len(self.lines)}'
             self._enter_fixups = (
                 f'.pushsection {section},"o?",@progbits,{place};')
-            opening = (f';{self._enter_fixups}.popsection;'
-                       f'.reloc {place},R_RISCV_NONE,{section}')
+            opening = f'{place}{_RECORDS}:'
             self._fixups_file = ''
         records = fixups.record(fixup, place, value, statement.line)
         if self._fixups_file != statement.file:
             self._fixups_file = statement.file
             records = f'{fixups.file_record(statement.file)};{records}'
-        return f'{opening};{self._enter_fixups}{records};.popsection'
+        return f';{self._enter_fixups}{opening}{records};.popsection'
+
+
+def tie_records(image: Elf) -> None:
+    """Give code an R_RISCV_NONE relocation that names its records.
+
+    ld's garbage collector follows a section's link in one pass only, but a
+    relocation always. GNU as takes quadratic time over .reloc, so it was given
+    a difference instead, with the instruction's first half as the addend.
+    """
+    symbols = image.symbols()
+    with_records = {section.link for section in image.sections
+                    if section.name.startswith(fixups.SECTION)}
+    for table in image.sections:
+        if table.type != SHT_RELA or table.info not in with_records:
+            continue
+        code = image.sections[table.info].offset
+        for number, (offset, kind, symbol, addend) in enumerate(
+                image.relocations(table)):
+            if kind == _R_RISCV_ADD16 \
+                    and symbols[symbol].name.endswith(_RECORDS):
+                struct.pack_into('<H', image.data, code + offset, addend)
+                struct.pack_into('<' + 'QIIq' * 2, image.data,
+                                 table.offset + number * 24,
+                                 offset, 0, symbol, 0, offset, 0, 0, 0)

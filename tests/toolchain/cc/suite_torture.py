@@ -59,12 +59,10 @@ def options_of(source, level):
 
 
 def failure_of(command):
-    try:
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, text=True,
-                                errors="replace", capture_output=True,
-                                timeout=PATIENCE)
-    except subprocess.TimeoutExpired:
-        return "it does not end"
+    """The limit is on CPU time, so that a loaded host changes no verdict."""
+    result = subprocess.run(["prlimit", f"--cpu={PATIENCE}", *command],
+                            stdin=subprocess.DEVNULL, capture_output=True,
+                            text=True, errors="replace")
     return result.returncode and f"status {result.returncode} {result.stderr}"
 
 
