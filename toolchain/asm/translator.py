@@ -19,8 +19,9 @@ _SECTION_CHANGES = ('.text', '.data', '.bss', '.section', '.pushsection',
                     '.popsection', '.previous', '.if', '.else', '.endif')
 _DOT = re.compile(r'(?<![\w.$])\.(?![\w.$])')
 _FORWARD = re.compile(r'(?<![\w.$])(\d+)f\b')
-_RECORDS = '.records'
-_R_RISCV_ADD16 = 34
+_OWN_LABEL = '.L.pto'
+_R_RISCV_SUB16 = 38
+_RELOCATION_PAIR = struct.Struct('<QIIqQIIq')
 _PRIVATE_LABEL = re.compile(r'\.L[\w.]+')
 
 
@@ -28,6 +29,10 @@ def _data(size: int, word: int) -> str:
     if size == 6:
         return f'.2byte {word & 0xffff};.4byte {word >> 16}'
     return f'.{size}byte {word}'
+
+
+def _records_from(place: str) -> str:
+    return f'{fixups.SECTION}.{place.removeprefix(_OWN_LABEL)}'
 
 
 def _is_local_branch(instruction: Instruction) -> bool:
@@ -91,7 +96,7 @@ class Translator:
         self.lines.append(f'# {statement.line} {self._quoted_file}\n{text}')
 
     def _label(self) -> str:
-        return f'.L.pto{len(self.lines)}'
+        return f'{_OWN_LABEL}{len(self.lines)}'
 
     def _directive(self, statement: Statement) -> None:
         word, rest = split_word(statement.text)
@@ -157,7 +162,7 @@ class Translator:
             size, word, (fixup,) = instruction
             target = self._run_labels.get(fixup.expression)
             if target is None:
-                place = f'.L.pto{line}.branch'
+                place = f'{_OWN_LABEL}{line}'
                 self.lines[line] = self._placed(instruction, place)
                 self._emit(statement, self._record(statement, fixup, place))
                 continue
@@ -175,8 +180,8 @@ class Translator:
         if self._enter_fixups:
             return f'{place}:{_data(size, word)}'
         rest = _data(size - 2, word >> 16) if size > 2 else ''
-        return (f'{place}:.2byte {place}{_RECORDS}-{place}+{word & 0xffff};'
-                f'{rest}')
+        return (f'{place}:.2byte {_records_from(place)}-{place}'
+                f'+{word & 0xffff};{rest}')
 
     def _record(self, statement: Statement, fixup: Fixup, place: str) -> str:
         value = fixup.expression
@@ -191,20 +196,17 @@ class Translator:
                 raise ToolError('no %tpcrel_hi of '
                                 f"'{fixup.expression}' comes before this")
             value = f'({value})-{origin}'
-        opening = ''
         if not self._enter_fixups:
             # Linked to its code, so that ld keeps or drops both, and in its
             # group (?).
-            section = f'{fixups.SECTION}.{len(self.lines)}'
             self._enter_fixups = (
-                f'.pushsection {section},"o?",@progbits,{place};')
-            opening = f'{place}{_RECORDS}:'
+                f'.pushsection {_records_from(place)},"o?",@progbits,{place};')
             self._fixups_file = ''
         records = fixups.record(fixup, place, value, statement.line)
         if self._fixups_file != statement.file:
             self._fixups_file = statement.file
             records = f'{fixups.file_record(statement.file)};{records}'
-        return f';{self._enter_fixups}{opening}{records};.popsection'
+        return f';{self._enter_fixups}{records};.popsection'
 
 
 def tie_records(image: Elf) -> None:
@@ -221,11 +223,13 @@ def tie_records(image: Elf) -> None:
         if table.type != SHT_RELA or table.info not in with_records:
             continue
         code = image.sections[table.info].offset
-        for number, (offset, kind, symbol, addend) in enumerate(
-                image.relocations(table)):
-            if kind == _R_RISCV_ADD16 \
-                    and symbols[symbol].name.endswith(_RECORDS):
-                struct.pack_into('<H', image.data, code + offset, addend)
-                struct.pack_into('<' + 'QIIq' * 2, image.data,
-                                 table.offset + number * 24,
-                                 offset, 0, symbol, 0, offset, 0, 0, 0)
+        entries = list(image.relocations(table))
+        for number, (offset, kind, symbol, _) in enumerate(entries):
+            if kind == _R_RISCV_SUB16 \
+                    and symbols[symbol].name.startswith(_OWN_LABEL):
+                _, _, records, half = entries[number - 1]
+                struct.pack_into('<H', image.data, code + offset, half)
+                _RELOCATION_PAIR.pack_into(
+                    image.data,
+                    table.offset + (number - 1) * _RELOCATION_PAIR.size // 2,
+                    offset, 0, records, 0, offset, 0, 0, 0)

@@ -33,6 +33,8 @@ def _narrowed(constraint: str) -> str:
     if not parts:
         return constraint
     flags, letters = parts.groups()
+    letters = letters.replace('p', 'r').replace('X', 'm' if '*' in flags
+                                                else 'X')
     use_register = 'r' in letters and '|' not in letters and flags != '*'
     return flags + re.sub('[mo]', '' if use_register else 'A', letters)
 
