@@ -10,7 +10,7 @@
 #include "qemu/units.h"
 #include "semihosting/semihost.h"
 #include "descriptors.h"
-#include "guest-memory.h"
+#include "pe/memory.h"
 #include "host.h"
 #include "hostcall.h"
 
@@ -34,7 +34,7 @@ static bool files_allowed(void)
 static int read_string(PTOHostCall *call, uint64_t address, Path path)
 {
     for (int i = 0; i < sizeof(Path); i++) {
-        if (pto_guest_read(call->env, address + i, &path[i], 1)) {
+        if (pto_memory_get(call->env, address + i, &path[i], 1)) {
             return -EFAULT;
         }
         if (!path[i]) {
@@ -261,7 +261,7 @@ static int64_t call_getdents64(PTOHostCall *call)
     if (pto_is_console(call->arg[0])) {
         return -ENOTDIR;
     }
-    if (!pto_guest_buffer_valid(call->env, call->arg[1], room, true)) {
+    if (!pto_memory_is_ram(call->env, call->arg[1], room, MMU_DATA_STORE)) {
         return -EFAULT;
     }
     size = pto_host_result(getdents64(pto_host_fd(call->arg[0]), entries,

@@ -7,7 +7,7 @@
 #include "system/replay.h"
 #include "descriptors.h"
 #include "exit.h"
-#include "guest-memory.h"
+#include "pe/memory.h"
 #include "hostcall.h"
 #include "system/trap.h"
 #include "wait.h"
@@ -34,7 +34,7 @@ int pto_host_put(PTOHostCall *call, uint64_t address, const void *data,
                  size_t size)
 {
     RecordedWrite header = { cpu_to_le64(address), cpu_to_le64(size) };
-    int result = pto_guest_write(call->env, address, data, size);
+    int result = pto_memory_put(call->env, address, data, size);
 
     if (!result && call->recording) {
         g_byte_array_append(call->recording, (void *)&header, sizeof(header));
@@ -69,8 +69,8 @@ static void replay_writes(CPUPTOState *env, const GByteArray *writes)
         memcpy(&header, writes->data + at, sizeof(header));
         le64_to_cpus(&header.size);
         at += sizeof(header);
-        pto_guest_write(env, le64_to_cpu(header.address), writes->data + at,
-                        header.size);
+        pto_memory_put(env, le64_to_cpu(header.address), writes->data + at,
+                       header.size);
     }
 }
 

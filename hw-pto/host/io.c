@@ -8,7 +8,7 @@
 #include "system/cpu-timers.h"
 #include "system/reset.h"
 #include "descriptors.h"
-#include "guest-memory.h"
+#include "pe/memory.h"
 #include "host.h"
 #include "hostcall.h"
 #include "wait.h"
@@ -53,7 +53,7 @@ static int copy_parts(const Transfer *t, uint64_t offset, uint8_t *data,
 
         result = t->to_guest
             ? pto_host_put(t->call, address, data, length)
-            : pto_guest_read(t->call->env, address, data, length);
+            : pto_memory_get(t->call->env, address, data, length);
         offset -= skipped;
         data += length;
         size -= length;
@@ -145,8 +145,8 @@ static int64_t transfer(const Transfer *t)
     uint64_t size = 0;
 
     for (const Part *part = t->parts; part < t->parts + t->count; part++) {
-        if (!pto_guest_buffer_valid(t->call->env, part->address, part->size,
-                                    t->to_guest)) {
+        if (!pto_memory_is_ram(t->call->env, part->address, part->size,
+                               t->to_guest ? MMU_DATA_STORE : MMU_DATA_LOAD)) {
             return -EFAULT;
         }
         size = MIN(size + part->size, limit);
@@ -187,7 +187,7 @@ static int64_t transfer_vector(PTOHostCall *call, bool to_guest)
         return -EINVAL;
     }
     parts = g_new(Part, count);
-    if (pto_guest_read(call->env, call->arg[1], parts, count * sizeof(Part))) {
+    if (pto_memory_get(call->env, call->arg[1], parts, count * sizeof(Part))) {
         return -EFAULT;
     }
     for (unsigned i = 0; i < count; i++) {

@@ -2,7 +2,6 @@ pto_board_ss.add(when: 'CONFIG_PTO_VIRT', if_true: files(
   'descriptors.c',
   'exit.c',
   'files.c',
-  'guest-memory.c',
   'host.c',
   'hostcall.c',
   'io.c',

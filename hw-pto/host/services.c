@@ -9,7 +9,7 @@
 #include "qemu/units.h"
 #include "system/rtc.h"
 #include "system/system.h"
-#include "guest-memory.h"
+#include "pe/memory.h"
 #include "hostcall.h"
 #include "system/interrupt.h"
 #include "system/shutdown.h"
@@ -99,7 +99,8 @@ static int64_t call_getrandom(PTOHostCall *call)
     if ((uint32_t)call->arg[2] & ~RANDOM_FLAGS) {
         return -EINVAL;
     }
-    if (!pto_guest_buffer_valid(call->env, call->arg[0], call->arg[1], true)) {
+    if (!pto_memory_is_ram(call->env, call->arg[0], call->arg[1],
+                           MMU_DATA_STORE)) {
         return -EFAULT;
     }
     if (size && qemu_guest_getrandom(bytes, size, NULL)) {
