@@ -10,6 +10,7 @@
 #include "fpu/softfloat-types.h"
 #include "block.h"
 #include "pe/config.h"
+#include "pe/counts.h"
 #include "pe/sleep.h"
 #include "pe/trap.h"
 #include "trail.h"
@@ -91,6 +92,7 @@ struct CPUArchState {
     uint64_t ram_end; /* all below is plain RAM */
     PTOWindows *windows;
     GArray *untraced; /* see pto_memory_lend() */
+    PTOCounts counts;
     PTOTileFile *tiles;
     PTOCoreTiles *core; /* set by the board, before it realizes the PE */
 };

@@ -8,6 +8,7 @@
 #include "system/runstate.h"
 #include "cpu.h"
 #include "exit.h"
+#include "system/deadlock.h"
 #include "system/shutdown.h"
 
 /* A guest has no SIGPIPE. One that ignores this many errors never will stop. */
@@ -80,7 +81,7 @@ void pto_exit_strictly(void)
     static Notifier shutdown = { .notify = note_shutdown };
     static QEMUTimer main_loop_started;
 
-    strict = true;
+    strict = pto_must_exit = true;
     qemu_register_shutdown_notifier(&shutdown);
     for (int i = 0; i < ARRAY_SIZE(signals); i++) {
         struct sigaction action;

@@ -10,6 +10,7 @@
 #include "exit.h"
 #include "host.h"
 #include "hostcall.h"
+#include "system/counts.h"
 
 typedef struct Option {
     const char *name, *type;
@@ -30,6 +31,12 @@ static const Option option_table[] = {
     OPTION("host-stdio", "bool", host_stdio,
            "Give the guest the emulator's standard input, output and error "
            "(default: off)"),
+    OPTION("max-instructions", "uint64", max_instructions,
+           "Fail if a PE is to run more instructions than this (default: 0, "
+           "no limit)"),
+    OPTION("stats", "bool", stats,
+           "Print each PE's instructions, bundles and time at exit (default: "
+           "off)"),
     OPTION("strict-exit", "bool", strict_exit,
            "Exit with 0 only if the guest does (default: off)"),
 };
@@ -91,6 +98,7 @@ void pto_host_init(MachineState *ms, const PTOHostOptions *options,
     pto_service_calls_init();
     pto_arguments_init(ms, options->arguments, options->environment,
                        &error_fatal);
+    pto_counts_init(options->max_instructions, options->stats);
     if (options->strict_exit) {
         pto_exit_strictly();
     }

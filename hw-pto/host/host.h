@@ -11,7 +11,8 @@
 /* Properties of the machine. */
 typedef struct PTOHostOptions {
     char *arguments, *environment;
-    bool host_stdio, strict_exit;
+    uint64_t max_instructions;
+    bool host_stdio, stats, strict_exit;
 } PTOHostOptions;
 
 extern PTOConsoleState *pto_host_console;

@@ -65,6 +65,7 @@ int pto_host_retry_when(int host_fd, GIOCondition condition)
 
 void pto_host_wait(CPUPTOState *env, bool recorded)
 {
+    env->counts.instructions--;
     /* A replay could not tell when to wake it, so the PE only gives way. */
     if (recorded) {
         env_cpu(env)->exception_index = EXCP_YIELD;

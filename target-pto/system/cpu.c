@@ -6,6 +6,7 @@
 #include "qemu/timer.h"
 #include "mode.h"
 #include "hw/core/sysemu-cpu-ops.h"
+#include "system/counts.h"
 #include "system/debug.h"
 #include "system/interrupt.h"
 #include "system/lockstep.h"
@@ -20,11 +21,23 @@ static const SysemuCPUOps pto_sysemu_ops = {
     .legacy_vmsd = &vmstate_pto_cpu,
 };
 
+static void pto_cpu_exec_enter(CPUState *cs)
+{
+    pto_counts_enter(cs);
+    pto_lockstep_enter(cs);
+}
+
+static void pto_cpu_exec_exit(CPUState *cs)
+{
+    pto_counts_leave(cs);
+    pto_debug_exec_exit(cs);
+}
+
 void pto_mode_class_init(CPUClass *cc, TCGCPUOps *tcg_ops)
 {
     cc->sysemu_ops = &pto_sysemu_ops;
-    tcg_ops->cpu_exec_enter = pto_lockstep_enter;
-    tcg_ops->cpu_exec_exit = pto_debug_exec_exit;
+    tcg_ops->cpu_exec_enter = pto_cpu_exec_enter;
+    tcg_ops->cpu_exec_exit = pto_cpu_exec_exit;
     tcg_ops->debug_excp_handler = pto_debug_excp_handler;
     tcg_ops->tlb_fill = pto_cpu_tlb_fill;
     tcg_ops->cpu_exec_interrupt = pto_cpu_exec_interrupt;

@@ -17,6 +17,7 @@
 
 static bool (*devices_may_interrupt)(void *opaque);
 static void *devices;
+bool pto_must_exit;
 
 void pto_deadlock_init(bool (*may_interrupt)(void *opaque), void *opaque)
 {
@@ -133,7 +134,7 @@ static void report_if_deadlocked(CPUPTOState *env)
 void pto_check_deadlock(CPUPTOState *env)
 {
     /* A PE on its own may sleep for ever, as firmware does when it is done. */
-    if (!CPU_NEXT(first_cpu)) {
+    if (!CPU_NEXT(first_cpu) && !pto_must_exit) {
         return;
     }
     smp_mb(); /* between our store of env->wait and the loads; pairs with itself */

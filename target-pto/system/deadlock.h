@@ -13,4 +13,7 @@ void pto_deadlock_init(bool (*may_interrupt)(void *opaque), void *opaque);
 /* For a PE that has halted and is about to leave the CPU loop. */
 void pto_check_deadlock(CPUPTOState *env);
 
+/* Whether it is a deadlock too if the only PE sleeps for ever. */
+extern bool pto_must_exit;
+
 #endif

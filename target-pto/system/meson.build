@@ -1,4 +1,5 @@
 pto_system_ss.add(files(
+  'counts.c',
   'cpu.c',
   'deadlock.c',
   'debug.c',

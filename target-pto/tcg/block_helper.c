@@ -52,6 +52,7 @@ void pto_commit(CPUPTOState *env, uint64_t next, uintptr_t ra)
 
         pto_bundle_check(&bundle, pto_config(env));
         pto_bundle_run(env->tiles, &bundle, ra);
+        env->counts.bundles++;
     }
     if (header->control & PTO_CATR_TRAP) {
         block->state &= PTO_STATE_LASTING;

@@ -35,6 +35,7 @@
 typedef struct DisasContext {
     DisasContextBase base;
     const PTOConfig *cfg;
+    const PTOCounts *counts;
     uint64_t ram_end;
     uint64_t pc; /* base.pc_next is the next instruction */
 
@@ -70,6 +71,7 @@ typedef struct DisasContext {
 
 static TCGv cpu_gpr[PTO_GPRS], cpu_queue[PTO_QUEUES][PTO_QUEUE_DEPTH];
 static TCGv cpu_pc, cpu_bpcn, cpu_taken, cpu_reserved_address;
+static TCGv cpu_instructions;
 
 /* Bringing env up to date */
 
@@ -175,6 +177,7 @@ void pto_restore_state_to_opc(CPUState *cs, const TranslationBlock *tb,
     };
 
     env->pc = data[0];
+    env->counts.instructions--;
     env->unwound = FIELD_EX64(data[1], UNWIND, KIND);
     block->state = FIELD_EX64(data[1], UNWIND, STATE);
 
@@ -467,6 +470,7 @@ static void begin_command(DisasContext *ctx)
 #include "decode-insn64.c.inc"
 #include "decode-dialects.c.inc"
 
+#include "insn_trans/count.c.inc"
 #include "insn_trans/trans_arith.c.inc"
 #include "insn_trans/trans_bit.c.inc"
 #include "insn_trans/trans_branch.c.inc"
@@ -561,6 +565,7 @@ static void pto_tr_init_disas_context(DisasContextBase *db, CPUState *cs)
     DisasContext *ctx = container_of(db, DisasContext, base);
 
     ctx->cfg = pto_config(cpu_env(cs));
+    ctx->counts = &cpu_env(cs)->counts;
     ctx->ram_end = cpu_env(cs)->ram_end;
     ctx->env_state = db->tb->flags & PTO_STATE_MASK;
     ctx->state = ctx->env_state & ~PTO_STATE_TRANSIENT;
@@ -588,8 +593,9 @@ static void pto_tr_translate_insn(DisasContextBase *db, CPUState *cs)
     uint64_t unwind = tcg_get_insn_start_param(db->insn_start, 1);
     TCGOp *start = tcg_last_op();
 
-    ctx->counted = db->plugin_enabled ||
+    ctx->counted = db->plugin_enabled || ctx->counts->on ||
                    (tb_cflags(db->tb) & (CF_USE_ICOUNT | CF_SINGLE_STEP));
+    gen_count_instruction(ctx);
 
     if (ctx->pc & 1) {
         db->pc_next++;
@@ -665,6 +671,8 @@ void pto_translate_init(void)
         }
     }
     cpu_pc = tcg_global_mem_new(ENV(pc), "tpc");
+    cpu_instructions =
+        tcg_global_mem_new(ENV(counts.instructions), "instructions");
     cpu_bpcn = tcg_global_mem_new(ENV(block.bpcn), "bpcn");
     cpu_taken = tcg_global_mem_new(ENV(block.taken), "taken");
     cpu_reserved_address =

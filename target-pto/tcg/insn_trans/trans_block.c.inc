@@ -59,6 +59,7 @@ static void gen_commit_header(DisasContext *ctx, uint64_t next)
             tcg_gen_st_tl(tcg_constant_tl(ctx->bpc), ENV(block.bpc));
         }
         gen_helper_bundle(tcg_env, tcg_constant_ptr(bundle));
+        gen_count_bundle(ctx);
         if (STATE(ctx, RESERVED)) {
             /* The one global that a bundle may write. */
             tcg_gen_ld_tl(cpu_reserved_address, ENV(reserved_address));

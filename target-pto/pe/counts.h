@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What a PE has done since the machine was made
+ */
+#ifndef PTO_PE_COUNTS_H
+#define PTO_PE_COUNTS_H
+
+typedef struct PTOCounts {
+    bool on;       /* or else no code is generated to count */
+    bool timed;
+    int64_t limit; /* on instructions; 0 for none */
+
+    /* An instruction counts as it starts, and not if it is unwound. */
+    int64_t instructions, bundles;
+    int64_t host_ns;
+} PTOCounts;
+
+#endif
