@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The clocks, all of which count from reset
+ * The clocks. The date is the host's to give; the others count from reset.
  */
 #include <sys/time.h>
 #include <sys/times.h>
@@ -27,8 +27,19 @@ static struct timespec from_nanoseconds(uint64_t time)
     return (struct timespec) { time / NS_PER_SECOND, time % NS_PER_SECOND };
 }
 
+static int read_date(struct timespec *time)
+{
+    _Static_assert(sizeof(*time) == sizeof(PTOHostTime), "they are the same");
+
+    return __pto_call(PTO_HOST_CLOCK_GETTIME, PTO_HOST_CLOCK_REALTIME,
+                      (long)time, 0, 0);
+}
+
 REPLACEABLE int clock_gettime(clockid_t clock, struct timespec *time)
 {
+    if (clock == CLOCK_REALTIME) {
+        return read_date(time);
+    }
     *time = from_nanoseconds(pto_time_ns());
     return check_clock(clock);
 }
@@ -43,8 +54,11 @@ REPLACEABLE int clock_getres(clockid_t clock, struct timespec *resolution)
 
 REPLACEABLE int _gettimeofday(struct timeval *time, void *zone)
 {
-    struct timespec now = from_nanoseconds(pto_time_ns());
+    struct timespec now;
 
+    if (read_date(&now)) {
+        return -1;
+    }
     if (time) {
         TIMESPEC_TO_TIMEVAL(time, &now);
     }

@@ -1,95 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * newlib's calls on files, as calls to the host
+ * newlib's calls on descriptors, as calls to the host
  */
 #include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include "runtime.h"
 
-#define LINUX_AT_FDCWD (-100)
-#define LINUX_AT_REMOVEDIR 0x200
-
-/* Linux's generic struct stat. */
-typedef struct LinuxStat {
-    uint64_t device, inode;
-    uint32_t mode, links, user, group;
-    uint64_t special_device, padding;
-    int64_t size;
-    int32_t block_size;
-    int64_t blocks;
-    struct timespec accessed, modified, changed;
-    uint64_t unused;
-} LinuxStat;
-
-static int error_from_linux(int error)
+static int error_from_host(int error)
 {
-    switch (error) {
-    case 1 ... ERANGE:
-        return error;
-    case 36:
-        return ENAMETOOLONG;
-    case 38:
-        return ENOSYS;
-    case 39:
-        return ENOTEMPTY;
-    case 40:
-        return ELOOP;
-    case 75:
-        return EOVERFLOW;
-    case 122:
-        return EDQUOT;
-    default:
-        return EIO;
-    }
-}
+#define FROM_HOST(name, number) [number] = (name),
+    static const uint8_t names[] = { PTO_HOST_ERRORS(FROM_HOST) };
 
-static int flags_for_linux(int flags)
-{
-    static const struct {
-        int ours, theirs;
-    } bits[] = {
-        { O_CREAT, 0100 }, { O_EXCL, 0200 }, { O_TRUNC, 01000 },
-        { O_APPEND, 02000 }, { O_DIRECTORY, 0200000 }, { O_NOFOLLOW, 0400000 },
-        { O_SYNC, 04010000 },
-    };
-    int result = flags & O_ACCMODE;
-
-    for (size_t i = 0; i < ARRAY_SIZE(bits); i++) {
-        result |= flags & bits[i].ours ? bits[i].theirs : 0;
-    }
-    return result;
+    return error < ARRAY_SIZE(names) && names[error] ? names[error] : EIO;
 }
 
 long __pto_call(long number, long a0, long a1, long a2, long a3)
 {
     long result = pto_host_call(number, a0, a1, a2, a3);
 
-    return result < 0 ? __pto_fail(error_from_linux(-result)) : result;
-}
-
-REPLACEABLE int _open(const char *path, int flags, int mode)
-{
-    return __pto_call(HOST_OPENAT, LINUX_AT_FDCWD, (long)path,
-                      flags_for_linux(flags), mode);
+    return result < 0 ? __pto_fail(error_from_host(-result)) : result;
 }
 
 REPLACEABLE int _close(int fd)
 {
-    return __pto_call(HOST_CLOSE, fd, 0, 0, 0);
+    return __pto_call(PTO_HOST_CLOSE, fd, 0, 0, 0);
 }
 
 REPLACEABLE off_t _lseek(int fd, off_t offset, int whence)
 {
-    return __pto_call(HOST_LSEEK, fd, offset, whence, 0);
+    return __pto_call(PTO_HOST_LSEEK, fd, offset, whence, 0);
 }
 
-REPLACEABLE int _fstat(int fd, struct stat *result)
+static struct timespec from_host(PTOHostTime time)
 {
-    LinuxStat file;
+    return (struct timespec) { time.seconds, time.nanoseconds };
+}
 
-    if (__pto_call(HOST_FSTAT, fd, (long)&file, 0, 0)) {
+int __pto_stat(int fd, const char *path, struct stat *result, int flags)
+{
+    PTOHostStat file;
+
+    if (__pto_call(PTO_HOST_NEWFSTATAT, fd, (long)path, (long)&file, flags)) {
         return -1;
     }
     *result = (struct stat) {
@@ -97,67 +52,94 @@ REPLACEABLE int _fstat(int fd, struct stat *result)
         .st_nlink = file.links, .st_uid = file.user, .st_gid = file.group,
         .st_rdev = file.special_device, .st_size = file.size,
         .st_blksize = file.block_size, .st_blocks = file.blocks,
-        .st_atim = file.accessed, .st_mtim = file.modified,
-        .st_ctim = file.changed,
+        .st_atim = from_host(file.accessed),
+        .st_mtim = from_host(file.modified),
+        .st_ctim = from_host(file.changed),
     };
     return 0;
 }
 
-REPLACEABLE int _stat(const char *path, struct stat *result)
+REPLACEABLE int _fstat(int fd, struct stat *result)
 {
-    int fd = _open(path, O_RDONLY, 0);
-
-    return fd < 0 ? -1 : _fstat(fd, result) | _close(fd);
+    return fd < 0 ? __pto_fail(EBADF)
+                  : __pto_stat(fd, "", result, PTO_HOST_AT_EMPTY_PATH);
 }
 
 REPLACEABLE int _isatty(int fd)
 {
-    struct stat file;
+    PTOHostTermios modes;
 
-    if (_fstat(fd, &file)) {
-        return 0;
-    }
-    if (fd > STDERR_FILENO || !S_ISCHR(file.st_mode)) {
-        errno = ENOTTY;
-        return 0;
-    }
-    return 1;
+    return !__pto_call(PTO_HOST_IOCTL, fd, PTO_HOST_TCGETS, (long)&modes, 0);
+}
+
+/* What stdio has read ahead is for the command that has the file next. */
+static void give_back_input(void)
+{
+    fflush(stdin);
 }
 
 REPLACEABLE ssize_t _read(int fd, void *data, size_t size)
 {
-    struct stat file;
+    static atomic_flag will_give_back;
+    PTOHostStat file;
 
-    if (fd == STDIN_FILENO && !_fstat(fd, &file) && S_ISCHR(file.st_mode)) {
-        return __pto_read_terminal(data, size);
+    if (fd == STDIN_FILENO &&
+        !pto_host_call(PTO_HOST_FSTAT, fd, (long)&file, 0, 0)) {
+        if (S_ISCHR(file.mode)) {
+            return __pto_read_terminal(data, size);
+        }
+        if (S_ISREG(file.mode) && !atomic_flag_test_and_set(&will_give_back)) {
+            atexit(give_back_input);
+        }
     }
-    return __pto_call(HOST_READ, fd, (long)data, size, 0);
+    return __pto_call(PTO_HOST_READ, fd, (long)data, size, 0);
+}
+
+/*
+ * stdout is sent a line at a time, so that a fault loses none. A line that
+ * fails goes back to the buffer, or fflush() and fclose() would report success.
+ */
+static void keep_unsent(const unsigned char *data, size_t size)
+{
+    FILE *file = stdout;
+    unsigned char *buffer = file->_bf._base;
+
+    if ((uintptr_t)data - (uintptr_t)buffer < (size_t)file->_bf._size &&
+        file->_flags & __SLBF) {
+        file->_p = memmove(buffer, data, size) + size;
+        file->_w = -size;
+    }
 }
 
 REPLACEABLE ssize_t _write(int fd, const void *data, size_t size)
 {
-    return __pto_call(HOST_WRITE, fd, (long)data, size, 0);
+    long result = __pto_call(PTO_HOST_WRITE, fd, (long)data, size, 0);
+
+    if (result < 0 && fd == STDOUT_FILENO) {
+        keep_unsent(data, size);
+    }
+    return result;
 }
 
-REPLACEABLE int _unlink(const char *path)
+REPLACEABLE ssize_t pread(int fd, void *data, size_t size, off_t position)
 {
-    return __pto_call(HOST_UNLINKAT, LINUX_AT_FDCWD, (long)path, 0, 0);
+    return __pto_call(PTO_HOST_PREAD64, fd, (long)data, size, position);
 }
 
-REPLACEABLE int rmdir(const char *path)
+REPLACEABLE ssize_t pwrite(int fd, const void *data, size_t size,
+                           off_t position)
 {
-    return __pto_call(HOST_UNLINKAT, LINUX_AT_FDCWD, (long)path,
-                      LINUX_AT_REMOVEDIR, 0);
+    return __pto_call(PTO_HOST_PWRITE64, fd, (long)data, size, position);
 }
 
 REPLACEABLE int ftruncate(int fd, off_t size)
 {
-    return __pto_call(HOST_FTRUNCATE, fd, size, 0, 0);
+    return __pto_call(PTO_HOST_FTRUNCATE, fd, size, 0, 0);
 }
 
 REPLACEABLE int fsync(int fd)
 {
-    return __pto_call(HOST_FSYNC, fd, 0, 0, 0);
+    return __pto_call(PTO_HOST_FSYNC, fd, 0, 0, 0);
 }
 
 REPLACEABLE int fdatasync(int fd)

@@ -16,7 +16,7 @@
 REPLACEABLE void _exit(int status)
 {
     for (;;) {
-        pto_host_call(HOST_EXIT_GROUP, status, 0, 0, 0);
+        pto_host_call(PTO_HOST_EXIT_GROUP, status, 0, 0, 0);
     }
 }
 
@@ -39,6 +39,6 @@ REPLACEABLE int _kill(int pid, int signal)
 
 _Noreturn void __pto_die(const char *line)
 {
-    pto_host_call(HOST_WRITE, STDERR_FILENO, (long)line, strlen(line), 0);
+    pto_host_call(PTO_HOST_WRITE, STDERR_FILENO, (long)line, strlen(line), 0);
     abort();
 }

@@ -11,25 +11,12 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <pto/sys.h>
+#include "../../target-pto/isa/host-abi.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 /* A program may have a function of its own by this name. */
 #define REPLACEABLE __attribute__((weak))
-
-/* Linux's generic numbers. */
-enum {
-    HOST_UNLINKAT = 35,
-    HOST_FTRUNCATE = 46,
-    HOST_OPENAT = 56,
-    HOST_CLOSE = 57,
-    HOST_LSEEK = 62,
-    HOST_READ = 63,
-    HOST_WRITE = 64,
-    HOST_FSTAT = 80,
-    HOST_FSYNC = 82,
-    HOST_EXIT_GROUP = 94,
-};
 
 typedef struct Range {
     uintptr_t start, end;
@@ -59,6 +46,8 @@ void __pto_read_board(const void *tree);
 
 /* files.c: a host call that fails as a POSIX function does. */
 long __pto_call(long number, long a0, long a1, long a2, long a3);
+struct stat;
+int __pto_stat(int fd, const char *path, struct stat *result, int flags);
 
 /* process.c */
 _Noreturn void __pto_die(const char *line);

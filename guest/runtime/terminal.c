@@ -16,7 +16,7 @@ static size_t length, taken;
 
 static void echo(const char *text, size_t size)
 {
-    __pto_call(HOST_WRITE, STDOUT_FILENO, (long)text, size, 0);
+    __pto_call(PTO_HOST_WRITE, STDOUT_FILENO, (long)text, size, 0);
 }
 
 static void erase_character(void)
@@ -36,7 +36,7 @@ static char next_key(void)
     static char previous;
     char key;
 
-    if (__pto_call(HOST_READ, STDIN_FILENO, (long)&key, 1, 0) != 1) {
+    if (__pto_call(PTO_HOST_READ, STDIN_FILENO, (long)&key, 1, 0) != 1) {
         return CONTROL('D');
     }
     if (previous == '\r' && key == '\n') {

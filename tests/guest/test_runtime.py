@@ -110,6 +110,15 @@ def test_host_files(pto, program):
     assert (pto.directory / "made").read_bytes() == b"one\nTWO\nthree\0\0"
 
 
+def test_paths_and_directories_as_on_the_host(pto, program):
+    built = pto.tool("/usr/bin/cc", "-o", "host", SOURCES / "paths.c")
+    assert built.returncode == 0, built.stderr
+    (pto.directory / "link").symlink_to("host")
+    expected = output(pto.tool(pto.directory / "host"))
+    assert expected.endswith("done\n")
+    assert output(pto.run(program("paths"), "-semihosting")) == expected
+
+
 def test_host_files_need_semihosting(pto, program):
     (pto.directory / "given").write_text("12 monkeys\n")
     result = pto.run(program("files"))

@@ -12,12 +12,12 @@
 long pto_host_call(long number, long a0, long a1, long a2, long a3)
 {
     switch (number) {
-    case HOST_WRITE:
+    case PTO_HOST_WRITE:
         for (long i = 0; i < a2; i++) {
             *UART = ((const char *)a1)[i];
         }
         return a2;
-    case HOST_EXIT_GROUP:
+    case PTO_HOST_EXIT_GROUP:
         *FINISHER = a0 << 16 | FINISHER_EXIT;
         return 0;
     default:

@@ -10,8 +10,8 @@
 int main(void)
 {
     uint64_t start = pto_time_ns(), end;
-    uint64_t readings[4];
-    struct timespec fine;
+    uint64_t readings[2];
+    struct timespec fine, date;
     struct timeval coarse;
 
     sleep(1);
@@ -20,16 +20,16 @@ int main(void)
     assert(nanosleep(&(struct timespec) { 0, -1 }, NULL) && errno == EINVAL);
 
     assert(!clock_gettime(CLOCK_MONOTONIC, &fine));
-    assert(!gettimeofday(&coarse, NULL));
     readings[0] = fine.tv_sec * 1000000000 + fine.tv_nsec;
-    readings[1] = coarse.tv_sec * 1000000000 + coarse.tv_usec * 1000;
-    readings[2] = clock() * (1000000000 / CLOCKS_PER_SEC);
-    readings[3] = time(NULL);
+    readings[1] = clock() * (1000000000 / CLOCKS_PER_SEC);
     end = pto_time_ns();
-
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 2; i++) {
         assert(start + 2000000000 <= readings[i] && readings[i] <= end);
     }
-    assert(2 <= readings[3] && readings[3] <= end / 1000000000);
+
+    assert(!clock_gettime(CLOCK_REALTIME, &date));
+    assert(!gettimeofday(&coarse, NULL));
+    assert(1700000000 < date.tv_sec && date.tv_sec <= coarse.tv_sec &&
+           coarse.tv_sec <= time(NULL));
     puts("slept");
 }

@@ -30,7 +30,6 @@ static void read_given(FILE *file)
     FAILS(open("given", O_WRONLY | O_CREAT | O_EXCL, 0666), EEXIST);
     FAILS(open("given", O_DIRECTORY), ENOTDIR);
     FAILS(close(77), EBADF);
-    FAILS(rename("given", "other"), ENOSYS);
 
     assert(!access(strcat(getcwd(word, 200), "/given"), F_OK));
     memset(word, 'x', sizeof(word) - 1);
