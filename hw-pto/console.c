@@ -53,6 +53,7 @@ struct PTOConsoleState {
     int untold_error; /* why some of it was lost */
 
     Fifo8 input;
+    GByteArray *excess; /* a recording lags, and delivers more than fits */
     bool input_closed;
     bool end_recorded; /* the same under record, where only a read may see it */
     bool interrupt_enabled;
@@ -97,13 +98,24 @@ bool pto_console_may_interrupt(const PTOConsoleState *s)
     return s->interrupt_enabled && !s->input_closed;
 }
 
+static void console_refill(PTOConsoleState *s)
+{
+    size_t size = MIN(s->excess->len, fifo8_num_free(&s->input));
+
+    if (size) {
+        fifo8_push_all(&s->input, s->excess->data, size);
+        g_byte_array_remove_range(s->excess, 0, size);
+    }
+    console_update_irq(s);
+}
+
 static size_t console_take(PTOConsoleState *s, uint8_t *data, size_t size)
 {
     size_t taken = MIN(size, fifo8_num_used(&s->input));
 
     if (taken) {
         fifo8_pop_buf(&s->input, data, taken);
-        console_update_irq(s);
+        console_refill(s);
         qemu_chr_fe_accept_input(&s->line.chr);
     }
     return taken;
@@ -234,10 +246,17 @@ int64_t pto_console_read(PTOConsoleState *s, uint8_t *data, size_t size)
 
 int64_t pto_console_write(PTOConsoleState *s, const uint8_t *data, size_t size)
 {
+    int error;
+
     if (!console_can_send(s)) {
         return PTO_HOST_BLOCKED;
     }
-    return -console_send(s, data, size) ?: (int64_t)size;
+    error = console_send(s, data, size);
+    if (error && error != EPIPE) {
+        /* Whatever the guest says of it goes the same way. */
+        warn_report_once("cannot write to the console: %s", strerror(error));
+    }
+    return -error ?: (int64_t)size;
 }
 
 static uint64_t console_read(void *opaque, hwaddr offset, unsigned size)
@@ -301,8 +320,8 @@ static void console_receive(void *opaque, const uint8_t *data, int size)
     PTOConsoleState *s = opaque;
 
     s->end_recorded |= !size;
-    fifo8_push_all(&s->input, data, MIN(size, console_can_receive(s)));
-    console_update_irq(s);
+    g_byte_array_append(s->excess, data, size);
+    console_refill(s);
     pto_host_changed();
 }
 
@@ -351,6 +370,7 @@ static void console_realize(DeviceState *dev, Error **errp)
     s->line.host_stdio &= !qemu_chr_fe_backend_connected(&s->line.chr);
     s->line.writable = console_writable;
     s->output = g_byte_array_new();
+    s->excess = g_byte_array_new();
     s->shutdown.notify = console_shutdown;
     qemu_register_shutdown_notifier(&s->shutdown);
     fifo8_create(&s->input, INPUT_SIZE);
@@ -374,6 +394,7 @@ static int console_post_load(void *opaque, int version_id)
 {
     PTOConsoleState *s = opaque;
 
+    g_byte_array_set_size(s->excess, 0);
     if (s->input.head >= INPUT_SIZE || s->input.num > INPUT_SIZE) {
         fifo8_reset(&s->input);
         return -EINVAL;

@@ -19,7 +19,10 @@ EINVAL, EMFILE, ESPIPE, ENAMETOOLONG, ENOSYS = -22, -24, -29, -36, -38
 
 AT_FDCWD = -100
 O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_APPEND = 1, 2, 0o100, 0o200, 0o2000
-O_NONBLOCK = 0o4000
+O_NONBLOCK, TIOCGWINSZ, ENOTTY = 0o4000, 0x5413, -25
+
+GETCWD, IOCTL, MKDIRAT, RENAMEAT, FACCESSAT, CHDIR = 17, 29, 34, 38, 48, 49
+READV, READLINKAT, NEWFSTATAT, SET_TID_ADDRESS = 65, 78, 79, 96
 
 BUFFER, PATH = 0x20000, 0x30000
 RAM_END = 256 * MIB
@@ -251,6 +254,40 @@ def test_a_file_from_creation_to_removal(pto, guest):
     assert path.read_bytes() == b"hello, wor!"
     assert guest.call(UNLINKAT, AT_FDCWD, b"a file", 0) == 0
     assert guest.open(b"a file") == ENOENT
+
+
+def test_readv_scatters(pto, guest):
+    (pto.directory / "file").write_bytes(b"abcde")
+    guest.gdb.write(BUFFER, struct.pack("<6Q", PATH + 8, 2, 0, 0, PATH, 8))
+    assert guest.call(READV, guest.open(b"file"), BUFFER, 3) == 5
+    assert guest.gdb.read(PATH, 10) == b"cdee\0\0\0\0ab"
+
+
+def test_what_musl_asks_at_its_start(pto, guest):
+    assert guest.call(SET_TID_ADDRESS, BUFFER) == 1
+    assert guest.call(IOCTL, 1, TIOCGWINSZ, BUFFER) == 0
+    assert guest.call(IOCTL, 1, 0, BUFFER) == ENOTTY
+    assert guest.call(IOCTL, guest.open(b"."), TIOCGWINSZ, BUFFER) == ENOTTY
+    assert guest.call(IOCTL, 9, TIOCGWINSZ, BUFFER) == EBADF
+
+
+def test_no_call_on_a_path_works_without_permission(pto):
+    guest = Guest(pto)
+    for call in [(MKDIRAT, AT_FDCWD, b"new", 0o777), (CHDIR, b"."),
+                 (RENAMEAT, AT_FDCWD, b"a", AT_FDCWD, b"a"),
+                 (FACCESSAT, AT_FDCWD, b".", 0), (GETCWD, BUFFER, 4096),
+                 (READLINKAT, AT_FDCWD, b".", BUFFER, 9),
+                 (NEWFSTATAT, AT_FDCWD, b".", BUFFER, 0),
+                 (NEWFSTATAT, AT_FDCWD, b"", BUFFER, 0x1000)]:
+        assert guest.call(*call) == EACCES, call
+
+
+def test_reset_leaves_the_directory(pto, guest):
+    assert guest.call(CHDIR, b"/") == 0
+    assert guest.call(GETCWD, BUFFER, 4096) == 2
+    guest.gdb.monitor("system_reset")
+    size = guest.call(GETCWD, BUFFER, 4096)
+    assert guest.gdb.read(BUFFER, size) == bytes(pto.directory) + b"\0"
 
 
 def test_paths_are_relative_to_a_directory(pto, guest):
