@@ -4,48 +4,88 @@
 Importing argparse would take longer than all the rest.
 """
 
+import fcntl
 import os
 
-from ..host import ToolError, built_file
+from ..host import ToolError, built_file, read_bytes
 
 HELP = """\
 Usage: pto-run [OPTIONS] PROGRAM [ARGUMENT...]
 
-Run a PTO program in qemu-system-pto as if it were a command of the host.
+Run a PTO program in qemu-system-pto as if it were a command of the host. It
+gets the arguments, the environment, the standard streams and your rights to
+files. The status is the program's, and is 0 only if the program exits with 0.
 
 Options:
   --pes=N               run N PEs: 1 (default), or 4, 8, ... 64
+  --max-instructions=N  fail if a PE is to run more than N instructions
+  --stats               print each PE's instructions, bundles and time at exit
   --qemu=OPTIONS        more options for the emulator, as in --qemu="-m 1G"
   -h, --help            show this help
   --version             show the version"""
 
+_ALWAYS = ['-nodefaults', '-display', 'none', '-no-reboot', '-semihosting',
+           '-M', 'host-stdio=on,strict-exit=on']
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 1 << 63):
+        raise ValueError(f"'{text}' is not a count from 1 to 2^63 - 1")
+    return int(text)
+
 
 def _words(text: str) -> list[str]:
     import shlex
+    return shlex.split(text)
+
+
+# The emulator's options for each of ours.
+_FLAGS = {'--stats': ['-M', 'stats=on']}
+_WITH_VALUE = {
+    '--pes': lambda text: ['-smp', str(_count(text))],
+    '--max-instructions':
+        lambda text: ['-M', f'max-instructions={_count(text)}'],
+    '--qemu': _words,
+}
+
+
+def _take_option(word: str, rest: list[str]) -> list[str]:
+    name, given, value = word.partition('=')
+    if word in _FLAGS:
+        return _FLAGS[word]
+    if name not in _WITH_VALUE:
+        raise ToolError(f"unknown option '{word}'; see --help")
+    if not given and not rest:
+        raise ToolError(f'{name} needs a value')
     try:
-        return shlex.split(text)
+        return _WITH_VALUE[name](value if given else rest.pop(0))
     except ValueError as error:
-        raise ToolError(f'--qemu: {error}') from None
+        raise ToolError(f'{name}: {error}') from None
+
+
+def _as_file(data: bytes) -> str:
+    """Its descriptor is none of the standard three, which may be closed."""
+    with open(os.memfd_create('pto-run'), 'wb') as file:
+        file.write(data)
+        return f'/dev/fd/{fcntl.fcntl(file, fcntl.F_DUPFD, 3)}'
 
 
 def main(arguments: list[str]) -> None:
     options = []
     while arguments and arguments[0].startswith('-'):
-        name, given, value = arguments.pop(0).partition('=')
-        if name == '--':
+        word = arguments.pop(0)
+        if word == '--':
             break
-        if name in ('-h', '--help'):
+        if word in ('-h', '--help'):
             return print(HELP)
-        if name not in ('--pes', '--qemu'):
-            raise ToolError(f"unknown option '{name}'; see --help")
-        if not given and arguments:
-            value = arguments.pop(0)
-        options += ['-smp', value] if name == '--pes' else _words(value)
+        options += _take_option(word, arguments)
     if not arguments:
         raise ToolError('no program to run; see --help')
+    os.stat(arguments[0])  # the emulator would look among its examples too
+    words = _as_file(b''.join(os.fsencode(word) + b'\0' for word in arguments))
+    # As it was given: Python adds a locale to os.environ.
+    environment = _as_file(read_bytes('/proc/self/environ'))
     emulator = built_file('qemu-system-pto')
-    quoted = ("'" + word.replace("'", r"'\''") + "'" for word in arguments[1:])
     os.execv(emulator, [
-        emulator, '-display', 'none', '-monitor', 'none', '-serial', 'stdio',
-        '-semihosting', '-kernel', os.path.abspath(arguments[0]),
-        '-append', ' '.join(quoted), *options])
+        emulator, *_ALWAYS, '-kernel', arguments[0],
+        '-M', f'arguments={words},environment={environment}', *options])
