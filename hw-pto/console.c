@@ -13,7 +13,6 @@
 #include "hw/registerfields.h"
 #include "hw/sysbus.h"
 #include "migration/vmstate.h"
-#include "system/cpu-timers.h"
 #include "system/cpus.h"
 #include "system/replay.h"
 #include "system/runstate.h"
@@ -178,8 +177,7 @@ static int console_send(PTOConsoleState *s, const uint8_t *data, size_t size)
 {
     int error;
 
-    /* The reader's speed must not show in a run that is to be repeatable. */
-    if (icount_enabled()) {
+    if (pto_runs_repeat()) {
         return -pto_host_recorded(pto_line_write_all(&s->line, data, size));
     }
     if (!s->untold_error) {
@@ -304,10 +302,19 @@ static const MemoryRegionOps console_ops = {
     .impl = { .min_access_size = 1, .max_access_size = 4 },
 };
 
+/* Recorded input is delivered by the PEs' thread, which sleeps if they do. */
+static void deliver_recorded_input(void)
+{
+    if (replay_mode == REPLAY_MODE_RECORD && !replay_can_snapshot()) {
+        qemu_clock_notify(QEMU_CLOCK_VIRTUAL);
+    }
+}
+
 static int console_can_receive(void *opaque)
 {
     PTOConsoleState *s = opaque;
 
+    deliver_recorded_input();
     /* What came now would be overwritten. */
     if (runstate_check(RUN_STATE_INMIGRATE)) {
         return 0;
@@ -339,6 +346,7 @@ static void console_event(void *opaque, QEMUChrEvent event)
                qemu_chr_has_feature(chr, QEMU_CHAR_FEATURE_REPLAY)) {
         /* A recording holds no events, but it holds input of no bytes. */
         qemu_chr_be_write(chr, (const uint8_t *)"", 0);
+        deliver_recorded_input();
     }
 }
 

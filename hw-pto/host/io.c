@@ -5,7 +5,6 @@
 #include "qemu/osdep.h"
 #include "qemu/units.h"
 #include "migration/vmstate.h"
-#include "system/cpu-timers.h"
 #include "system/reset.h"
 #include "descriptors.h"
 #include "pe/memory.h"
@@ -99,9 +98,8 @@ static int64_t write_host(const Transfer *t, uint64_t done, const uint8_t *data,
     if (file->standard && pto_console_is_behind(pto_host_console)) {
         return PTO_HOST_BLOCKED;
     }
-    /* The reader's speed must not show in a run that is to be repeatable. */
     while ((result = pto_stream_write(&file->stream, data, size)) < 0 &&
-           errno == EAGAIN && file->standard && icount_enabled() &&
+           errno == EAGAIN && file->standard && pto_runs_repeat() &&
            !pto_user_wants_to_quit()) {
         pto_host_stall(file->stream.fd, G_IO_OUT);
     }

@@ -4,6 +4,8 @@
  */
 #include "qemu/osdep.h"
 #include <glib-unix.h>
+#include "system/cpu-timers.h"
+#include "system/lockstep.h"
 #include "system/replay.h"
 #include "system/runstate.h"
 #include "hostcall.h"
@@ -47,20 +49,27 @@ void pto_host_stall(int host_fd, GIOCondition condition)
     g_poll(&descriptor, 1, RETRY_MS);
 }
 
+static void add_source(guint source)
+{
+    sources = g_slist_prepend(sources, GUINT_TO_POINTER(source));
+}
+
 int pto_host_retry_when(int host_fd, GIOCondition condition)
 {
-    guint source;
-
     if (replay_mode != REPLAY_MODE_NONE) {
         pto_host_stall(host_fd, condition);
-        return PTO_HOST_BLOCKED;
+    } else if (host_fd < 0) {
+        add_source(g_timeout_add(RETRY_MS, time_passed, NULL));
+    } else {
+        add_source(g_unix_fd_add(host_fd, condition | G_IO_HUP | G_IO_ERR,
+                                 became_ready, NULL));
     }
-    source = host_fd < 0
-        ? g_timeout_add(RETRY_MS, time_passed, NULL)
-        : g_unix_fd_add(host_fd, condition | G_IO_HUP | G_IO_ERR, became_ready,
-                        NULL);
-    sources = g_slist_prepend(sources, GUINT_TO_POINTER(source));
     return PTO_HOST_BLOCKED;
+}
+
+static gboolean turn_again(void *unused)
+{
+    return G_SOURCE_CONTINUE;
 }
 
 void pto_host_wait(CPUPTOState *env, bool recorded)
@@ -70,6 +79,10 @@ void pto_host_wait(CPUPTOState *env, bool recorded)
     if (recorded) {
         env_cpu(env)->exception_index = EXCP_YIELD;
         cpu_loop_exit(env_cpu(env));
+    }
+    /* The way to recorded input is through the main loop's own events. */
+    if (replay_mode == REPLAY_MODE_PLAY) {
+        add_source(g_timeout_add(1, turn_again, NULL));
     }
     qatomic_set(&env->wait, PTO_WAIT_HOST);
     pto_cpu_sleep(env, 0);
@@ -82,6 +95,11 @@ void pto_host_halt(void)
                         PTO_WAIT_HOST);
         cpu_interrupt(current_cpu, CPU_INTERRUPT_HALT);
     }
+}
+
+bool pto_runs_repeat(void)
+{
+    return icount_enabled() || pto_lockstep_counter();
 }
 
 bool pto_user_wants_to_quit(void)

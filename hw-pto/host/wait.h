@@ -22,6 +22,9 @@ void pto_host_halt(void);
 /* What had to wait is worth another try. */
 void pto_host_changed(void);
 
+/* Whether runs are to be the same, so that no reader's speed may show. */
+bool pto_runs_repeat(void);
+
 /* Whoever holds up the whole emulator has to give way to this. */
 bool pto_user_wants_to_quit(void);
 

@@ -182,10 +182,13 @@ def test_a_replay_needs_and_touches_no_file(pto, commands):
         (pto.directory / "made").unlink(missing_ok=True)
 
 
-def test_a_wait_for_a_fifo_is_replayed(pto, commands, fifo):
-    options = ["-semihosting", "-append", "copy fifo 1", "-serial", "stdio"]
-    process = popen(pto, commands, *options, *RECORD, stdout=subprocess.PIPE)
-    with fifo.open("wb", 0) as writer:
+@pytest.mark.parametrize("source", ["fifo", "0"])
+def test_a_wait_is_replayed(pto, commands, fifo, source):
+    options = ["-semihosting", "-append", f"copy {source} 1",
+               "-serial", "stdio"]
+    process = popen(pto, commands, *options, *RECORD, stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE, bufsize=0)
+    with fifo.open("wb", 0) if source == "fifo" else process.stdin as writer:
         for word in b"one", b"two":
             time.sleep(0.05)
             writer.write(word)
