@@ -11,7 +11,9 @@ import re
 from .ops import LOADS, STORES, Block, Kind, Op, size_of_access
 
 FIRST_HALVES = frozenset(('hi', 'tprel_hi', 'pcrel_hi', 'got_pcrel_hi'))
-_ANCHOR = r'(\.Lpcrel_hi\d+):\n(\tauipc\t\w+, %(\w+)_hi\((.*)\))'
+# With -g, labels and directives may come between the two.
+_ANCHOR = (r'(\.Lpcrel_hi\d+):\n((?:[ \t]*[.#].*\n)*'
+           r'\tauipc\t\w+, %(\w+)_hi\((.*)\))')
 _POOL = '.L.address'
 
 
@@ -88,7 +90,7 @@ class Symbols:
                 else f'%{kind}_lo({name})'
                 for label, _, kind, name in re.findall(_ANCHOR, body)}
             body = re.sub(r'%pcrel_lo\((\.Lpcrel_hi\d+)\)',
-                          lambda use: halves.get(use[1], use[0]),
+                          lambda use: halves[use[1]],
                           re.sub(_ANCHOR, r'\2', body))
         if self._weak:
             body = re.sub(r'(?s:\t#APP\n.*?\t#NO_APP)'
