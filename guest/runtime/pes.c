@@ -66,6 +66,9 @@ _Noreturn void __pto_serve(void)
     _REENT_INIT_PTR(&state);
     for (unsigned done = 0;; done++) {
         __pto_wait_while(&jobs, done);
+        if (!done) {
+            __pto_set_up_large_tls();
+        }
         do_job(&state);
     }
 }

@@ -43,6 +43,9 @@ SECTIONS
     .tbss : { *(.tbss .tbss.*) }
     PROVIDE(__tls_end = MAX(., ADDR(.tbss) + SIZEOF(.tbss)));
 
+    ASSERT(MAX(ALIGNOF(.tdata), ALIGNOF(.tbss)) <= 0x1000,
+           "thread-local data cannot be aligned to more than 4096 bytes")
+
     .data : { *(.data .data.* .sdata .sdata.*) }
     .bss : {
         __bss_start = .;

@@ -61,6 +61,11 @@ typedef struct Event {
     _Atomic uint64_t sleepers; /* a bit for each PE */
 } Event;
 
+/* tls.c */
+size_t __pto_tls_stack_room(void);
+void __pto_set_up_small_tls(char *stack_room);
+void __pto_set_up_large_tls(void);
+
 /* wait.c */
 void __pto_wait_while(Event *event, unsigned value);
 void __pto_wake(Event *event);

@@ -12,9 +12,7 @@
 #define MAX_ON_STACK (32 << 10)
 
 /* pto.ld */
-#define TLS_ALIGNMENT 0x1000
 extern char __bss_start[], __bss_end[];
-extern char __tls_start[], __tls_data_end[], __tls_end[];
 
 extern char **environ;
 
@@ -124,20 +122,16 @@ static _Noreturn void run_in_environment(char **variables)
 
 _Noreturn void __pto_start(const void *tree)
 {
-    size_t size = __tls_end - __tls_start;
-    char room[size + TLS_ALIGNMENT];
-    char *tls = room + -(uintptr_t)room % TLS_ALIGNMENT;
+    char tls[__pto_tls_stack_room()];
 
-    memset(tls, 0, size);
-    memcpy(tls, __tls_start, __tls_data_end - __tls_start);
-    pto_sysreg_write(PTO_SR_THREAD_PTR, tls);
-
+    __pto_set_up_small_tls(tls);
     if (pto_pe_id() != 0) {
         __pto_serve();
     }
     /* A raw image leaves this out, and a reset does not clear it. */
     memset(__bss_start, 0, __bss_end - __bss_start);
     __pto_read_board(tree);
+    __pto_set_up_large_tls();
     if (host_has("pto,host-environment")) {
         ask_host(PTO_HOST_ENVIRONMENT, run_in_environment);
     }
