@@ -62,6 +62,7 @@ tool_summaries = {
   'pto-c++': 'compile and link PTO programs in C++',
   'pto-cc': 'compile and link PTO programs',
   'pto-gdb': 'debug a program on qemu-system-pto',
+  'pto-ld': 'link PTO programs',
   'pto-objdump': 'disassemble PTO code',
   'pto-run': 'run a PTO program as a command of the host',
 }
@@ -82,6 +83,28 @@ foreach name, summary : tool_summaries
               '--version-string=' + meson.project_version(), './@INPUT@'],
     install: true, install_dir: get_option('mandir') / 'man1')
 endforeach
+# Other names of scripts. configure looks for GCC's before any other.
+tool_aliases = {'pto-gcc': 'pto-cc', 'pto-g++': 'pto-c++'}
+foreach name : ['addr2line', 'ar', 'nm', 'objcopy', 'ranlib', 'readelf', 'size',
+                'strings', 'strip']
+  tool_aliases += {'pto-' + name: 'binutils'}
+endforeach
+install_data('scripts/binutils', install_dir: tools_dir / 'scripts')
+foreach name, script : tool_aliases
+  custom_target(output: name, input: 'scripts' / script, build_by_default: true,
+                command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])
+  install_symlink(name, install_dir: get_option('bindir'),
+                  pointing_to: tools_from_bindir / script)
+endforeach
+
+# What other projects' build systems read.
+configure_file(input: 'toolchain/cross/pto-cross.ini.in', output: '@BASENAME@',
+               configuration: {'prefix': meson.project_build_root() / 'pto-'})
+configure_file(input: 'toolchain/cross/pto-toolchain.cmake',
+               output: '@PLAINNAME@', copy: true,
+               install_dir: get_option('datadir') / meson.project_name())
+subdir('toolchain/cross')
+
 pto_as = tools['pto-as']
 pto_cc = tools['pto-cc']
 install_data('VERSION', install_dir: tools_dir)

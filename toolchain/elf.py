@@ -8,6 +8,7 @@ from typing import Iterator, NamedTuple
 from .host import ToolError
 
 EM_PTO = 0xe9
+EM_RISCV = 0xf3
 # As older compilers wrote it, too.
 PTO_MACHINES = (EM_PTO, 0x105)
 SHT_SYMTAB = 2
@@ -44,6 +45,7 @@ class Symbol(NamedTuple):
     binding: int
     section: int
     value: int
+    size: int
 
 
 def is_elf(data: bytes | bytearray) -> bool:
@@ -94,6 +96,10 @@ class Elf:
         return any(section.name == '.note.pto.isa'
                    for section in self.sections)
 
+    def has_code(self) -> bool:
+        return any(section.flags & SHF_EXECINSTR and section.size
+                   for section in self.sections)
+
     def align_code(self, alignment: int) -> None:
         for number, section in enumerate(self.sections):
             if section.flags & SHF_EXECINSTR and section.alignment < alignment:
@@ -105,10 +111,10 @@ class Elf:
 
     def symbols(self) -> list[Symbol]:
         return [Symbol(self._string(self.sections[section.link].offset + name),
-                       info & 15, info >> 4, index, value)
+                       info & 15, info >> 4, index, value, size)
                 for section in self.sections if section.type == SHT_SYMTAB
-                for name, info, index, value in struct.iter_unpack(
-                    '<IBxHq8x', self.contents(section))]
+                for name, info, index, value, size in struct.iter_unpack(
+                    '<IBxHqQ', self.contents(section))]
 
     def relocations(self, section: Section) -> Iterator[tuple[int, ...]]:
         """Offset, type, symbol number and addend of each."""

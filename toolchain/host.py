@@ -61,12 +61,22 @@ def read_bytes(path: str) -> bytes:
 
 
 def write_bytes(path: str, data: bytes | bytearray, mode: int = 0o666) -> None:
-    """Make a new file, so that a running program keeps the old one."""
+    """Make a new file, so that a running program keeps the old one.
+
+    If that fails, no part of it stays for make to take as up to date.
+    """
     if os.path.isfile(path) and not os.path.islink(path):
         os.unlink(path)
-    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-    with open(os.open(path, flags, mode), 'wb') as file:
-        file.write(data)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode)
+    try:
+        with open(descriptor, 'wb') as file:
+            file.write(data)
+    except (OSError, KeyboardInterrupt) as error:
+        if os.path.isfile(path):
+            os.unlink(os.path.realpath(path))
+        if isinstance(error, OSError):
+            error.filename = path
+        raise
 
 
 def refuse_overwrite(output: str, inputs: Sequence[str]) -> None:
@@ -81,11 +91,12 @@ def version_line(name: str) -> str:
     return f'{name} (qemu-system-pto) {version}'
 
 
-def run_tool(main: Callable[[list[str]], None]) -> NoReturn:
+def run_tool(main: Callable[[list[str]], None],
+             own_version: bool = False) -> NoReturn:
     """Call main with the command line, and turn failures into messages."""
     name = os.path.basename(sys.argv[0])
     try:
-        if sys.argv[1:] == ['--version']:
+        if sys.argv[1:] == ['--version'] and not own_version:
             print(version_line(name))
         else:
             main(sys.argv[1:])

@@ -1,16 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Source text as a list of statements, without comments."""
 
+import os
 import re
 import sys
-from typing import NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
-from .host import SourceError
+from .host import SourceError, ToolError
 
 MAX_ERRORS = 20
 STRING = r'"(?:\\.|[^"\\\n])*"'
 _SEPARATOR = '\0'
-_ESCAPES = dict(zip('0abfnrtv\\\'"', '\0\a\b\f\n\r\t\v\\\'"'))
+_ESCAPES = dict(zip(b'0 a b f n r t v'.split(),
+                    b'\0,\a,\b,\f,\n,\r,\t,\v'.split(b',')))
 # The '#' of t#1, t#\n or t#(N) starts no comment.
 _LEXEME = re.compile(rf'''
     (?=["'/;\#]) (?:
@@ -20,6 +22,7 @@ _LEXEME = re.compile(rf'''
     | (?://|(?<![\w)])\#|\#(?![\d\\(]))[^\n]*
     | (?P<separator> ; )
     )''', re.MULTILINE | re.VERBOSE)
+_QUOTED = r"""\\[\s\S]|"(?:\\[\s\S]|[^"\\])*"|'(?:\\[\s\S]|[^'\\])*'"""
 _MARKER = re.compile(rf'# (\d+) ({STRING})')
 
 
@@ -43,13 +46,37 @@ def quote(text: str) -> str:
 def unquote(text: str) -> str:
     if not re.fullmatch(STRING, text):
         return text
-    return re.sub(r'\\(.)', lambda m: _ESCAPES.get(m[1], m[1]), text[1:-1])
+    # clang writes each byte that is not ASCII in octal.
+    return os.fsdecode(re.sub(
+        rb'\\(?:([0-3][0-7][0-7])|(.))',
+        lambda m: bytes([int(m[1], 8)]) if m[1] else _ESCAPES.get(m[2], m[2]),
+        os.fsencode(text[1:-1])))
 
 
 def read_source(path: str) -> str:
     with open(sys.stdin.fileno() if path == '-' else path,
               encoding='utf-8-sig', errors='surrogateescape') as file:
         return file.read()
+
+
+def with_response_files(arguments: Iterable[str],
+                        within: tuple[str, ...] = ()) -> Iterator[str]:
+    """Each @FILE gives way to its words, quoted as GCC reads them."""
+    def unquoted(part: re.Match[str]) -> str:
+        return re.sub(r'(?s)\\(.)', r'\1',
+                      part[0][1:-1] if part[0][0] in '"\'' else part[0])
+
+    for argument in arguments:
+        if argument[:1] != '@' or os.path.exists(argument):
+            yield argument
+        elif argument in within:
+            raise ToolError(f'{argument} includes itself')
+        else:
+            words = re.findall(rf'(?:{_QUOTED}|\S)+',
+                               read_source(argument[1:]))
+            yield from with_response_files(
+                (re.sub(_QUOTED, unquoted, word) for word in words),
+                (*within, argument))
 
 
 def split_statements(text: str, file: str) -> list[Statement]:

@@ -6,19 +6,25 @@ import gc
 import os
 import shlex
 import sys
+from typing import Callable
 
 from . import clang, cxx
-from ..link import linker
 from ..asm.assembler import assemble
-from ..host import (ROOT, SourceError, ToolError, built_file, refuse_overwrite,
-                    write_bytes)
+from ..host import (ROOT, SourceError, ToolError, built_file, read_bytes,
+                    refuse_overwrite, write_bytes)
 from .lower import lower, with_bundles
 from .lower.register_variables import refuse_misnamed
-from .options import ASSEMBLY, ASSEMBLY_WITH_CPP, USAGE, Options, Source
+from .options import ASSEMBLY, ASSEMBLY_WITH_CPP, HEADER, Options, Source
 from ..source import read_source
 
 RUNTIME = os.path.join(ROOT, 'guest', 'runtime')
-_LIBRARIES = ('-lc', '-lm', '-lbuiltins')
+# By the part of the link that an option can leave out.
+_LIBRARIES = {'c': 'c', 'm': 'c', 'builtins': 'rt'}
+# clang would name these after its own output, which is a pipe.
+_SIDE_FILES = (
+    (('coverage', 'ftest-coverage'), '-coverage-notes-file={}', '.gcno'),
+    (('coverage', 'fprofile-arcs'), '-coverage-data-file={}', '.gcda'),
+    (('fstack-usage',), '-stack-usage-file\0{}', '.su'))
 _SUFFIXES = {'-c': '.o', '-S': '.s'}
 
 
@@ -62,11 +68,45 @@ class _Driver:
                 * ('-MF' not in given),
                 *['-MQ', target] * given.isdisjoint(('-MT', '-MQ'))]
 
+    def _side_file(self, source: Source, suffix: str) -> str:
+        """Beside the object, or where that would be."""
+        output = self.options.stage and self.options.output
+        return (os.path.splitext(output)[0] if output and output != '-'
+                else _stem(source.path)) + suffix
+
+    def _side_file_options(self, source: Source) -> list[str]:
+        given = {option.lstrip('-') for option in self.options.clang}
+        found = []
+        for names, option, suffix in _SIDE_FILES:
+            if given.intersection(names):
+                path = os.path.abspath(self._side_file(source, suffix))
+                found += option.format(path).split('\0')
+        return [word for option in found for word in ('-Xclang', option)]
+
+    def _save(self, source: Source, suffix: str,
+              make: Callable[[], bytes]) -> None:
+        """For -save-temps."""
+        if not self.options.save_temps or source.path.endswith(suffix):
+            return
+        path = _stem(source.path) + suffix
+        if self.options.save_temps == 'obj':
+            path = os.path.join(os.path.dirname(self.options.output or ''),
+                                path)
+        refuse_overwrite(path, self.options.inputs)
+        write_bytes(path, make())
+
+    def _assemble(self, text: str, source: Source, debug: bool) -> bytes:
+        self._save(source, '.s', lambda: _encode(text))
+        return assemble(text, source.path, self.options.include_dirs, debug,
+                        self.options.assembler)
+
     def _clang(self, source: Source, *stage: str) -> str:
         arguments = [*self.options.clang,
                      *cxx.clang_options(source.language, self.options.clang),
                      *self._header_options(),
-                     *self._dependency_options(source), *stage,
+                     *self._dependency_options(source),
+                     *self._side_file_options(source), *stage,
+                     *['-Xclang', '-v'] * self.options.verbose,
                      '-x', source.language, source.path, '-o', '-']
         self._show(clang.COMMAND + arguments)
         return clang.run_clang(arguments, self.stdin)
@@ -81,6 +121,7 @@ class _Driver:
         is_last = self.options.stage == '-S'
         options = self.options.clang + cxx.clang_options(source.language,
                                                          self.options.clang)
+        options += self._side_file_options(source)
         ir = with_bundles(
             self._clang(source, '-S', '-emit-llvm', *extra),
             lambda: self._clang(source, '-S', '-emit-llvm', '-w',
@@ -91,7 +132,7 @@ class _Driver:
         text = lower(ir, lambda ir: clang.generate_code(ir, options),
                      source.path, mark_lines=not is_last)
         return _encode(text) if is_last \
-            else assemble(text, source.path, self.options.include_dirs)
+            else self._assemble(text, source, False)
 
     def compile(self, source: Source) -> bytes:
         """What the last stage before linking makes of a source."""
@@ -100,9 +141,12 @@ class _Driver:
             return _encode(self._preprocess(source, stage))
         if source.language in (ASSEMBLY, ASSEMBLY_WITH_CPP):
             text = self._preprocess(source)
-            return _encode(text) if stage == '-S' else assemble(
-                text, source.path, self.options.include_dirs,
-                '-g0' not in self.options.clang)
+            return _encode(text) if stage == '-S' else self._assemble(
+                text, source, '-g0' not in self.options.clang)
+        if source.language == HEADER:
+            raise ToolError(f'{source.path}: cannot precompile a header')
+        self._save(source, '.ii' if '++' in source.language else '.i',
+                   lambda: _encode(self._clang(source, '-E', '-w')))
         try:
             return self._compile_c(source)
         except SourceError as error:
@@ -117,35 +161,38 @@ class _Driver:
     def _link_line(self) -> list[Source | str]:
         options = self.options
         line = list(options.link)
-        if options.start_files:
+        if 'start' not in options.omitted:
             line.insert(0, os.path.join(self.sysroot(), 'lib', 'crt0.o'))
-            if not options.has_script:
-                line.insert(0, '--gc-sections')
-        line += cxx.link_options(options.is_cxx, options.libraries)
+        line += cxx.link_options(
+            options.is_cxx and 'c++' not in options.omitted,
+            'c' not in options.omitted)
         # A program that uses no library links before there is one.
         with contextlib.suppress(ToolError):
-            line += ['-L', os.path.join(self.sysroot(), 'lib')]
-            if options.libraries:
-                line += ['--start-group', *_LIBRARIES, '--end-group']
-        if not options.has_script:
-            line[:0] = ['-T', os.path.join(RUNTIME, 'pto.ld')]
+            line += ['-L', os.path.join(self.sysroot(), 'lib'),
+                     '--start-group',
+                     *(f'-l{name}' for name, part in _LIBRARIES.items()
+                       if part not in options.omitted), '--end-group']
         return line
 
     def link(self) -> None:
+        # Slow to load, and most runs only compile.
         import tempfile
+        from ..link import linker
 
-        arguments = []
+        arguments = ['-o', self.options.output or 'a.out']
         names = {}
         with tempfile.TemporaryDirectory() as scratch:
             for number, item in enumerate(self._link_line()):
                 if isinstance(item, Source):
                     path = os.path.join(scratch, f'{number}.o')
                     write_bytes(path, self.compile(item))
+                    self._save(item, '.o', lambda: read_bytes(path))
                     names[path], item = item.path, path
                 arguments.append(item)
-            self._show(linker.GNU_LD + arguments)
-            linker.link(arguments, self.options.output or 'a.out',
-                        self.options.binary, names)
+            self._show(['pto-ld', *arguments])
+            linker.link(arguments, names,
+                        () if 'start' in self.options.omitted
+                        else (*_LIBRARIES, 'c++', 'unwind'))
 
     def compile_each(self) -> None:
         options = self.options
@@ -165,20 +212,24 @@ def main(arguments: list[str]) -> None:
     gc.disable()
     options = Options(arguments)
     driver = _Driver(options)
-    if options.query in ('-h', '--help'):
-        print(USAGE, end='')
-        return
-    if options.query:
-        print('pto-unknown-elf' if options.query == '-dumpmachine'
-              else driver.sysroot())
-        return
-    if not options.inputs:
+    if options.query or options.verbose:
+        from . import queries
+        if options.query:
+            return print(queries.answer(
+                options.query, driver.sysroot,
+                any(item.startswith('--target=') for item in arguments)))
+        print(queries.version(), file=sys.stderr)
+    if not options.link:
+        if options.verbose:
+            return
         raise ToolError('no input files')
-    for path in options.inputs:
-        if all(path != source.path for source in options.sources):
-            if options.stage:
+    if options.stage:
+        sources = {source.path for source in options.sources}
+        for path in options.inputs:
+            if path not in sources:
                 raise ToolError(f'{path} is not a source file')
-            linker.check_object(path)
+        if not sources:
+            raise ToolError('no input files')
     if not options.stage:
         refuse_overwrite(options.output or 'a.out', options.inputs)
         driver.link()

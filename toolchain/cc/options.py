@@ -2,12 +2,11 @@
 """The command line of pto-cc."""
 
 import os
-import shlex
 from typing import Iterator, NamedTuple
 
-from . import cxx
+from . import cxx, known
 from ..host import ToolError
-from ..source import read_source
+from ..source import with_response_files
 
 USAGE = '''\
 Usage: pto-cc [OPTION]... FILE...
@@ -28,7 +27,14 @@ Options:
   -D NAME[=VALUE]     define a macro (-U removes one)
   -M, -MD, -MF FILE   write make's dependencies (also -MM, -MMD, -MT, -MP)
   -W..., -f..., -std=STANDARD
-                      as for clang
+                      as for clang; what cannot be honoured is refused
+  -fPIC               make code that runs at any address
+  -fstack-protector   detect the overrun of a local array
+  -fsanitize=undefined
+                      report undefined behaviour as the program runs
+  --coverage          count how often each line runs, for llvm-cov gcov
+  -save-temps         keep each stage's output (=obj: beside the object)
+  -r                  link objects into one object
   -mno-handoff        build for a CPU with handoff=off
   -L DIR, -l NAME     search for archives
   -T SCRIPT           link with this script
@@ -38,9 +44,12 @@ Options:
   -nodefaultlibs      link no C library
   -nostdlib           both of these
   --oformat=binary    write a raw image, for -bios
-  -Wl,OPTION,...      pass options to GNU ld
+  -Wl,OPTION,...      pass options to pto-ld (-Wa, to pto-as)
+  @FILE               read more options from this file
   --sysroot=DIR       where the C library's include/ and lib/ are
-  -print-sysroot      print that directory
+  -print-sysroot      print that directory (also -print-file-name=NAME,
+                      -print-prog-name=NAME and -print-search-dirs)
+  -dumpmachine        print the target's name (-dumpversion: clang's version)
   -v                  show the commands that are run
   --help              print this text
   --version           print the version
@@ -48,6 +57,7 @@ Options:
 
 C = 'c'
 PREPROCESSED_C = 'cpp-output'
+HEADER = 'c-header'
 ASSEMBLY = 'assembler'
 ASSEMBLY_WITH_CPP = 'assembler-with-cpp'
 _LANGUAGES = {'.c': C, '.i': PREPROCESSED_C, '.s': ASSEMBLY, '.asm': ASSEMBLY,
@@ -55,21 +65,20 @@ _LANGUAGES = {'.c': C, '.i': PREPROCESSED_C, '.s': ASSEMBLY, '.asm': ASSEMBLY,
               **cxx.LANGUAGES}
 # The earliest one that is given ends the work.
 _STAGES = ('-M', '-MM', '-E', '-fsyntax-only', '-S', '-c')
-_QUERIES = ('-h', '--help', '-print-sysroot', '--print-sysroot',
-            '-dumpmachine')
-_CLANG_WITH_VALUE = ('-D', '-U', '-isystem', '-iquote', '-idirafter',
-                     '-include', '-imacros', '-MF', '-MT', '-MQ', '-Xclang',
-                     '-mllvm')
-_CLANG_PREFIXES = ('-O', '-W', '-f', '-g', '-std=', '-M', '-d', '-pedantic',
-                   '-mcmodel=')
-_CLANG_FLAGS = ('-w', '-ansi', '-P', '-C', '-CC', '-H', '-undef', '-trigraphs',
-                '-nostdinc', '-nostdinc++')
-# A program is always one static executable, and assembly is always commented.
-_IGNORED = ('-static', '-pipe', '-pthread', '-no-pie', '-rdynamic', '-fpic',
-            '-fPIC', '-fpie', '-fPIE', '-flto', '-fverbose-asm',
-            '-fno-verbose-asm')
+_QUERIES = ('-print-', '--print-', '-dump', '--dump')
 _TILE_FLAGS = ('-mhandoff', '-mno-handoff', '-Wtiles', '-Wno-tiles',
                '-Werror=tiles', '-Wno-error=tiles')
+# The value that each gives to __PIC__.
+_PIC_LEVELS = {'-fpic': 1, '-fPIC': 2, '-fpie': 1, '-fPIE': 2, '-fno-pic': 0,
+               '-fno-PIC': 0, '-fno-pie': 0, '-fno-PIE': 0}
+_SYNONYMS = {'-gdwarf-5': '-g', '--save-temps': '-save-temps=cwd',
+             '-save-temps': '-save-temps=cwd', '-lgcc': '-lbuiltins',
+             '-lstdc++': '-lc++', '--pedantic': '-pedantic',
+             '--static': '-static', '--verbose': '-v'}
+# What each leaves out of the link.
+_OMISSIONS = {'-nostartfiles': {'start'}, '-nodefaultlibs': {'c', 'c++', 'rt'},
+              '-nostdlib': {'start', 'c', 'c++', 'rt'}, '-nolibc': {'c'},
+              '-nostdlib++': {'c++'}, '-r': {'start', 'c', 'c++', 'rt'}}
 _ADDRESSES = ('-Ttext', '-Tdata', '-Tbss')
 
 
@@ -78,57 +87,85 @@ class Source(NamedTuple):
     language: str
 
 
-def _with_response_files(arguments: list[str]) -> Iterator[str]:
-    for argument in arguments:
-        if argument[:1] == '@' and not os.path.exists(argument):
-            yield from shlex.split(read_source(argument[1:]))
-        else:
-            yield argument
-
-
 class Options:
     def __init__(self, arguments: list[str]) -> None:
         self.output: str | None = None
         self.sysroot: str | None = None
-        self.query = ''
-        self.verbose = self.binary = self.has_script = False
-        self.start_files = self.libraries = True
-        self.is_cxx = cxx.DRIVER_MODE in arguments
+        self.query = self.save_temps = self._pic = self._language = ''
+        self.verbose = self.is_cxx = False
+        self.omitted: set[str] = set()
         self.include_dirs: list[str] = []
         self.clang: list[str] = []
         self.tiles: list[str] = []
+        self.assembler: list[str] = []
         self.inputs: list[str] = []
         # Sources, and other files and options for ld, whose order matters.
         self.link: list[Source | str] = []
-        self._language = ''
         self._stages: set[str] = set()
-        remaining = _with_response_files(arguments)
-        for argument in remaining:
-            self._parse(argument, remaining)
+        self._parse_all(with_response_files(arguments))
+        self._add_implied()
         self.stage = next(filter(self._stages.__contains__, _STAGES), '')
         self.sources = [item for item in self.link if isinstance(item, Source)]
+
+    def _add_implied(self) -> None:
+        if level := _PIC_LEVELS.get(self._pic):
+            # There is nothing else to bind a name to, so it needs no GOT.
+            # clang's tables for a switch would hold absolute addresses.
+            self.clang += ['-mcmodel=medany', '-fno-jump-tables']
+            self.clang[:0] = (f'-D__{case(name)}__={level}'
+                              for name in ('pic', self._pic[2:])
+                              for case in (str.lower, str.upper))
+        if any(option.startswith('-fsanitize=') for option in self.clang):
+            self.clang.append(f'-fno-sanitize={known.NO_SANITIZERS}')
 
     def _add_file(self, path: str) -> None:
         if path[:1] == '@':
             path = os.path.join('.', path)      # or ld reads options from it
         language = self._language or _LANGUAGES.get(os.path.splitext(path)[1])
-        if path == '-' and not language:
-            language = C
+        if not language and (path == '-' or path.endswith('.h')):
+            language = C if path == '-' else HEADER
         if language and self.is_cxx and not self._language:
             language = cxx.FROM_C.get(language, language)
         self.inputs.append(path)
         self.link.append(Source(path, language) if language else path)
 
-    def _add_linker_options(self, options: list[str]) -> None:
-        if '='.join(options) == '--oformat=binary':
-            self.binary = True
-            return
-        self.has_script |= any(option.startswith(('-T', '--script'))
-                               and not option.startswith(_ADDRESSES)
-                               for option in options)
-        self.link += options
+    def _parse_all(self, arguments: Iterator[str]) -> None:
+        for argument in arguments:
+            argument = _SYNONYMS.get(argument, argument)
+            if not (self._parse_flag(argument)
+                    or self._parse_valued(argument, arguments)) \
+                    and known.is_passed_on(argument):
+                self.clang.append(argument)
 
-    def _parse(self, argument: str, remaining: Iterator[str]) -> None:
+    def _parse_flag(self, argument: str) -> bool:
+        if argument[:1] != '-' or argument == '-':
+            self._add_file(argument)
+        elif argument in ('-h', '--help', '--version') \
+                or argument.startswith(_QUERIES):
+            self.query = argument
+        elif argument in _STAGES:
+            self._stages.add(argument)
+        elif argument == cxx.DRIVER_MODE:
+            self.is_cxx = True
+        elif argument in _OMISSIONS:
+            self.omitted |= _OMISSIONS[argument]
+            self.link += ['-r'] * (argument == '-r')
+        elif argument in _PIC_LEVELS:
+            self._pic = argument
+        elif argument in _TILE_FLAGS:
+            self.tiles.append(argument)
+        elif argument in ('-save-temps=cwd', '-save-temps=obj'):
+            self.save_temps = argument[-3:]
+        elif argument == '-v':
+            self.verbose = True
+        elif argument in ('-s', '-n', '-N', '-t') \
+                or argument.startswith('--oformat='):
+            self.link.append(argument)
+        else:
+            return False
+        return True
+
+    def _parse_valued(self, argument: str, remaining: Iterator[str]) -> bool:
         def value(option: str) -> str:
             text = argument[len(option):].lstrip('=') or next(remaining, '')
             if not text:
@@ -137,48 +174,35 @@ class Options:
 
         flag = argument[:2]
         name = argument.split('=')[0]
-        if flag[:1] != '-' or argument == '-':
-            self._add_file(argument)
-        elif argument in _QUERIES:
-            self.query = argument
-        elif argument in _STAGES:
-            self._stages.add(argument)
-        elif name in _IGNORED or argument == cxx.DRIVER_MODE:
-            pass
-        elif argument in ('-nostdlib', '-nostartfiles', '-nodefaultlibs'):
-            self.start_files &= argument == '-nodefaultlibs'
-            self.libraries &= argument == '-nostartfiles'
-        elif argument == '-gdwarf-5':
-            self.clang.append('-g')
-        elif argument == '-v':
-            self.verbose = True
-        elif name == '--sysroot':
+        tool, *listed = argument.split(',')
+        if name == '--sysroot':
             self.sysroot = value(name)
+        elif name == '--std':
+            self.clang.append(f'-std={value(name)}')
         elif flag == '-o':
             self.output = value(flag)
         elif flag == '-x':
             self._language = value(flag).replace('none', '')
-            if self._language not in ('', *_LANGUAGES.values()):
+            if self._language not in ('', HEADER, *_LANGUAGES.values()):
                 raise ToolError(f"cannot compile '{self._language}'")
         elif flag == '-I':
             self.include_dirs.append(value(flag))
-        elif argument in _TILE_FLAGS:
-            self.tiles.append(argument)
-        elif argument in _CLANG_FLAGS:
-            self.clang.append(argument)
         elif name in _ADDRESSES:
             self.link.append(f'{name}={value(name)}')
-        elif flag in ('-T', '-L', '-l', '-e', '-u'):
-            self._add_linker_options([flag, value(flag)])
-        elif argument.startswith('-Wl,'):
-            self._add_linker_options(argument.split(',')[1:])
-        elif argument == '-Xlinker':
-            self._add_linker_options([value(argument)])
-        elif argument in ('-s', '--oformat=binary'):
-            self._add_linker_options([argument])
-        elif argument in _CLANG_WITH_VALUE:
+        elif flag in ('-T', '-L', '-l', '-e', '-u', '-z') \
+                and not argument.startswith(('-emit-', '-undef')):
+            self.link += [flag, value(flag)]
+        elif tool in ('-Wl', '-Xlinker'):
+            self.link += listed or [value(tool)]
+        elif tool in ('-Wa', '-Xassembler'):
+            self.assembler += listed or [value(tool)]
+        elif tool in ('-Wp', '-Xpreprocessor'):
+            # There these take the name of the file.
+            self._parse_all(
+                word for item in listed or [value(tool)]
+                for word in [item, *['-MF'] * (item in ('-MD', '-MMD'))])
+        elif argument in known.WITH_VALUE:
             self.clang += [argument, value(argument)]
-        elif argument.startswith(_CLANG_WITH_VALUE + _CLANG_PREFIXES):
-            self.clang.append(argument)
         else:
-            raise ToolError(f"unknown option '{argument}'; try --help")
+            return False
+        return True

@@ -20,6 +20,8 @@ from ..host import SourceError, ToolError
 from ..source import MAX_ERRORS, Statement, quote
 
 SECTION = '.pto.fixups'
+# Only pto-ld defines this, so another linker fails, and says why.
+GUARD = '__link_with_pto_cc_or_pto_ld'
 _RECORD = struct.Struct('<QqI12s')
 _VALUE_OFFSET = 8
 _FILE_NAME = bytes(12)
@@ -53,7 +55,7 @@ def split(use: Use, value: int) -> int:
 
 def file_record(file: str) -> str:
     size = len(os.fsencode(file))
-    return (f'.8byte 0,{size},0,0;.ascii {quote(file)};'
+    return (f'.8byte {GUARD},{size},0,0;.ascii {quote(file)};'
             f'.balign {_RECORD.size},0')
 
 

@@ -1,32 +1,43 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Link with GNU ld, patch the fix-ups, and mark the result as PTO."""
+"""pto-ld: link with GNU ld, patch the fix-ups, and mark the result as PTO."""
 
 import os
 import re
+import sys
+import tempfile
 from typing import Mapping, Sequence
 
 from .. import elf
 from . import fixups
-from ..host import BINUTILS, ToolError, read_bytes, run, write_bytes
+from ..host import (BINUTILS, ROOT, SourceError, ToolError, read_bytes,
+                    refuse_overwrite, run, version_line, write_bytes)
+from .options import Options
 
-# Read before the program's script, which then cannot discard the fix-ups.
-_FIXUP_SCRIPT = (f'SECTIONS {{ {fixups.SECTION} 0 : '
-                 f'{{ *({fixups.SECTION}.*) }} }}')
+DEFAULT_SCRIPT = os.path.join(ROOT, 'guest', 'runtime', 'pto.ld')
 GNU_LD = [BINUTILS + 'ld', '--no-relax', '--discard-locals',
           '--no-warn-rwx-segments']
+# Read before the program's script, which then cannot discard the fix-ups.
+_FIXUP_SCRIPT = (f'HIDDEN({fixups.GUARD} = 0); SECTIONS {{ {fixups.SECTION} 0 '
+                 f': {{ *({fixups.SECTION}.*) }} }}')
+# This places nothing, as every object has a .data that is not read-only. But
+# the collector heeds the KEEP.
+_KEEP_SCRIPT = ('SECTIONS {{ .pto.kept : ONLY_IF_RO {{ KEEP('
+                'INPUT_SECTION_FLAGS(SHF_ALLOC) EXCLUDE_FILE({}) *(*)) }} }}')
+_REACH = 1 << 30
 _REFERENCE = re.compile(
     rf'(?m)^(.+):\(({re.escape(fixups.SECTION)}\.\d+)'
     r'(?:\[.*\])?\+0x(\w+)\): ')       # C++ has a group's name there
 
 
-def check_object(path: str) -> None:
-    """Refuse an ELF file that pto-as did not make: ld might accept it."""
+def _check_object(path: str) -> None:
+    """Refuse code that pto-as did not make: ld might accept it."""
     data = read_bytes(path)
     if not data.startswith(b'\x7fELF'):
         return
     with elf.checked(path):
-        if not (elf.is_elf(data) and elf.machine(data) != elf.EM_PTO
-                and elf.Elf(data).has_isa_note()):
+        if not (elf.is_elf(data) and elf.machine(data) == elf.EM_RISCV
+                and ((image := elf.Elf(data)).has_isa_note()
+                     or not image.has_code())):
             raise ToolError(f'{path} is not an object file from pto-as')
 
 
@@ -46,28 +57,118 @@ def _reword(messages: str, names: Mapping[str, str]) -> str:
     return messages
 
 
-def link(arguments: Sequence[str], output: str, binary: bool = False,
-         names: Mapping[str, str] = {}) -> None:
-    """Make an executable, or a raw image, from arguments for GNU ld.
+def _explained(error: SourceError, image: elf.Elf) -> ToolError:
+    """When code cannot reach its data, the line that tried is not at fault."""
+    if 'out of range' not in str(error):
+        return error
+    loaded = [item for item in image.sections if item.flags & elf.SHF_ALLOC]
+    size = sum(section.size for section in loaded)
+    if size >= _REACH:
+        largest = max(image.symbols(), key=lambda symbol: symbol.size)
+        return ToolError(
+            f"the program is too large: '{largest.name}' is {largest.size} of "
+            f'its {size} bytes, and code reaches only 1 GiB; use malloc')
+    if any(section.address + section.size > 1 << 31 for section in loaded):
+        return SourceError(f'{error}\nnote: at this address, code may need '
+                           '-mcmodel=medany')
+    return error
 
-    names gives the source of each scratch object, for the diagnostics.
-    """
-    import tempfile
 
-    with tempfile.TemporaryDirectory() as scratch:
-        script = os.path.join(scratch, 'fixups.ld')
-        linked = os.path.join(scratch, 'linked')
-        write_bytes(script, _FIXUP_SCRIPT.encode())
-        run([*GNU_LD, '-T', script, *arguments, '-o', linked],
-            reword=lambda messages: _reword(messages, names))
-        image = elf.Elf(read_bytes(linked))
-        fixups.resolve_in_executable(image)
-        write_bytes(linked, image.data)
+class _Link:
+    def __init__(self, options: Options, scratch: str,
+                 names: Mapping[str, str]) -> None:
+        self.options = options
+        self.scratch = scratch
+        self.linked = os.path.join(scratch, 'linked')
+        self.names = {**names, self.linked: options.output}
+
+    def _file(self, name: str, text: str) -> str:
+        path = os.path.join(self.scratch, name)
+        write_bytes(path, os.fsencode(text))
+        return path
+
+    def _run_ld(self, *first: str) -> None:
+        # A file holds more arguments than a command line.
+        listed = self._file('arguments', '\n'.join(
+            '"' + re.sub(r'["\\]', r'\\\g<0>', argument) + '"'
+            for argument in self.options.passed_on))
+        sys.stdout.buffer.write(run(
+            [*GNU_LD, *first, f'@{listed}', '-o', self.linked],
+            reword=lambda messages: _reword(messages, self.names)))
+
+    def relocatable(self) -> bytes:
+        # Each must stay apart, to go with its own code.
+        self._run_ld('-r', f'--unique={fixups.SECTION}.*')
+        return read_bytes(self.linked)
+
+    def _run_ld_trimming(self, scripts: list[str],
+                         libraries: Sequence[str]) -> None:
+        keep = self._file('keep.ld', _KEEP_SCRIPT.format(
+            ' '.join(f'*/lib{name}.a:*' for name in libraries)))
+        try:
+            self._run_ld('--gc-sections', '-T', keep, *scripts)
+        except SourceError as error:
+            missing = re.search('undefined reference to (.*)', str(error))
+            if not missing:
+                raise
+            self._run_ld('--gc-sections', *scripts)
+            print(f'warning: nothing defines {missing[1]}, so all sections '
+                  'that are not used were left out, as by -Wl,--gc-sections',
+                  file=sys.stderr)
+
+    def executable(self, trimmed: Sequence[str]) -> bytes | bytearray:
+        options = self.options
+        scripts = ['-T', self._file('fixups.ld', _FIXUP_SCRIPT)]
+        if not options.has_script:
+            scripts += ['-T', DEFAULT_SCRIPT]
+        if trimmed and not options.has_script and not options.chose_collection:
+            self._run_ld_trimming(scripts, trimmed)
+        else:
+            self._run_ld(*scripts)
+        image = elf.Elf(read_bytes(self.linked))
+        if any(item.name == '.riscv.attributes' for item in image.sections):
+            raise ToolError('an archive holds RISC-V code, not from pto-as; '
+                            '-Wl,-t,-t lists the members that were linked')
+        try:
+            fixups.resolve_in_executable(image)
+        except SourceError as error:
+            raise _explained(error, image) from None
+        write_bytes(self.linked, image.data)
         # $d is GNU as's mark for data among code, as all of ours is to it.
         run([BINUTILS + 'objcopy', f'--remove-section={fixups.SECTION}',
-             '--strip-symbol=$d',
-             *(['-O', 'binary'] if binary else []), linked])
-        result = bytearray(read_bytes(linked))
-    if not binary:
-        elf.mark_as_pto(result)
-    write_bytes(output, result, 0o666 if binary else 0o777)
+             '--strip-symbol=$d', f'--strip-symbol={fixups.GUARD}',
+             *(['-O', options.format] if options.format else []), self.linked])
+        result = bytearray(read_bytes(self.linked))
+        if not options.format:
+            elf.mark_as_pto(result)
+        return result
+
+
+def link(arguments: Sequence[str], names: Mapping[str, str] = {},
+         trimmed: Sequence[str] = ()) -> None:
+    """Do what GNU ld would with these arguments, if it knew PTO.
+
+    names gives the source of each scratch object, for the diagnostics. What
+    is not used of the trimmed libraries is left out.
+    """
+    options = Options(arguments)
+    if options.query:
+        sys.stdout.buffer.write(run([GNU_LD[0], options.query]).replace(
+            GNU_LD[0].encode(), b'pto-ld'))
+        return
+    for path in options.files:
+        if path not in names:
+            _check_object(path)
+    refuse_overwrite(options.output, options.files)
+    with tempfile.TemporaryDirectory() as scratch:
+        job = _Link(options, scratch, names)
+        result = job.relocatable() if options.relocatable \
+            else job.executable(trimmed)
+    write_bytes(options.output, result,
+                0o666 if options.relocatable or options.format else 0o777)
+
+
+def main(arguments: list[str]) -> None:
+    if arguments == ['--version']:
+        print(version_line('pto-ld'), flush=True)
+    link(arguments)

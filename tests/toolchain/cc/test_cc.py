@@ -117,7 +117,7 @@ def test_errors_name_the_place(pto, cc, text, expected):
     (["absent.c"], "absent.c"),
     (["-c", "main.c", "scale.c", "-o", "x.o"], "takes one source file"),
     (["scale.c", "-o", "scale.c"], "both an input and the output"),
-    (["-shared", "scale.c"], "unknown option '-shared'"),
+    (["-shared", "scale.c"], "unsupported option '-shared'"),
     (["-x", "ada", "scale.c"], "cannot compile 'ada'"),
     (["scale.c", "-o"], "-o needs a value"),
 ])

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Debian's packages, built unchanged, pass their own tests through pto-run."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from support import PATIENCE, PROJECT
+
+
+@pytest.fixture
+def shell(build_dir, tmp_path):
+    """Runs a command line with a package's source in $source."""
+    def run(package, line):
+        source = build_dir / "src" / package
+        subprocess.check_call([PROJECT / "scripts/fetch-debian", package,
+                               source])
+        result = subprocess.run(
+            ["sh", "-ec", line], cwd=tmp_path, stdin=subprocess.DEVNULL,
+            env={**os.environ, "source": source, "build": build_dir,
+                 "PATH": f"{build_dir}:{os.environ['PATH']}"},
+            capture_output=True, text=True, timeout=10 * PATIENCE)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+    return run
+
+
+def test_meson_with_tinyxml2(shell):
+    # Its test writes beside its sources.
+    printed = shell("tinyxml2", """
+        cp -a "$source" tree
+        meson setup --cross-file "$build/pto-cross.ini" out tree
+        meson test -C out --verbose --timeout-multiplier=10""")
+    assert re.search(r"Pass \d\d\d, Fail 0\n", printed)
+
+
+def test_cmake_with_libyaml(shell):
+    assert "0 tests failed out of 2" in shell("libyaml", """
+        cmake -S "$source" -B out --toolchain "$build/pto-toolchain.cmake"
+        cmake --build out -j 2 --target test-version test-reader
+        ctest --test-dir out""")
+
+
+def test_autoconf_with_libmd(shell):
+    printed = shell("libmd", """
+        "$source/configure" --host=pto ac_cv_host=pto-unknown-elf
+        make -j 2 check LOG_COMPILER=pto-run""")
+    assert re.search(r"# TOTAL: 6\n# PASS:  6\n", printed)
