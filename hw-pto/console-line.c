@@ -26,6 +26,34 @@ static Object *backend(PTOConsoleLine *line, const char *type)
     return object_dynamic_cast(OBJECT(chr), type);
 }
 
+/*
+ * QEMU has made standard output non-blocking. If standard error is the same
+ * pipe or terminal, a report would be lost whenever that is full.
+ */
+static void make_reports_wait(void)
+{
+    int own;
+
+    if (!(fcntl(STDERR_FILENO, F_GETFL) & O_NONBLOCK) ||
+        !pto_stream_new(STDERR_FILENO, true).may_block) {
+        return;
+    }
+    own = open("/dev/stderr", O_WRONLY | O_NONBLOCK | O_NOCTTY);
+    if (own >= 0) {
+        g_unix_set_fd_nonblocking(own, false, NULL);
+        dup2(own, STDERR_FILENO);
+        close(own);
+    }
+}
+
+void pto_line_init(PTOConsoleLine *line)
+{
+    line->host_stdio &= !qemu_chr_fe_backend_connected(&line->chr);
+    if (backend(line, TYPE_CHARDEV_STDIO)) {
+        make_reports_wait();
+    }
+}
+
 int pto_line_write(PTOConsoleLine *line, const uint8_t *data, size_t size)
 {
     Object *file = backend(line, TYPE_CHARDEV_FD);

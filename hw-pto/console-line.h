@@ -14,6 +14,9 @@ typedef struct PTOConsoleLine {
     gboolean (*writable)(struct PTOConsoleLine *line);
 } PTOConsoleLine;
 
+/* Once chr and host_stdio are set. A backend wins over the latter. */
+void pto_line_init(PTOConsoleLine *line);
+
 /* The bytes that were taken, or the negative of an errno. */
 int pto_line_write(PTOConsoleLine *line, const uint8_t *data, size_t size);
 

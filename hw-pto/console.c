@@ -375,7 +375,7 @@ static void console_realize(DeviceState *dev, Error **errp)
 {
     PTOConsoleState *s = PTO_CONSOLE(dev);
 
-    s->line.host_stdio &= !qemu_chr_fe_backend_connected(&s->line.chr);
+    pto_line_init(&s->line);
     s->line.writable = console_writable;
     s->output = g_byte_array_new();
     s->excess = g_byte_array_new();

@@ -20,7 +20,7 @@ static const int signals[] = { SIGHUP, SIGINT, SIGTERM };
 
 static sigset_t ignored_signals;
 static int fatal_signal;
-static bool strict, guest_exited, output_lost;
+static bool strict, guest_exited, pe_failed, output_lost;
 
 void pto_note_lost_output(int error)
 {
@@ -33,6 +33,11 @@ void pto_note_lost_output(int error)
 void pto_note_failure(void)
 {
     output_lost = true;
+}
+
+void pto_note_pe_status(int status)
+{
+    pe_failed |= status != 0;
 }
 
 void pto_note_broken_pipe(int fd)
@@ -100,7 +105,8 @@ void pto_exit_strictly(void)
 /* There are many ways out of QEMU, such as a debugger's; all come by here. */
 static void correct_status(int status, void *unused)
 {
-    bool failed = output_lost || (strict && (status || !guest_exited));
+    bool failed = output_lost ||
+                  (strict && (status || pe_failed || !guest_exited));
 
     fflush(NULL);
     if (fatal_signal) {

@@ -13,6 +13,9 @@ void pto_note_lost_output(int error);
 /* The same, where the caller has said what was lost. */
 void pto_note_failure(void);
 
+/* A PE has exited, perhaps before others. */
+void pto_note_pe_status(int status);
+
 /* A write of the guest's failed with EPIPE. */
 void pto_note_broken_pipe(int fd);
 

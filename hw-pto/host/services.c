@@ -10,6 +10,7 @@
 #include "system/rtc.h"
 #include "system/system.h"
 #include "pe/memory.h"
+#include "exit.h"
 #include "hostcall.h"
 #include "system/interrupt.h"
 #include "system/shutdown.h"
@@ -32,6 +33,7 @@ static bool all_exited(void)
 void pto_host_exit(CPUPTOState *env, int status, bool group)
 {
     qatomic_set(&env->wait, PTO_WAIT_RESET);
+    pto_note_pe_status(status);
     if (group || all_exited()) {
         pto_end_machine(status);
     }

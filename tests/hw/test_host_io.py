@@ -33,8 +33,8 @@ def fifo(pto):
 def popen(pto, elf, *options, **streams):
     process = pto.enter_context(subprocess.Popen(
         [pto.qemu, "-nodefaults", "-display", "none", "-kernel", elf,
-         *options], cwd=pto.directory, stderr=subprocess.PIPE,
-        **{"stdin": subprocess.DEVNULL, **streams}))
+         *options], cwd=pto.directory,
+        **{"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE, **streams}))
     pto.callback(process.kill)
     return process
 
@@ -116,6 +116,15 @@ def test_output_that_is_lost_after_the_exit_is_a_failure(pto):
     process.stdout.close()
     assert b"output is lost: Broken pipe" in process.stderr.read()
     assert process.wait() == 1
+
+
+def test_a_report_waits_for_a_full_pipe(pto):
+    elf = pto.assemble(host_call(WRITE, 1, 0, MIB) + store(1 << 40, 0))
+    process = popen(pto, elf, "-serial", "stdio", stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT)
+    wait_until_full(process.stdout)
+    time.sleep(0.1)
+    assert b"DATA_PAGE_FAULT" in process.stdout.read()
 
 
 def test_a_write_that_is_half_done_is_saved(pto, commands):

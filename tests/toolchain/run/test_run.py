@@ -161,6 +161,20 @@ def test_only_an_exit_with_0_gives_0(run, command, status):
     assert run(*command.split())[0] == status
 
 
+def test_a_pe_that_fails_early_is_a_failure(pto):
+    elf = pto.assemble("""
+        C.BSTART COND, 2f
+        li 100000, ->s0
+        setc.ne a0, zero
+    1:  C.BSTART COND, 1b
+        subi s0, 1, ->s0
+        setc.ne s0, zero
+    2:  ret""")
+    assert pto.run(elf, "-smp", 4, "-M", "schedule=lockstep").returncode == 0
+    assert pto.tool("pto-run", "--pes=4", "--qemu=-M schedule=lockstep",
+                    elf).returncode == 1
+
+
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGINT,
                                     signal.SIGTERM])
 def test_a_signal_kills_it(start, number):
