@@ -13,16 +13,23 @@ CLANG: Command = ["clang-19", "--target=riscv64-unknown-elf", "-march=rv64gc",
                   "-idirafter", BUILD / "sysroot/include"]
 
 
-def compile_lua(lab: Lab) -> tuple[Measure, Measure]:
-    """A run for each file, as make would have it."""
+def compile_lua(together: bool, lab: Lab) -> tuple[Measure, Measure]:
+    """Every third of its files, of 800 lines on average."""
     directory = BUILD / "src/lua5.4"
     lab.run([PROJECT / "scripts/fetch-debian", "lua5.4", directory])
+    sources = sorted(directory.glob("src/*.c"))[::3]
+    if together:
+        whole = lab.new_file(".c")
+        whole.write_text("".join(f'#include "{path}"\n' for path in sources))
+        sources = [whole]
 
     def seconds(compiler: Command) -> Sample:
         return Sample(sum(lab.run([*compiler, "-O2", "-c", source]).cpu_seconds
-                          for source in directory.glob("src/*.c")))
+                          for source in sources))
 
     return partial(seconds, PTO_CC), partial(seconds, CLANG)
 
 
-ROWS = [Row("compiling Lua", "s", "clang for RISC-V", 1 / 1.5, compile_lua)]
+ROWS = [Row(f"compiling Lua, {how}", "s", "clang for RISC-V", 1 / 1.5,
+            partial(compile_lua, together))
+        for how, together in (("as one file", True), ("file by file", False))]
