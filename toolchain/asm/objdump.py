@@ -22,7 +22,8 @@ class _Labels:
     def __init__(self, symbols: list[elf.Symbol]) -> None:
         ranked = sorted(symbols, key=lambda symbol: (
             symbol.type != elf.STT_NOTYPE, symbol.binding != elf.STB_LOCAL))
-        self.names = {symbol.value: symbol.name for symbol in ranked}
+        self.names = {symbol.value % (1 << 64): symbol.name
+                      for symbol in ranked}
         self.addresses = sorted(self.names)
 
     def describe(self, address: int) -> str:

@@ -12,10 +12,11 @@ from .forms import symbol
 from .ops import (FROM_RISCV, IN_SYSTEM_REGISTERS, REGISTERS, TILE_MARKER, Op,
                   Unsupported, parse_ops)
 
-_STATEMENT = r'( asm (?:\w+ )*)"([^"\n]+)", "([^"\n]*)"(?=\()'
+_STATEMENT = r'( asm (?:\w+ )*)"([^"\n]+)", "([^"\n]*)"(?=\((.*))'
 _REFERENCE = r'\$(?:\$|(\d+)|\{(\d+)(:\w)?\})'
 # In front is '=' for a result, or 'i' for what is no register.
 _OPERAND = '\x01([=i]?)\x02([^\x03]*)\x03'
+_AGGREGATE = r'elementtype\(([%[{<]|\w+128)'
 _LETTERS = r'([=&*%]*)([a-zA-Z|]+)'
 # What a user who writes x0 to x3 as a clobber may mean, by RISC-V's numbers.
 _ALSO_CLOBBERED = {'~{x0}': '{x5}', '~{x1}': '{x6}', '~{x2}': '{x7}',
@@ -24,7 +25,7 @@ _ALSO_CLOBBERED = {'~{x0}': '{x5}', '~{x1}': '{x6}', '~{x2}': '{x7}',
 _PROXY, _RISCV_PROXY = 'x3', '{x28}'
 
 
-def _narrowed(constraint: str) -> str:
+def _narrowed(constraint: str, with_aggregates: bool) -> str:
     """A register if it will do, or else an address that has no offset.
 
     RISC-V's offsets, and its symbols in them, suit few of PTO's forms.
@@ -35,13 +36,16 @@ def _narrowed(constraint: str) -> str:
     flags, letters = parts.groups()
     letters = letters.replace('p', 'r').replace('X', 'm' if '*' in flags
                                                 else 'X')
-    use_register = 'r' in letters and '|' not in letters and flags != '*'
+    needs_memory = '*' in flags and (with_aggregates or '=' not in flags)
+    use_register = 'r' in letters and '|' not in letters and not needs_memory
     return flags + re.sub('[mo]', '' if use_register else 'A', letters)
 
 
 @functools.cache
-def _bracketed(template: str, constraints: str, with_proxy: bool) -> str:
-    listed = [_narrowed(item) for item in constraints.split(',') if item]
+def _bracketed(template: str, constraints: str, with_aggregates: bool,
+               with_proxy: bool) -> str:
+    listed = [_narrowed(item, with_aggregates)
+              for item in constraints.split(',') if item]
 
     def bracket(reference: re.Match[str]) -> str:
         number = reference[1] or reference[2]
@@ -55,6 +59,8 @@ def _bracketed(template: str, constraints: str, with_proxy: bool) -> str:
             sign = ''
         else:
             sign = 'i' if constraint[0] == '!' else f'${{{number}:i}}'
+        if reference[3] == ':a':
+            return rf'[\01{sign}\02${{{number}}}\03]'
         return rf'\01{sign}\02{reference[0]}\03'
 
     further = [_ALSO_CLOBBERED[item] for item in listed
@@ -68,9 +74,8 @@ def bracket_operands(ir: str) -> str:
         return ir
     with_proxy = any(sign in ir for sign in (
         '@llvm.thread.pointer', '!llvm.named.register.', '{x3}', '{x4}'))
-    return re.sub(
-        _STATEMENT,
-        lambda match: match[1] + _bracketed(match[2], match[3], with_proxy),
+    return re.sub(_STATEMENT, lambda match: match[1] + _bracketed(
+        match[2], match[3], bool(re.search(_AGGREGATE, match[4])), with_proxy),
         ir)
 
 

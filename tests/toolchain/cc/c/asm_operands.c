@@ -59,6 +59,8 @@ int main(void)
     EXPECT(first == 6 && second == 7);
     asm("lbi %1, ->%0" : "=r"(first) : "m"(bytes[3]));
     EXPECT(first == 9);
+    asm("lbi %a1, ->%0" : "=r"(first) : "p"(&bytes[3]) : "memory");
+    EXPECT(first == 9);
     asm("lw.add %1, %2, ->%0" : "=r"(first), "+m"(words[0]) : "r"(10));
     asm("swapw %1, %z2, ->%0" : "=r"(second), "+A"(words[0]) : "rJ"(0));
     EXPECT(first == 6 && second == 16 && !words[0]);
