@@ -11,7 +11,8 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable, NoReturn, Sequence
+    from typing import Callable, NoReturn, Sequence, TypeVar
+    Started = TypeVar('Started', bound='Program')
 
 ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 BINUTILS = 'riscv64-unknown-elf-'
@@ -25,21 +26,41 @@ class SourceError(ToolError):
     """One or more whole diagnostics, each naming its own place."""
 
 
+class Program:
+    """Another program, which is started at once and given its input later."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        import subprocess
+        self._name = command[0]
+        try:
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE, env={**os.environ, 'LC_ALL': 'C'})
+        except FileNotFoundError:
+            raise ToolError(f'{command[0]} is not installed; '
+                            'scripts/demo installs what is missing') from None
+
+    def __enter__(self: Started) -> Started:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._process:
+            self._process.kill()
+
+    def finish(self, stdin: bytes, reword: Callable[[str], str]) -> bytes:
+        """Return its output; pass on what it complains of."""
+        output, errors = self._process.communicate(stdin)
+        messages = reword(errors.decode(errors='replace'))
+        if self._process.returncode:
+            raise SourceError(messages.rstrip() or f'{self._name} failed')
+        sys.stderr.write(messages)
+        return output
+
+
 def run(command: Sequence[str], stdin: bytes = b'',
         reword: Callable[[str], str] = str) -> bytes:
-    """Run a program and return its output; pass on what it complains of."""
-    import subprocess
-    try:
-        result = subprocess.run(command, input=stdin, capture_output=True,
-                                env={**os.environ, 'LC_ALL': 'C'})
-    except FileNotFoundError:
-        raise ToolError(f'{command[0]} is not installed; '
-                        'scripts/demo installs what is missing') from None
-    messages = reword(result.stderr.decode(errors='replace'))
-    if result.returncode:
-        raise SourceError(messages.rstrip() or f'{command[0]} failed')
-    sys.stderr.write(messages)
-    return result.stdout
+    with Program(command) as program:
+        return program.finish(stdin, reword)
 
 
 def built_file(name: str) -> str:

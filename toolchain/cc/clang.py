@@ -4,9 +4,11 @@
 import re
 from typing import Sequence
 
-from ..host import run
-from .lower.rules import MARCH
+from ..host import Program
 
+# The extensions are those that lower/rules.py has PTO's instructions for.
+MARCH = ('rv64ima_zfinx_zdinx_zba_zbb_zbs'
+         '_xtheadbb_xtheadcondmov_xtheadmac_xtheadmemidx')
 _RISCV_MACROS = ('a arch_test atomic cmodel_medany cmodel_medlow div '
                  'float_abi_soft i m misaligned_avoid mul muldiv xlen zicsr '
                  'zmmul').split()
@@ -31,10 +33,14 @@ COMMAND = [
 ]
 
 
-def run_clang(arguments: Sequence[str], stdin: bytes) -> str:
-    return run([*COMMAND, *arguments], stdin,
-               lambda text: text.replace(f'{COMMAND[0]}: ', 'pto-cc: ')
-               ).decode(errors='surrogateescape')
+class Clang(Program):
+    def __init__(self, arguments: Sequence[str]) -> None:
+        super().__init__([*COMMAND, *arguments])
+
+    def output(self, stdin: bytes) -> str:
+        return self.finish(
+            stdin, lambda text: text.replace(f'{COMMAND[0]}: ', 'pto-cc: ')
+        ).decode(errors='surrogateescape')
 
 
 def _replace_keyword(ir: str, pattern: str, new: str) -> str:
@@ -45,20 +51,25 @@ def _replace_keyword(ir: str, pattern: str, new: str) -> str:
     return re.sub(pattern, replace, ir)
 
 
-def generate_code(optimized_ir: str, options: Sequence[str]) -> str:
-    """Make RISC-V assembly in which every call follows the ABI.
+class CodeGenerator(Clang):
+    def __init__(self, options: Sequence[str]) -> None:
+        # Only its comments tell which labels have their addresses taken.
+        super().__init__([*options, '-Xclang', '-disable-llvm-passes',
+                          '-fverbose-asm', '-S', '-x', 'ir', '-', '-o', '-'])
 
-    The optimizer gives static functions a convention that passes further
-    arguments in t2 to t6, and has no option against that.
-    """
-    text = _replace_keyword(optimized_ir, 'fastcc(?<= fastcc) ', '')
-    # A program is static, whatever model an attribute asks for.
-    text = _replace_keyword(text, r'thread_local(?<= thread_local)(\(\w+\))? ',
-                            'thread_local(localexec) ')
-    if any(block.count('\n  ') > _LONG_BLOCK for block in text.split('\n\n')):
-        # Seeking accesses that step their base takes the square of a block.
-        text = text.replace(',+xtheadmemidx,', ',-xtheadmemidx,')
-    # Only its comments tell which labels have their addresses taken.
-    return run_clang([*options, '-Xclang', '-disable-llvm-passes',
-                      '-fverbose-asm', '-S', '-x', 'ir', '-', '-o', '-'],
-                     text.encode(errors='surrogateescape'))
+    def assembly(self, optimized_ir: str) -> str:
+        """Make RISC-V assembly in which every call follows the ABI.
+
+        The optimizer gives static functions a convention that passes further
+        arguments in t2 to t6, and has no option against that.
+        """
+        text = _replace_keyword(optimized_ir, 'fastcc(?<= fastcc) ', '')
+        # A program is static, whatever model an attribute asks for.
+        text = _replace_keyword(
+            text, r'thread_local(?<= thread_local)(\(\w+\))? ',
+            'thread_local(localexec) ')
+        if any(block.count('\n  ') > _LONG_BLOCK
+               for block in text.split('\n\n')):
+            # Seeking accesses that step their base takes a block's square.
+            text = text.replace(',+xtheadmemidx,', ',-xtheadmemidx,')
+        return self.output(text.encode(errors='surrogateescape'))

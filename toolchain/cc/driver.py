@@ -9,11 +9,8 @@ import sys
 from typing import Callable
 
 from . import clang, cxx
-from ..asm.assembler import assemble
 from ..host import (ROOT, SourceError, ToolError, built_file, read_bytes,
                     refuse_overwrite, write_bytes)
-from .lower import lower, with_bundles
-from .lower.register_variables import refuse_misnamed
 from .options import ASSEMBLY, ASSEMBLY_WITH_CPP, HEADER, Options, Source
 from ..source import read_source
 
@@ -96,11 +93,13 @@ class _Driver:
         write_bytes(path, make())
 
     def _assemble(self, text: str, source: Source, debug: bool) -> bytes:
+        from ..asm.assembler import assemble
+
         self._save(source, '.s', lambda: _encode(text))
         return assemble(text, source.path, self.options.include_dirs, debug,
                         self.options.assembler)
 
-    def _clang(self, source: Source, *stage: str) -> str:
+    def _start_clang(self, source: Source, *stage: str) -> clang.Clang:
         arguments = [*self.options.clang,
                      *cxx.clang_options(source.language, self.options.clang),
                      *self._header_options(),
@@ -109,7 +108,11 @@ class _Driver:
                      *['-Xclang', '-v'] * self.options.verbose,
                      '-x', source.language, source.path, '-o', '-']
         self._show(clang.COMMAND + arguments)
-        return clang.run_clang(arguments, self.stdin)
+        return clang.Clang(arguments)
+
+    def _clang(self, source: Source, *stage: str) -> str:
+        with self._start_clang(source, *stage) as program:
+            return program.output(self.stdin)
 
     def _preprocess(self, source: Source, stage: str = '-E') -> str:
         if source.language != ASSEMBLY:
@@ -122,15 +125,21 @@ class _Driver:
         options = self.options.clang + cxx.clang_options(source.language,
                                                          self.options.clang)
         options += self._side_file_options(source)
-        ir = with_bundles(
-            self._clang(source, '-S', '-emit-llvm', *extra),
-            lambda: self._clang(source, '-S', '-emit-llvm', '-w',
-                                '-gline-tables-only'),
-            source.path, [*options, *self.options.tiles, *extra])
-        refuse_misnamed(ir, lambda: self._clang(source, '-E', '-w'),
-                        source.path)
-        text = lower(ir, lambda ir: clang.generate_code(ir, options),
-                     source.path, mark_lines=not is_last)
+        with self._start_clang(source, '-S', '-emit-llvm', *extra) as front, \
+                clang.CodeGenerator(options) as back:
+            # These load, and so does the back end, while the front end works.
+            from .lower import lower, with_bundles
+            from .lower.register_variables import refuse_misnamed
+
+            ir = with_bundles(
+                front.output(self.stdin),
+                lambda: self._clang(source, '-S', '-emit-llvm', '-w',
+                                    '-gline-tables-only'),
+                source.path, [*options, *self.options.tiles, *extra])
+            refuse_misnamed(ir, lambda: self._clang(source, '-E', '-w'),
+                            source.path)
+            text = lower(ir, back.assembly, source.path,
+                         mark_lines=not is_last)
         return _encode(text) if is_last \
             else self._assemble(text, source, False)
 

@@ -15,10 +15,6 @@ from .ops import LOADS, STORES, size_of_access
 
 Rule = str | Callable[..., str]
 
-# The extensions are those that PTO has instructions for.
-MARCH = ('rv64ima_zfinx_zdinx_zba_zbb_zbs'
-         '_xtheadbb_xtheadcondmov_xtheadmac_xtheadmemidx')
-
 
 def _same(names: str, operands: str) -> dict[str, Rule]:
     return {name: f'{name} {operands}' for name in names.split()}
