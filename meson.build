@@ -158,7 +158,7 @@ foreach machine, name : {'pto': 'sysroot', 'riscv': 'riscv-sysroot'}
   endif
   sysroots += {machine: custom_target(
     output: name, command: [command, '@OUTPUT@'],
-    depend_files: toolchain_files, console: true,
+    depend_files: toolchain_files,
     install: machine == 'pto', install_dir: tools_dir / 'scripts')}
 endforeach
 sysroot = sysroots['pto']
