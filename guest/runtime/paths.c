@@ -3,6 +3,7 @@
  * Functions of a path, as calls to the host
  */
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,6 +44,13 @@ REPLACEABLE ssize_t readlink(const char *path, char *target, size_t size)
     return call_on_path(PTO_HOST_READLINKAT, path, (long)target, size);
 }
 
+REPLACEABLE int truncate(const char *path, off_t size)
+{
+    int fd = open(path, O_WRONLY);
+
+    return fd < 0 ? -1 : ftruncate(fd, size) | close(fd);
+}
+
 REPLACEABLE int _unlink(const char *path)
 {
     return call_on_path(PTO_HOST_UNLINKAT, path, 0, 0);
@@ -61,6 +69,17 @@ REPLACEABLE int mkdir(const char *path, mode_t mode)
 REPLACEABLE int rmdir(const char *path)
 {
     return call_on_path(PTO_HOST_UNLINKAT, path, PTO_HOST_AT_REMOVEDIR, 0);
+}
+
+/* newlib's takes only files. */
+REPLACEABLE int _remove_r(struct _reent *state, const char *path)
+{
+    return unlink(path) == 0 ? 0 : errno == EISDIR ? rmdir(path) : -1;
+}
+
+REPLACEABLE int remove(const char *path)
+{
+    return _remove_r(_REENT, path);
 }
 
 REPLACEABLE int chdir(const char *path)

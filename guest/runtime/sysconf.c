@@ -20,3 +20,8 @@ REPLACEABLE long sysconf(int name)
         return __pto_fail(EINVAL);
     }
 }
+
+REPLACEABLE long pathconf(const char *path, int name)
+{
+    return name == _PC_PATH_MAX ? PTO_HOST_PATH_MAX : __pto_fail(EINVAL);
+}
