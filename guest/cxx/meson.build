@@ -24,19 +24,24 @@ assertion_handler = custom_target(
             '@OUTPUT@'])
 
 # Archive: groups of a directory, flags, a suffix and the names of sources.
-# The slowest come first, so that no core is left with one of them at the end.
+# The slowest of each come first, so that no core is left alone with one.
 cxx_sources = {
   'c++': [
     [llvm / 'libcxx/src', library_flags, '.cpp', '''
        locale ios.instantiations algorithm string
        any atomic barrier bind call_once charconv chrono condition_variable
        condition_variable_destructor error_category exception expected
-       filesystem/filesystem_clock filesystem/filesystem_error filesystem/path
        fstream functional future hash ios iostream memory memory_resource mutex
        mutex_destructor new_handler new_helpers optional ostream print random
        random_shuffle regex ryu/d2fixed ryu/d2s ryu/f2s shared_mutex stdexcept
        strstream system_error thread typeinfo valarray variant vector
        verbose_abort'''],
+    # The C library has no openat().
+    [llvm / 'libcxx/src/filesystem',
+     [library_flags, '-I' + here, '-DREMOVE_ALL_USE_DIRECTORY_ITERATOR'],
+     '.cpp', '''
+       operations path directory_entry directory_iterator filesystem_clock
+       filesystem_error'''],
     # The demangler goes by the machine's name for the size of a long double.
     [llvm / 'libcxxabi/src',
      [library_flags, '-D_LIBCXXABI_BUILDING_LIBRARY', '-DHAS_THREAD_LOCAL',

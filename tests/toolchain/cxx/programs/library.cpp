@@ -73,6 +73,17 @@ int main()
     cout << file.seekg(0, ios::end).tellg() << '\n' << file.seekg(0).rdbuf()
          << boolalpha << ifstream("missing").fail() << '\n';
 
+    namespace fs = filesystem;
+    fs::create_directories("top/inner");
+    fs::rename("b.txt", "top/inner/c.txt");
+    fs::resize_file("top/inner/c.txt", 7);
+    for (auto &entry : fs::recursive_directory_iterator("top")) {
+        cout << fs::relative(entry) << ' '
+             << (entry.is_directory() ? 0 : entry.file_size()) << '\n';
+    }
+    cout << fs::remove_all("top") << ' ' << fs::exists("top") << '\n';
+    expect<fs::filesystem_error>([] { fs::current_path("top"); });
+
     double number;
     long whole;
     istringstream("-2.5e-3 ff") >> number >> hex >> whole;
