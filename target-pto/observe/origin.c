@@ -35,8 +35,8 @@ static bool append_dialects(GString *text, const PTOIsa *isa, uint64_t insn)
 static void append_home(GString *text, const PTOIsa *isa, uint64_t insn)
 {
     static const char *const homes[] = {
-        [PTO_HOME_VECTOR] = "belongs to vector blocks, an extension that is "
-                            "no part of release",
+        [PTO_HOME_VECTOR] =
+            "belongs to vector blocks, an extension that is no part of release",
         [PTO_HOME_FORK] = "is the LLVM fork's, and reserved in release",
         [PTO_HOME_EARLIER] = "is obsolete: it was dropped before release",
         [PTO_HOME_LATER] = "is a form of a release after",
