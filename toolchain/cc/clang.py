@@ -53,8 +53,10 @@ def _replace_keyword(ir: str, pattern: str, new: str) -> str:
 
 class CodeGenerator(Clang):
     def __init__(self, options: Sequence[str]) -> None:
-        # Only its comments tell which labels have their addresses taken.
+        # The lowering takes a call to change all that the ABI lets it. Only
+        # comments tell which labels have their addresses taken.
         super().__init__([*options, '-Xclang', '-disable-llvm-passes',
+                          '-mllvm', '-enable-ipra=false',
                           '-fverbose-asm', '-S', '-x', 'ir', '-', '-o', '-'])
 
     def assembly(self, optimized_ir: str) -> str:

@@ -26,8 +26,9 @@ OPTIONS = ["-w", "-std=gnu17", "-Wno-implicit-int", "-Wno-int-conversion",
            "-Wno-implicit-function-declaration", "-Wno-return-mismatch",
            "-Wno-incompatible-function-pointer-types"]
 # Of the options that a program asks for, those that change what it means.
-WANTED = re.compile(r"-(?:std=\w+|f(?:gnu89-inline|wrapv|no-strict-\w+|pic"
-                    r"|no-inline|instrument-functions|no-builtin-\w+))")
+WANTED = re.compile(r"-(?:std=\w+|DSIGNAL_SUPPRESS|f(?:gnu89-inline|wrapv|pic"
+                    r"|no-strict-\w+|no-inline|instrument-functions"
+                    r"|no-builtin-\w+))")
 PEER = ["clang-19", "--target=riscv64-linux-gnu", "-static",
         "-ffp-contract=off"]
 

@@ -27,7 +27,7 @@ def test_asm_operands(pto, level):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_registers(pto, level):
-    check(pto, "registers.c", level, "-fno-omit-frame-pointer",
+    check(pto, "registers.c", level, "-ffixed-x9", "-fno-omit-frame-pointer",
           "-fno-asynchronous-unwind-tables", *BARE)
 
 
@@ -68,8 +68,8 @@ def test_addresses(pto, address, options):
      "error: a global variable cannot be in s10"),
     ('register long r asm("s3"); long f(void) { return r; }',
      "error: a global variable in s3 needs -ffixed-x19"),
-    ('register long r asm("s2"); void f(void) { r = 1; }',
-     "error: a global variable in s2 can only be read"),
+    ('register long r asm("s0"); void f(void) { r = 1; }',
+     "error: a global variable in s0 can only be read"),
     ('void f(void) {\nregister long r asm("t5") = 1;\n'
      'asm("mov %0, ->t" :: "r"(r)); }',
      r":\d: error: PTO has no register for t5"),
@@ -82,7 +82,7 @@ def test_addresses(pto, address, options):
 def test_refusals(pto, text, message):
     """With -S, so that the assembler cannot be what objects."""
     (pto.directory / "x.c").write_text(text + "\n")
-    result = pto.tool("pto-cc", "-O2", "-ffixed-x18", "-S", "x.c")
+    result = pto.tool("pto-cc", "-O2", "-S", "x.c")
     assert result.returncode == 1
     assert re.search(message, result.stderr), result.stderr
     assert not (pto.directory / "x.s").exists()

@@ -40,7 +40,7 @@ from .lines import merge_line_rows
 from .ops import TILE_MARKER, Kind, Op, Unsupported
 from .queues import use_queues
 from .reader import read_function
-from .register_variables import with_ordered_writes
+from .register_variables import with_globals_in_asm
 from .rules import with_saturation
 from .signatures import Signatures
 from .unwind import complete_unwind_information
@@ -151,7 +151,7 @@ def lower(ir: str, generate_code: Callable[[str], str], source: str,
     """
     try:
         check_module(ir)
-        ir = with_ordered_writes(ir)
+        ir = with_globals_in_asm(ir)
     except Unsupported as error:
         raise SourceError(f'{source}: error: {error}') from None
     text = generate_code(bracket_operands(ir))

@@ -113,7 +113,7 @@ def widen_table_entries(blocks: list[Block], has_other_jumps: bool) -> None:
         ops = block.ops
         target = ops[-1].src
         at = next((at for at in range(len(ops) - 1, -1, -1)
-                   if ops[at].dst == target), -1)
+                   if target[0] in ops[at].dst), -1)
         if ops[at].name in ('lw', 'lwi'):
             ops[at] = ops[at]._replace(name=ops[at].name.replace('w', 'wu'))
         elif not has_other_jumps:

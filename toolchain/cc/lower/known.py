@@ -14,10 +14,10 @@ _UNKNOWN = re.compile(rf'\n\t(?!\.(?:{_DIRECTIVES})\b|#)(.+)')
 _RESOLVER = '@gnu_indirect_function'
 _CONVENTION = re.compile(r'\nde(?:fine|clare) (?:\w+ )*?(?!fastcc)(\w+cc) ')
 
-# What the user asked for, by the sign that it leaves in clang's output.
+# What the user asked for, by the sign that it leaves in the error or the code.
 _CAUSES = {
     r'\t[ms]ret\b': 'the interrupt attribute',
-    r'\tnop\b': 'a patchable function entry',
+    r"'nop',": 'a patchable function entry',
     r'__riscv_(save|restore)_': 'shared prologues',
     r'\.kcfi_traps': 'kcfi',
 }
@@ -25,7 +25,7 @@ _CAUSES = {
 
 def with_cause(error: Unsupported, assembly: str) -> Unsupported:
     for sign, cause in _CAUSES.items():
-        if re.search(sign, assembly):
+        if re.search(sign, f'{error}{assembly}'):
             return Unsupported(f'PTO has no code for {cause}', error.place)
     return error
 

@@ -9,20 +9,15 @@ from ...source import split_statements
 from .ops import BY_NUMBER, IN_SYSTEM_REGISTERS, SAVED, Unsupported
 
 _GLOBAL = r'!llvm\.named\.register\.(\w+) = !\{(!\d+)\}'
-_WRITE = r'(?:tail )?call void @llvm\.write_register\.i64\(metadata (!\d+), '
+_ACCESS = (r'(?:tail )?call \w+ @llvm\.(read|write)_register\.i64'
+           r'\(metadata (!\d+)(?:, )?')
 _RISCV_NAMES = {'x3': 'gp', 'x4': 'tp', 'fp': 's0', **BY_NUMBER}
 _NUMBERS = {name: number for number, name in _RISCV_NAMES.items()}
 _MISNAMED = (r'\bregister\b[^;{]*?\b(?:asm|__asm|__asm__)\s*\(\s*'
              r'"x([0-3])"')
 
 
-def with_ordered_writes(ir: str) -> str:
-    """clang would move a write to tp or gp past an asm statement that sees it.
-
-    One to a saved register it would undo at the return, so that is refused.
-    """
-    if '!llvm.named.register.' not in ir:
-        return ir
+def _globals(ir: str) -> dict[str, str]:
     names = {node: _RISCV_NAMES.get(name, name)
              for name, node in re.findall(_GLOBAL, ir)}
     for name in names.values():
@@ -31,17 +26,37 @@ def with_ordered_writes(ir: str) -> str:
         if name in SAVED[2:] and f'+reserve-{_NUMBERS[name]}' not in ir:
             raise Unsupported(f'a global variable in {name} needs '
                               f'-ffixed-{_NUMBERS[name]}')
+    return names
 
-    def write(call: re.Match[str]) -> str:
-        name = names[call[1]]
-        if name in SAVED:
-            raise Unsupported(f'a global variable in {name} can only be read')
-        if name == 'sp':
+
+def with_globals_in_asm(ir: str) -> str:
+    """Make asm statements of the accesses that clang would get wrong.
+
+    It would move a write to tp or gp past an asm statement that sees it, and
+    undo one to a saved register at the return.
+    """
+    if '!llvm.named.register.' not in ir:
+        return ir
+    names = _globals(ir)
+
+    def access(call: re.Match[str]) -> str:
+        is_write, name = call[1] == 'write', names[call[2]]
+        if name in SAVED[2:]:
+            return (f'call void asm sideeffect "mov $0, ->{name}", "r"('
+                    if is_write else
+                    f'call i64 asm sideeffect "mov {name}, ->$0", "=r"(')
+        if not is_write or name == 'sp':
             return call[0]
+        if name == 's0':
+            raise Unsupported('a global variable in s0 can only be read')
         return (f'%pto.write{call.start()} = call i64 asm sideeffect '
                 f'"ssrset $1, {IN_SYSTEM_REGISTERS[name]}", '
                 f'"={{{_NUMBERS[name]}}},r"(')
-    return re.sub(_WRITE, write, ir)
+
+    for name in set(names.values()).intersection(SAVED[2:]):
+        ir = re.sub(rf'(?<=[",=&])\{{{_NUMBERS[name]}\}}(?=(,[^"\n]*)?"\()',
+                    'r', ir)
+    return re.sub(_ACCESS, access, ir)
 
 
 def refuse_misnamed(ir: str, preprocess: Callable[[], str],

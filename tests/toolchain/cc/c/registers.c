@@ -4,7 +4,14 @@
 
 register long *current asm("tp");
 register long global asm("gp");
+register long counter asm("s1");
 register char *stack asm("sp");
+
+NOINLINE long count(void)
+{
+    asm volatile("addi %0, 1, ->%0" : "+r"(counter));
+    return ++counter;
+}
 
 NOINLINE void *grandparent(void)
 {
@@ -46,6 +53,13 @@ int main(void)
     global = 5;
     global += seen;
     EXPECT(pto_sysreg_read(PTO_SR_GLOBAL_PTR) == 13);
+
+    counter = 40;
+    EXPECT(count() == 42 && counter == 42);
+    counter = 1;
+    seen = count();
+    counter = 0;
+    EXPECT(seen == 3);
 
     EXPECT(stack <= (char *)slots && (char *)slots < stack + 200);
     EXPECT(parent());
