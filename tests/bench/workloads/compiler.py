@@ -30,6 +30,6 @@ def compile_lua(together: bool, lab: Lab) -> tuple[Measure, Measure]:
     return partial(seconds, PTO_CC), partial(seconds, CLANG)
 
 
-ROWS = [Row(f"compiling Lua, {how}", "s", "clang for RISC-V", 1 / 1.5,
+ROWS = [Row(f"compiling {what}", "s", "clang for RISC-V", 1 / 1.5,
             partial(compile_lua, together))
-        for how, together in (("as one file", True), ("file by file", False))]
+        for what, together in (("a large file", True), ("small files", False))]
