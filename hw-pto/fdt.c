@@ -59,6 +59,10 @@ static void add_cpus(void *fdt, PTOVirtState *s)
         qemu_fdt_setprop_string(fdt, path, "device_type", "cpu");
         qemu_fdt_setprop_string(fdt, path, "compatible", "pto,pe");
         qemu_fdt_setprop_cell(fdt, path, "reg", i);
+        /* Every PE runs from reset, and CYCLE counts as TIME does. */
+        qemu_fdt_setprop_string(fdt, path, "status", "okay");
+        qemu_fdt_setprop_cell(fdt, path, "clock-frequency",
+                              NANOSECONDS_PER_SECOND);
         qemu_fdt_setprop_string(fdt, path, "pto,isa",
                                 pto_release_names[s->isa.release]);
         qemu_fdt_setprop(fdt, path, "interrupt-controller", NULL, 0);

@@ -194,6 +194,73 @@ def test_random_bytes_are_the_hosts(pto, shell, transport):
     assert "".join(line for [line] in replies) == entropy.hex()
 
 
+# Registers of virtio-mmio, as a trace shows them.
+REGISTERS = {
+    0x00: "magic", 0x04: "version", 0x08: "id", 0x10: "offered",
+    0x14: "offered-word", 0x20: "accepted", 0x24: "accepted-word",
+    0x28: "page-size", 0x30: "queue", 0x34: "size-max", 0x38: "size",
+    0x3c: "align", 0x40: "page", 0x44: "ready", 0x50: "notify", 0x70: "status",
+    0x80: "low", 0x84: "high", 0x90: "low", 0x94: "high", 0xa0: "low",
+    0xa4: "high", 0xfc: "generation", 0x100: "sectors", 0x104: "sectors"}
+BEGINNING = "magic version id status=0 status status=1 status=3"
+INITIALIZATION = {
+    "on": f"""{BEGINNING} offered-word=0 offered accepted-word=0 accepted=0
+        page-size=1000 queue=0 page size-max size=4 align=1000 page= status=7
+        sectors sectors sectors sectors""",
+    "off": f"""{BEGINNING} offered-word=0 offered offered-word=1 offered
+        accepted-word=0 accepted=0 accepted-word=1 accepted=1 status=b status
+        queue=0 ready size-max size=4 low= high=0 low= high=0 low= high=0
+        ready=1 status=f generation sectors sectors generation"""}
+TRACING = ["-D", "trace", "-trace", "virtio_mmio_read",
+           "-trace", "virtio_mmio_write_offset"]
+
+
+def traced_accesses(pto):
+    """NAME for a read and NAME=VALUE for a write, without any address."""
+    for offset, value in re.findall(r"offset 0x(\w+)(?: value 0x(\w+))?",
+                                    (pto.directory / "trace").read_text()):
+        name = REGISTERS.get(int(offset, 16), offset)
+        shown = "" if name in ("page", "low") else value
+        yield f"{name}={shown}" if value else name
+
+
+@pytest.mark.parametrize("legacy", INITIALIZATION)
+def test_a_device_is_initialized_as_specified(pto, shell, legacy):
+    (pto.directory / "disk").write_bytes(bytes(SECTOR))
+    shell("help", "-drive", "file=disk,format=raw", *TRACING,
+          "-global", f"virtio-mmio.force-legacy={legacy}")
+    accesses = traced_accesses(pto)
+    for step in INITIALIZATION[legacy].split():
+        assert step in accesses, f"no {step} after the steps before it"
+
+
+@each_transport
+def test_forbidden_requests_are_not_sent(pto, shell, transport):
+    (pto.directory / "disk").write_bytes(bytes(SECTOR))
+    assert shell("write 0 no; read 1", *transport, *TRACING,
+                 "-drive", "file=disk,format=raw,readonly=on") == [
+        ["write: Read-only file system"], ["read: I/O error"]]
+    assert "notify=0" not in traced_accesses(pto)
+
+
+def test_a_device_that_insists_on_a_feature(shell):
+    [[line]] = shell("random", "-global", "virtio-mmio.force-legacy=off",
+                     "-device", "virtio-rng-device,iommu_platform=on")
+    assert len(bytes.fromhex(line)) == 16
+
+
+@each_transport
+def test_a_disk_that_grows(pto, firmware, kernel, transport):
+    (pto.directory / "disk").write_bytes(bytes(SECTOR))
+    machine = pto.start(kernel, *firmware, *transport, "-append", "read 1",
+                        "-drive", "file=disk,format=raw,id=disk")
+    machine.expect("I/O error")
+    machine.qmp.execute("block_resize", device="disk", size=2 * SECTOR)
+    machine.type("write 1 more\rexit\r")
+    assert machine.wait() == 0
+    assert (pto.directory / "disk").read_bytes()[SECTOR:].startswith(b"more")
+
+
 def test_absent_devices_are_errors(shell):
     assert shell("read 0; random") == [["read: No such device"],
                                        ["random: No such device"]]

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The devices of the virt board, its device tree and its properties."""
 
+import subprocess
 import time
 
 import pytest
@@ -318,6 +319,21 @@ def test_device_tree_describes_the_devices(pto):
     for slot in range(4):
         node = f"/virtio_mmio@{VIRTIO + slot * 0x200:x}"
         assert fdt_get(tree, node, "interrupts") == [8 + slot]
+
+
+@pytest.mark.parametrize("pes, memory", [(1, "16M"), (4, "1G"), (64, "5G")])
+def test_device_tree_follows_its_specification(pto, pes, memory):
+    (pto.directory / "initrd").write_text("some")
+    tree = device_tree(pto, "-smp", pes, "-m", memory, "-initrd", "initrd")
+    checked = subprocess.run(["dtc", "-I", "dtb", "-O", "dtb", tree],
+                             capture_output=True, check=True)
+    assert checked.stderr == b""
+    assert fdt_get(tree, "/cpus", "timebase-frequency") == [10**9]
+    for pe in {0, pes - 1}:
+        node = f"/cpus/cpu@{pe:x}"
+        assert fdt_get(tree, node, "reg") == [pe]
+        assert fdt_get(tree, node, "status", "s") == "okay"
+        assert fdt_get(tree, node, "clock-frequency") == [10**9]
 
 
 def test_memory_node_leaves_out_the_devices(pto):
