@@ -53,9 +53,10 @@ fetch_debian = find_program('scripts/fetch-debian')
 # beside their real selves. An installation keeps that arrangement, with
 # tools_dir in the place of the checkout.
 tools_dir = get_option('libdir') / 'pto'
+relative = ['realpath', '-ms', '--relative-to']
 tools_from_bindir = run_command(
-  'realpath', '-ms', get_option('prefix') / tools_dir / 'scripts',
-  '--relative-to', get_option('prefix') / get_option('bindir'),
+  relative, get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / tools_dir / 'scripts',
   check: true).stdout().strip()
 tool_summaries = {
   'pto-as': 'assemble PTO code',
@@ -108,7 +109,8 @@ subdir('toolchain/cross')
 pto_as = tools['pto-as']
 pto_cc = tools['pto-cc']
 install_data('VERSION', install_dir: tools_dir)
-foreach dir : ['toolchain', 'target-pto/isa', 'guest/runtime']
+tool_sources = ['toolchain', 'target-pto/isa', 'guest/runtime']
+foreach dir : tool_sources
   install_subdir(dir, install_dir: tools_dir / fs.parent(dir),
                  exclude_directories: '__pycache__')
 endforeach
@@ -119,8 +121,20 @@ meson.add_install_script(
 
 install_man('docs/qemu-system-pto.1')
 doc_dir = get_option('datadir') / 'doc' / meson.project_name()
-install_data('COPYING', install_dir: doc_dir)
+install_data('COPYING', 'README.md', install_dir: doc_dir)
 install_subdir('docs', install_dir: doc_dir, exclude_files: 'qemu-system-pto.1')
+# What the manual links to lies beside it, as in the checkout.
+foreach dir : ['examples', 'firmware', 'kernel']
+  install_subdir('guest' / dir, install_dir: doc_dir / 'guest',
+                 exclude_directories: '__pycache__', exclude_files: 'meson.build')
+endforeach
+foreach dir : tool_sources
+  install_symlink(fs.name(dir), install_dir: doc_dir / fs.parent(dir),
+                  pointing_to: run_command(
+                    relative, get_option('prefix') / doc_dir / fs.parent(dir),
+                    get_option('prefix') / tools_dir / dir,
+                    check: true).stdout().strip())
+endforeach
 
 # The emulator's disassembler, for pto-objdump and pto-gdb.
 disassembler = shared_module(

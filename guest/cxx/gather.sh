@@ -10,12 +10,14 @@ shift 3
 new=$dir.partial
 
 rm -rf "$new" "$dir.old"
-mkdir -p "$new/lib"
+mkdir -p "$new/lib" "$new/licenses"
 cp -R "$llvm/libcxx/include" "$new"
 rm "$new"/include/*.in "$new/include/CMakeLists.txt"
 cp "$llvm"/libcxxabi/include/*.h "$handler" "$(dirname "$0")"/include/* \
     "$new/include"
-cp "$llvm/libcxx/LICENSE.TXT" "$new"
+for name in libcxx libcxxabi libunwind; do
+    cp "$llvm/$name/LICENSE.TXT" "$new/licenses/$name"
+done
 cp "$@" "$new/lib"
 # The other names that build files ask for.
 for name in c++abi stdc++ supc++; do

@@ -15,9 +15,9 @@ import textwrap
 import pytest
 
 from support import PATIENCE, PROJECT
+from support.manual import FENCE, check_links
 
 PAGES = [*PROJECT.glob("README.md"), *sorted(PROJECT.glob("docs/*.md"))]
-FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 
 
@@ -64,18 +64,9 @@ def test_commands(page, build_dir, tmp_path):
             run_session(textwrap.dedent(body), tmp_path)
 
 
-def anchors(page):
-    return [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
-            for title in re.findall(r"(?m)^#+ (.*)", page.read_text())]
-
-
 @pages_with("](")
 def test_links(page):
-    prose = re.sub(r"`[^`]*`", "", FENCE.sub("", page.read_text()))
-    for name, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose):
-        target = page.parent / name if name else page
-        assert target.exists(), name
-        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+    check_links(page)
 
 
 @pytest.mark.parametrize("shown, output, expected", [

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support import PATIENCE, PROJECT
+from support.manual import check_links
 
 TOOLS = sorted(path.name for path in PROJECT.glob("scripts/pto-*"))
 VERSION = (PROJECT / "VERSION").read_text().strip()
@@ -111,7 +112,8 @@ def test_every_file_has_pto_in_its_path(prefix):
     """So none can be the system QEMU's, or any other package's."""
     files = [str(path.relative_to(prefix)) for path in prefix.glob("**/*")
              if not path.is_dir()]
-    ours = re.compile(r"(bin|lib|share(/doc|/man/man1)?)/(qemu-system-)?pto\b")
+    ours = re.compile(r"(bin|lib|share(/doc|/man/man1|/lintian/overrides)?)"
+                      r"/(qemu-system-)?pto\b")
     assert [name for name in files if not ours.match(name)] == []
 
 
@@ -128,3 +130,33 @@ def test_the_package_names_what_it_needs(package):
     listing = output("dpkg-deb", "--contents", package).splitlines()
     assert {line.split()[1] for line in listing} == {"root/root"}
     assert all(line[7] == "r" for line in listing)
+
+
+def test_the_examples_build_from_their_installed_sources(shell, prefix):
+    examples = prefix / "share/doc/qemu-system-pto/guest/examples"
+    assert {path.name for path in examples.iterdir()} >= {
+        path.name for path in PROJECT.glob("guest/examples/*.*")}
+    shell(f"pto-cc -nostdlib -o mine.elf '{examples}/demo.s'")
+    assert "The sum is right" in shell(
+        "qemu-system-pto -nographic -bios mine.elf")
+
+
+def test_no_link_of_the_manual_is_broken(prefix):
+    pages = list(prefix.glob("share/doc/qemu-system-pto/**/*.md"))
+    assert len(pages) > len(list(PROJECT.glob("docs/*.md")))
+    for page in pages:
+        check_links(page)
+
+
+@pytest.mark.parametrize("library, words", [
+    ("newlib", "Red Hat"), ("musl", "Rich Felker"),
+    *((name, "Apache License v2.0 with LLVM Exceptions")
+      for name in ["compiler-rt", "libcxx", "libcxxabi", "libunwind"])])
+def test_each_librarys_licence_is_installed(prefix, library, words):
+    copies = list(prefix.glob(f"**/licenses/{library}"))
+    assert copies and all(words in path.read_text() for path in copies)
+
+
+def test_the_changelog_is_of_this_version():
+    assert output("dpkg-parsechangelog", "-S", "Version", "-l",
+                  PROJECT / "scripts/debian/changelog").strip() == VERSION
