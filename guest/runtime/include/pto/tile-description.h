@@ -6,6 +6,10 @@
 #ifndef PTO_TILE_DESCRIPTION_H
 #define PTO_TILE_DESCRIPTION_H
 
+/* A program may have a use of its own for this name. */
+#pragma push_macro("DATA_TYPE")
+#undef DATA_TYPE
+
 enum {
 #define DATA_TYPE(name, code, bits, kind) PTO_##name = (code),
 #include "../../../../target-pto/isa/data-types.def"
@@ -28,6 +32,8 @@ static __inline__ PTO__CONSTANT int pto__bits_of(int type)
     return width;
 }
 
+#pragma pop_macro("DATA_TYPE")
+
 /* Where each field of a description starts. */
 enum {
     PTO__ROWS = 0,
@@ -42,6 +48,9 @@ enum {
 
 #define PTO__FIELD(field, value) ((unsigned long)(value) << PTO__##field)
 
+/* Of a C++ tile whose valid region is known only at run time. */
+#define PTO__VARIES PTO__FIELD(SHARED, 511)
+
 /* A layout other than row-major. Matrix operations need the last three. */
 #define PTO_DN PTO__FIELD(LAYOUT, 1)
 #define PTO_ZN PTO__FIELD(LAYOUT, 2)
@@ -49,6 +58,7 @@ enum {
 #define PTO_M16 PTO__FIELD(LAYOUT, 4)
 #define PTO_M32 PTO__FIELD(LAYOUT, 5)
 #define PTO_N8 PTO__FIELD(LAYOUT, 6)
+#define PTO__PREDICATE PTO__FIELD(LAYOUT, 7)
 
 static __inline__ __attribute__((always_inline)) unsigned long
 pto__single(float value, unsigned unused_bits)

@@ -33,7 +33,7 @@
 
 /* What TCMP makes of a tile of this shape. */
 #define PTO_PREDICATE(rows, columns, ...) \
-    PTO_TILE(U8, rows, columns, PTO__FIELD(LAYOUT, 7) | (__VA_ARGS__ + 0))
+    PTO_TILE(U8, rows, columns, PTO__PREDICATE | (__VA_ARGS__ + 0))
 
 /* The core's Shared tile with this number. Any such variable names it. */
 #define PTO_SHARED(number, type, rows, columns, ...)                           \

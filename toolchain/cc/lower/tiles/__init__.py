@@ -7,6 +7,7 @@ asm statements along every path, so the names hold whatever it does later.
     ir, statements  the text of a function, and of the headers' statements
     description     what a tile's type says
     variables       which tile each operand means
+    images          C++ tiles in memory
     calls           the calls that a tile survives
     program         the steps that make and read tiles, and their merges
     regions         the valid region of each tile, as far as it is known
@@ -30,6 +31,7 @@ from .checks import find_warnings
 from .code import FunctionWriter, zeros_name
 from .description import ALL_PES, PREDICATE
 from .diagnostics import Lines, Refusal, Remark
+from .images import by_address
 from .ir import DEFINITION, Function, Types
 from .liveness import Liveness
 from .names import Naming, name_tiles
@@ -95,7 +97,7 @@ class _Module:
         heading, name, body = match.groups()
         if name not in self._calls.with_tiles:
             return match[0]
-        function = Function(heading, body,
+        function = Function(*by_address(heading, body),
                             set(heading.split()).isdisjoint(self._unoptimised))
         try:
             program = read_program(function, self._types, self._calls)

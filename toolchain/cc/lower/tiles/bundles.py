@@ -21,8 +21,8 @@ _NO_SHAPE = re.compile(r'THISTOGRAM|T(MRG)?SORT|GMOV|TMOV(_L2S.*)?'
 _ORDERING = ('atomic', 'aq', 'rl', 'aqrl', 'far')
 _FIXED_POINT = ('pre_quant', 'relu', 'group_n', 'row_max', 'group_max',
                 'row_max_init', 'max_abs', 'trans_a', 'trans_b')
-_SETTINGS = ('mask', 'slot', 'group', 'scalars', 'ragged', 'view', 'blank',
-             *_FIXED_POINT)
+_SETTINGS = ('mask', 'slot', 'group', 'scalars', 'ragged', 'view', 'spare',
+             'blank', *_FIXED_POINT)
 # The PreQuantMode that only rounds FP32 sums to a type.
 _ROUND_TO = {'FP16': '1', 'BF16': '16'}
 

@@ -22,8 +22,8 @@ class Calls:
         functions = DEFINITION.findall(module)
         self._keepers = {name for _, name, _ in functions}
         self._defined = set(self._keepers)
-        self.with_tiles = {name for _, name, body in functions
-                           if MARKER in body or IMAGE.search(body)}
+        self.with_tiles = {name for heading, name, body in functions
+                           if MARKER in body or IMAGE.search(heading + body)}
         doubtful = list(self.with_tiles)
         callers = defaultdict(list)
         for heading, name, body in functions:

@@ -6,12 +6,13 @@ import re
 from typing import Callable, Sequence
 
 from .bundles import Bundle, write
-from .description import ALL_PES, PREDICATE, Description, plain
+from .description import ALL_PES, Description, plain
 from .diagnostics import Refusal
 from .homes import saved_bytes, share_homes
+from .images import store_region
 from .ir import IMAGE, Block, Instruction, typed
 from .names import (Action, Blank, Copy, Home, Move, Naming, Restore, Run,
-                    Save)
+                    Save, needs_blank)
 from .program import Region, Step, Value
 from .regions import unsure
 from .statements import MARKER, QUESTIONS, Number, is_statement
@@ -155,7 +156,11 @@ class FunctionWriter:
 
     def _run(self, step: Step, names: list[str], hands: list[str]) -> None:
         operation = step.bundle.operation
-        self._lines += step.prelude
+        self._lines += step.setup + step.prelude
+        if step.place.opcode == 'store' and step.bundle.operation == 'TSTORE' \
+                and step.sources[0].description.varies:
+            self._lines += store_region(step.place, step.extents,
+                                        self._new_name)
         if operation in QUESTIONS:
             self._answer(step)
         elif step.bundle.setting('slot'):
@@ -194,8 +199,7 @@ class FunctionWriter:
                 self._asm(['MCOPY\t[$0, $1, $2]'],
                           [self._home(end), self._home(start), f'i64 {size}'])
             case Blank(blank, hand):
-                if blank and blank.description.layout != PREDICATE \
-                        and not unsure(blank.region):
+                if blank and needs_blank(blank):
                     mask = blank.region.mask
                     self._load_zeros(blank.description._replace(
                         mask=mask if isinstance(mask, int) else ALL_PES),

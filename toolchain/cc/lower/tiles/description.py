@@ -13,6 +13,8 @@ _FRACTALS = ('ZN', 'NZ')
 _LAYOUTS = ('ND', 'DN', *_FRACTALS, *MATRIX_LAYOUTS, PREDICATE)
 # rows, columns, type, layout, physical columns, size, absent PEs, Shared
 _FIELD_BITS = (16, 16, 5, 3, 4, 4, 4, 9)
+# In place of a Shared tile's number.
+_VARIES = 511
 _LEAST_SIZE = 128
 _CELL_BITS = 1024
 _N8_COLUMNS = 8
@@ -31,6 +33,8 @@ class Description(NamedTuple):
     size: int = _LEAST_SIZE
     mask: int = ALL_PES
     shared: int | None = None
+    # Of a C++ tile: whether its valid region is known only at run time.
+    varies: bool = False
 
     def is_matrix(self) -> bool:
         return self.layout in MATRIX_LAYOUTS
@@ -101,4 +105,6 @@ def describe(number: int) -> Description:
     if layout not in (*MATRIX_LAYOUTS, PREDICATE):
         height = size * 8 // (width * bits)
     return Description(name, bits, rows, columns, height, width, layout, size,
-                       absent ^ ALL_PES, shared - 1 if shared else None)
+                       absent ^ ALL_PES,
+                       None if shared in (0, _VARIES) else shared - 1,
+                       shared == _VARIES)

@@ -15,6 +15,7 @@ from .hands import DEPTH, HANDS, choose_hands
 from .ir import Block
 from .liveness import Liveness, reads, source
 from .program import BLANK, CALL, Step, Value
+from .regions import unsure
 
 # A pass learns from the one before what the ends of loops bring.
 _PASSES = 3
@@ -95,6 +96,11 @@ def _empty_hands() -> dict[str, _Entries]:
 def _can_copy(value: Value | None) -> bool:
     return bool(value and not value.description.is_matrix()
                 and value.description.layout != PREDICATE)
+
+
+def needs_blank(merge: Value) -> bool:
+    """Whether a path that sets no tile must make one, in case it is moved."""
+    return merge.description.layout != PREDICATE and not unsure(merge.region)
 
 
 def _pushes_needed(wanted: dict[int, int | None]) -> int:
@@ -315,17 +321,19 @@ class Naming:
     def _cheapest(hand: str, values: list[Value],
                   edges: list[tuple[float, _Arrival]]) -> dict[Value, int]:
         """As some edge has them, or else as the newest of the hand."""
-        found = [(weight, {value: place[1] for value in values
-                           if (place := arrival.get(value))
-                           and place[0] == hand and place[1] < DEPTH})
-                 for weight, arrival in edges]
-        candidates = [indices for _, indices in found[:_MOST_CANDIDATES]
+        found = [{value: place[1] for value in values
+                  if (place := arrival.get(value))
+                  and place[0] == hand and place[1] < DEPTH}
+                 for _, arrival in edges]
+        candidates = [indices for indices in found[:_MOST_CANDIDATES]
                       if len(set(indices.values())) == len(values)]
         candidates.append({value: n for n, value in enumerate(values)})
         return min(candidates, key=lambda layout: sum(
             weight * _pushes_needed({index: indices.get(value)
-                                     for value, index in layout.items()})
-            for weight, indices in found))
+                                     for value, index in layout.items()
+                                     if value in arrival
+                                     or needs_blank(value)})
+            for indices, (weight, arrival) in zip(found, edges)))
 
     def _cross(self, before: Block, block: Block) -> None:
         if block in self._program.abnormal_successors(before):
@@ -363,7 +371,8 @@ class Naming:
             count = _pushes_needed({
                 index: now.index(origin)
                 if (origin := sources[value]) and origin in now else None
-                for index, value in enumerate(entries) if value})
+                for index, value in enumerate(entries)
+                if value and (sources[value] or needs_blank(value))})
             pushes += [(hand, value) for value in reversed(entries[:count])]
         for n, (hand, value) in enumerate(pushes):
             needed = {origin for _, later in pushes[n + 1:]

@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Iterator, NamedTuple
 
-from . import statements
+from . import images, statements
 from .bundles import Bundle, local, operations
 from .calls import CALLS, Calls
-from .description import ALL_PES, Description, plain
+from .description import ALL_PES, Description
 from .diagnostics import Refusal, Remark
 from .ir import IMAGE, Block, Function, Instruction, Types, typed
 from .statements import Number
@@ -18,7 +18,6 @@ from .variables import UNSET, Join, Made, Origin, Variables, settled
 # shifted; the second stands for a tile that nothing has written.
 CALL = Bundle('CALL')
 BLANK = 'BLANK'
-_IMAGE_ELEMENT_BYTES = 16
 _UNKNOWN_TILE = ('cannot tell which tile this is: it must be set in this '
                  'function, and an array of tiles needs constant indices')
 
@@ -54,7 +53,9 @@ class Step:
     # The rows, columns and K that PTO_VALID gives, and those of its header.
     valid: tuple[Number | None, ...] = (None,) * 3
     extents: tuple[Number, ...] = ()
-    # IR that computes those, and what must be above zero for it to run.
+    # IR that computes its scalars and what PTO_VALID would give; IR for its
+    # extents and regions; and what must be above zero for it to run.
+    setup: list[str] = field(default_factory=list)
     prelude: list[str] = field(default_factory=list)
     guard: list[Number] = field(default_factory=list)
     # The sources and results that nothing reads after it.
@@ -215,18 +216,17 @@ class Program:
                     known[other] = known[origin]
                     waiting.append(other)
         for store, origin in origins.items():
-            elements, pointer = store.operands()[:2]
-            count = int(IMAGE.findall(elements)[0])
-            tile = known.get(origin) or plain('U8', 8, count,
-                                              _IMAGE_ELEMENT_BYTES)
-            source = self._source(origin, tile, store)
-            self._steps.setdefault(store, []).append(Step(
+            tile = known.get(origin) or images.as_bytes(store)
+            self._add_transfer(
                 Bundle('TSTORE', sources=(tile,), options=('blank',)), store,
-                [source], scalars=self._image(pointer, tile)))
+                [self._source(origin, tile, store)], [])
 
-    @staticmethod
-    def _image(pointer: str, tile: Description) -> list[str]:
-        return [pointer, f'i64 {tile.row_bytes(tile.columns)}']
+    def _add_transfer(self, bundle: Bundle, place: Instruction,
+                      sources: list[Value], results: list[Value]) -> None:
+        setup, scalars, valid = images.access(place, bundle.shaped_like(),
+                                              self.function.new_name)
+        self._steps.setdefault(place, []).append(
+            Step(bundle, place, sources, results, scalars, valid, setup=setup))
 
     def _source(self, origin: Origin, tile: Description,
                 place: Instruction) -> Value:
@@ -262,9 +262,9 @@ class Program:
         elif isinstance(origin, Made) and origin.instruction.opcode == 'load':
             load = origin.instruction
             self._values[origin] = Value(tile, self._blocks[load])
-            self._steps[load] = [Step(
-                Bundle('TLOAD', (tile,)), load, results=[self._values[origin]],
-                scalars=self._image(load.operands()[1], tile))]
+            self._add_transfer(
+                Bundle('TLOAD', (tile,), options=('ragged',) * tile.varies),
+                load, [], [self._values[origin]])
         else:
             raise Refusal(_UNKNOWN_TILE, place)
         value = self._values[origin]

@@ -182,8 +182,11 @@ def _merge(merge: Value, own: Region, changes: Counter[Value]) -> bool:
     return changed
 
 
-def _drop_needless_views(program: Program) -> None:
-    """C++ asks for a part of a tile, which is mostly all of it."""
+def _drop_needless_steps(program: Program) -> None:
+    """C++ fills new tiles, and asks for parts that are mostly the whole."""
+    used = {value for step in program.all_steps() for value in step.sources}
+    used.update(value for merge in program.all_merges()
+                for value in merge.inputs.values() if value)
     same: dict[Value | None, Value] = {}
     for block in program.order:
         kept = []
@@ -194,7 +197,7 @@ def _drop_needless_views(program: Program) -> None:
                     == (step.results[0].description, step.results[0].region)
                     for value in step.sources):
                 same[step.results[0]] = step.sources[0]
-            else:
+            elif not step.bundle.has('spare') or step.results[0] in used:
                 kept.append(step)
         program.steps[block] = kept
     for merge in program.all_merges():
@@ -220,5 +223,5 @@ def find_regions(program: Program) -> dict[Value, Region]:
             for step in filter(prefixes.__contains__, program.steps[block]):
                 _Settler(step, prefixes[step]).settle()
                 changes.update(dict.fromkeys(step.results, 0))
-    _drop_needless_views(program)
+    _drop_needless_steps(program)
     return own
