@@ -1,0 +1,309 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Matrix products: d = c + a * b + bias.
+ *
+ * The ISA wants layouts of its own and at most 32 rows, so operands that are
+ * kept otherwise go through memory, and a taller product is made in bands.
+ */
+#ifndef COMMON_TILEOP_MATRIX_HPP
+#define COMMON_TILEOP_MATRIX_HPP
+
+#include "fixp.hpp"
+#include "shared.hpp"
+
+namespace pto {
+namespace detail {
+
+constexpr int terms_per_scale = 32;
+
+#define PTO__PRODUCT(name)                                                    \
+    struct name {                                                             \
+        template <fixp::Settings With, class D, class In>                     \
+        static PTO__INLINE void                                               \
+        run(D &d, auto &rows, auto &groups, auto depth, long x, long y,       \
+            const auto &c, const auto &a, const auto &sa, const auto &b,      \
+            const auto &sb, const auto &bias, const In &in,                   \
+            const auto &scales, const auto &slopes)                           \
+        {                                                                     \
+            constexpr bool varies = D::varies || decltype(depth)::varies;     \
+                                                                              \
+            __asm__ volatile(                                                 \
+                ".pto.tile " #name " /"                                       \
+                PTO__TILE_TEXT(d) PTO__TILE_TEXT(rows)                        \
+                PTO__TILE_TEXT(groups) " /"                                   \
+                PTO__TILE_TEXT(c) PTO__TILE_TEXT(a) PTO__TILE_TEXT(sa)        \
+                PTO__TILE_TEXT(b) PTO__TILE_TEXT(sb) PTO__TILE_TEXT(bias)     \
+                PTO__TILE_TEXT(in) PTO__TILE_TEXT(scales)                     \
+                PTO__TILE_TEXT(slopes) " / %[x] %[y] / %[m] %[n] %[k] /"      \
+                " scalars=%[count], ragged=%[ragged], pre_quant=%[mode],"     \
+                " relu=%[relu], row_max=%[row_max], row_max_init=%[init],"    \
+                " group_max=%[group_max], group_n=%[group], max_abs=%[abs]"   \
+                : PTO__RESULT(d), PTO__RESULT(rows), PTO__RESULT(groups)      \
+                : PTO__DESCRIBE(d), PTO__DESCRIBE(rows),                      \
+                  PTO__DESCRIBE(groups), PTO__SOURCE(c), PTO__SOURCE(a),      \
+                  PTO__SOURCE(sa), PTO__SOURCE(b), PTO__SOURCE(sb),           \
+                  PTO__SOURCE(bias), PTO__SOURCE(in), PTO__SOURCE(scales),    \
+                  PTO__SOURCE(slopes), [x] "r"(x), [y] "r"(y),                \
+                  PTO__EXTENT(m, varies, d.rows),                             \
+                  PTO__EXTENT(n, varies, d.columns),                          \
+                  PTO__EXTENT(k, varies, depth),                              \
+                  [count] "i"(With.has_parameter + (With.relu == 2)),         \
+                  [ragged] "i"(+varies), [mode] "i"(int(With.mode)),          \
+                  [relu] "i"(With.relu), [abs] "i"(+With.max_abs),            \
+                  [row_max] "i"(                                              \
+                      +is_present<std::remove_cvref_t<decltype(rows)>>),      \
+                  [init] "i"(+is_present<In>),                                \
+                  [group_max] "i"(+!!With.group_columns),                     \
+                  [group] "i"(With.group_columns / 16 + !!With.group_columns) \
+                : "memory");                                                  \
+        }                                                                     \
+    }
+
+namespace isa {
+PTO__PRODUCT(TMATMUL);
+PTO__PRODUCT(TMATMUL_ACC);
+PTO__PRODUCT(TMATMUL_BIAS);
+PTO__PRODUCT(TMATMUL_MX);
+PTO__PRODUCT(TMATMUL_MX_ACC);
+PTO__PRODUCT(TMATMUL_MX_BIAS);
+}
+
+/* As part(), from a row on, in any type; of nothing, nothing. */
+template <unsigned long Layout, int Code, int Top = 0, class V>
+PTO__INLINE auto operand(const V *value, auto rows, auto columns)
+{
+    if constexpr (!is_present<V>) {
+        return Absent{};
+    } else if constexpr (Top) {
+        auto band = extracted(*value, rows, columns, Top, 0);
+
+        return operand<Layout, Code>(&band, rows, columns);
+    } else if constexpr (Code == PTO_E8M0) {
+        static_assert(V::code == PTO_E8M0 || V::code == PTO_U8,
+                      "in PTO 0.58.3 a scale is a byte of E8M0");
+        return recast<0, Code>(part(*value, rows, columns));
+    } else if constexpr (Code == V::code) {
+        return part<Layout>(*value, rows, columns);
+    } else {
+        return recast<Layout, Code>(
+            converted<Code>(part(*value, rows, columns)));
+    }
+}
+
+template <int Code, class V, class Rows, class Columns>
+PTO__INLINE auto room_for(const V *, Rows rows, Columns columns)
+{
+    if constexpr (is_present<V>) {
+        return Value<Code, Rows, Columns>(rows, columns);
+    } else {
+        return Absent{};
+    }
+}
+
+/* Puts the rows that a band has made into their tile. */
+template <int Top, bool Only, class D, class V>
+PTO__INLINE void deliver(D *d, const V &band)
+{
+    if constexpr (is_present<D>) {
+        const auto &rows = recast<0, V::code>(band);
+
+        if constexpr (Only) {
+            assign(*d, under(*d, converted<D::code>(rows)));
+        } else {
+            insert(*d, converted<D::code>(rows), Top, 0);
+        }
+    }
+}
+
+template <int Unit, class Count> PTO__INLINE auto in_units(Count count)
+{
+    return extent<Count::varies, (Count::most + Unit - 1) / Unit>(
+        (count.count + Unit - 1) / Unit);
+}
+
+constexpr int sum_code(int factor)
+{
+    return !is_integer(factor) ? PTO_FP32
+           : factor < PTO_U64  ? PTO_S32
+                               : PTO_U32;
+}
+
+/* A factor of 8 bits or 4 has a scale for each 32 terms, and no other has. */
+template <class Factor, class Terms, class Scales>
+constexpr bool scales_fit =
+    pto__bits_of(Factor::code) <= 8 &&
+    (Terms::varies || Scales::varies ||
+     (Terms::most + terms_per_scale - 1) / terms_per_scale == Scales::most);
+
+template <class A, class Sa, class B, class Sb> constexpr void check_factors()
+{
+    static_assert(A::code != PTO_HIF4X2 && B::code != PTO_HIF4X2,
+                  "PTO 0.58.3 has no product of HiF4 factors");
+    static_assert(packing(B::code) == 1 ||
+                      A::Width::most != 2 * B::Height::most,
+                  "PTO 0.58.3 packs four-bit elements only along rows");
+    static_assert(
+        A::Width::varies || B::Height::varies ||
+            A::Width::most == B::Height::most || A::is_empty || B::is_empty,
+        "the columns of the left factor must be the rows of the right");
+    if constexpr (is_present<Sa>) {
+        static_assert(
+            scales_fit<A, typename A::Width, typename Sa::Width>,
+            "PTO 0.58.3 scales only factors of 8 or 4 bits, by 32 terms");
+    }
+    if constexpr (is_present<Sb>) {
+        static_assert(
+            scales_fit<B, typename B::Height, typename Sb::Height>,
+            "PTO 0.58.3 scales only factors of 8 or 4 bits, by 32 terms");
+    }
+}
+
+template <class Operation, int Top = 0, class D, class A, class B,
+          class Options>
+PTO__INLINE void multiply_from(D &d, const auto &c, const A &a, const auto &sa,
+                               const B &b, const auto &sb, const auto &bias,
+                               const Options &options)
+{
+    constexpr fixp::Settings with = Options::settings;
+    constexpr int sums = sum_code(A::code), left = D::Height::most - Top;
+    constexpr int most = left < most_product_rows ? left : most_product_rows;
+    constexpr unsigned long layout = layout_for_rows(most);
+    constexpr bool only = !Top && left == most;
+    constexpr int group = with.group_columns ? with.group_columns : 1;
+    long remaining = d.rows.count - Top;
+    auto m =
+        extent<D::Height::varies, most>(remaining < most ? remaining : most);
+    auto n = d.columns;
+    auto k = a.columns;
+    auto blocks = in_units<terms_per_scale>(k);
+    Fixed<1> one;
+    Value<with.mode == FixpPreQuantMode::None ? sums : D::code, decltype(m),
+          decltype(n), layout> result(m, n);
+    auto row_maxima = room_for<sums>(options.rows_out, m, one);
+    auto group_maxima = room_for<sums>(options.groups, m, in_units<group>(n));
+
+    static_assert(with.mode == FixpPreQuantMode::None ||
+                  with.takes_integers() == (sums == PTO_S32),
+                  "in PTO 0.58.3 this quantization takes sums of another type");
+    Operation::template run<with>(
+        result, row_maxima, group_maxima, k,
+        with.has_parameter ? options.parameter : options.slope, options.slope,
+        operand<layout, sums, Top>(&c, m, n),
+        operand<layout, A::code, Top>(&a, m, k),
+        operand<0, PTO_E8M0, Top>(&sa, m, blocks), b,
+        operand<0, PTO_E8M0>(&sb, blocks, n), operand<0, sums>(&bias, one, n),
+        operand<0, sums, Top>(options.rows_in, m, one),
+        operand<0, PTO_U64>(options.scales, one, n),
+        operand<0, PTO_U64>(options.slopes, one, n));
+    deliver<Top, only>(&d, result);
+    deliver<Top, only>(options.rows_out, row_maxima);
+    deliver<Top, only>(options.groups, group_maxima);
+    if constexpr (left > most) {
+        if (remaining > most) {
+            multiply_from<Operation, Top + most>(d, c, a, sa, b, sb, bias,
+                                                 options);
+        }
+    }
+}
+
+template <class T> PTO__INLINE const T &unshared(const T &tile)
+{
+    return tile;
+}
+
+template <class Local>
+PTO__INLINE const Local &unshared(const SharedTile<Local> &tile)
+{
+    return tile.copy;
+}
+
+/* Each PE takes a quarter of the rows of a Shared left factor or scale. */
+PTO__INLINE const auto &own_rows(const auto &, const auto &tile)
+{
+    return tile;
+}
+
+template <class Local>
+PTO__INLINE auto own_rows(const auto &d, const SharedTile<Local> &tile)
+{
+    static_assert(Local::Height::most % pe_count == 0 && !Local::Height::varies,
+                  "four PEs cannot share the rows of this factor");
+    return extracted(tile.copy, d.rows, tile.copy.columns,
+                     get_thread_idx() * (Local::Height::most / pe_count), 0);
+}
+
+template <class Operation, class D, class C, class A, class Sa, class B,
+          class Sb>
+PTO__INLINE void multiply_local(D &d, const C &c, const A &a, const Sa &sa,
+                                const B &b, const Sb &sb, const auto &bias,
+                                const auto &options)
+{
+    check_factors<A, Sa, B, Sb>();
+    if constexpr (!D::is_empty && !A::is_empty && !B::is_empty) {
+        if (d.has_elements() && a.has_elements()) {
+            /* Every band needs b as it was, and d may be the same tile. */
+            multiply_from<Operation>(
+                d, c, a, sa, operand<PTO_N8, B::code>(&b, a.columns, d.columns),
+                sb, bias, options);
+        } else if constexpr (is_present<C> && A::Width::varies) {
+            assign(d, converted<D::code>(under(d, c)));
+        } else if constexpr (A::Width::varies) {
+            assign(d, filled<D::code>(d.rows, d.columns, 0));
+        }
+    }
+}
+
+template <class Operation>
+PTO__INLINE void multiply(auto &d, const auto &c, const auto &a, const auto &sa,
+                          const auto &b, const auto &sb, const auto &bias,
+                          const auto &options)
+{
+    multiply_local<Operation>(d, c, own_rows(d, a), own_rows(d, sa),
+                              unshared(b), unshared(sb), bias, options);
+}
+
+template <class T> concept is_factor = is_tile_data_v<T> || requires(T shared) {
+    shared.copy;
+};
+
+}
+
+#define PTO__FACTOR(name) const detail::is_factor auto &name
+#define PTO__MULTIPLY(operation, c, sa, sb, bias, signature, ...)          \
+    template <fixp::is_options Options = fixp::Options<>>                  \
+    PTO__INLINE void signature(is_tile_data_v auto &d, __VA_ARGS__,        \
+                               const Options &options = {})                \
+    {                                                                      \
+        constexpr detail::Absent none;                                     \
+                                                                           \
+        detail::multiply<detail::isa::operation>(d, c, a, sa, b, sb, bias, \
+                                                 options);                 \
+    }
+
+/* The factors are @x and @y, in the order of the parameters. */
+#define PTO__PRODUCTS(name, x, y)                                      \
+    PTO__MULTIPLY(TMATMUL, none, none, none, none, name,               \
+                  PTO__FACTOR(x), PTO__FACTOR(y))                      \
+    PTO__MULTIPLY(TMATMUL_ACC, c, none, none, none, name##_ACC,        \
+                  PTO__FACTOR(c), PTO__FACTOR(x), PTO__FACTOR(y))      \
+    PTO__MULTIPLY(TMATMUL_ACC, d, none, none, none, name##_ACC,        \
+                  PTO__FACTOR(x), PTO__FACTOR(y))                      \
+    PTO__MULTIPLY(TMATMUL_BIAS, none, none, none, bias, name##_BIAS,   \
+                  PTO__FACTOR(x), PTO__FACTOR(y), PTO__FACTOR(bias))   \
+    PTO__MULTIPLY(TMATMUL_MX, none, sa, sb, none, name##_MX,           \
+                  PTO__SCALED(x), PTO__SCALED(y))                      \
+    PTO__MULTIPLY(TMATMUL_MX_ACC, c, sa, sb, none, name##_MX,          \
+                  PTO__FACTOR(c), PTO__SCALED(x), PTO__SCALED(y))      \
+    PTO__MULTIPLY(TMATMUL_MX_ACC, c, sa, sb, none, name##_MX_ACC,      \
+                  PTO__FACTOR(c), PTO__SCALED(x), PTO__SCALED(y))      \
+    PTO__MULTIPLY(TMATMUL_MX_BIAS, none, sa, sb, bias, name##_MX_BIAS, \
+                  PTO__SCALED(x), PTO__SCALED(y), PTO__FACTOR(bias))
+#define PTO__SCALED(name) PTO__FACTOR(name), PTO__FACTOR(s##name)
+
+PTO__PRODUCTS(TMATMUL, a, b)
+/* A product of one row, whose matrix is given before its vector. */
+PTO__PRODUCTS(TGEMV, b, a)
+
+}
+
+#endif

@@ -1,0 +1,315 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""<common/pto_tileop.hpp>: each family of operations against NumPy."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+PROGRAMS = Path(__file__).parent / "tileop"
+R, C = 4, 6
+
+
+def given(rows, columns, seed, offset=0):
+    r, c = np.indices((rows, columns))
+    return (r * 7 + c * 5 + r * c + seed * 3) % 13 + 1 - offset
+
+
+A, B = given(R, C, 0, 6), given(R, C, 1)
+ROW, COLUMN = given(1, C, 2), given(R, 1, 2)
+# Each case makes d, from these or from tiles of its own.
+INPUTS = """
+    auto a = given<int, 4, 6>(0, 6), b = given<int, 4, 6>(1);
+    auto x = given<float, 4, 6>(0, 6), y = given<float, 4, 6>(1);
+    auto row = given<float, 1, 6>(2);
+    auto column = given<float, 4, 1>(2);
+"""
+BINARY = {
+    "TADD": np.add, "TSUB": np.subtract, "TMUL": np.multiply, "TREM": np.mod,
+    "TDIV": lambda a, b: np.trunc(a / b), "TMAX": np.maximum,
+    "TMIN": np.minimum, "TAND": np.bitwise_and, "TOR": np.bitwise_or,
+    "TXOR": np.bitwise_xor, "TSHL": np.left_shift, "TSHR": np.right_shift}
+UNARY = {"TEXP": np.exp, "TLOG": np.log, "TRECIP": lambda y: 1 / y,
+         "TSQRT": np.sqrt, "TRSQRT": lambda y: y ** -0.5}
+RELATIONS = {"EQ": np.equal, "NE": np.not_equal, "LT": np.less,
+             "GT": np.greater, "LE": np.less_equal, "GE": np.greater_equal}
+EXPANSIONS = {"ADD": np.add, "SUB": np.subtract, "MUL": np.multiply,
+              "DIV": np.divide, "MAX": np.maximum, "MIN": np.minimum,
+              "EXPDIF": lambda a, b: np.exp(a - b)}
+
+
+def placed(whole, part, row=0, column=0):
+    whole = whole.copy()
+    whole[row:row + len(part), column:column + part.shape[1]] = part
+    return whole
+
+
+def elementwise():
+    for name, function in BINARY.items():
+        yield "int", f"{name}(d, a, b)", function(A, B)
+        yield "int", f"{name}S(d, a, 3)", function(A, 3)
+    for name, function in UNARY.items():
+        yield "float", f"{name}(d, y)", function(B)
+    for name, function in RELATIONS.items():
+        yield "short", f"TCMP(d, a, b, CmpMode::{name})", function(A, B)
+    for name in "ADD", "MUL", "MAX", "MIN":
+        yield "int", f"TPART{name}(d, a, given<int, 2, 3>(1))", placed(
+            A, BINARY["T" + name](A, B)[:2, :3])
+    yield from [
+        ("int", "TABS(d, a)", abs(A)), ("int", "TNEG(d, a)", -A),
+        ("int", "TNOT(d, a)", ~A), ("int", "TRELU(d, a)", A.clip(0)),
+        ("float", "TFMA(d, x, y, x)", A * B + A),
+        ("int", "TADD(d, a, b)", (A + B)[:2, :3]),
+        ("float", "TCMPS(d, x, 2)", A == 2),
+        ("int", "TSEL(d, x, b, a)", np.where(A, B, A)),
+        ("int", "TEXPANDS(d, 9); TSEL(d, a, b)", np.where(A, B, 9)),
+        ("float", "TSELS(d, a, y, 0.5)", np.where(A, B, 0.5)),
+        ("__half", "TCVT(d, x); TMULS(d, d, 0.25)", A / 4),
+        ("__bf16", "TCVT(d, a); TADDS(d, d, __bf16(0.5f))", A + 0.5),
+        ("__fp8_e4m3", "TCVT(d, x)", A),
+        ("__hif8", "TEXPANDS(d, 1.5)", np.full((2, 3), 1.5)),
+        ("long", "TEXPANDS(d, 1L << 40); TSHRS(d, d, 38)", np.full((1, 1), 4)),
+        ("int8_t", "TQUANT(d, x, 30, 1)", (A * 30 + 1).clip(-128, 127)),
+        ("float", "TDEQUANT(d, given<int8_t, 4, 6>(1), 0.5, 1)", (B - 1) / 2)]
+
+
+def axes():
+    for axis, number, name, line in (("ROW", 1, "column", COLUMN),
+                                     ("COL", 0, "row", ROW)):
+        for kind in "sum", "prod", "max", "min", "argmax", "argmin":
+            yield "int", f"T{axis}{kind.upper()}(d, a)", getattr(np, kind)(
+                A, number, keepdims=True)
+        for kind, function in EXPANSIONS.items():
+            yield "float", f"T{axis}EXPAND{kind}(d, x, {name})", \
+                function(A, line)
+        yield "float", f"T{axis}EXPAND(d, {name})", line + 0 * A
+    yield "int", "TROWEXPANDADD(d, a, b)", A + B[:, :1]
+    yield "int", "TROWSUM(d, a)", placed(0 * A, A.sum(1, keepdims=True))
+
+
+def rearranging():
+    keys = given(2, 40, 0)
+    places = (np.arange(R * C).reshape(R, C) // C + B[:1]) % R
+    scattered = np.empty_like(A)
+    np.put_along_axis(scattered, places, A, 0)
+    indices = ("auto at = a; TCI(at, 0); TDIVS(at, at, 6);"
+               "TCOLEXPANDADD(at, at, b); TREMS(at, at, 4);")
+    sort = ("auto at = blank<unsigned, 1, 6>(); auto s = row;"
+            "TSORT(s, at, row);")
+    return [
+        ("int", "TTRANS(d, a)", A.T),
+        ("int", "TCONCAT(d, a, b)", np.hstack([A, B])),
+        ("int", "TEXTRACT(d, a, 1, 2)", A[1:3, 2:5]),
+        ("int", "TMOV(d, a); TINSERT(d, given<int, 2, 3>(1), 2, 1)",
+         placed(A, B[:2, :3], 2, 1)),
+        ("int", "for (int i = 0; i < 2; i++) TINSERT(d, a, 0, 6 * i)",
+         np.hstack([A, A])),
+        ("int", "TFILLPAD(d, a, 7)", placed(np.full((5, 9), 7), A)),
+        ("int", "TRESHAPE(d, a)", A.reshape(3, 8)),
+        ("int", "TCI(d, 5)", 5 + np.arange(15).reshape(3, 5)),
+        ("int", "TTRI(d, 1)", np.tri(R, C, 1)),
+        ("int", indices + "TGATHER(d, a, at)",
+         np.take_along_axis(A, places, 0)),
+        ("int", indices + "TSCATTER(d, a, at)", scattered),
+        ("int", sort + "TSORT(s, d, row)", ROW.argsort(kind="stable")),
+        ("float", sort + "TMRGSORT(d, s, s)", np.sort(ROW.repeat(2, 1))),
+        ("unsigned", "auto f = given<uint8_t, 2, 1>(0); TEXPANDS(f, 0);"
+         "THISTOGRAM(d, given<uint16_t, 2, 40>(0), f, 0)",
+         (keys[:, :, None] <= np.arange(256)).sum(1))]
+
+
+def memory():
+    grid, line = given(80, 80, 3), given(1, 80, 3)[0]
+    setup = ("Grid<int> g(numbers<int>(3)); auto at = a; TCI(at, 0);"
+             "TMULS(at, at, 8);")
+    every_other = line[:2 * R * C:2].reshape(R, C)
+    return [
+        ("int", "global_iterator<Grid<int>, Tile<Location::Vec, int, 8, 16>>"
+         " pieces(numbers<int>(3)); TLOAD(d, pieces(2, 1))",
+         grid[16:20, 16:22]),
+        ("int", "TLOAD(d, global_tensor<int, ColMajor<PITCH, 80>>("
+         "numbers<int>(3)))", grid[:C, :R].T),
+        ("int", "TLOAD(d, global_tensor<int, RowMajor<-1, -1>>("
+         "numbers<int>(3), 9, 2 * PITCH).from(1, 1))", grid[2:10:2, 1:7]),
+        ("int", "int m[24]; TSTORE(global_tensor<int, ColMajor<4, 6>>(m), a);"
+         "TLOAD(d, GlobalTensor<int, Shape<1, 1, 1, 6, 4>,"
+         " Stride<1, 1, 1, 4, 1>>(m))", A.T),
+        ("int", setup + "MGATHER(d, g, at)", every_other),
+        ("int", setup + "MGATHER_MASK(d, g, at, x)", every_other * (A != 0)),
+        ("int", setup + "MSCATTER(g, a, at); MGATHER(d, g, at)", A),
+        ("int", setup + "MSCATTER_MASK(g, b, at, a); MGATHER(d, g, at)",
+         np.where(A, B, every_other)),
+        ("int", setup + "MGATHER_CAS(d, g, at, b, a); MGATHER(d, g, at)",
+         np.where(B == every_other, A, every_other)),
+        ("int", "Tile<Location::Vec, int, 1, 4> rows; TCI(rows, 9, true);"
+         "MGATHER(d, Grid<int>(numbers<int>(3)), rows)", grid[9:5:-1, :C])]
+
+
+def products():
+    def factors(kind, m, k, n):
+        return (f"auto l = given<{kind}, {m}, {k}, Location::Left>(0, 6);"
+                f"auto r = given<{kind}, {k}, {n}, Location::Right>(1, 6);",
+                given(m, k, 0, 6) @ given(k, n, 1, 6))
+
+    small, product = factors("__half", R, 10, C)
+    tall, high = factors("float", 70, 10, 16)
+    bytes_, whole = factors("int8_t", R, 10, C)
+    vector, line = factors("float", 1, 10, C)
+    scaled, plain = factors("__fp8_e4m3", R, 32, 8)
+    scaled += ("auto sl = blank<uint8_t, 4, 1>(); TEXPANDS(sl, 129);"
+               "auto sr = blank<uint8_t, 1, 8>(); TEXPANDS(sr, 126);")
+    half = 0x3f000000       # in the place of an FP19 scale
+    return [
+        ("float", small + "TMATMUL(d, l, r)", product),
+        ("__half", small + "TMATMUL_BIAS(d, l, r, row)", product + ROW),
+        ("float", small + "TMATMUL_ACC(d, x, l, r); TMATMUL_ACC(d, l, r)",
+         A + 2 * product),
+        ("float", "auto l = blank<float, 4, 6, Location::Left>(); TCVT(l, a);"
+         "TMATMUL(d, l, given<float, 6, 4>(0))",
+         A @ given(C, R, 0)),
+        ("float", tall + "TMATMUL(d, l, r); TMATMUL_ACC(d, d, l, r)",
+         2 * high),
+        ("float", tall + "auto s = blank<float, 70, 16>();"
+         "TMATMUL(s, l, r, fixp::keep_acc().row_max(d))",
+         high.max(1, keepdims=True)),
+        ("float", tall + "auto s = blank<float, 70, 16>();"
+         "TMATMUL(s, l, r, fixp::keep_acc().group_max<8>(d).max_abs())",
+         abs(high).reshape(70, 2, 8).max(2)),
+        ("int", bytes_ + "TMATMUL(d, l, r)", whole),
+        ("float", vector + "TGEMV_BIAS(d, r, l, row)", line + ROW),
+        ("float", scaled + "TMATMUL_MX(d, l, sl, r, sr);"
+         "TMATMUL_MX(d, d, l, sl, r, sr)", 4 * plain),
+        ("__half", small + "TMATMUL(d, l, r, fixp::f16().relu())",
+         product.clip(0)),
+        ("int8_t", small + f"TMATMUL(d, l, r, fixp::s8({half}))",
+         np.rint(product / 2)),
+        ("float", small + "auto q = blank<uint64_t, 1, 6>();"
+         f"TEXPANDS(q, {half}); TMATMUL(d, l, r, fixp::vector<"
+         f"FixpPreQuantMode::VQF322F32Pre>(q).lrelu({half >> 13} - 1024))",
+         np.where(product < 0, product / 4, product / 2))]
+
+
+def build(pto, text, *options):
+    (pto.directory / "k.cpp").write_text(text)
+    result = pto.tool("pto-c++", "k.cpp", f"-I{PROGRAMS}", "-Wall", "-Wextra",
+                      "-Werror", *options)
+    assert result.returncode == 0, result.stderr
+    return pto.directory / "a.out"
+
+
+def check(pto, elf, expected, *options):
+    result = pto.run(elf, *options)
+    assert (result.returncode, result.stderr) == (0, "")
+    printed = [line.split() for line in result.stdout.splitlines()]
+    assert len(printed) == len(expected)
+    for (_, rows, columns, *numbers), (name, wanted) in zip(printed, expected):
+        np.testing.assert_allclose(
+            np.array(numbers, float).reshape(int(rows), int(columns)), wanted,
+            rtol=1e-6, err_msg=name)
+
+
+@pytest.mark.parametrize("family, options", [
+    *((family, options) for options in ("-O2", "-O0 -DRAGGED")
+      for family in (elementwise, axes, rearranging, memory, products)),
+    (axes, "-O2 -DRAGGED"), (products, "-O2 -DRAGGED")])
+def test_operations(pto, family, options):
+    cases = list(family())
+    elf = build(pto, '#include "check.hpp"\nint main()\n{%s%s}\n' % (
+        INPUTS.replace("auto", "[[maybe_unused]] auto"), "".join(
+            f"{{ auto d = blank<{kind}, {len(value)}, {value.shape[1]}>();"
+            f'{code}; show("d", d); }}\n' for kind, code, value in cases)),
+        *options.split())
+    check(pto, elf, [case[1:] for case in cases])
+
+
+@pytest.mark.parametrize("options", ["-O0", "-O2 -DRAGGED", "-O3 -g"])
+def test_tiles_are_objects(pto, options):
+    inputs = [given(R, C, seed) for seed in range(5)]
+    a, b = inputs[:2]
+    elf = build(pto, '#include "objects.cpp"', *options.split())
+    check(pto, elf, list({
+        "member": 2 * sum(inputs), "array": inputs[3], "vector": 2 * b,
+        "recursion": a ** 3, "swapped": b, "chosen": b - a, "passed": b,
+        "caught": a + 30 - b}.items()))
+
+
+def test_four_pes_share_a_product(pto):
+    elf = build(pto, """
+        #include "check.hpp"
+        #include <pto/sys.h>
+        static float *a, out[16 * PITCH];
+
+        int main()
+        {
+            a = numbers<float>(0);
+            pto_run_on_all_pes([](void *) {
+                using Left = TileLeft<float, 16, 8>;
+                int pe = get_thread_idx();
+                SharedTile<Left> left;
+                TileRight<float, 8, 8> own;
+                Tile<Location::Vec, float, 4, 8> d;
+
+                TLOAD<Left, 4>(left, Grid<float>(pe == 2 ? a : nullptr));
+                TLOAD(own, Grid<float>(a + pe));
+                TMATMUL(d, left, TMOV_L2S_PUBLISH(own));
+                TSTORE(Grid<float>(out).from(4 * pe, 0), d);
+            }, nullptr);
+            print("d", out, 16, 8);
+        }""", "-O2")
+    grid = given(16, 16, 0)
+    right = np.vstack([grid[2 * pe:2 * pe + 2, pe:pe + 8] for pe in range(4)])
+    check(pto, elf, [("d", grid[:, :8] @ right)], "-smp", 4)
+
+
+def test_a_kernel_keeps_its_tiles_in_the_hands(pto):
+    (pto.directory / "k.cpp").write_text("""
+        #include <common/pto_tileop.hpp>
+        using Block = Tile<Location::Vec, float, 16, 64>;
+        using Matrix = global_tensor<float, RowMajor<-1, 64>>;
+        struct Sums { Block all[2]; };
+
+        static void step(Sums &sums, const Block &x)
+        {
+            TADD(sums.all[0], sums.all[0], x);
+            TFMA(sums.all[1], x, x, sums.all[1]);
+        }
+
+        void moments(float *data, int blocks)
+        {
+            global_iterator<Matrix, Block> block(data);
+            Sums sums{Block(0), Block(0)};
+
+            do {
+                Block x;
+                TLOAD(x, block(--blocks, 0));
+                step(sums, x);
+            } while (blocks);
+            TSTORE(block(0, 0), sums.all[0]);
+            TSTORE(block(1, 0), sums.all[1]);
+        }""")
+    text = pto.tool("pto-c++", "-O2", "-S", "-o-", "k.cpp").stdout
+    assert re.findall(r"BSTART\.(?:VEC\t)?(T\w+)", text) == [
+        "TEXPANDS", "TEXPANDS", "TLOAD", "TADD", "TFMA", "TSTORE", "TSTORE"]
+
+
+def test_what_the_isa_lacks_is_refused(pto):
+    refusals = {
+        "TADD(f, f, i)": "one type of element",
+        "TNEG(f, blank<float, 2, 6>())": "too small for the operation",
+        "MGATHER(f, Grid<float>(nullptr), f)": "are integers",
+        "THISTOGRAM(i, i, i, 0)": "256 columns",
+        "TQUANT<QuantType::MXFP4>(i, f, i)": "only to 8-bit integers",
+        "TMATMUL(f, f, f)": "columns of the left factor",
+        "TMATMUL_MX(f, h, h, h, h)": "scales only factors of 8 or 4 bits",
+        "TMATMUL(h, h, h, fixp::scalar<FixpPreQuantMode::DEQF16>(0))":
+            "sums of another type"}
+    (pto.directory / "k.cpp").write_text(
+        '#include "check.hpp"\nauto f = blank<float, 4, 6>();'
+        "auto i = blank<int, 4, 6>(); auto h = blank<__half, 8, 8>();\n"
+        + "".join(f"void f{n}() {{ {code}; }}\n"
+                  for n, code in enumerate(refusals)))
+    said = pto.tool("pto-c++", "-fsyntax-only", "-ferror-limit=0", "k.cpp",
+                    f"-I{PROGRAMS}").stderr
+    for line, reason in enumerate(refusals.values(), 3):
+        assert reason in said and f"k.cpp:{line}:" in said
