@@ -2,8 +2,8 @@
 /*
  * Walking a PE's stack
  *
- * A function without call-frame information either has an FENTRY frame, or
- * keeps its return address in ra.
+ * A function without call-frame information either makes its frame in its first
+ * instructions, or keeps its return address in ra.
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
@@ -98,31 +98,43 @@ static bool returns(const PTOInsnText *insn)
            (insn->role == PTO_ROLE_START && strstr(insn->text, " RET"));
 }
 
-/* Follows the start of a function up to @pc. False if it makes no frame. */
+/* What a prologue does without FENTRY, as that of a variadic function may. */
+static void add_step(PTOFrameRule *rule, const PTOInsnText *insn)
+{
+    g_auto(GStrv) step = g_regex_split_simple(
+        "^\\S*subi sp, (\\w+), ->sp$", insn->text, 0, 0);
+    g_auto(GStrv) store = g_regex_split_simple(
+        "^\\S*sdi (ra|s\\d), \\[sp, (\\w+)]$", insn->text, 0, 0);
+
+    if (step[1]) {
+        rule->offset += g_ascii_strtoll(step[1], NULL, 0);
+    } else if (store[1] && !rule->saved[gpr_named(store[1])].how) {
+        rule->saved[gpr_named(store[1])] = (PTOSaved) {
+            PTO_SAVED_IN_FRAME, g_ascii_strtoll(store[2], NULL, 0) - rule->offset,
+        };
+    }
+}
+
+/* Follows the start of a function up to @pc. False if it does not save ra. */
 static bool read_prologue(CPUPTOState *env, uint64_t at, uint64_t pc,
                           PTOFrameRule *rule)
 {
-    bool entered = false;
-
     for (int n = 0; n < MAX_PROLOGUE_INSNS && at < pc; n++) {
         PTOInsnText insn = pto_insn_at(env, at);
-        const char *step = strstr(insn.text, "subi sp, ");
         FrameInsn frame;
+        bool is_frame = is_frame_insn(&insn, &frame);
 
-        if (is_frame_insn(&insn, &frame)) {
-            if (!frame.enters) {
-                break;
-            }
-            add_frame(rule, &frame);
-            entered = true;
-        } else if (step && g_str_has_suffix(step, "->sp")) {
-            rule->offset += g_ascii_strtoll(strchr(step, ',') + 1, NULL, 0);
-        } else if (returns(&insn)) {
+        if (is_frame ? !frame.enters : returns(&insn)) {
             break;
+        }
+        if (is_frame) {
+            add_frame(rule, &frame);
+        } else if (strstr(insn.text, "sp, ")) {
+            add_step(rule, &insn);
         }
         at += insn.length;
     }
-    return entered;
+    return rule->saved[PTO_REG_RA].how;
 }
 
 /* The frame that the code goes on to end, within @limit instructions. */
@@ -226,11 +238,6 @@ void pto_walk_begin(PTOWalk *walk, CPUPTOState *env,
     start_from(walk, position);
 }
 
-static bool may_be_code(CPUPTOState *env, uint64_t pc)
-{
-    return pto_peek_insn(env, pc) && pto_insn_at(env, pc).is_form;
-}
-
 /* Whether the last jump went to what is no code, and the PE is still there. */
 static bool has_strayed(const PTOWalk *walk)
 {
@@ -243,7 +250,14 @@ static bool has_strayed(const PTOWalk *walk)
     if (pto_code_is_known() && !pto_is_code(jump->to)) {
         return !pto_is_code(pc);
     }
-    return pc - jump->to <= MAX_STRAY_BYTES && !may_be_code(walk->env, pc);
+    if (pc - jump->to > MAX_STRAY_BYTES ||
+        pto_commits_first(walk->env, jump->to)) {
+        return false;
+    }
+    /* A function may well return to an instruction that is reserved. */
+    return !pto_peek_insn(walk->env, pc) ||
+           (!pto_insn_at(walk->env, pc).is_form &&
+            jump->to != walk->position.gpr[PTO_REG_RA]);
 }
 
 static void go_to_jump(PTOWalk *walk)

@@ -121,6 +121,13 @@ def test_a_wild_jump_in_a_raw_image(pto):
                      report(pto, None, "-bios", image))
 
 
+def test_a_return_to_a_reserved_word_is_not_wild(pto):
+    assert frames(report(pto, pto.assemble("""
+        call    f
+        .word   0x27
+f:      ret""", "-g0"))) == ["_start"]
+
+
 def test_through_a_trap(pto):
     assert frames(report(pto, pto.compile(TRAPPING, "-g", "-O1"))) == [
         "serve:12", "vector", "handling DATA_ALIGN_FAULT in", "work:17",

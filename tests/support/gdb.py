@@ -100,6 +100,10 @@ class Gdb:
         self._connection.sendall(b"\x03")
         return self.receive()
 
+    def drop(self):
+        """Go away without a word."""
+        self._connection.close()
+
     def run_to(self, address):
         self.breakpoint(address)
         reply = self.cont()

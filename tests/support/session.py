@@ -28,12 +28,12 @@ class Transcript(list):
                 if (found := re.findall(r"(?m)^(?:0x\w+\t)?(\d+)\t", text))]
 
 
-def converse(command, commands, directory):
+def converse(command, commands, directory, last=()):
     arguments = [word for line in commands
                  for word in ("-ex", "echo " + MARK.replace("\n", r"\n"),
                               "-ex", line)]
     output = subprocess.run(
-        [*map(str, command), "-nx", "-batch", *arguments], cwd=directory,
+        [*map(str, command), "-nx", "-batch", *arguments, *last], cwd=directory,
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT, text=True, timeout=PATIENCE).stdout
     print(output)

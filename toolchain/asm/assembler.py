@@ -47,19 +47,21 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
     With debug its lines are recorded, unless it describes another source's.
     arguments are options of pto-as, as they come after -Wa.
     """
-    passed_on = []
+    passed_on, prefix_maps = [], []
     if arguments:
         from .options import parse      # slow to load
         options = parse(arguments)
         include_dirs = [*include_dirs, *options.include_dirs]
         debug = debug if options.debug is None else options.debug
-        passed_on = options.passed_on
+        prefix_maps = options.prefix_maps
+        passed_on = [*options.passed_on,
+                     *(f'--debug-prefix-map={item}' for item in prefix_maps)]
         text = '\n'.join(['# 1 "<command line>"', *options.defsym,
                           f'# 1 {quote(name)}', text])
     text, _, data = text.partition(ONLY_DATA_FOLLOWS)
     expander = Expander(include_dirs)
     translator = Translator(expander.constants,
-                            debug and not _OWN_LINES.search(text))
+                            debug and not _OWN_LINES.search(text), prefix_maps)
     try:
         statements = expander.expand(iter(split_statements(text, name)))
         if re.search(r'\.(?i:icall|include)', text):
@@ -103,4 +105,5 @@ def main(arguments: list[str]) -> None:
     write_bytes(given.output, assemble(
         read_source(given.source), name, given.include_dirs,
         given.debug is not False,
-        [*given.passed_on, *(f'--defsym={item}' for item in given.defsym)]))
+        [*given.passed_on, *(f'--defsym={item}' for item in given.defsym),
+         *(f'--debug-prefix-map={item}' for item in given.prefix_maps)]))

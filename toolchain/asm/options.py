@@ -38,6 +38,8 @@ def parser() -> argparse.ArgumentParser:
         help='do not record them')
     add('--defsym', '-defsym', action='append', default=[], type=_definition,
         metavar='NAME=VALUE', help='define a symbol')
+    add('--debug-prefix-map', dest='prefix_maps', action='append', default=[],
+        metavar='OLD=NEW', help='record paths that start with OLD as NEW')
     for names, effect in _PASSED_ON.items():
         add(*names, dest='passed_on', action='append_const', const=names[0],
             default=[], help=effect)

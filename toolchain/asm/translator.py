@@ -41,15 +41,25 @@ def _is_local_branch(instruction: Instruction) -> bool:
         and bool(_PRIVATE_LABEL.fullmatch(fixup.expression))
 
 
+def _mapped(path: str, prefix_maps: list[str]) -> str:
+    """By the last OLD=NEW that fits, as GNU as maps debug information."""
+    for old, _, new in (item.partition('=') for item in reversed(prefix_maps)):
+        if path.startswith(old):
+            return new + path.removeprefix(old)
+    return path
+
+
 class Translator:
     """A run is a stretch of code whose every size is known here.
 
     A branch within its run is encoded at once, and needs no record.
     """
 
-    def __init__(self, constants: dict[str, int], debug: bool) -> None:
+    def __init__(self, constants: dict[str, int], debug: bool,
+                 prefix_maps: list[str]) -> None:
         self.constants = constants
         self.debug = debug
+        self._prefix_maps = prefix_maps
         self.lines: list[str] = []
         self.errors: list[str] = []
         # The first use of each numeric label that is still to come.
@@ -205,7 +215,8 @@ class Translator:
         records = fixups.record(fixup, place, value, statement.line)
         if self._fixups_file != statement.file:
             self._fixups_file = statement.file
-            records = f'{fixups.file_record(statement.file)};{records}'
+            name = _mapped(statement.file, self._prefix_maps)
+            records = f'{fixups.file_record(name)};{records}'
         return f';{self._enter_fixups}{records};.popsection'
 
 

@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The guest's code, for x/i and disassemble."""
 
+import contextlib
 from typing import Iterator
 
 import gdb
 import gdb.disassembler  # type: ignore[import]
 
+from ..host import ToolError, read_bytes
 from ..isa.disassembler import Disassembler, Disassembly
+
+_FIRST_PE = '/machine/core[0]/pe[0]'
 
 
 def describe(address: int) -> str:
@@ -17,6 +21,21 @@ def describe(address: int) -> str:
 class Code:
     def __init__(self, library: str) -> None:
         self._disassemble = Disassembler(library)
+        self._has_asked = False
+
+    def follow_file(self, path: str) -> None:
+        """The emulator will say what is wrong with it, or was assumed."""
+        with contextlib.suppress(ToolError):
+            self._disassemble.follow(read_bytes(path))
+
+    def follow_emulator(self) -> None:
+        """Its options may have chosen another dialect than the file's."""
+        if not self._has_asked:
+            self._has_asked = True
+            settings = gdb.execute(f'monitor qom-get {_FIRST_PE} isa',
+                                   to_string=True) or ''
+            with contextlib.suppress(ToolError):
+                self._disassemble.follow(settings=settings.strip('"\r\n'))
 
     def at(self, address: int) -> Disassembly:
         """Reads no further than the instruction, which may end the memory."""
@@ -47,3 +66,4 @@ class _Printer(gdb.disassembler.Disassembler):  # type: ignore[misc]
 
 def install(code: Code) -> None:
     gdb.disassembler.register_disassembler(_Printer(code))
+    gdb.events.stop.connect(lambda _: code.follow_emulator())

@@ -3,15 +3,17 @@
 
 import contextlib
 import os
+import re
+import shlex
 import signal
 import socket
 import subprocess
-import tempfile
 import threading
 from typing import Sequence
 
 import gdb
 
+from ..host import write_bytes
 from .launcher import Settings
 
 
@@ -19,22 +21,48 @@ def _property(text: str) -> str:
     return text.replace(',', ',,')
 
 
+def _arguments() -> str:
+    """As `set args` or `run` gave them, for the shell."""
+    shown = gdb.execute('show args', to_string=True) or ''
+    return shown[shown.index('"') + 1:shown.rindex('"')]
+
+
+def _environment() -> bytes:
+    shown = gdb.execute('show environment', to_string=True) or ''
+    return os.fsencode(re.sub(r'\n(?=[^\s=]+=|\Z)', '\0', shown))
+
+
 class _Emulator:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, scratch: str) -> None:
         self._settings = settings
-        self._scratch = tempfile.TemporaryDirectory(prefix='pto-gdb')
+        self._scratch = scratch
         self._process: subprocess.Popen[bytes] | None = None
-        self._recorded = False
+        # The arguments that a run was recorded with.
+        self._recorded: str | None = None
 
     def _path(self, name: str) -> str:
-        return os.path.join(self._scratch.name, name)
+        return os.path.join(self._scratch, name)
 
-    def _spawn(self, options: list[str],
+    def _command(self, arguments: str) -> list[str]:
+        """The shell expands the arguments and redirects, as in any GDB."""
+        words, environment = self._path('arguments'), self._path('environment')
+        write_bytes(environment, _environment())
+        command = [*self._settings.emulator,
+                   '-M', f'environment={_property(environment)}']
+        if _arguments():
+            command += ['-M', f'arguments={_property(words)}']
+        if not arguments:
+            return command
+        write = (f'printf "%s\\0" {shlex.quote(self._settings.words[0])} "$@" '
+                 f'> {shlex.quote(words)}')
+        return ['bash', '-c', f'emulator=("$0" "$@"); run() {{ {write} && '
+                f'exec "${{emulator[@]}}"; }}; run {arguments}', *command]
+
+    def _spawn(self, command: list[str],
                files: Sequence[int] = ()) -> subprocess.Popen[bytes]:
         """The keyboard is GDB's, and the emulator does not outlive GDB."""
         self._process = subprocess.Popen(
-            ['setpriv', '--pdeathsig', 'KILL', *self._settings.emulator,
-             *options],
+            ['setpriv', '--pdeathsig', 'KILL', *command],
             stdin=subprocess.DEVNULL, pass_fds=files, start_new_session=True)
         return self._process
 
@@ -54,23 +82,36 @@ class _Emulator:
                                'package qemu-utils') from None
         gdb.write('Recording until the program ends, or Ctrl-C.\n')
         gdb.flush()
-        process = self._spawn(self._replay_options('record'))
+        process = self._spawn(self._command(_arguments())
+                              + self._replay_options('record'))
         previous = signal.signal(signal.SIGINT, lambda *_: process.terminate())
         process.wait()
         signal.signal(signal.SIGINT, previous)
-        self._recorded = True
+        self._recorded = _arguments()
         gdb.write('Replaying.\n')
 
     def start(self) -> None:
         self.stop()
-        if self._settings.reverse and not self._recorded:
-            self._record()
-        options = self._replay_options('replay') if self._recorded else []
-        address = self._path('gdb')
+        options, arguments = [], _arguments()
+        if self._settings.reverse:
+            if self._recorded != arguments:
+                self._record()
+            # Its redirections have been made once.
+            options, arguments = self._replay_options('replay'), ''
+        self._connect(self._command(arguments) + options)
+        # A bare line number is to mean main's file, not the start-up code's.
+        if gdb.lookup_global_symbol('main'):
+            with contextlib.suppress(gdb.error):
+                gdb.execute('list main,main', to_string=True)
+
+    def _connect(self, command: list[str]) -> None:
+        # A socket's path must be short, and that of the directory may not be.
+        directory = os.open(self._scratch, os.O_PATH)
+        address = f'/proc/self/fd/{directory}/gdb'
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(address)
             listener.listen()
-            threading.Thread(target=self._serve, args=(listener, options),
+            threading.Thread(target=self._serve, args=(listener, command),
                              daemon=True).start()
             try:
                 gdb.execute(f'target remote {address}')
@@ -78,12 +119,9 @@ class _Emulator:
                 raise gdb.GdbError('The emulator did not start.') from None
             finally:
                 os.unlink(address)
-        # A bare line number is to mean main's file, not the start-up code's.
-        if gdb.lookup_global_symbol('main'):
-            with contextlib.suppress(gdb.error):
-                gdb.execute('list main,main', to_string=True)
+                os.close(directory)
 
-    def _serve(self, listener: socket.socket, options: list[str]) -> None:
+    def _serve(self, listener: socket.socket, command: list[str]) -> None:
         """Hold the connection open after the emulator has gone.
 
         GDB would lose the exit status if it could not acknowledge it.
@@ -91,7 +129,7 @@ class _Emulator:
         connection, _ = listener.accept()
         with connection:
             descriptor = connection.fileno()
-            self._spawn([*options, '-S', '-gdb', 'chardev:gdb', '-chardev',
+            self._spawn([*command, '-S', '-gdb', 'chardev:gdb', '-chardev',
                          f'socket,id=gdb,fd={descriptor}'],
                         [descriptor]).wait()
             connection.shutdown(socket.SHUT_WR)
@@ -108,14 +146,11 @@ class _Emulator:
         self._process.kill()
         self._process.wait()
 
-    def close(self) -> None:
-        self.stop()
-        self._scratch.cleanup()
-
 
 class _Start(gdb.Command):
     """Start the program afresh in a new emulator.
-`run` lets it go, `start` stops it at main, and `starti` at its entry."""
+`run` lets it go, `start` stops it at main, and `starti` at its entry.
+Each takes the program's arguments, which may hold shell redirections."""
 
     def __init__(self, name: str, emulator: _Emulator, *then: str) -> None:
         super().__init__(name, gdb.COMMAND_RUNNING)
@@ -125,7 +160,7 @@ class _Start(gdb.Command):
     def invoke(self, argument: str, from_tty: bool) -> None:
         self.dont_repeat()
         if argument:
-            raise gdb.GdbError("A program's arguments go with pto-gdb --qemu.")
+            gdb.execute(f'set args {argument}')
         self._emulator.start()
         try:
             for command in self._then:
@@ -134,10 +169,11 @@ class _Start(gdb.Command):
             raise gdb.GdbError(str(error)) from None
 
 
-def install(settings: Settings) -> None:
-    emulator = _Emulator(settings)
+def install(settings: Settings, scratch: str) -> None:
+    emulator = _Emulator(settings, scratch)
+    gdb.execute(f'set args {shlex.join(settings.words[1:])}')
     _Start('starti', emulator)
     _Start('start', emulator, 'tbreak main', 'continue')
     _Start('run', emulator, 'continue')
     exiting = gdb.events.gdb_exiting  # type: ignore[attr-defined]
-    exiting.connect(lambda _: emulator.close())
+    exiting.connect(lambda _: emulator.stop())

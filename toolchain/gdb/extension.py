@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Turns GDB's view of a RISC-V into a view of PTO."""
 
+import tempfile
 from typing import Any
 
 import gdb
 
-from . import code, emulator, registers, stepping, tiles, unwinder
+from . import (code, emulator, registers, stepping, symbols, tiles, traps,
+               unwinder)
 from .launcher import Settings
 
 
@@ -15,7 +17,7 @@ def _name_thread(event: Any) -> None:
 
 
 def install(settings: Settings) -> None:
-    """Call before the program is loaded, whose machine GDB does not know."""
+    """Loads the program too, whose machine GDB does not know."""
     gdb.execute('set architecture riscv:rv64', to_string=True)
     gdb.execute('set osabi none')
     gdb.events.new_thread.connect(_name_thread)
@@ -25,5 +27,12 @@ def install(settings: Settings) -> None:
     registers.install()
     stepping.install()
     tiles.install()
+    scratch = tempfile.TemporaryDirectory(prefix='pto-gdb')
+    exiting = gdb.events.gdb_exiting  # type: ignore[attr-defined]
+    traps.install(scratch.name)
+    if settings.program:
+        guest.follow_file(settings.program)
+        symbols.load(settings.program, scratch.name)
     if settings.emulator:
-        emulator.install(settings)
+        emulator.install(settings, scratch.name)
+    exiting.connect(lambda _: scratch.cleanup())

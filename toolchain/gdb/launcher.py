@@ -22,14 +22,19 @@ _ATTACHES = re.compile(r'(?m)(^|=)\s*tar\w*\s+(ext|rem)')
 class Settings(NamedTuple):
     """What the extension is told."""
     library: str
+    # Empty if there is none, or if it is no ELF file.
+    program: str
     # The emulator's command line; empty to leave connecting to the user.
     emulator: list[str]
+    # The program's name and its first arguments.
+    words: list[str]
     reverse: bool
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        usage='%(prog)s [options] [PROGRAM] [GDB options]',
+        usage='%(prog)s [options] [PROGRAM] [GDB options]\n'
+        '       %(prog)s [options] [GDB options] --args PROGRAM [ARGUMENT...]',
         description='Debug a PTO program: start it in qemu-system-pto, '
         f'stopped, under {GDB}. Other options go to GDB. If they hold a '
         '"target remote" command, no emulator is started.', allow_abbrev=False)
@@ -78,26 +83,32 @@ def _emulator(program: str, options: argparse.Namespace) -> list[str]:
         extra = shlex.split(' '.join(options.qemu))
     except ValueError as error:
         raise ToolError(f'--qemu: {error}') from None
-    console = [] if '-serial' in extra else ['-serial', 'stdio']
+    console = [] if '-serial' in extra else ['-serial', 'none',
+                                             '-M', 'host-stdio=on']
     return [built_file('qemu-system-pto'), '-display', 'none',
-            '-monitor', 'none', *console,
+            '-monitor', 'none', '-semihosting', *console,
             '-bios' if options.bios else '-kernel', os.path.abspath(program),
             *extra]
 
 
 def main(arguments: list[str]) -> None:
-    ours, files, theirs = _split(arguments)
+    end = next((at for at, word in enumerate(arguments)
+                if word in ('--args', '-args')), len(arguments))
+    ours, files, theirs = _split(arguments[:end])
+    program_and_arguments = arguments[end + 1:]
+    files += program_and_arguments[:1]
     options = _parser().parse_args(ours)
     if len(files) > 1:
-        raise ToolError(f"'{files[1]}' would be a second program; give the "
-                        "emulator's options with --qemu")
+        raise ToolError(f"'{files[1]}' would be a second program; give "
+                        "arguments with --args, and the emulator's options "
+                        "with --qemu")
     symbols = [path for path in files if elf.is_elf(read_bytes(path))]
     starts = files and not options.attach and not _attaches(theirs)
     if not starts and (options.qemu or options.bios or options.reverse):
         raise ToolError('--qemu, --bios and --reverse need a program to start')
-    settings = Settings(built_file(LIBRARY),
+    settings = Settings(built_file(LIBRARY), ''.join(symbols),
                         _emulator(files[0], options) if starts else [],
-                        options.reverse)
+                        program_and_arguments or files, options.reverse)
     connect = (['-ex', 'starti'] if starts
                else ['-ex', f'target remote {options.attach}']
                if options.attach else [])
@@ -106,6 +117,6 @@ def main(arguments: list[str]) -> None:
             GDB, '-q', '-iex', f'python import sys; sys.path += [{ROOT!a}]',
             '-iex', 'python from toolchain.gdb import extension; '
             f'extension.install(extension.{settings!a})',
-            *connect, *theirs, *symbols])
+            *connect, *theirs])
     except FileNotFoundError:
         raise ToolError(f'{GDB} is not installed') from None

@@ -15,7 +15,7 @@ _GENERAL = [*GPRS[1:], 'tpc', 'bpc', 'bpcn', 'barg', *_QUEUES,
             'lb0', 'lb1', 'lb2']
 
 
-def _stub_name(name: str) -> str:
+def stub_name(name: str) -> str:
     """GDB can unwind only the registers that it knows as RISC-V's."""
     if re.fullmatch(r'r\d+', name) and int(name[1:]) < len(GPRS):
         name = GPRS[int(name[1:])]
@@ -36,7 +36,7 @@ def _names(word: str, frame: gdb.Frame) -> list[str]:
 
 def _line(name: str, frame: gdb.Frame) -> str:
     try:
-        value = frame.read_register(_stub_name(name))
+        value = frame.read_register(stub_name(name))
     except ValueError:
         raise gdb.GdbError(f"Invalid register `{name}'") from None
     if value.is_optimized_out:

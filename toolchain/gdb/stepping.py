@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Where the program stops: see target-pto/system/debug.c."""
 
+import contextlib
 import re
 
 import gdb
@@ -12,7 +13,8 @@ _HIDE_COMMITS = ('step', 'next', 'until', 'advance', 'finish', 'continue',
 
 
 def hide_commits(hide: bool) -> None:
-    if gdb.selected_thread():
+    """If the emulator has gone, the command that follows will say so."""
+    with contextlib.suppress(gdb.error):
         level = gdb.selected_frame().level()
         gdb.newest_frame().select()
         gdb.parse_and_eval(f'$hide_commits = {hide:d}')
