@@ -77,6 +77,8 @@ foreach archive, groups : cxx_sources
         output: fs.name(name) + '.o', depfile: fs.name(name) + '.d',
         command: [pto_cc, '-O2', '-w', '-DNDEBUG', '-nostdinc++',
                   '-ffunction-sections', '-fdata-sections', group[1],
+                  '-ffile-prefix-map=' + meson.project_source_root() + '=pto',
+                  '-ffile-prefix-map=' + meson.project_build_root() + '=pto',
                   '-MMD', '-MF', '@DEPFILE@', '-c', '-o', '@OUTPUT@',
                   group[0] / name + group[2]],
         depends: [sysroot, assertion_handler], depend_files: toolchain_files)

@@ -33,8 +33,8 @@ def converse(command, commands, directory, last=()):
                  for word in ("-ex", "echo " + MARK.replace("\n", r"\n"),
                               "-ex", line)]
     output = subprocess.run(
-        [*map(str, command), "-nx", "-batch", *arguments, *last], cwd=directory,
-        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+        [*map(str, command), "-nx", "-batch", *arguments, *last],
+        cwd=directory, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT, text=True, timeout=PATIENCE).stdout
     print(output)
     assert "Python Exception" not in output and "internal-error" not in output

@@ -115,6 +115,10 @@ class Options:
             self.clang[:0] = (f'-D__{case(name)}__={level}'
                               for name in ('pic', self._pic[2:])
                               for case in (str.lower, str.upper))
+        self.assembler += (
+            f'--debug-prefix-map={option.partition("=")[2]}'
+            for option in self.clang if option.startswith(
+                ('-ffile-prefix-map=', '-fdebug-prefix-map=')))
         if any(option.startswith('-fsanitize=') for option in self.clang):
             self.clang.append(f'-fno-sanitize={known.NO_SANITIZERS}')
 

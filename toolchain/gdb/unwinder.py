@@ -174,7 +174,8 @@ class _Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
               pc: int) -> gdb.UnwindInfo | None:
         if pc == traps.SIGNAL_FRAME:
             return None
-        is_exact = not frame.level() or _holds(frame, traps.RETURN_REGISTER, pc)
+        is_exact = not frame.level() \
+            or _holds(frame, traps.RETURN_REGISTER, pc)
         site = (pc - (not is_exact)) % 2**64
         label = _label_before(site)
         trap = traps.newest(frame)
@@ -211,7 +212,7 @@ class _Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
     def __call__(self, frame: gdb.PendingFrame) -> gdb.UnwindInfo | None:
         try:
             return self._find(frame, int(frame.read_register('pc')) % 2**64)
-        except gdb.MemoryError:
+        except gdb.error:
             return None
 
 

@@ -21,7 +21,7 @@ def test_reverse_with_files(pto):
     said = debug(pto, pto.compile(PROGRAM, "-g"), "tbreak 10", "continue",
                  "break 8", *["reverse-continue", "print number"] * 3,
                  "delete", "continue",
-                 options=["--reverse", "--qemu=-semihosting"])
+                 options=["--reverse"])
     assert said.values() == [5, 4, 3]
     assert status(said[-1]) == 12
     assert (pto.directory / "log").read_text() == "ran"

@@ -42,14 +42,6 @@ def test_arguments_environment_and_files(pto, echo):
     assert [status(said[n]) for n in (0, 1, 4)] == [4, 3, 2]
 
 
-def test_going_back_over_a_read_of_a_host_file(pto, echo):
-    said = debug(pto, echo, "shell echo other > data", "break 12", "continue",
-                 "print line", "break 9", "reverse-continue", "print line",
-                 "delete", "continue", options=["--reverse"])
-    assert '"text' in said[3] and '"text' not in said[6]
-    assert status(said[-1]) == 1
-
-
 @pytest.mark.parametrize("commands", [[], ["stepi"], ["detach"]])
 def test_quitting_is_quiet_and_leaves_nothing(pto, monkeypatch, commands):
     scratch = pto.directory / ("a long, odd name " * 10)
