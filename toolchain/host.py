@@ -121,7 +121,8 @@ def run_tool(main: Callable[[list[str]], None],
             print(version_line(name))
         else:
             main(sys.argv[1:])
-        sys.stdout.flush()
+        if sys.stdout:  # None if it was closed
+            sys.stdout.flush()
     except SourceError as error:
         sys.exit(str(error))
     except ToolError as error:

@@ -6,13 +6,14 @@
 #include <dirent.h>
 #include <sys/ioctl.h>
 #include <termios.h>
-#include "pe/warning.h"
+#include "qemu/cutils.h"
 #include "qemu/units.h"
 #include "semihosting/semihost.h"
 #include "descriptors.h"
 #include "pe/memory.h"
 #include "host.h"
 #include "hostcall.h"
+#include "pe/warning.h"
 
 #define PERMISSIONS 0777
 #define MAX_DIRECTORY_BYTES (64 * KiB)
@@ -241,7 +242,7 @@ static int64_t call_newfstatat(PTOHostCall *call)
             return stat_descriptor(fd, &st) ?: put_stat(call, call->arg[2],
                                                         &st);
         }
-        strcpy(path, ".");
+        pstrcpy(path, sizeof(path), ".");
     }
     if (!files_allowed()) {
         return -EACCES;

@@ -27,7 +27,7 @@ typedef enum PTOHostReplay {
 } PTOHostReplay;
 
 typedef struct PTOHostRow {
-    PTOHostNumber number;
+    uint64_t number; /* PTOHostNumber */
     /* Holds the BQL. Gives a result, or the negative of a host's errno. */
     int64_t (*run)(PTOHostCall *call);
     PTOHostReplay replay;

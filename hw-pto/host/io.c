@@ -45,7 +45,8 @@ static int copy_parts(const Transfer *t, uint64_t offset, uint8_t *data,
 {
     int result = 0;
 
-    for (const Part *part = t->parts; size && !result; part++) {
+    for (size_t i = 0; i < t->count && size && !result; i++) {
+        const Part *part = &t->parts[i];
         uint64_t skipped = MIN(offset, part->size);
         uint64_t address = part->address + skipped;
         uint64_t length = MIN(part->size - skipped, size);
