@@ -8,6 +8,7 @@
 #include "chardev/char-fd.h"
 #include "chardev/chardev-internal.h"
 #include "io/channel-file.h"
+#include "system/replay.h"
 #include "console-line.h"
 #include "host/hostcall.h"
 #include "host/stream.h"
@@ -67,6 +68,9 @@ int pto_line_write(PTOConsoleLine *line, const uint8_t *data, size_t size)
     }
     errno = 0;
     sent = qemu_chr_fe_write(&line->chr, data, size);
+    if (replay_mode == REPLAY_MODE_PLAY) {
+        return size; /* QEMU recorded it whole, but counts its last piece */
+    }
     if (sent > 0 || (sent < 0 && errno == EAGAIN)) {
         return pto_host_result(sent);
     }

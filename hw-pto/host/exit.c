@@ -4,7 +4,6 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
-#include "qemu/timer.h"
 #include "system/runstate.h"
 #include "cpu.h"
 #include "exit.h"
@@ -61,11 +60,23 @@ static void note_signal(int number)
     qemu_system_killed(0, 0); /* which says nothing of signal 0 */
 }
 
-static void take_over_signals(void *unused)
+static void take_over_signals(CPUState *cs, run_on_cpu_data unused)
 {
     for (int i = 0; i < ARRAY_SIZE(signals); i++) {
         set_handler(signals[i], sigismember(&ignored_signals, signals[i])
                                     ? SIG_IGN : note_signal);
+    }
+}
+
+/* QEMU sets its own handlers after it has started the machine. */
+static void note_run_state(void *unused, bool running, RunState state)
+{
+    CPUState *cs;
+
+    if (running) {
+        CPU_FOREACH(cs) {
+            async_run_on_cpu(cs, take_over_signals, RUN_ON_CPU_NULL);
+        }
     }
 }
 
@@ -84,7 +95,6 @@ static void note_shutdown(Notifier *notifier, void *data)
 void pto_exit_strictly(void)
 {
     static Notifier shutdown = { .notify = note_shutdown };
-    static QEMUTimer main_loop_started;
 
     strict = pto_must_exit = true;
     qemu_register_shutdown_notifier(&shutdown);
@@ -96,10 +106,7 @@ void pto_exit_strictly(void)
             sigaddset(&ignored_signals, signals[i]);
         }
     }
-    /* QEMU sets its own handlers after the board is made. */
-    timer_init_ns(&main_loop_started, QEMU_CLOCK_REALTIME, take_over_signals,
-                  NULL);
-    timer_mod(&main_loop_started, 0);
+    qemu_add_vm_change_state_handler(note_run_state, NULL);
 }
 
 /* There are many ways out of QEMU, such as a debugger's; all come by here. */
