@@ -4,7 +4,7 @@ ENTRY(_start)
 
 SECTIONS
 {
-    . = 0x10000;
+    . = SEGMENT_START("text-segment", 0x10000);
     .text : {
         KEEP(*(.init))
         *(.text .text.*)

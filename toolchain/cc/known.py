@@ -113,7 +113,7 @@ _REFUSED = {
     'there is no run-time library for it':
         '''-p -pg -fblocks -fcs-profile-generate* -fmemory-profile* -fopenmp
         -fopenmp= -fprofile-generate* -fprofile-instr-generate* -fsplit-stack
-        -fcoverage-mapping -fsanitize-coverage= -fxray-*''',
+        -fcoverage-mapping -fsanitize-coverage= -fstack-check -fxray-*''',
     "it would describe or change clang's RISC-V code, and not PTO's":
         '''-emit-llvm -fbasic-block-* -fcf-protection -fcf-protection=
         -fembed-bitcode* -fpatchable-function-entry= -fstack-size-section
