@@ -2,7 +2,7 @@
 /*
  * The runtime's entry point on QEMU's RISC-V virt board
  */
-#include "../../guest/runtime/layout.h"
+#include "../../../guest/runtime/layout.h"
 
         .equ    FPU_ON, 1 << 13         /* in mstatus */
 

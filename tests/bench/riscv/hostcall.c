@@ -2,7 +2,7 @@
 /*
  * The host calls that the workloads make, on QEMU's RISC-V virt board
  */
-#include "../../guest/runtime/runtime.h"
+#include "../../../guest/runtime/runtime.h"
 
 #define UART ((volatile char *)0x10000000)
 #define FINISHER ((volatile uint32_t *)0x100000)
