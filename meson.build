@@ -59,6 +59,7 @@ tools_from_bindir = run_command(
   get_option('prefix') / tools_dir / 'scripts',
   check: true).stdout().strip()
 tool_summaries = {
+  'pto-ar': 'make archives of PTO objects',
   'pto-as': 'assemble PTO code',
   'pto-c++': 'compile and link PTO programs in C++',
   'pto-cc': 'compile and link PTO programs',
@@ -84,13 +85,13 @@ foreach name, summary : tool_summaries
               '--version-string=' + meson.project_version(), './@INPUT@'],
     install: true, install_dir: get_option('mandir') / 'man1')
 endforeach
-# Other names of scripts. configure looks for GCC's before any other.
+# Other names of scripts. configure looks for GCC's before any other, and
+# pto-ar's script becomes whichever of binutils it is called as.
 tool_aliases = {'pto-gcc': 'pto-cc', 'pto-g++': 'pto-c++'}
-foreach name : ['addr2line', 'ar', 'nm', 'objcopy', 'ranlib', 'readelf', 'size',
+foreach name : ['addr2line', 'nm', 'objcopy', 'ranlib', 'readelf', 'size',
                 'strings', 'strip']
-  tool_aliases += {'pto-' + name: 'binutils'}
+  tool_aliases += {'pto-' + name: 'pto-ar'}
 endforeach
-install_data('scripts/binutils', install_dir: tools_dir / 'scripts')
 foreach name, script : tool_aliases
   custom_target(output: name, input: 'scripts' / script, build_by_default: true,
                 command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])

@@ -93,6 +93,21 @@ def test_assembly(shell):
     shell("qemu-system-pto -nographic -kernel a.elf", status=3)
 
 
+@pytest.mark.parametrize("commands", [
+    'meson setup --cross-file "{}/pto-cross.ini" out && meson test -C out',
+    'cmake -B out --toolchain "{}/pto-toolchain.cmake" && '
+    'cmake --build out && ctest --test-dir out --no-tests=error',
+], ids=["meson", "cmake"])
+def test_a_project_is_built_and_tested(shell, prefix, tmp_path, commands):
+    (tmp_path / "a.c").write_text("int main(void) { return !__pto__; }")
+    (tmp_path / "meson.build").write_text(
+        "project('p', 'c')\ntest('t', executable('a', 'a.c'))\n")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nenable_testing()"
+        "\nadd_executable(a a.c)\nadd_test(NAME t COMMAND a)\n")
+    shell(commands.format(prefix / "share/qemu-system-pto"))
+
+
 def test_firmware_and_examples_are_found_by_name(shell):
     assert "The sum is right" in shell(
         "qemu-system-pto -nographic -bios demo.elf")
