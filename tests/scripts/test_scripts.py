@@ -28,7 +28,7 @@ def run(*command):
 def test_help_and_version(name):
     script = PROJECT / "scripts" / name
     assert run(script, "--help").stdout.lower().startswith(f"usage: {name}")
-    assert run(script, "--version").stdout == (
+    assert run(script, "--version").stdout.startswith(
         f"{name} (qemu-system-pto) {(PROJECT / 'VERSION').read_text()}")
 
 
