@@ -23,6 +23,8 @@ PRODUCT = "MAKE(a, FP16, 4, 8, PTO_M16); MAKE(b, FP16, 8, 8, PTO_N8);"
 WARNINGS = {
     "Tile a; TNEG(a, a); TSTORE(data, 32, a);": "read before anything",
     "Tile a, b; TEXPANDS(b, 1); while (n--) TADD(a, a, b);": "read before",
+    "Tile a; while (n--) { TSTORE(data, 32, a); TLOAD(a, data, 32); }":
+        "read before",
     "MAKE(a, S32, 4, 8); MAKE(b, S32, 8, 8); TADD(b, b, a);":
         "TADD cannot take both S32 8x8 and S32 4x8",
     "MAKE(a, S32, 4, 8); MAKE(b, FP32, 4, 8); PTO_VALID(n, n, TMUL(a, a, b));":
@@ -49,6 +51,8 @@ WARNINGS = {
     "MAKE(a, S32, 4, 8); elsewhere(&a);": "elsewhere cannot reach this tile",
 }
 SOUND = [
+    "Tile a; for (int i = 0; i < n; i++) { if (i) TSTORE(data, 32, a);"
+    "TLOAD(a, data, 32); }",
     "Tile a; for (int i = 0; i < n; i++) if (i) TNEG(a, a);"
     "else TLOAD(a, data, 32);",
     "Tile a; if (n) TEXPANDS(a, 1); fill(); if (data[0][0]) TNEG(a, a);",

@@ -134,21 +134,40 @@ def _written_tiles(program: Program) -> set[Value]:
     return found
 
 
+def _is_read_on_every_turn(value: Value, block: Block) -> bool:
+    """Of a merge that is unset when its loop starts."""
+    waiting = [before for before, brought in value.inputs.items() if brought]
+    seen = {block}
+    for before in waiting:      # which grows
+        if before not in seen:
+            if before is value.block or not before.predecessors:
+                return False
+            seen.add(before)
+            waiting += before.predecessors
+    return True
+
+
 def _check_unwritten(program: Program) -> Iterator[Remark]:
     written = _written_tiles(program)
     made = {value for step in program.all_steps() if step.is_operation()
             for value in step.results}
+    number = {block: n for n, block in enumerate(program.order)}
+    heads = {merge for merge in program.all_merges()
+             if all(not value or number[before] >= number[merge.block]
+                    for before, value in merge.inputs.items())}
     # The optimiser may copy a statement onto a path that is never taken.
     sound = {step.place.attached('srcloc') for step in program.all_steps()
              if written.issuperset(step.sources)} \
         if program.function.is_optimised else set()
     for block in program.order:
         for step in program.steps[block]:
-            if step.bundle.has('blank') or block is not program.order[0] \
-                    and step.place.attached('srcloc') in sound:
-                continue
-            for value in reads(step):
-                if value not in written and value not in made:
+            is_doubtful = block is not program.order[0] \
+                and step.place.attached('srcloc') in sound
+            for value in [] if step.bundle.has('blank') else reads(step):
+                if value not in made and (
+                        value not in written and not is_doubtful
+                        or value in heads
+                        and _is_read_on_every_turn(value, block)):
                     made.add(value)
                     yield Remark(f'this {value.description} tile is read '
                                  'before anything is written to it',
