@@ -262,6 +262,32 @@ def test_four_pes_share_a_product(pto):
     check(pto, elf, [("d", grid[:, :8] @ right)], "-smp", 4)
 
 
+def test_more_live_tiles_than_the_capacity(pto):
+    elf = build(pto, """
+        #include "check.hpp"
+        volatile int turns = 3;
+
+        int main()
+        {
+            Tile<Location::Vec, int, 64, 64> t[8], x;
+
+            TLOAD(x, Grid<int>(numbers<int>(0)));
+            #pragma clang loop unroll(full)
+            for (int i = 0; i < 8; i++) TMULS(t[i], x, i);
+            for (int turn = 0; turn < turns; turn++) {
+                #pragma clang loop unroll(full)
+                for (int i = 0; i < 8; i++) {
+                    if (i != turn) TADD(t[i], t[i], t[(i + 3) % 8]);
+                }
+            }
+            show("t", t[5]);
+        }""", "-O2")
+    t = list(range(8))
+    for turn, i in np.ndindex(3, 8):
+        t[i] += t[(i + 3) % 8] * (i != turn)
+    check(pto, elf, [("t", t[5] * given(64, 64, 0))])
+
+
 def test_a_kernel_keeps_its_tiles_in_the_hands(pto):
     (pto.directory / "k.cpp").write_text("""
         #include <common/pto_tileop.hpp>

@@ -22,6 +22,8 @@ _PASSES = 3
 # Beyond so many copies, it is cheaper to save a tile.
 _MOST_RENEWALS = 4
 _MOST_CANDIDATES = 3
+# The default TILE_CAPACITY, as a PE sees it when every mask is 1111.
+_CAPACITY = 64 << 10
 
 
 class Home(NamedTuple):
@@ -174,11 +176,39 @@ class Naming:
                needed: Container[Value] | None = None) -> None:
         """Make a hand's #1 this tile."""
         self.moved.add(value)
-        if _can_copy(value) and self._state.find(value):
+        if _can_copy(value) and self._state.find(value) \
+                and self._excess([], [value]) <= 0:
             self._push(hand, Copy(value, self._name(value), hand), needed)
         else:
             self._save(value)
             self._push(hand, Restore(value, hand), needed)
+
+    def _held(self) -> list[Value]:
+        return [value for entries in self._state.hands.values()
+                for value in entries if value]
+
+    def _excess(self, sources: list[Value], results: list[Value]) -> int:
+        """Of the bytes that a step would keep live, over the capacity.
+
+        In C that is the program's affair. C++ has no masks to save room with,
+        and its header adds tiles that the program does not see.
+        """
+        if not self._program.has_objects:
+            return 0
+        return sum(value.description.size for value in [
+            *{*self._held(), *sources}, *results]) - _CAPACITY
+
+    def _fit_capacity(self, sources: list[Value],
+                      results: list[Value]) -> None:
+        """A tile counts until it is last read, so saving it frees its room."""
+        while self._excess(sources, results) > 0 and (others := [
+                value for value in self._held() if value not in sources
+                and value.description.layout != PREDICATE]):
+            value = max(others, key=lambda other: (
+                other.description.size, self.liveness.span[other][1]))
+            self._save(value)
+            self._forget(value)
+            self._state.saved.add(value)
 
     def _forget(self, value: Value) -> None:
         self._state.saved.discard(value)
@@ -215,6 +245,7 @@ class Naming:
                 value in step.last_uses and self._state.find(value)
                 for value in sources):
             return
+        self._fit_capacity(sources, step.results)
         while missing := [value for value in sources
                           if not self._state.find(value)]:
             self._bring(missing[0], self._hand[missing[0]])

@@ -104,6 +104,9 @@ class Program:
         self._values: dict[Origin, Value] = {}
         self._blocks = {instruction: block for block in self.order
                         for instruction in block.code}
+        # Whether its tiles are those of C++.
+        self.has_objects = any(IMAGE.search(instruction.rest)
+                               for instruction in self._blocks)
         self._steps: dict[Instruction, list[Step]] = {}
         self._selects: set[Instruction] = set()
         self._dropped: set[Instruction] = set()
