@@ -14,9 +14,11 @@ asm statements along every path, so the names hold whatever it does later.
     rules, checks   the warnings
     sizes           the physical shapes that operations demand
     liveness        where each tile is live, and its last uses
-    hands, names    the hand and the position of each, with copies and spills
+    hands           the hand that each goes to
+    model, names    the position of each, by copies and spills where need be
     predicates      those that must be moved become numbers
     homes           the frame's room for spills
+    diagnostics     the source line of an error or a warning
     code, bundles   the new IR, and the header of each operation
 """
 

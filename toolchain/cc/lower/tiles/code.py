@@ -11,8 +11,8 @@ from .diagnostics import Refusal
 from .homes import saved_bytes, share_homes
 from .images import store_region
 from .ir import IMAGE, Block, Instruction, typed
-from .names import (Action, Blank, Copy, Home, Move, Naming, Restore, Run,
-                    Save, needs_blank)
+from .model import Action, Blank, Copy, Home, Move, Restore, Run, Save
+from .names import Naming, needs_blank
 from .program import Region, Step, Value
 from .regions import unsure
 from .statements import MARKER, QUESTIONS, Number, is_statement

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from .calls import CALLS
 from .liveness import Liveness
-from .names import Home
+from .model import Home
 from .program import Value
 
 

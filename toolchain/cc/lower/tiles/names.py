@@ -1,103 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The relative name of every tile, along every path.
 
-The blocks are walked in order, with a model of the hands. A live tile is
-always in a hand, or saved in its home in the frame, or both: one that is about
-to be shifted out is first copied or saved, and one that is needed is restored.
-Each join has a layout, which every edge to it brings about by pushing at most
-a handful of entries, or at worst all 16. So naming cannot fail.
+The blocks are walked in order, with a model of the hands. Each join has a
+layout, which every edge to it brings about by pushing a few entries, or at
+worst all 16. So naming cannot fail.
 """
-
-from typing import Container, Iterable, NamedTuple
 
 from .description import PREDICATE
 from .hands import DEPTH, HANDS, choose_hands
 from .ir import Block
-from .liveness import Liveness, reads, source
-from .program import BLANK, CALL, Step, Value
+from .liveness import Liveness, source
+from .model import Action, Blank, Home, Model, Move, Save, State, empty_hands
+from .program import CALL, Step, Value
 from .regions import unsure
 
 # A pass learns from the one before what the ends of loops bring.
 _PASSES = 3
-# Beyond so many copies, it is cheaper to save a tile.
-_MOST_RENEWALS = 4
 _MOST_CANDIDATES = 3
-# The default TILE_CAPACITY, as a PE sees it when every mask is 1111.
-_CAPACITY = 64 << 10
 
-
-class Home(NamedTuple):
-    """A merge also has an inbox, for when its home is still to be read."""
-    value: Value
-    inbox: bool = False
-
-
-class Run(NamedTuple):
-    step: Step
-    names: list[str]
-    hands: list[str]
-
-
-class Copy(NamedTuple):
-    value: Value
-    name: str
-    hand: str
-
-
-class Save(NamedTuple):
-    value: Value
-    name: str
-    home: Home
-
-
-class Restore(NamedTuple):
-    value: Value
-    hand: str
-
-
-class Move(NamedTuple):
-    start: Home
-    end: Home
-
-
-class Blank(NamedTuple):
-    """A tile that nothing has written, or with no value only a shift."""
-    value: Value | None
-    hand: str
-
-
-Action = Run | Copy | Save | Restore | Move | Blank
-_COSTS = {Run: 0, Blank: 1, Copy: 1, Save: 4, Restore: 4, Move: 6}
-
-# The entries of each hand, from #1.
-_Entries = list[Value | None]
 # Where each tile is on one edge, as a hand and an index; None if only saved.
 _Arrival = dict[Value, tuple[str, int] | None]
-
-
-class _State(NamedTuple):
-    hands: dict[str, _Entries]
-    saved: set[Value]
-
-    def find(self, value: Value) -> tuple[str, int] | None:
-        return next(((hand, entries.index(value))
-                     for hand, entries in self.hands.items()
-                     if value in entries), None)
-
-    def only(self, live: Container[Value]) -> '_State':
-        return _State({hand: [value if value in live else None
-                              for value in entries]
-                       for hand, entries in self.hands.items()},
-                      {value for value in self.saved if value in live})
-
-
-def _empty_hands() -> dict[str, _Entries]:
-    return {hand: [None] * DEPTH for hand in HANDS}
-
-
-def _can_copy(value: Value | None) -> bool:
-    return bool(value and not value.description.is_matrix()
-                and value.description.layout != PREDICATE)
 
 
 def needs_blank(merge: Value) -> bool:
@@ -112,157 +34,33 @@ def _pushes_needed(wanted: dict[int, int | None]) -> int:
                        for index, now in wanted.items()))
 
 
-class Naming:
+class Naming(Model):
     """The actions of each step and each edge, and their cost."""
 
     def __init__(self, liveness: Liveness, hands: dict[Value, str],
                  earlier: 'Naming | None') -> None:
-        self.liveness = liveness
-        self.cost = 0.0
+        super().__init__(liveness, hands,
+                         set(earlier.eager) if earlier else set())
         self.step_code: dict[Step, list[Action]] = {}
         self.edge_code: dict[tuple[Block, Block], list[Action]] = {}
         self.entry_code: dict[Block, list[Action]] = {}
-        # All that has had to be copied or saved.
-        self.moved: set[Value] = set()
-        self._program = liveness.program
-        self._hand = hands
-        # Tiles that are cheaper to save when they are made than later.
-        self._eager: set[Value] = set(earlier._eager) if earlier else set()
         self._expected = earlier._returning if earlier else {}
         self._returning: dict[Block, list[tuple[float, _Arrival]]] = {}
-        self._entries: dict[Block, _State] = {}
-        self._exits: dict[Block, _State] = {}
+        self._entries: dict[Block, State] = {}
+        self._exits: dict[Block, State] = {}
         for block in self._program.order:
             self._name_block(block)
-
-    def _begin(self, state: _State, weight: float) -> list[Action]:
-        self._state = state
-        self._weight = weight
-        self._code: list[Action] = []
-        return self._code
-
-    def _emit(self, action: Action) -> None:
-        self._code.append(action)
-        self.cost += self._weight * _COSTS[type(action)]
-
-    def _name(self, value: Value) -> str:
-        place = self._state.find(value)
-        assert place
-        return f'{place[0]}#{place[1] + 1}'
-
-    def _save(self, value: Value) -> None:
-        if value not in self._state.saved:
-            self._emit(Save(value, self._name(value), Home(value)))
-            self._state.saved.add(value)
-            self.moved.add(value)
-            if self._weight > self.liveness.weight[value.block]:
-                self._eager.add(value)
-
-    def _shift(self, hand: str, value: Value | None) -> None:
-        self._state.hands[hand] = [value, *self._state.hands[hand][:-1]]
-
-    def _push(self, hand: str, action: Copy | Restore | Blank,
-              needed: Container[Value] | None = None) -> None:
-        """What this shifts out is saved first, if it is needed."""
-        leaving = self._state.hands[hand][-1]
-        value = None if isinstance(action, Blank) else action.value
-        if leaving and leaving is not value \
-                and (needed is None or leaving in needed):
-            self._save(leaving)
-        self._emit(action)
-        self._shift(hand, value)
-
-    def _bring(self, value: Value, hand: str,
-               needed: Container[Value] | None = None) -> None:
-        """Make a hand's #1 this tile."""
-        self.moved.add(value)
-        if _can_copy(value) and self._state.find(value) \
-                and self._excess([], [value]) <= 0:
-            self._push(hand, Copy(value, self._name(value), hand), needed)
-        else:
-            self._save(value)
-            self._push(hand, Restore(value, hand), needed)
-
-    def _held(self) -> list[Value]:
-        return [value for entries in self._state.hands.values()
-                for value in entries if value]
-
-    def _excess(self, sources: list[Value], results: list[Value]) -> int:
-        """Of the bytes that a step would keep live, over the capacity.
-
-        In C that is the program's affair. C++ has no masks to save room with,
-        and its header adds tiles that the program does not see.
-        """
-        if not self._program.has_objects:
-            return 0
-        return sum(value.description.size for value in [
-            *{*self._held(), *sources}, *results]) - _CAPACITY
-
-    def _fit_capacity(self, sources: list[Value],
-                      results: list[Value]) -> None:
-        """A tile counts until it is last read, so saving it frees its room."""
-        while self._excess(sources, results) > 0 and (others := [
-                value for value in self._held() if value not in sources
-                and value.description.layout != PREDICATE]):
-            value = max(others, key=lambda other: (
-                other.description.size, self.liveness.span[other][1]))
-            self._save(value)
-            self._forget(value)
-            self._state.saved.add(value)
-
-    def _forget(self, value: Value) -> None:
-        self._state.saved.discard(value)
-        if place := self._state.find(value):
-            self._state.hands[place[0]][place[1]] = None
-
-    def _make_room(self, hand: str, count: int, dying: list[Value]) -> None:
-        """So that results shift out nothing that is still needed."""
-        entries = self._state.hands[hand]
-        blocking = next((n for n, value in enumerate(reversed(entries))
-                         if not value or value in dying), DEPTH)
-        if count == 1 and 0 < blocking <= _MOST_RENEWALS \
-                and all(map(_can_copy, entries[-blocking:])):
-            for value in filter(None, entries[:-blocking - 1:-1]):
-                self._bring(value, hand)
-        for value in filter(None, self._state.hands[hand][-count:]):
-            if value not in dying:
-                self._save(value)
 
     def _call(self, step: Step, block: Block) -> None:
         for entries in self._state.hands.values():
             for value in filter(None, entries):
                 self._save(value)
-        self._state.hands.update(_empty_hands())
+        self._state.hands.update(empty_hands())
         if step.place is block.code[-1]:
             for successor in self._program.abnormal_successors(block):
                 for merge in self._live_merges(successor):
                     if brought := merge.inputs[block]:
                         self._emit(Move(Home(brought), Home(merge, True)))
-
-    def _run(self, step: Step) -> None:
-        sources = reads(step)
-        if step.bundle.operation == 'TFREE' and not all(
-                value in step.last_uses and self._state.find(value)
-                for value in sources):
-            return
-        self._fit_capacity(sources, step.results)
-        while missing := [value for value in sources
-                          if not self._state.find(value)]:
-            self._bring(missing[0], self._hand[missing[0]])
-        hands = [self._hand[value] for value in step.results]
-        for hand in dict.fromkeys(hands):
-            self._make_room(hand, hands.count(hand), step.last_uses)
-        self._emit(Blank(step.results[0], hands[0])
-                   if step.bundle.operation == BLANK
-                   else Run(step, list(map(self._name, sources)), hands))
-        for hand, value in zip(hands, step.results):
-            self._shift(hand, value)
-        self._save_eagerly(value for value in step.results
-                           if value not in step.last_uses)
-
-    def _save_eagerly(self, values: Iterable[Value]) -> None:
-        for value in filter(self._eager.__contains__, values):
-            self._save(value)
 
     def _live_merges(self, block: Block) -> list[Value]:
         return [merge for merge in self._program.merges[block]
@@ -272,7 +70,7 @@ class Naming:
         live = self.liveness.live_in[block]
         before = [edge for edge in block.predecessors if edge in self._exits]
         if block in self._program.abnormal:
-            entry = _State(_empty_hands(), set(live))
+            entry = State(empty_hands(), set(live))
         elif len(block.predecessors) == 1:
             entry = self._exits[before[0]].only(live)
         else:
@@ -323,7 +121,7 @@ class Naming:
         self._returning.setdefault(block, []).append(
             (self.liveness.edge_weight(before, block), arrival))
 
-    def _choose_layout(self, block: Block, before: list[Block]) -> _State:
+    def _choose_layout(self, block: Block, before: list[Block]) -> State:
         """Each tile has the hand that it has on the busiest edge."""
         edges: list[tuple[float, _Arrival]] = [
             *((self.liveness.edge_weight(edge, block),
@@ -337,7 +135,7 @@ class Naming:
             if place := next((arrival[value] for _, arrival in edges
                               if value in arrival), (self._hand[value], 0)):
                 members[place[0]].append((place[1], value))
-        layout = _State(_empty_hands(), set(live))
+        layout = State(empty_hands(), set(live))
         for hand, found in members.items():
             found.sort(key=lambda member: member[0])
             values = [value for _, value in found[:DEPTH]]
@@ -394,7 +192,7 @@ class Naming:
         for value in late:
             self._emit(Move(Home(value, True), Home(value)))
 
-    def _arrange(self, target: _State,
+    def _arrange(self, target: State,
                  sources: dict[Value, Value | None]) -> None:
         pushes: list[tuple[str, Value | None]] = []
         for hand, entries in target.hands.items():
