@@ -234,6 +234,32 @@ def test_tiles_are_objects(pto, options):
         "caught": a + 30 - b}.items()))
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_empty_regions(pto, level):
+    elf = build(pto, """
+        #include "check.hpp"
+        volatile int none;
+
+        int main()
+        {
+            Tile<Location::Vec, float, 4, 8, BLayout::RowMajor, 4, -1> e(none);
+            TileRight<float, 8, 6, -1, 6> right(none);
+            auto x = given<float, 4, 6>(0, 6), y = x;
+            auto column = given<float, 4, 1>(2);
+
+            TLOAD(e, Grid<float>(nullptr));
+            TEXP(e, e);
+            TSTORE(Grid<float>(nullptr), e);
+            TROWSUM(column, e);
+            TINSERT(x, e);
+            TMATMUL_ACC(x, x, e, right);
+            TCONCAT(y, e, x);
+            TROWEXPANDADD(y, y, column);
+            show("y", y);
+        }""", level)
+    check(pto, elf, [("y", A + COLUMN)])
+
+
 def test_four_pes_share_a_product(pto):
     elf = build(pto, """
         #include "check.hpp"

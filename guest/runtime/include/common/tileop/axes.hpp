@@ -44,6 +44,9 @@ PTO__INLINE void reduce(D &d, const A &a)
 
     static_assert(Index || A::code == D::code,
                   "the tiles of this operation must have one type of element");
+    if (!source.has_elements()) {
+        return;
+    }
     run<Operation>(line, source, no_scalars, source);
     if constexpr (std::is_same_v<std::conditional_t<by_row, typename D::Width,
                                                     typename D::Height>,

@@ -20,6 +20,7 @@ template <class V>
 PTO__INLINE auto extracted(const V &value, auto rows, auto columns, long row,
                            long column)
 {
+    check_source(value, rows, columns);
     return make<isa::TEXTRACT, V::code>(rows, columns, Scalars<2>{row, column},
                                         recast<0, V::code>(value));
 }
@@ -88,8 +89,15 @@ PTO__INLINE void TCONCAT(is_tile_data_v auto &d, const is_tile_data_v auto &a,
 {
     using namespace detail;
 
-    assign(d, make_like<isa::TCONCAT>(d, no_scalars, part(a, d.rows, a.columns),
-                                      part(b, d.rows, b.columns)));
+    if (a.columns.count && b.columns.count) {
+        assign(d, make_like<isa::TCONCAT>(d, no_scalars,
+                                          part(a, d.rows, a.columns),
+                                          part(b, d.rows, b.columns)));
+    } else if (a.columns.count) {
+        assign(d, extracted(a, d.rows, d.columns, 0, 0));
+    } else {
+        assign(d, extracted(b, d.rows, d.columns, 0, 0));
+    }
 }
 
 template <is_tile_data_v D>

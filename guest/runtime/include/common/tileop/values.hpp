@@ -248,6 +248,14 @@ PTO__INLINE decltype(auto) recast(const V &value)
     }
 }
 
+/* TEXTRACT traps if its source is too small, but is skipped if it is empty. */
+PTO__INLINE void check_source(const auto &value, auto rows, auto columns)
+{
+    if (rows.count > 0 && columns.count > 0 && !value.has_elements()) {
+        __builtin_trap();
+    }
+}
+
 /*
  * The top left of a tile, in a layout. This and its like may return their
  * argument, so a temporary must not be given where the result outlives it.
@@ -263,10 +271,11 @@ PTO__INLINE decltype(auto) part(const V &value, Rows rows, Columns columns)
                   std::is_same_v<typename V::Width, Columns>) {
         return recast<Layout, V::code>(value);
     } else {
-        auto found = recast<Layout, V::code>(make<isa::View, V::code>(
+        check_source(value, rows, columns);
+        auto kept = recast<Layout, V::code>(make<isa::View, V::code>(
             rows, columns, Scalars<2>{}, recast<0, V::code>(value)));
 
-        return found;
+        return kept;
     }
 }
 
