@@ -76,7 +76,8 @@ foreach archive, groups : cxx_sources
       objects += custom_target(
         output: fs.name(name) + '.o', depfile: fs.name(name) + '.d',
         command: [pto_cc, '-O2', '-w', '-DNDEBUG', '-nostdinc++',
-                  '-ffunction-sections', '-fdata-sections', group[1],
+                  '-ffunction-sections', '-fdata-sections', '-mcmodel=medany',
+                  group[1],
                   '-ffile-prefix-map=' + meson.project_source_root() + '=pto',
                   '-ffile-prefix-map=' + meson.project_build_root() + '=pto',
                   '-MMD', '-MF', '@DEPFILE@', '-c', '-o', '@OUTPUT@',
