@@ -76,21 +76,67 @@ static int step(long double exact, long double rounded)
            (mode == FE_DOWNWARD && rounded > exact);
 }
 
+/*
+ * Most numbers are a few digits around a point. Those and the power of ten are
+ * exact, so their quotient is the answer, with no need of long doubles.
+ */
+static bool scan_short(const Char *text, Char **end, int max_digits,
+                       double *digits, double *scale)
+{
+    bool negative, has_point = false;
+    long number = 0, power = 1;
+    int count = 0;
+
+    text = after_spaces(text);
+    negative = *text == '-';
+    for (text += negative;; text++) {
+        if (*text == '.' && !has_point) {
+            has_point = true;
+        } else if (*text >= '0' && *text <= '9' && count++ < max_digits) {
+            number = 10 * number + (*text - '0');
+            power *= has_point ? 10 : 1;
+        } else {
+            break;
+        }
+    }
+    if (!count || count > max_digits || (*text | 0x20) == 'e' ||
+        (*text | 0x20) == 'x') {
+        return false;
+    }
+    if (end) {
+        *end = (Char *)text;
+    }
+    *digits = negative ? -(double)number : number;
+    *scale = power;
+    return true;
+}
+
 REPLACEABLE float NAME(, tof)(const Char *text, Char **end)
 {
-    /* In the other modes the scanner may step twice for a float. */
-    long double value = scan(text, end,
-                             fegetround() == FE_TONEAREST ? FLOAT : DOUBLE);
-    int direction = step(value, (float)value);
+    double digits, scale;
+    long double value;
+    int direction;
 
+    if (scan_short(text, end, FLT_DIG + 1, &digits, &scale)) {
+        return (float)digits / (float)scale;
+    }
+    /* In the other modes the scanner may step twice for a float. */
+    value = scan(text, end, fegetround() == FE_TONEAREST ? FLOAT : DOUBLE);
+    direction = step(value, (float)value);
     return direction ? nextafterf(value, direction * INFINITY) : value;
 }
 
 REPLACEABLE double NAME(, tod)(const Char *text, Char **end)
 {
-    long double value = scan(text, end, DOUBLE);
-    int direction = step(value, (double)value);
+    double digits, scale;
+    long double value;
+    int direction;
 
+    if (scan_short(text, end, DBL_DIG, &digits, &scale)) {
+        return digits / scale;
+    }
+    value = scan(text, end, DOUBLE);
+    direction = step(value, (double)value);
     return direction ? nextafter(value, direction * INFINITY) : value;
 }
 

@@ -73,6 +73,11 @@ static void scan_and_print(void)
     printf(" %.60s\n", text);
     printf("printf %g %.17g %.3f %.0e %#.8g\n", single, twice, twice, twice,
            twice);
+#ifdef __pto__ /* where the mode has no say */
+    fesetround(FE_UPWARD);
+#endif
+    printf("printf %.3f %.20e\n", twice, twice);
+    fesetround(FE_TONEAREST);
     printf("printf %.36Lg %Le\n", quad, quad);
     swprintf(wide, 200, L"%.17g %.36Lg", twice, quad);
     printf("wprintf %ls\n", wide);

@@ -42,7 +42,7 @@ def test_options_of_ordinary_builds(pto):
     text = """
         #include <stdio.h>
         int main(void) { char b[8]; return sprintf(b, "%d", ONE + TWO); }"""
-    options = """-g -O2 -ffile-prefix-map=/a=. -fstack-protector-strong -Wformat
+    options = """-g -O2 -ffile-prefix-map=/a=. -fstack-protector-strong
         -fstack-clash-protection -Werror=format-security -Wdate-time -pipe
         -D_FORTIFY_SOURCE=2 -Wl,-z,relro -z now -fno-strict-aliasing -fwrapv
         -fvisibility=hidden -fno-common -fno-omit-frame-pointer -flto=auto -lm
@@ -50,7 +50,7 @@ def test_options_of_ordinary_builds(pto):
         -fno-semantic-interposition -Wl,--as-needed,-O1,--no-undefined -ggdb3
         -Wa,--noexecstack --param=ssp-buffer-size=4 -fno-openmp --std=c11
         -Wp,-DONE=40,-MMD,deps -Xpreprocessor -DTWO=60 -Wl,--build-id
-        """.split()
+        -Wformat""".split()
     assert pto.run(pto.compile(text, *options)).returncode == 3
     assert "program0.c" in (pto.directory / "deps").read_text()
 
