@@ -51,6 +51,17 @@ def _replace_keyword(ir: str, pattern: str, new: str) -> str:
     return re.sub(pattern, replace, ir)
 
 
+def _with_labels_ahead(ir: str) -> str:
+    """LLVM cannot read back a label's address that follows its function."""
+    for name in dict.fromkeys(re.findall(r'blockaddress\((@[^,\n]+), %', ir)):
+        heading = re.search(rf'\ndefine [^@\n]*{re.escape(name)}\(', ir)
+        if heading:
+            start, end = heading.start(), ir.index('\n}', heading.end()) + 2
+            if ir.find(f'blockaddress({name},', end) > 0:
+                ir = ir[:start] + ir[end:] + ir[start:end]
+    return ir
+
+
 class CodeGenerator(Clang):
     def __init__(self, options: Sequence[str]) -> None:
         # The lowering takes a call to change all that the ABI lets it. Only
@@ -65,7 +76,8 @@ class CodeGenerator(Clang):
         The optimizer gives static functions a convention that passes further
         arguments in t2 to t6, and has no option against that.
         """
-        text = _replace_keyword(optimized_ir, 'fastcc(?<= fastcc) ', '')
+        text = _replace_keyword(_with_labels_ahead(optimized_ir),
+                                'fastcc(?<= fastcc) ', '')
         # A program is static, whatever model an attribute asks for.
         text = _replace_keyword(
             text, r'thread_local(?<= thread_local)(\(\w+\))? ',

@@ -32,8 +32,9 @@ WANTED = re.compile(r"-(?:std=\w+|DSIGNAL_SUPPRESS|f(?:gnu89-inline|wrapv|pic"
 PEER = ["clang-19", "--target=riscv64-linux-gnu", "-static",
         "-ffp-contract=off"]
 
-# What the compiler or the machine says, and of which programs.
+# What the compiler says, and of which programs.
 REFUSED = {
+    "'sys/mman.h' file not found": "loop-2f loop-2g",   # there is no mmap()
 }
 
 

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include <limits.h>
+#include <math.h>
 #include "expect.h"
+
+#define CMPLX(x, y) __builtin_complex((double)(x), (double)(y))
 
 typedef _BitInt(65) Narrow;
 typedef unsigned _BitInt(100) Wide;
@@ -32,6 +35,11 @@ NOINLINE double total(struct Packed *p)
     return p->value + p->bits + p->real;
 }
 
+NOINLINE _Complex double quotient(double a, double b, double c, double d)
+{
+    return CMPLX(a, b) / CMPLX(c, d);
+}
+
 /* li 1, ->a0 in a RET block, whose constant is then changed. */
 static unsigned short code[] = { 0x3800, 0x1056, 0 };
 
@@ -46,6 +54,14 @@ int main(void)
     EXPECT((unsigned long)single == ULONG_MAX && !(unsigned long)fraction);
     EXPECT((int)single == INT_MAX && (long)-single == LONG_MIN);
     EXPECT((short)big == SHRT_MAX && (int)fraction == -2);
+
+    EXPECT(quotient(5, 5, 1, 2) == CMPLX(3, -1));
+    EXPECT(quotient(0x1p1023, 0x1p1023, 1, 1) == 0x1p1023);
+    EXPECT(quotient(0x1p1000, 0, 0x1p500, 0x1p-900) ==
+           CMPLX(0x1p500, -0x1p-900));
+    EXPECT(quotient(1, -1, 0, 0) == CMPLX(INFINITY, -INFINITY));
+    EXPECT(quotient(INFINITY, NAN, 1, 1) == CMPLX(INFINITY, -INFINITY));
+    EXPECT(quotient(1, 1, INFINITY, NAN) == 0);
 
     EXPECT(total(&packed[1]) == -9 && packed[1].value == -10);
 
