@@ -8,6 +8,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include "qapi/error.h"
+#include "qemu/thread.h"
 #include "observe/debug-info.h"
 
 /* Deeper than any compiler nests its scopes. */
@@ -26,7 +27,13 @@ typedef struct Image {
 } Image;
 
 static GSList *images;
-G_LOCK_DEFINE_STATIC(libdw);
+/* Not GLib's lock, which ThreadSanitizer cannot see. */
+static QemuMutex libdw_lock;
+
+static void __attribute__((constructor)) init_lock(void)
+{
+    qemu_mutex_init(&libdw_lock);
+}
 
 void pto_debug_info_add(const char *path)
 {
@@ -236,12 +243,12 @@ unsigned pto_source_lines(uint64_t address,
     unsigned count = 1;
 
     lines[0] = (PTOSourceLine) { };
-    G_LOCK(libdw);
+    qemu_mutex_lock(&libdw_lock);
     image = opened_image(address);
     if (image && image->dwarf && find_unit(image->dwarf, address, &unit)) {
         count = find_lines(&unit, address, lines);
     }
-    G_UNLOCK(libdw);
+    qemu_mutex_unlock(&libdw_lock);
     return count;
 }
 
@@ -316,7 +323,7 @@ bool pto_frame_rule(uint64_t address, PTOFrameRule *rule)
     const Image *image;
     bool found = false;
 
-    G_LOCK(libdw);
+    qemu_mutex_lock(&libdw_lock);
     image = opened_image(address);
     for (unsigned n = 0; image && !found && n < ARRAY_SIZE(image->frames);
          n++) {
@@ -325,6 +332,6 @@ bool pto_frame_rule(uint64_t address, PTOFrameRule *rule)
         found = !dwarf_cfi_addrframe(image->frames[n], address, &frame) &&
                 read_rule(frame, rule);
     }
-    G_UNLOCK(libdw);
+    qemu_mutex_unlock(&libdw_lock);
     return found;
 }
