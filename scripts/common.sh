@@ -32,15 +32,13 @@ case ${1:-} in
     ;;
 esac
 
-# The option --sanitize=KIND, for the scripts that take it first. Each kind
-# has a build directory of its own.
+# The option --sanitize=KIND, for the scripts that take it first.
 # shellcheck disable=SC2034
 take_sanitize_option() {
-    sanitize=none build=build
+    sanitize=none
     case ${1:-} in
-    --sanitize=none) ;;
-    --sanitize=address | --sanitize=thread)
-        sanitize=${1#*=} build=build-${1#*=}
+    --sanitize=none | --sanitize=address | --sanitize=thread)
+        sanitize=${1#*=}
         ;;
     --sanitize*) bad_usage ;;
     *) return 1 ;;

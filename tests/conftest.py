@@ -2,6 +2,7 @@
 """Options and fixtures for all tests."""
 
 import itertools
+import os
 import time
 from pathlib import Path
 
@@ -20,6 +21,27 @@ def pytest_addoption(parser):
                      help="at how many levels each of GCC's tests runs")
     parser.addoption("--fuzz-seconds", type=float, default=0,
                      help="how long each fuzzing test goes on to new seeds")
+    parser.addoption("--sanitize", choices=["none", "address", "thread"],
+                     default="none", help="what the emulator was built with")
+
+
+def pytest_configure(config):
+    kind = config.getoption("--sanitize")
+    if kind == "none":
+        return
+    # A sanitizer's status must differ from the 1 that many tests expect.
+    # scripts/test also counts the logs, as no test may be there to notice.
+    log = config.getoption("--build-dir").resolve() / "tests/sanitizer"
+    reporting = f'halt_on_error=1:exitcode=99:log_path="{log}"'
+    suppressions = f'suppressions="{PROJECT}/tests/suppressions'
+    os.environ.update(
+        ASAN_OPTIONS=f"{reporting}:detect_leaks={int(kind == 'address')}",
+        LSAN_OPTIONS=f'{os.environ.get("LSAN_OPTIONS", "")}:'
+                     f'print_suppressions=0:{suppressions}.lsan"',
+        UBSAN_OPTIONS=f"{reporting}:print_stacktrace=1",
+        TSAN_OPTIONS=f'{reporting}:detect_deadlocks=0:{suppressions}.tsan"',
+        # GLib's own allocator would hide leaks, and pass memory unseen.
+        G_SLICE="always-malloc")
 
 
 @pytest.fixture(scope="session")

@@ -5,9 +5,10 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from functools import cached_property
 
-from . import PATIENCE
+from . import PATIENCE, seeking_leaks
 from .gdb import Gdb
 from .qmp import Qmp
 
@@ -104,6 +105,10 @@ class Machine:
         return self.process.wait(PATIENCE)
 
     def close(self):
+        if seeking_leaks():
+            self.process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self.wait()
         self.process.kill()
         self.process.wait()
         print(self.stderr, end="")

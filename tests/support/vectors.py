@@ -8,7 +8,7 @@ import subprocess
 import sys
 from functools import cache
 
-from . import PROJECT
+from . import PATIENCE, PROJECT, seeking_leaks
 
 DIRECTORY = PROJECT / "tests/conformance"
 FAMILIES = sorted(path.name.partition(".")[0]
@@ -23,9 +23,16 @@ def read_vectors(family):
 
 def check_vectors(pto, family, *options):
     """Every vector of a family passes with these options of the emulator."""
+    # The runner kills what it started. If that is flock, the emulator gets a
+    # SIGTERM instead, and holds the lock until it has looked for leaks.
+    lock = str(pto.directory / "running")
+    gently = ["flock", "--shared", lock, "setpriv", "--pdeathsig", "TERM"]
+    wrapper = gently if seeking_leaks() else []
     result = subprocess.run(
         [sys.executable, DIRECTORY / "run-vectors",
-         "--qemu", shlex.join([str(pto.qemu), *options]),
+         "--qemu", shlex.join([*wrapper, str(pto.qemu), *options]),
          DIRECTORY / f"{family}.jsonl.xz"],
         capture_output=True, text=True)
+    if wrapper:
+        subprocess.check_call(["flock", lock, "true"], timeout=PATIENCE)
     assert result.returncode == 0, result.stdout + result.stderr
