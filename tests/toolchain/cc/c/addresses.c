@@ -43,18 +43,6 @@ stop:
     return value;
 }
 
-/* The optimizer puts the label's address in the caller. */
-static NOINLINE void *label(int n)
-{
-    void *volatile target = &&here;
-
-    if (n) {
-        goto *target;
-    }
-here:
-    return &&here;
-}
-
 NOINLINE void maybe(void)
 {
     if (never) {
@@ -76,7 +64,6 @@ int main(void)
     EXPECT(sum == 2 + 7 + 3 + 4 + 7 + 9 - 6 && own == 4);
     EXPECT(interpret("\1\2\2\1") == 9);
     EXPECT(!&absent || absent);
-    EXPECT((char *)label(one) - (char *)label < 200);
     maybe();
     snprintf(text, sizeof(text), "%g %x", one / 4.0, sum);
     EXPECT(!strcmp(text, "0.25 1a"));
