@@ -171,7 +171,9 @@ class _Driver:
         options = self.options
         line = list(options.link)
         if 'start' not in options.omitted:
-            line.insert(0, os.path.join(self.sysroot(), 'lib', 'crt0.o'))
+            # main's caller is in libc, after an archive that may hold it.
+            line[:0] = [os.path.join(self.sysroot(), 'lib', 'crt0.o'),
+                        '--undefined=main']
         line += cxx.link_options(
             options.is_cxx and 'c++' not in options.omitted,
             'c' not in options.omitted)
