@@ -12,6 +12,7 @@
 #include "observe/report.h"
 #include "system/debug.h"
 #include "system/shutdown.h"
+#include "system/cpus.h"
 #include "system/reset.h"
 #include "system/runstate.h"
 
@@ -29,6 +30,10 @@ bool pto_machine_is_ending(void)
 void pto_note_ending(void)
 {
     qatomic_set(&ending, pto_machine_is_ending());
+    /* Under record, the main loop would wait for a PE that spins from here. */
+    if (ending) {
+        cpu_stop_current();
+    }
 }
 
 void pto_end_machine(int status)
