@@ -9,7 +9,7 @@ from ..host import ToolError
 from ..source import with_response_files
 
 USAGE = '''\
-Usage: pto-cc [OPTION]... FILE...
+Usage: %s [OPTION]... FILE...
 
 Compile C (.c, .i), C++ (.cpp, .cc, .cxx) and assembly (.s, and .S after the
 preprocessor), then link them with objects and archives into an executable for

@@ -19,8 +19,6 @@ _FIXED = {
     '-print-multi-os-directory': '.',
     '-print-multi-lib': '.;',
     '-print-multiarch': '',
-    '-h': USAGE.rstrip(),
-    '-help': USAGE.rstrip(),
 }
 
 
@@ -49,6 +47,8 @@ def answer(query: str, sysroot: Callable[[], str], has_target: bool) -> str:
     tools = os.path.dirname(os.path.abspath(sys.argv[0]))
     if name in _FIXED:
         return _FIXED[name]
+    if name in ('-h', '-help'):
+        return USAGE.rstrip() % os.path.basename(sys.argv[0])
     if name == '-version':
         return version(has_target)
     if name in ('-dumpversion', '-dumpfullversion'):
