@@ -190,7 +190,12 @@ void pto_restore_state_to_opc(CPUState *cs, const TranslationBlock *tb,
         }
     }
     if (FIELD_EX64(data[1], UNWIND, OPENED_HERE)) {
-        block->bpc = env->pc - FIELD_EX64(data[1], UNWIND, FROM_START);
+        uint64_t bpc = env->pc - FIELD_EX64(data[1], UNWIND, FROM_START);
+
+        /* A bundle has stored it, and a collective's last PE may read it. */
+        if (block->bpc != bpc) {
+            block->bpc = bpc;
+        }
         if (FIELD_EX32(block->state, STATE, FIXED_TARGET)) {
             block->bpcn = data[2];
         }
