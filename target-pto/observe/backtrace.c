@@ -102,7 +102,9 @@ static void append_walk(GString *text, CPUPTOState *env,
     pto_walk_begin(&walk, env, position);
     do {
         list_frame(list, &walk.frame);
-        more = pto_walk_next(&walk);
+        /* As in GDB, the library's start-up is left out. */
+        more = strcmp(pto_symbol_name(walk.frame.site), "main") &&
+               pto_walk_next(&walk);
     } while (more && list->len < MAX_FRAMES);
 
     outer = list->len - (more ? 0 : MIN(list->len, OUTER_LINES));

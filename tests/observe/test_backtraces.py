@@ -33,13 +33,11 @@ def report(pto, program, *options):
 
 
 def frames(text):
-    """The backtrace, as far as main, without addresses and file names."""
+    """The backtrace, without addresses and file names."""
     found = re.findall(
         r"(?m)^ +(?:#\d+ +0x\w+ in (.*)|(reached.*|handling.*))", text)
-    lines = [re.sub(r" at \S+:|\+0x\w+", lambda m: ":" * (m[0][0] == " "),
-                    frame or link) for frame, link in found]
-    ends = [n + 1 for n, line in enumerate(lines) if line.startswith("main")]
-    return lines[:ends[0]] if ends else lines
+    return [re.sub(r" at \S+:|\+0x\w+", lambda m: ":" * (m[0][0] == " "),
+                   frame or link) for frame, link in found]
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
@@ -47,7 +45,7 @@ def test_lines_and_inlined_calls(pto, level):
     text = report(pto, pto.compile(NESTED, "-g", level))
     assert frames(text) == ["peek:3 (inlined)", "probe:8", "main:12"]
     assert " in probe at program0.c:8\n" in text
-    assert " in _start" in text.splitlines()[-1]
+    assert " in main at " in text.splitlines()[-1]
 
 
 def test_functions_without_debug_information(pto):

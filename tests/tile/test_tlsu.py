@@ -221,9 +221,11 @@ def test_a_watchpoint_stops_before_any_effect(pto, kind, access):
 def test_a_stride_in_elements_draws_a_warning(pto):
     out = tiles.run(pto, [load("t", GM, stride, shape=(4, 8), type="FP32")
                           for stride in (32, 0, -32, 8)])
-    assert out.stderr == (
+    warning, frame = out.stderr.splitlines()
+    assert warning == (
         "PE0: TLOAD: a stride of 8 bytes is shorter than a row of 8 FP32 "
-        "elements, 32 bytes; strides count bytes, not elements\n")
+        "elements, 32 bytes; strides count bytes, not elements")
+    assert " in _start at " in frame
 
 
 @pytest.mark.parametrize("mask, pes, warnings", [
