@@ -8,6 +8,7 @@ import gdb
 
 from . import (code, emulator, registers, stepping, symbols, tiles, traps,
                unwinder)
+from ..host import ROOT
 from .launcher import Settings
 
 
@@ -20,6 +21,9 @@ def install(settings: Settings) -> None:
     """Loads the program too, whose machine GDB does not know."""
     gdb.execute('set architecture riscv:rv64', to_string=True)
     gdb.execute('set osabi none')
+    # The C library names its sources by no folder of any machine.
+    runtime = 'guest/runtime'
+    gdb.execute(f'set substitute-path pto/{runtime} "{ROOT}/{runtime}"')
     gdb.events.new_thread.connect(_name_thread)
     guest = code.Code(settings.library)
     code.install(guest)

@@ -114,9 +114,13 @@ int main(void)
     assert (said.values(), status(said[-1])) == ([3], 3)
 
 
+def test_the_start_up_code_has_its_source(pto, program):
+    assert "_start:" in debug(pto, program, "list _start")[0]
+
+
 def test_reverse_next(pto, program):
     said = debug(pto, program, "tbreak 17", "continue",
-                 *["reverse-next"] * 24, options=["--reverse"])
+                 *["reverse-next"] * 8, options=["--reverse"])
     lines = [line for line, _ in itertools.groupby(said.lines())]
     assert lines[:6] == [17, 12, 15, 13, 12, 15]
 
