@@ -44,6 +44,13 @@ def pytest_configure(config):
         G_SLICE="always-malloc")
 
 
+@pytest.fixture
+def qemu_leaks(monkeypatch):
+    """The suppressions for them need whole stacks, which are slow to take."""
+    monkeypatch.setenv("LSAN_OPTIONS", os.environ.get("LSAN_OPTIONS", "")
+                       + ":fast_unwind_on_malloc=0")
+
+
 @pytest.fixture(scope="session")
 def build_dir(request):
     return request.config.getoption("--build-dir").resolve()

@@ -21,15 +21,15 @@ def read_vectors(family):
         return [json.loads(line) for line in lines]
 
 
-def check_vectors(pto, family, *options):
-    """Every vector of a family passes with these options of the emulator."""
+def check_vectors(pto, family, *options, named=""):
+    """A family's vectors pass with these options of the emulator."""
     # The runner kills what it started. If that is flock, the emulator gets a
     # SIGTERM instead, and holds the lock until it has looked for leaks.
     lock = str(pto.directory / "running")
     gently = ["flock", "--shared", lock, "setpriv", "--pdeathsig", "TERM"]
     wrapper = gently if seeking_leaks() else []
     result = subprocess.run(
-        [sys.executable, DIRECTORY / "run-vectors",
+        [sys.executable, DIRECTORY / "run-vectors", "-k", named,
          "--qemu", shlex.join([*wrapper, str(pto.qemu), *options]),
          DIRECTORY / f"{family}.jsonl.xz"],
         capture_output=True, text=True)

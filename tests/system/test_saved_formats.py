@@ -197,7 +197,7 @@ def finish_each_state(pto, path):
         assert output == wanted_output and rules <= wanted_rules, name
 
 
-def test_a_new_tour(pto):
+def test_a_new_tour(pto, qemu_leaks):
     finish_each_state(pto, record_tour(pto))
 
 

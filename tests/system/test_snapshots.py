@@ -2,7 +2,6 @@
 """Saved state: whole, versioned, and never trusted."""
 
 import lzma
-import os
 import random
 import subprocess
 import time
@@ -144,10 +143,7 @@ def test_waiting_pes_migrate(pto, tmp_path):
     finish_waiting(load(pto, tmp_path / "state", *WAITING_MACHINE))
 
 
-def test_loadvm_goes_back(pto, tmp_path, monkeypatch):
-    # QEMU leaks here, and the suppressions need whole stacks.
-    monkeypatch.setenv("LSAN_OPTIONS", os.environ.get("LSAN_OPTIONS", "")
-                       + ":fast_unwind_on_malloc=0")
+def test_loadvm_goes_back(pto, tmp_path, qemu_leaks):
     subprocess.run(["qemu-img", "create", "-q", "-f", "qcow2",
                     tmp_path / "states.qcow2", "1M"], check=True)
     machine = start_waiting(pto, "-no-shutdown",

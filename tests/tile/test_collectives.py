@@ -23,6 +23,9 @@ MEET = load("S0", GM, 16, **TILE) + "C.BSTOP\n"
 LEAVE = host_call(EXIT, 0)
 ENTER = "C.BSTART.SYS; mov a0, ->s0; ssrset zero, ECONFIG\n"
 SLEEP = "C.BSTART.SYS; bwi zero\n"
+COLLECTIVE_VECTORS = ["all-reduce", "bad-address", "broadcast", "capacity",
+                      "gmov", "matrix", "mismatch", "partial", "retry",
+                      "several", "shared"]
 
 # Each PE adds 1 to its quarter for ever. vCPU 0 prints a dot now and then.
 BUSY = f"""{ENTER}
@@ -49,13 +52,16 @@ def test_the_pe_array_vectors_on_one_thread(pto, scheduler):
     check_vectors(pto, "pe_array", *SCHEDULERS[scheduler])
 
 
-def test_fuzz_the_pe_array_vectors_on_a_loaded_host(pto, seeds):
+def test_fuzz_the_pe_array_vectors_on_a_loaded_host(pto, seeds, request):
+    # ThreadSanitizer cannot see what orders a guest's own accesses.
+    sees_races = request.config.getoption("--sanitize") == "thread"
     for _ in os.sched_getaffinity(0):
         hog = subprocess.Popen([sys.executable, "-c", "while True: pass"])
         pto.callback(hog.wait)
         pto.callback(hog.kill)
     for _ in seeds(2):
-        check_vectors(pto, "pe_array", *SCHEDULERS["mttcg"])
+        for named in COLLECTIVE_VECTORS if sees_races else [""]:
+            check_vectors(pto, "pe_array", *SCHEDULERS["mttcg"], named=named)
 
 
 @each_scheduler
