@@ -24,6 +24,7 @@
 #include "host/exit.h"
 #include "host/hostcall.h"
 #include "host/wait.h"
+#include "system/deadlock.h"
 #include "system/shutdown.h"
 
 REG32(DATA, 0)
@@ -72,6 +73,9 @@ static gboolean stdin_readable(int fd, GIOCondition condition, void *opaque)
     s->stdin_watch = 0;
     s->input_closed = !console_has_input(s);
     qemu_set_irq(s->irq, s->interrupt_enabled && !s->input_closed);
+    if (s->input_closed) {
+        pto_device_fell_silent();
+    }
     return G_SOURCE_REMOVE;
 }
 

@@ -9,9 +9,11 @@
 #include "qemu/main-loop.h"
 #include "cpu.h"
 #include "system/deadlock.h"
+#include "system/debug.h"
 #include "system/interrupt.h"
 #include "system/shutdown.h"
 #include "observe/backtrace.h"
+#include "observe/report.h"
 #include "observe/symbols.h"
 #include "tile/inspect.h"
 
@@ -86,7 +88,8 @@ static const char *find_deadlock(void)
             return NULL;
         }
     }
-    text = text ? g_string_truncate(text, 0) : g_string_new(NULL);
+    text = text ?: g_string_new(NULL);
+    g_string_assign(text, "deadlock: every PE waits, and nothing can wake one");
     CPU_FOREACH(cs) {
         describe_wait(text, cs);
     }
@@ -126,19 +129,42 @@ static void report_if_deadlocked(CPUPTOState *env)
     if (reached_stop()) {
         pto_end_machine(EXIT_SUCCESS);
     } else {
-        pto_stop_machine(env, 0, "deadlock: every PE waits, and nothing can "
-                         "wake one%s", report);
+        pto_stop_machine(env, 0, "%s", report);
     }
+}
+
+/* A PE on its own may sleep for ever, as firmware does when it is done. */
+static bool may_sleep_for_ever(void)
+{
+    return !CPU_NEXT(first_cpu) && !pto_must_exit;
 }
 
 void pto_check_deadlock(CPUPTOState *env)
 {
-    /* A PE on its own may sleep for ever, as firmware does when it is done. */
-    if (!CPU_NEXT(first_cpu) && !pto_must_exit) {
+    if (may_sleep_for_ever()) {
         return;
     }
     smp_mb(); /* between our store of env->wait and the loads; pairs with itself */
     if (all_asleep()) {
         report_if_deadlocked(env);
+    }
+}
+
+static void check_sleepers(CPUState *cs, run_on_cpu_data unused)
+{
+    const char *report = find_deadlock();
+
+    if (report) {
+        pto_report(cpu_env(cs), report);
+        if (!pto_debug_pause_if_attached(cs)) {
+            pto_end_machine(EXIT_FAILURE);
+        }
+    }
+}
+
+void pto_device_fell_silent(void)
+{
+    if (!may_sleep_for_ever()) {
+        async_run_on_cpu(first_cpu, check_sleepers, RUN_ON_CPU_NULL);
     }
 }

@@ -13,6 +13,9 @@ void pto_deadlock_init(bool (*may_interrupt)(void *opaque), void *opaque);
 /* For a PE that has halted and is about to leave the CPU loop. */
 void pto_check_deadlock(CPUPTOState *env);
 
+/* A device that may have been the sleepers' last hope will not interrupt. */
+void pto_device_fell_silent(void);
+
 /* Whether it is a deadlock too if the only PE sleeps for ever. */
 extern bool pto_must_exit;
 

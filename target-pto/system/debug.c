@@ -140,6 +140,16 @@ static bool is_attached(void)
                                 NULL);
 }
 
+bool pto_debug_pause_if_attached(CPUState *cs)
+{
+    if (!is_attached()) {
+        return false;
+    }
+    gdb_set_stop_cpu(cs);
+    vm_stop(RUN_STATE_PAUSED);
+    return true;
+}
+
 void pto_debug_stop_if_attached(CPUState *cs)
 {
     if (!is_attached()) {
@@ -147,8 +157,7 @@ void pto_debug_stop_if_attached(CPUState *cs)
     }
     if (cs->singlestep_enabled) {
         /* GDB would take SIGTRAP for the end of the step, and step again. */
-        gdb_set_stop_cpu(cs);
-        vm_stop(RUN_STATE_PAUSED);
+        pto_debug_pause_if_attached(cs);
         cs->exception_index = EXCP_INTERRUPT;
     } else {
         cs->exception_index = EXCP_DEBUG;

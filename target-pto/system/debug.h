@@ -17,6 +17,9 @@ bool pto_debug_steps_alone(CPUState *cs);
 /* For a PE that sleeps: a step holds back the timers that could wake it. */
 void pto_debug_let_time_pass(CPUState *cs);
 
+/* Returns whether one is. The caller holds the BQL. */
+bool pto_debug_pause_if_attached(CPUState *cs);
+
 /* Does not return if a debugger is attached. env is up to date. */
 void pto_debug_stop_if_attached(CPUState *cs);
 

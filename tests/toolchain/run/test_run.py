@@ -7,6 +7,7 @@ import re
 import signal
 import socket
 import subprocess
+import time
 import tty
 
 import pytest
@@ -120,6 +121,15 @@ def test_the_consoles_interrupt(start):
     assert process.stdout.readline() == b"ready\n"
     process.communicate(b"A", PATIENCE)
     assert process.returncode == ord("A")
+
+
+@pytest.mark.parametrize("pause", [0, 0.3])
+def test_input_ends_while_its_interrupt_is_awaited(start, pause):
+    process = start("interrupt")
+    assert process.stdout.readline() == b"ready\n"
+    time.sleep(pause)
+    _, errors = process.communicate(b"", PATIENCE)
+    assert process.returncode == 1 and b"deadlock" in errors
 
 
 def test_a_terminal_is_edited_by_the_host_alone(run):
