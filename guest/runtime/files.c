@@ -3,6 +3,7 @@
  * newlib's calls on descriptors, as calls to the host
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,33 @@ long __pto_call(long number, long a0, long a1, long a2, long a3)
 REPLACEABLE int _close(int fd)
 {
     return __pto_call(PTO_HOST_CLOSE, fd, 0, 0, 0);
+}
+
+REPLACEABLE int dup(int fd)
+{
+    return __pto_call(PTO_HOST_DUP, fd, 0, 0, 0);
+}
+
+REPLACEABLE int dup2(int fd, int to)
+{
+    struct stat unused;
+
+    return fd == to ? fstat(fd, &unused) ?: to
+                    : __pto_call(PTO_HOST_DUP3, fd, to, 0, 0);
+}
+
+REPLACEABLE int pipe2(int ends[2], int flags)
+{
+    if (flags & ~(O_NONBLOCK | O_CLOEXEC)) {
+        return __pto_fail(EINVAL);
+    }
+    return __pto_call(PTO_HOST_PIPE2, (long)ends,
+                      flags & O_NONBLOCK ? PTO_HOST_O_NONBLOCK : 0, 0, 0);
+}
+
+REPLACEABLE int pipe(int ends[2])
+{
+    return pipe2(ends, 0);
 }
 
 REPLACEABLE off_t _lseek(int fd, off_t offset, int whence)

@@ -53,7 +53,7 @@ static bool block_migration(void)
 static void unblock_migration_if_idle(void)
 {
     for (int fd = 0; fd < MAX_FILES; fd++) {
-        if (files[fd].open && !files[fd].standard) {
+        if (files[fd].open && !files[fd].from_reset) {
             return;
         }
     }
@@ -87,16 +87,40 @@ static bool is_fifo(int directory, const char *path)
            S_ISFIFO(st.st_mode);
 }
 
-int pto_file_open(int directory, const char *path, int host_flags, mode_t mode)
+/* MAX_FILES or more, if there is none. */
+static int first_free(int fd)
 {
-    bool nonblocking = host_flags & O_NONBLOCK;
-    int fd = 0;
-    int opened;
-
     while (pto_is_console(fd) || pto_file(fd)) {
         fd++;
     }
-    if (fd == MAX_FILES) {
+    return fd;
+}
+
+static PTOFile own_file(int host_fd, bool nonblocking)
+{
+    return (PTOFile) { pto_stream_new(host_fd, false), .open = true,
+                       .nonblocking = nonblocking };
+}
+
+static int release(int fd)
+{
+    if (!pto_file(fd)) {
+        return -EBADF;
+    }
+    files[fd].open = false;
+    if (files[fd].stream.may_block) {
+        pto_host_changed();
+    }
+    return files[fd].standard ? 0 : pto_host_result(close(files[fd].stream.fd));
+}
+
+int pto_file_open(int directory, const char *path, int host_flags, mode_t mode)
+{
+    bool nonblocking = host_flags & O_NONBLOCK;
+    int fd = first_free(0);
+    int opened;
+
+    if (fd >= MAX_FILES) {
         return -EMFILE;
     }
     opened = open_on_host(directory, path, host_flags, mode);
@@ -106,22 +130,66 @@ int pto_file_open(int directory, const char *path, int host_flags, mode_t mode)
     if (opened < 0) {
         return opened;
     }
-    files[fd] = (PTOFile) { pto_stream_new(opened, false), .open = true,
-                            .nonblocking = nonblocking };
+    files[fd] = own_file(opened, nonblocking);
     return fd;
+}
+
+int pto_file_pipe(int ends[2], bool nonblocking)
+{
+    int opened[2], result;
+
+    ends[0] = first_free(0);
+    ends[1] = first_free(ends[0] + 1);
+    if (ends[1] >= MAX_FILES) {
+        return -EMFILE;
+    }
+    if (!block_migration()) {
+        return -EBUSY;
+    }
+    result = pto_host_result(pipe2(opened, O_NONBLOCK | O_CLOEXEC));
+    for (int n = 0; n < 2 && !result; n++) {
+        files[ends[n]] = own_file(opened[n], nonblocking);
+    }
+    unblock_migration_if_idle();
+    return result;
+}
+
+int pto_file_duplicate(int fd, int to)
+{
+    PTOFile copy;
+
+    if (pto_is_console(fd) || pto_is_console(to)) {
+        return -EINVAL;
+    }
+    if (!pto_file(fd) || to >= MAX_FILES) {
+        return -EBADF;
+    }
+    to = to < 0 ? first_free(0) : to;
+    if (to >= MAX_FILES) {
+        return -EMFILE;
+    }
+    if (!block_migration()) {
+        return -EBUSY;
+    }
+    copy = files[fd];
+    copy.from_reset = false;
+    if (!copy.standard) {
+        copy.stream.fd = pto_host_result(qemu_dup(copy.stream.fd));
+        if (copy.stream.fd < 0) {
+            return copy.stream.fd;
+        }
+    }
+    release(to);
+    files[to] = copy;
+    return to;
 }
 
 int pto_file_close(int fd)
 {
-    if (!pto_file(fd)) {
-        return -EBADF;
-    }
-    files[fd].open = false;
+    int result = release(fd);
+
     unblock_migration_if_idle();
-    if (files[fd].stream.may_block) {
-        pto_host_changed();
-    }
-    return files[fd].standard ? 0 : pto_host_result(close(files[fd].stream.fd));
+    return result;
 }
 
 static void set_directory(int fd)
@@ -167,7 +235,8 @@ static void descriptors_reset(void *opaque)
         const PTOStream *stream = pto_standard_stream(fd);
 
         if (stream) {
-            files[fd] = (PTOFile) { *stream, .open = true, .standard = true };
+            files[fd] = (PTOFile) { *stream, .open = true, .standard = true,
+                                    .from_reset = true };
         }
     }
 }

@@ -11,6 +11,7 @@ typedef struct PTOFile {
     PTOStream stream;
     bool open;
     bool standard;    /* one of the emulator's three, which it keeps open */
+    bool from_reset;  /* so a saved machine has it too */
     bool nonblocking; /* as the guest sees it */
 } PTOFile;
 
@@ -27,6 +28,9 @@ int pto_host_directory(int fd);
 
 /* These give a result, or the negative of a host's errno. */
 int pto_file_open(int directory, const char *path, int host_flags, mode_t mode);
+int pto_file_pipe(int ends[2], bool nonblocking);
+/* @to is closed first; if it is negative, the lowest free one is taken. */
+int pto_file_duplicate(int fd, int to);
 int pto_file_close(int fd);
 int pto_change_directory(const char *path);
 

@@ -321,6 +321,41 @@ static int64_t call_close(PTOHostCall *call)
     return pto_is_console(call->arg[0]) ? 0 : pto_file_close(call->arg[0]);
 }
 
+static int64_t call_dup(PTOHostCall *call)
+{
+    return pto_file_duplicate(call->arg[0], -1);
+}
+
+/* O_CLOEXEC changes nothing, as no other program is ever run. */
+static int64_t call_dup3(PTOHostCall *call)
+{
+    int fd = call->arg[0], to = call->arg[1];
+
+    if ((uint32_t)call->arg[2] & ~PTO_HOST_O_CLOEXEC || fd == to) {
+        return -EINVAL;
+    }
+    return to < 0 ? -EBADF : pto_file_duplicate(fd, to);
+}
+
+static int64_t call_pipe2(PTOHostCall *call)
+{
+    uint32_t flags = call->arg[1] & ~PTO_HOST_O_CLOEXEC;
+    int32_t ends[2];
+    int result;
+
+    if (flags && flags != PTO_HOST_O_NONBLOCK) {
+        return -EINVAL;
+    }
+    if (!pto_memory_is_ram(call->env, call->arg[0], sizeof(ends),
+                           MMU_DATA_STORE)) {
+        return -EFAULT;
+    }
+    result = pto_file_pipe(ends, flags);
+    stl_le_p(&ends[0], ends[0]);
+    stl_le_p(&ends[1], ends[1]);
+    return result ?: pto_host_put(call, call->arg[0], ends, sizeof(ends));
+}
+
 static int64_t call_lseek(PTOHostCall *call)
 {
     static const int origins[] = { SEEK_SET, SEEK_CUR, SEEK_END };
@@ -357,6 +392,8 @@ void pto_file_calls_init(void)
     static const PTOHostRow rows[] = {
         { PTO_HOST_CHDIR, call_chdir, PTO_HOST_RECORDED },
         { PTO_HOST_CLOSE, call_close, PTO_HOST_RECORDED },
+        { PTO_HOST_DUP, call_dup, PTO_HOST_RECORDED },
+        { PTO_HOST_DUP3, call_dup3, PTO_HOST_RECORDED },
         { PTO_HOST_FACCESSAT, call_faccessat, PTO_HOST_RECORDED },
         { PTO_HOST_FSTAT, call_fstat, PTO_HOST_RECORDED },
         { PTO_HOST_FSYNC, call_fsync, PTO_HOST_RECORDED },
@@ -368,6 +405,7 @@ void pto_file_calls_init(void)
         { PTO_HOST_MKDIRAT, call_mkdirat, PTO_HOST_RECORDED },
         { PTO_HOST_NEWFSTATAT, call_newfstatat, PTO_HOST_RECORDED },
         { PTO_HOST_OPENAT, call_openat, PTO_HOST_RECORDED },
+        { PTO_HOST_PIPE2, call_pipe2, PTO_HOST_RECORDED },
         { PTO_HOST_READLINKAT, call_readlinkat, PTO_HOST_RECORDED },
         { PTO_HOST_RENAMEAT, call_renameat, PTO_HOST_RECORDED },
         { PTO_HOST_RENAMEAT2, call_renameat2, PTO_HOST_RECORDED },

@@ -119,6 +119,14 @@ def test_paths_and_directories_as_on_the_host(pto, program):
     assert output(pto.run(program("paths"), "-semihosting")) == expected
 
 
+def test_pipes_and_patterns_as_on_the_host(pto, program):
+    built = pto.tool("/usr/bin/cc", "-o", "host", SOURCES / "descriptors.c")
+    assert built.returncode == 0, built.stderr
+    expected = output(pto.tool(pto.directory / "host"))
+    assert "got through the pipe" in expected
+    assert output(pto.tool("pto-run", program("descriptors"))) == expected
+
+
 def test_host_files_need_semihosting(pto, program):
     (pto.directory / "given").write_text("12 monkeys\n")
     result = pto.run(program("files"))

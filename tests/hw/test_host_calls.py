@@ -21,6 +21,7 @@ AT_FDCWD = -100
 O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_APPEND = 1, 2, 0o100, 0o200, 0o2000
 O_NONBLOCK, TIOCGWINSZ, ENOTTY = 0o4000, 0x5413, -25
 
+DUP, DUP3, PIPE2 = 23, 24, 59
 GETCWD, IOCTL, MKDIRAT, RENAMEAT, FACCESSAT, CHDIR = 17, 29, 34, 38, 48, 49
 READV, READLINKAT, NEWFSTATAT, SET_TID_ADDRESS = 65, 78, 79, 96
 
@@ -354,3 +355,16 @@ def test_open_files_are_limited_and_reset_closes_them(guest):
     guest.gdb.monitor("system_reset")
     assert "blocked-reasons" not in guest.machine.qmp.execute("query-migrate")
     assert guest.open(b".") == 3
+
+
+def test_pipes_and_copies_keep_to_the_limits(guest):
+    assert guest.call(PIPE2, RAM_END - 4, 0) == EFAULT
+    assert guest.call(PIPE2, BUFFER, 0) == 0
+    assert struct.unpack("<2i", guest.gdb.read(BUFFER, 8)) == (3, 4)
+    assert guest.call(DUP, 1) == guest.call(DUP3, 3, 1, 0) == EINVAL
+    assert guest.call(DUP3, 3, 256, 0) == EBADF
+    assert guest.call(DUP3, 4, 255, 0) == 255
+    assert guest.call(CLOSE, 3) == guest.call(CLOSE, 4) == 0
+    assert "blocked-reasons" in guest.machine.qmp.execute("query-migrate")
+    assert guest.call(CLOSE, 255) == 0
+    assert "blocked-reasons" not in guest.machine.qmp.execute("query-migrate")
