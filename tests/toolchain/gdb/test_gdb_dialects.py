@@ -116,7 +116,7 @@ def test_all_is_as_with_our_own_numbers(pto, level):
     assert functions(said[2]) == ["square", "sum", "main"]
     assert said[3] == "n = 3\nstep = 3\n" and "total = 5" in said[5]
     assert said.value(9) == 9
-    assert re.search(r"#0 .* in main .*\n.*#1 .* in (?!\?)", said[-1])
+    assert re.search(r"#0 .* in main at .*:15\n", said[-1])
 
 
 @pytest.mark.parametrize("dialect, machine, section, word", [
