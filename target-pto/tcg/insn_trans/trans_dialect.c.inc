@@ -39,7 +39,8 @@ static bool gen_fork_start(DisasContext *ctx, arg_fork_bstart *a,
     } else if (a->transfer == FORK_FALL) {
         start_fall(ctx, kinds[a->kind]);
     } else {
-        gen_start_via(ctx, NULL, kinds[a->kind], transfers[a->transfer]);
+        gen_start_via(ctx, &(arg_start) { }, kinds[a->kind],
+                      transfers[a->transfer]);
     }
     return true;
 }
