@@ -41,12 +41,17 @@ BUSY = f"""{ENTER}
         C.BSTART DIRECT, 1b; C.BSTOP
 """
 
+on_one_thread = pytest.mark.skipif(
+    "config.getoption('--sanitize') == 'thread'",
+    reason="slow under ThreadSanitizer, and the PEs cannot race")
+
 
 def cpu_ticks(process):
     with open(f"/proc/{process.pid}/stat") as stat:
         return sum(map(int, stat.read().rpartition(")")[2].split()[11:13]))
 
 
+@on_one_thread
 @pytest.mark.parametrize("scheduler", ["single-thread", "icount"])
 def test_the_pe_array_vectors_on_one_thread(pto, scheduler):
     check_vectors(pto, "pe_array", *SCHEDULERS[scheduler])
@@ -239,6 +244,7 @@ def test_a_debugger_detaches_while_pes_wait(pto):
     assert machine.stderr == ""
 
 
+@on_one_thread
 def test_a_thousand_resets_leak_nothing(pto, monkeypatch):
     """Each life allocates 448 KiB of tiles, and ends with PEs waiting."""
     # AddressSanitizer would hold on to what is freed.
