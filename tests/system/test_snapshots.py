@@ -2,6 +2,7 @@
 """Saved state: whole, versioned, and never trusted."""
 
 import lzma
+import os
 import random
 import subprocess
 import time
@@ -179,7 +180,10 @@ def test_another_machines_state_is_refused(pto, options):
 
 @pytest.mark.parametrize("fixture", FIXTURES,
                          ids=[path.stem for path in FIXTURES])
-def test_fuzz_damaged_state(pto, tmp_path, seeds, fixture):
+def test_fuzz_damaged_state(pto, tmp_path, seeds, fixture, monkeypatch):
+    # QEMU exits at a refusal, and may then hold a QMP request in a coroutine.
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "")
+                       .replace("detect_leaks=1", "detect_leaks=0"))
     state = lzma.decompress(fixture.read_bytes())
     # Our sections lie between RAM and the description of the format.
     first = state.index(b"\x0acpu_common")
