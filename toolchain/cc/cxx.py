@@ -4,7 +4,8 @@
 import contextlib
 import os
 
-from ..host import ToolError, built_file
+from ..host import ToolError
+from .target import Target
 
 # How scripts/pto-c++ makes itself known, as clang++ does.
 DRIVER_MODE = '--driver-mode=g++'
@@ -14,9 +15,9 @@ LANGUAGES = {'.ii': 'c++-cpp-output', **dict.fromkeys(
 FROM_C = {'c': 'c++', 'cpp-output': 'c++-cpp-output'}
 
 
-def _library(part: str) -> str:
+def _library(target: Target, part: str) -> str:
     """The C++ library is beside the C library that it was built for."""
-    directory = os.path.realpath(built_file('sysroot')) + '-c++'
+    directory = os.path.realpath(target.sysroot()) + '-c++'
     if not os.path.isdir(directory):
         raise ToolError('the C++ library has not been built; '
                         'run ninja -C build')
@@ -30,7 +31,8 @@ def _is_on(name: str, given: list[str], default: bool = False) -> bool:
     return default
 
 
-def clang_options(language: str, given: list[str]) -> list[str]:
+def clang_options(target: Target, language: str,
+                  given: list[str]) -> list[str]:
     """To go before the options that name the C library's headers."""
     is_cxx = language in LANGUAGES.values()
     options = []
@@ -43,17 +45,18 @@ def clang_options(language: str, given: list[str]) -> list[str]:
         options.append('-std=gnu++20')
     if {'-nostdinc', '-nostdinc++'}.isdisjoint(given):
         # As on GNU systems, libc++ needs more of the C library than ISO's.
-        options += ['-D_GNU_SOURCE', '-isystem', _library('include')]
+        options += ['-D_GNU_SOURCE', '-isystem', _library(target, 'include')]
     return options
 
 
-def link_options(is_cxx: bool, with_libraries: bool) -> list[str]:
+def link_options(target: Target, is_cxx: bool,
+                 with_libraries: bool) -> list[str]:
     """To go before the C library."""
     options = []
     # C links before there is a C++ library.
     with contextlib.nullcontext() if is_cxx and with_libraries \
             else contextlib.suppress(ToolError):
-        options += ['-L', _library('lib')]
+        options += ['-L', _library(target, 'lib')]
         if with_libraries:
             options += [*['-lc++'] * is_cxx, '-lunwind']
     return options

@@ -9,14 +9,11 @@ import sys
 from typing import Callable
 
 from . import clang, cxx
-from ..host import (ROOT, SourceError, ToolError, built_file, read_bytes,
-                    refuse_overwrite, write_bytes)
+from ..host import (SourceError, ToolError, read_bytes, refuse_overwrite,
+                    write_bytes)
 from .options import ASSEMBLY, ASSEMBLY_WITH_CPP, HEADER, Options, Source
 from ..source import read_source
 
-RUNTIME = os.path.join(ROOT, 'guest', 'runtime')
-# By the part of the link that an option can leave out.
-_LIBRARIES = {'c': 'c', 'm': 'c', 'builtins': 'rt'}
 # clang would name these after its own output, which is a pipe.
 _SIDE_FILES = (
     (('coverage', 'ftest-coverage'), '-coverage-notes-file={}', '.gcno'),
@@ -36,10 +33,11 @@ def _stem(path: str) -> str:
 class _Driver:
     def __init__(self, options: Options) -> None:
         self.options = options
+        self.target = options.target
         self.stdin = sys.stdin.buffer.read() if '-' in options.inputs else b''
 
     def sysroot(self) -> str:
-        return self.options.sysroot or built_file('sysroot')
+        return self.options.sysroot or self.target.sysroot()
 
     def _show(self, command: list[str]) -> None:
         if self.options.verbose:
@@ -48,7 +46,7 @@ class _Driver:
     def _header_options(self) -> list[str]:
         found = [f'-I{path}' for path in self.options.include_dirs]
         if '-nostdinc' not in self.options.clang:
-            found += ['-isystem', os.path.join(RUNTIME, 'include')]
+            found += (f'-isystem{path}' for path in self.target.system.headers)
             # Firmware can be compiled before the library is built.
             with contextlib.suppress(ToolError):
                 found += ['-idirafter',
@@ -99,9 +97,13 @@ class _Driver:
         return assemble(text, source.path, self.options.include_dirs, debug,
                         self.options.assembler)
 
+    def _language_options(self, source: Source) -> list[str]:
+        given = self.options.clang
+        return [*self.target.clang_options(), *given,
+                *cxx.clang_options(self.target, source.language, given)]
+
     def _start_clang(self, source: Source, *stage: str) -> clang.Clang:
-        arguments = [*self.options.clang,
-                     *cxx.clang_options(source.language, self.options.clang),
+        arguments = [*self._language_options(source),
                      *self._header_options(),
                      *self._dependency_options(source),
                      *self._side_file_options(source), *stage,
@@ -122,8 +124,7 @@ class _Driver:
 
     def _compile_c(self, source: Source, *extra: str) -> bytes:
         is_last = self.options.stage == '-S'
-        options = self.options.clang + cxx.clang_options(source.language,
-                                                         self.options.clang)
+        options = self._language_options(source)
         options += self._side_file_options(source)
         with self._start_clang(source, '-S', '-emit-llvm', *extra) as front, \
                 clang.CodeGenerator(options) as back:
@@ -168,20 +169,20 @@ class _Driver:
             raise SourceError(str(error).replace(':0: ', ': ')) from None
 
     def _link_line(self) -> list[Source | str]:
-        options = self.options
+        options, system = self.options, self.target.system
         line = list(options.link)
         if 'start' not in options.omitted:
             # main's caller is in libc, after an archive that may hold it.
-            line[:0] = [os.path.join(self.sysroot(), 'lib', 'crt0.o'),
-                        '--undefined=main']
+            line[:0] = [*(os.path.join(self.sysroot(), 'lib', name)
+                          for name in system.start), '--undefined=main']
         line += cxx.link_options(
-            options.is_cxx and 'c++' not in options.omitted,
+            self.target, options.is_cxx and 'c++' not in options.omitted,
             'c' not in options.omitted)
         # A program that uses no library links before there is one.
         with contextlib.suppress(ToolError):
             line += ['-L', os.path.join(self.sysroot(), 'lib'),
                      '--start-group',
-                     *(f'-l{name}' for name, part in _LIBRARIES.items()
+                     *(f'-l{name}' for name, part in system.libraries.items()
                        if part not in options.omitted), '--end-group']
         return line
 
@@ -203,7 +204,7 @@ class _Driver:
             self._show(['pto-ld', *arguments])
             linker.link(arguments, names,
                         () if 'start' in self.options.omitted
-                        else (*_LIBRARIES, 'c++', 'unwind'))
+                        else (*self.target.system.libraries, 'c++', 'unwind'))
 
     def compile_each(self) -> None:
         options = self.options
@@ -227,9 +228,9 @@ def main(arguments: list[str]) -> None:
         from . import queries
         if options.query:
             return print(queries.answer(
-                options.query, driver.sysroot,
+                options.query, options.target, driver.sysroot,
                 any(item.startswith('--target=') for item in arguments)))
-        print(queries.version(), file=sys.stderr)
+        print(queries.version(options.target), file=sys.stderr)
     if not options.link:
         if options.verbose:
             return

@@ -90,7 +90,7 @@ WITHOUT_EFFECT = frozenset('''
     -fintegrated-as -flto -flto= -fplt -fsemantic-interposition
     -fstack-clash-protection -ftls-model= -fuse-init-array -fuse-ld=bfd
     -fverbose-asm -mabi=lp64 -mlittle-endian -mno-relax -mno-save-restore
-    -mstrict-align --target=pto --target=pto-*
+    -mstrict-align
 
     -falign-jumps -falign-jumps= -falign-labels -falign-labels= -falign-loops
     -fcaller-saves -fdefer-pop -fdevirtualize -fexpensive-optimizations
@@ -107,8 +107,8 @@ _REFUSED = {
     'a program is one static executable at a fixed address':
         '-shared -pie -static-pie -shared-libgcc -dynamic',
     'there is one PTO, with one calling convention':
-        '''-m32 -m64 -mabi= -march= -mcpu= -mtune= --target= -target
-        -mbig-endian -mcmodel= -femulated-tls -ffixed-* -fcall-saved-*
+        '''-m32 -m64 -mabi= -march= -mtune= -target -mbig-endian -mcmodel=
+        -femulated-tls -ffixed-* -fcall-saved-*
         -fpcc-struct-return -fsjlj-exceptions''',
     'there is no run-time library for it':
         '''-p -pg -fblocks -fcs-profile-generate* -fmemory-profile* -fopenmp

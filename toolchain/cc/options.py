@@ -7,6 +7,7 @@ from typing import Iterator, NamedTuple
 from . import cxx, known
 from ..host import ToolError
 from ..source import with_response_files
+from .target import Target
 
 USAGE = '''\
 Usage: %s [OPTION]... FILE...
@@ -91,6 +92,7 @@ class Options:
     def __init__(self, arguments: list[str]) -> None:
         self.output: str | None = None
         self.sysroot: str | None = None
+        self.target = Target()
         self.query = self.save_temps = self._pic = self._language = ''
         self.verbose = self.is_cxx = False
         self.omitted: set[str] = set()
@@ -181,6 +183,10 @@ class Options:
         tool, *listed = argument.split(',')
         if name == '--sysroot':
             self.sysroot = value(name)
+        elif name == '--target':
+            self.target = self.target.with_triple(value(name))
+        elif name == '-mcpu':
+            self.target = self.target.with_cpu(value(name))
         elif name == '--std':
             self.clang.append(f'-std={value(name)}')
         elif flag == '-o':

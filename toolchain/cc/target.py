@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What a program is built for: a release of the ISA, and a system."""
+
+import os
+from typing import NamedTuple
+
+from ..host import ROOT, ToolError, built_file
+from ..isa import tables
+
+RELEASES = [row[1] for row in tables.rows('releases.def', 'RELEASE')]
+
+
+class System(NamedTuple):
+    triple: str
+    # The folder of its C library, beside the tools.
+    sysroot: str
+    # For clang.
+    options: tuple[str, ...]
+    # The project's own, which come before the C library's.
+    headers: tuple[str, ...]
+    # Of the C library's lib/: the objects that a program starts with,
+    start: tuple[str, ...]
+    # and the archives, each with the part of the link that it belongs to.
+    libraries: dict[str, str]
+
+
+# The first is the default.
+SYSTEMS = [
+    System(triple='pto-unknown-elf', sysroot='sysroot', options=(),
+           headers=(os.path.join(ROOT, 'guest', 'runtime', 'include'),),
+           start=('crt0.o',),
+           libraries={'c': 'c', 'm': 'c', 'builtins': 'rt'}),
+]
+
+
+class Target(NamedTuple):
+    system: System = SYSTEMS[0]
+    release: str = RELEASES[0]
+
+    def with_triple(self, triple: str) -> 'Target':
+        """For --target. The vendor may be anything, or be left out."""
+        machine, *rest = triple.split('-')
+        for system in SYSTEMS:
+            ending = [word for word in system.triple.split('-')[1:]
+                      if word != 'unknown']
+            if machine == 'pto' and (rest[-len(ending):] == ending
+                                     or set(rest) <= {'unknown', 'none'}):
+                return self._replace(system=system)
+        raise ToolError(f"unsupported option '--target={triple}': the targets "
+                        f"are {', '.join(item.triple for item in SYSTEMS)}")
+
+    def with_cpu(self, cpu: str) -> 'Target':
+        """For -mcpu, which takes the emulator's name for a release."""
+        if cpu[:1] != 'v' or cpu[1:] not in RELEASES:
+            raise ToolError(f"unsupported option '-mcpu={cpu}': the CPUs are "
+                            + ', '.join(f'v{name}' for name in RELEASES))
+        return self._replace(release=cpu[1:])
+
+    def options(self) -> list[str]:
+        """What makes pto-cc build for this target."""
+        return [f'--target={self.system.triple}', f'-mcpu=v{self.release}']
+
+    def clang_options(self) -> list[str]:
+        major, minor, patch = map(int, self.release.split('.'))
+        return [f'-D__PTO_RELEASE__={(major * 100 + minor) * 100 + patch}',
+                *self.system.options]
+
+    def sysroot_name(self) -> str:
+        """The C++ library has this name too, and then "-c++"."""
+        return self.system.sysroot + (
+            f'-v{self.release}' if self.release != RELEASES[0] else '')
+
+    def sysroot(self) -> str:
+        return built_file(self.sysroot_name())
