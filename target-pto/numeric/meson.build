@@ -45,6 +45,7 @@ pto_numeric = declare_dependency(link_with: static_library(
     'matrix/maxima.c',
     'matrix/postprocess.c',
     'matrix/product.c',
+    'matrix/scales.c',
     'matrix/terms.c',
     'real.c',
     'reduce.c',

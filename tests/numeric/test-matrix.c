@@ -30,6 +30,7 @@ static const PTODataType signed_integers[] = { PTO_S16, PTO_S8, PTO_S4X2 };
 static const PTODataType unsigned_integers[] = { PTO_U16, PTO_U8, PTO_U4X2 };
 static const PTODataType mx_floats[] = {
     PTO_FP16, PTO_BF16, PTO_E4M3, PTO_E5M2, PTO_E2M1X2, PTO_E1M2X2,
+    PTO_HIF4X2,
 };
 static const PTODataType sum_types[] = { PTO_FP32, PTO_S32, PTO_U32 };
 
@@ -136,9 +137,11 @@ static void add_scales(PTOFactor *factor, uint8_t *scales, size_t rows,
     unsigned first = RANDOM_OF(lowest);
 
     if (pto_type_bits(factor->type) <= 8) {
+        size_t bytes = pto_type_bits(pto_scale_type(factor->type)) / 8;
+
         factor->scales = scales;
         factor->scale_stride = columns + random_below(3);
-        for (size_t i = 0; i < rows * factor->scale_stride; i++) {
+        for (size_t i = 0; i < rows * factor->scale_stride * bytes; i++) {
             scales[i] = random_below(200) ? first + random_below(16) : 0xff;
         }
     }
@@ -147,7 +150,7 @@ static void add_scales(PTOFactor *factor, uint8_t *scales, size_t rows,
 static void make_product(PTODataType left, PTODataType right, bool mx)
 {
     static uint32_t a[MAX_ELEMENTS], b[MAX_ELEMENTS], c[MAX_SUMS];
-    static uint8_t a_scales[MAX_SUMS], b_scales[MAX_SUMS];
+    static uint8_t a_scales[4 * MAX_SUMS], b_scales[4 * MAX_SUMS];
     size_t m = 1 + trial % PTO_MATRIX_MAX_ROWS, n = random_extent();
     size_t k = random_below(2) ? random_extent() : 1 + random_below(3);
     size_t blocks;
@@ -167,7 +170,12 @@ static void make_product(PTODataType left, PTODataType right, bool mx)
     }
     if (mx) {
         add_scales(&product.left, a_scales, m, blocks);
-        add_scales(&product.right, b_scales, blocks, n);
+        product.right.scales_transposed = random_below(2);
+        if (product.right.scales_transposed) {
+            add_scales(&product.right, b_scales, n, blocks);
+        } else {
+            add_scales(&product.right, b_scales, blocks, n);
+        }
     }
 }
 

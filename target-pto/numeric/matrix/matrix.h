@@ -13,8 +13,19 @@
 
 #define PTO_MATRIX_MAX_ROWS 32
 
-/* The terms that share one MX scale. */
+/* The terms that share one E8M0 scale, and one of HiF4's scale words. */
 #define PTO_MX_BLOCK 32
+#define PTO_HIF4_BLOCK 64
+
+static inline unsigned pto_scale_block(PTODataType factor)
+{
+    return factor == PTO_HIF4X2 ? PTO_HIF4_BLOCK : PTO_MX_BLOCK;
+}
+
+static inline PTODataType pto_scale_type(PTODataType factor)
+{
+    return factor == PTO_HIF4X2 ? PTO_U32 : PTO_E8M0;
+}
 
 typedef struct PTOFactor {
     const void *data;
@@ -22,9 +33,10 @@ typedef struct PTOFactor {
     PTODataType type;
     bool transposed; /* its rows are stored as columns */
 
-    /* E8M0, one for each block of terms; NULL without.  Never transposed. */
+    /* Of pto_scale_type(), one for each block of terms; NULL without. */
     const uint8_t *scales;
     size_t scale_stride;
+    bool scales_transposed; /* only those of a right factor may be */
 } PTOFactor;
 
 /* sums = start + left * right, where left is m by k and right k by n. */
@@ -35,6 +47,12 @@ typedef struct PTOProduct {
     uint32_t *sums;
     size_t start_stride, sum_stride;
 } PTOProduct;
+
+typedef struct PTOSums {
+    const uint32_t *data;
+    size_t stride, rows, columns;
+    PTODataType type;
+} PTOSums;
 
 static inline PTODataType pto_sum_type(PTODataType factor)
 {
@@ -47,6 +65,14 @@ static inline PTODataType pto_sum_type(PTODataType factor)
  * scales included, and each sum is rounded to nearest even.  Raises nothing.
  */
 void pto_matrix_multiply(const PTOKernels *kernels, const PTOProduct *product);
+
+/*
+ * Divides each row of FP32 sums by two to the power of its element of
+ * @exponents.  Returns the PTO_FLAG_* that were raised.
+ */
+unsigned pto_matrix_halve(const PTOKernels *kernels, const PTOSums *sums,
+                          const uint8_t *exponents, size_t exponent_stride,
+                          uint32_t *dst);
 
 /* Where a post-processing step finds its parameter. */
 typedef enum PTOParameter {
@@ -78,12 +104,6 @@ typedef enum PTORelu {
 /* Why @word is no parameter of that step, or NULL. */
 const char *pto_quant_word_refusal(const PTOQuantMode *mode, uint64_t word);
 const char *pto_slope_word_refusal(uint64_t word);
-
-typedef struct PTOSums {
-    const uint32_t *data;
-    size_t stride, rows, columns;
-    PTODataType type;
-} PTOSums;
 
 typedef struct PTOPostProcess {
     unsigned mode; /* PreQuantMode */

@@ -19,12 +19,41 @@
 #define PANEL_BUFFER(name, words) \
     PTO_UNINITIALIZED uint32_t name[words] QEMU_ALIGNED(PTO_MAX_VECTOR_BYTES)
 
+/* A part of a factor, in the rows and columns of the product. */
+typedef struct PTOPiece {
+    const PTOFactor *factor;
+    size_t row, column, rows, columns;
+} PTOPiece;
+
 static inline size_t pto_factor_index(const PTOFactor *factor, size_t row,
                                       size_t column)
 {
     return factor->transposed ? column * factor->stride + row
                               : row * factor->stride + column;
 }
+
+/* Term @k of row @line of a left factor, or of that column of a right one. */
+static inline uint64_t pto_factor_element(const PTOFactor *factor, bool is_left,
+                                          size_t line, size_t k)
+{
+    return pto_load_element(factor->data, pto_type_bits(factor->type),
+                            is_left ? pto_factor_index(factor, line, k)
+                                    : pto_factor_index(factor, k, line));
+}
+
+/* Its scale, in FP32. */
+uint32_t pto_factor_scale(const PTOFactor *factor, bool is_left, size_t line,
+                          size_t k);
+
+/*
+ * Multiplies a widened piece of a factor by its scales.  The rows of @buffer
+ * are PANEL_COLUMNS apart.
+ */
+void pto_apply_scales(const PTOKernels *kernels, PTOPiece piece, bool is_left,
+                      uint32_t *buffer);
+
+/* Whether FP32 holds every scaled element of both factors exactly. */
+bool pto_scales_fit_fp32(const PTOProduct *product);
 
 /* What panels must match, and what computes the products that they cannot. */
 void pto_multiply_by_terms(const PTOProduct *product);

@@ -8,45 +8,8 @@
 #include "../internal.h"
 #include "panel.h"
 
-/* Above this E8M0 scale, an element of E5M2 may no longer fit FP32. */
-#define GREATEST_SAFE_SCALE (127 + 112)
-
 /* More floating terms in integer arithmetic could take four PEs a second. */
 #define MOST_SOFT_TERMS (1 << 21)
-
-QEMU_BUILD_BUG_ON(PANEL_DEPTH % PTO_MX_BLOCK);
-
-/* A part of a factor, in the rows and columns of the product. */
-typedef struct Piece {
-    const PTOFactor *factor;
-    size_t row, column, rows, columns;
-} Piece;
-
-/* Whether FP32 holds each scaled element exactly.  Small ones always fit. */
-static bool scales_are_safe(const PTOFactor *factor, size_t rows,
-                            size_t columns)
-{
-    const uint8_t nan = pto_canonical_nan(PTO_E8M0);
-    bool safe = true;
-
-    for (size_t row = 0; row < rows; row++) {
-        const uint8_t *scales = factor->scales + row * factor->scale_stride;
-
-        for (size_t column = 0; column < columns; column++) {
-            safe &= scales[column] <= GREATEST_SAFE_SCALE ||
-                    scales[column] == nan;
-        }
-    }
-    return safe;
-}
-
-static bool fits_panels(const PTOProduct *p)
-{
-    size_t blocks = DIV_ROUND_UP(p->k, PTO_MX_BLOCK);
-
-    return (!p->left.scales || scales_are_safe(&p->left, p->m, blocks)) &&
-           (!p->right.scales || scales_are_safe(&p->right, blocks, p->n));
-}
 
 static PTOTermKind term_kind(const PTOProduct *p)
 {
@@ -83,8 +46,8 @@ static void widen_transposed(const PTOKernels *kernels, const PTOKernel *widen,
  * Gives a piece as words of type @to, in rows that are filled up to @width.
  * They are in @buffer, unless the factor itself will do.
  */
-static PTOWords widen(const PTOKernels *kernels, PTODataType to, Piece piece,
-                      size_t width, uint32_t *buffer)
+static PTOWords widen(const PTOKernels *kernels, PTODataType to,
+                      PTOPiece piece, size_t width, uint32_t *buffer)
 {
     const PTOFactor *factor = piece.factor;
     const PTOKernel *kernel = pto_convert_kernel(kernels, to, factor->type);
@@ -110,46 +73,6 @@ static PTOWords widen(const PTOKernels *kernels, PTODataType to, Piece piece,
         pto_kernel_run(kernel, &args);
     }
     return (PTOWords) { buffer, BUFFER_STRIDE };
-}
-
-/* Applies the MX scales to a piece that has been widened into @buffer. */
-static void apply_scales(const PTOKernels *kernels, Piece piece, bool is_left,
-                         uint32_t *buffer)
-{
-    PANEL_BUFFER(scales, BUFFER_STRIDE);
-    const PTOFactor *factor = piece.factor;
-    size_t first = is_left ? piece.column : piece.row;
-    size_t depth = is_left ? piece.columns : piece.rows;
-
-    for (size_t k = 0; k < depth; k += PTO_MX_BLOCK) {
-        size_t block = (first + k) / PTO_MX_BLOCK;
-        size_t terms = MIN(PTO_MX_BLOCK, depth - k);
-        uint32_t *elements = buffer + (is_left ? k : k * BUFFER_STRIDE);
-        PTOKernelArgs decode = {
-            .dst = scales,
-            .dst_stride = 1,
-            .a = factor->scales +
-                 (is_left ? block : block * factor->scale_stride + piece.column),
-            .a_stride = factor->scale_stride,
-            .rows = is_left ? piece.rows : 1,
-            .columns = is_left ? 1 : piece.columns,
-        };
-        PTOKernelArgs multiply = {
-            .dst = elements,
-            .a = elements,
-            .b = scales,
-            .dst_stride = BUFFER_STRIDE,
-            .a_stride = BUFFER_STRIDE,
-            .b_stride = is_left,
-            .b_is_scalar = is_left,
-            .rows = is_left ? piece.rows : terms,
-            .columns = is_left ? terms : piece.columns,
-        };
-
-        pto_kernel_run(pto_convert_kernel(kernels, PTO_FP32, PTO_E8M0),
-                       &decode);
-        pto_kernel_run(pto_kernel(kernels, PTO_K_MUL, PTO_FP32), &multiply);
-    }
 }
 
 static void copy_words(uint32_t *to, size_t to_stride, const uint32_t *from,
@@ -192,15 +115,15 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
     PTOWords start = { p->start, p->start_stride };
 
     for (size_t k = 0; k < p->k; k += PANEL_DEPTH) {
-        Piece left = { &p->left, 0, k, p->m, MIN(PANEL_DEPTH, p->k - k) };
+        PTOPiece left = { &p->left, 0, k, p->m, MIN(PANEL_DEPTH, p->k - k) };
 
         panel.depth = left.columns;
         panel.left = widen(kernels, wide, left, panel.depth, left_words);
         if (p->left.scales) {
-            apply_scales(kernels, left, true, left_words);
+            pto_apply_scales(kernels, left, true, left_words);
         }
         for (size_t n = 0; n < p->n; n += PANEL_COLUMNS) {
-            Piece right = {
+            PTOPiece right = {
                 &p->right, k, n, panel.depth, MIN(PANEL_COLUMNS, p->n - n)
             };
 
@@ -208,7 +131,7 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
             panel.right = widen(kernels, wide, right, panel.columns,
                                 right_words);
             if (p->right.scales) {
-                apply_scales(kernels, right, false, right_words);
+                pto_apply_scales(kernels, right, false, right_words);
             }
             panel.start.data = start.data ? start.data + n : NULL;
             panel.start.stride = start.stride;
@@ -223,30 +146,27 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
     }
 }
 
-static double as_double(PTODataType type, const void *data, size_t index)
+static double as_double(PTODataType type, uint64_t element)
 {
     unsigned ignored = 0;
     union {
         uint64_t bits;
         double value;
     } x = {
-        pto_convert(PTO_FP64, type,
-                    pto_load_element(data, pto_type_bits(type), index),
-                    PTO_ROUND_RNE, false, &ignored)
+        pto_convert(PTO_FP64, type, element, PTO_ROUND_RNE, false, &ignored)
     };
 
     return x.value;
 }
 
-static double scaled_element(const PTOFactor *factor, size_t row, size_t column,
-                             size_t scale_row, size_t scale_column)
+static double scaled_element(const PTOFactor *factor, bool is_left, size_t line,
+                             size_t k)
 {
-    double x = as_double(factor->type, factor->data,
-                         pto_factor_index(factor, row, column));
+    double x = as_double(factor->type,
+                         pto_factor_element(factor, is_left, line, k));
 
     return !factor->scales ? x :
-           x * as_double(PTO_E8M0, factor->scales,
-                         scale_row * factor->scale_stride + scale_column);
+           x * as_double(PTO_FP32, pto_factor_scale(factor, is_left, line, k));
 }
 
 /*
@@ -260,13 +180,11 @@ static void multiply_in_doubles(const PTOProduct *p)
     double left[PTO_MATRIX_MAX_ROWS];
 
     for (size_t k = 0; k < p->k; k++) {
-        size_t block = k / PTO_MX_BLOCK;
-
         for (size_t m = 0; m < p->m; m++) {
-            left[m] = scaled_element(&p->left, m, k, m, block);
+            left[m] = scaled_element(&p->left, true, m, k);
         }
         for (size_t n = 0; n < p->n; n++) {
-            double right = scaled_element(&p->right, k, n, block, n);
+            double right = scaled_element(&p->right, false, n, k);
 
             for (size_t m = 0; m < p->m; m++) {
                 uint32_t *result = &p->sums[m * p->sum_stride + n];
@@ -299,7 +217,7 @@ void pto_matrix_multiply(const PTOKernels *kernels, const PTOProduct *product)
         return;
     }
     control = host_fpu_enter(0);
-    if (has_panels && fits_panels(product)) {
+    if (has_panels && pto_scales_fit_fp32(product)) {
         multiply_by_panels(kernels, product);
     } else {
         multiply_in_doubles(product);

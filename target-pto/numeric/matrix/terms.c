@@ -15,19 +15,18 @@ enum {
     FP32_NAN = 0x7fc00000,
 };
 
-static PTOReal exact_element(const PTOFactor *factor, size_t row, size_t column,
-                             size_t scale_row, size_t scale_column)
+static PTOReal exact_element(const PTOFactor *factor, bool is_left, size_t line,
+                             size_t k)
 {
-    uint64_t bits = pto_load_element(factor->data, pto_type_bits(factor->type),
-                                     pto_factor_index(factor, row, column));
+    uint64_t bits = pto_factor_element(factor, is_left, line, k);
     PTOReal x = pto_unpack(factor->type, bits);
     unsigned ignored = 0;
 
     if (!factor->scales) {
         return x;
     }
-    bits = factor->scales[scale_row * factor->scale_stride + scale_column];
-    return pto_real_mul(x, pto_unpack(PTO_E8M0, bits), &ignored);
+    bits = pto_factor_scale(factor, is_left, line, k);
+    return pto_real_mul(x, pto_unpack(PTO_FP32, bits), &ignored);
 }
 
 /* No factor has more significant bits than FP32. */
@@ -119,13 +118,11 @@ void pto_multiply_by_terms(const PTOProduct *p)
     PTOReal left[PTO_MATRIX_MAX_ROWS];
 
     for (size_t k = 0; k < p->k; k++) {
-        size_t block = k / PTO_MX_BLOCK;
-
         for (size_t m = 0; m < p->m; m++) {
-            left[m] = exact_element(&p->left, m, k, m, block);
+            left[m] = exact_element(&p->left, true, m, k);
         }
         for (size_t n = 0; n < p->n; n++) {
-            PTOReal right = exact_element(&p->right, k, n, block, n);
+            PTOReal right = exact_element(&p->right, false, n, k);
 
             for (size_t m = 0; m < p->m; m++) {
                 uint32_t *sum = &p->sums[m * p->sum_stride + n];
