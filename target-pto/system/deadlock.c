@@ -58,6 +58,7 @@ static bool may_wake(CPUState *cs)
 static void describe_wait(GString *text, CPUState *cs)
 {
     CPUPTOState *env = cpu_env(cs);
+    g_autofree char *other = pto_inspect_other_wait(env->tiles);
     PTOTileOp op;
     unsigned party;
 
@@ -67,6 +68,8 @@ static void describe_wait(GString *text, CPUState *cs)
         g_string_append_printf(text, " waits in %s for PEs %s of core %u",
                                pto_op_name(op), pto_mask_text(party).text,
                                env_archcpu(env)->core_id);
+    } else if (other) {
+        g_string_append_printf(text, " waits %s", other);
     } else {
         g_string_append(text, env->wait == PTO_WAIT_RESET
                                   ? " has exited" : " waits in BWI");

@@ -153,6 +153,8 @@ static const char *meeting_name(unsigned meeting)
         return "done";
     case PTO_MEETING_FAULTED:
         return "faulted";
+    case PTO_MEETING_BARRIER:
+        return "barrier";
     }
     return NULL;
 }
@@ -256,7 +258,8 @@ static bool restore_meeting(const SavedFile *saved)
     bool waiting = meeting == PTO_MEETING_WAITING;
     PTOHeader header;
 
-    if (meeting < 0 || waiting != (env->wait == PTO_WAIT_COLLECTIVE) ||
+    if (meeting < 0 ||
+        pto_meeting_waits(meeting) != (env->wait == PTO_WAIT_COLLECTIVE) ||
         (meeting == PTO_MEETING_FAULTED &&
          !restore_fault(&file->run.fault, &saved->fault))) {
         return false;
@@ -271,8 +274,11 @@ static bool restore_meeting(const SavedFile *saved)
         if (!(file->waiting_for.party & file->self)) {
             return false;
         }
+    }
+    if (pto_meeting_waits(meeting)) {
         env_cpu(env)->halted = 1;
     }
+    file->barrier = env->pc;
     file->meeting = meeting;
     return true;
 }

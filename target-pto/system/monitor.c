@@ -86,12 +86,15 @@ static void append_wait(GString *text, CPUPTOState *env)
         [PTO_WAIT_HOST] = "waiting in a host call",
         [PTO_WAIT_RESET] = "exited",
     };
+    g_autofree char *other = pto_inspect_other_wait(env->tiles);
     PTOTileOp op;
     unsigned party;
 
     if (pto_inspect_waiting(env->tiles, &op, &party)) {
         g_string_append_printf(text, "\nwaiting at the collective %s of PEs %s",
                                pto_op_name(op), pto_mask_text(party).text);
+    } else if (other) {
+        g_string_append_printf(text, "\nwaiting %s", other);
     } else if (waits[env->wait]) {
         g_string_append_printf(text, "\n%s", waits[env->wait]);
     }

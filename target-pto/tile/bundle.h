@@ -60,6 +60,12 @@ void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config);
  */
 void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra);
 
+/*
+ * Returns once all PEs of the core have come to the SYNC.CORE at @tpc, or leaves
+ * the CPU loop so that it runs again.
+ */
+void pto_tiles_barrier(PTOTileFile *file, uint64_t tpc, uintptr_t ra);
+
 /* The tile state of the PE @env. */
 PTOTileFile *pto_tiles_new(CPUPTOState *env, const PTOConfig *config,
                            PTORegisters registers);

@@ -3,40 +3,17 @@
  * Collectives: bundles that several PEs commit together
  *
  * The last PE to arrive checks and completes the bundle for all, while the
- * others stand still.  They poll, then nap, and then halt, so they never hold
- * up the main loop; once woken they commit again, and find their outcome.  If
- * a watchpoint or a device cuts the last PE short, the others simply wait on.
+ * others stand still (wait.c).  If a watchpoint or a device cuts the last PE
+ * short, the others simply wait on.
  *
  * A watchpoint stops the PE whose quarter it is in, which the debugger then
  * steps on its own. So that PE is sent back to arrive again, as the last.
  */
 #include "qemu/osdep.h"
 #include "qemu/lockable.h"
-#include "qemu/main-loop.h"
-#include "qemu/processor.h"
-#include "qemu/timer.h"
 #include "pe/memory.h"
-#include "pe/sleep.h"
-#include "state.h"
 #include "trace.h"
-
-/* A waiting PE polls this often, then yields its host core for this long. */
-#define SPINS 20
-#define YIELD_NS 200000
-
-/*
- * A yield that takes longer gave the core to a thread with much to do, which
- * only a sleeper would preempt.  So many waits then nap at once.
- */
-#define SLOW_YIELD_NS 1000000
-#define IMPATIENT_WAITS 1024
-
-/* A nap costs far less than a halt, but nothing else in QEMU can end it. */
-#define NAP_MS 1
-#define NAPS 8 /* news for other PEs ends one early */
-
-/* A long computation that the last PE offers to a PE that has not halted. */
-enum { JOB_NONE, JOB_OFFERED, JOB_TAKEN };
+#include "wait.h"
 
 typedef struct Meeting {
     unsigned count;
@@ -115,39 +92,6 @@ static const PTORun *check_all(const Meeting *meeting)
     return worst;
 }
 
-static bool take_job(PTOTileFile *file)
-{
-    if (qatomic_read(&file->job) != JOB_OFFERED ||
-        qatomic_cmpxchg(&file->job, JOB_OFFERED, JOB_TAKEN) != JOB_OFFERED) {
-        return false;
-    }
-    pto_run_compute(&file->run);
-    qatomic_store_release(&file->job, JOB_NONE);
-    return true;
-}
-
-/* Matrix products touch no memory, so any thread may compute them. */
-static void compute_in_parallel(const Meeting *meeting, PTOTileFile *file)
-{
-    PTOCoreTiles *core = file->core;
-
-    for (unsigned n = 0; n < meeting->count; n++) {
-        qatomic_store_release(&meeting->runs[n]->file->job, JOB_OFFERED);
-    }
-    WITH_QEMU_LOCK_GUARD(&core->lock) {
-        qemu_cond_broadcast(&core->news);
-    }
-    take_job(file);
-    for (unsigned n = 0; n < meeting->count; n++) {
-        take_job(meeting->runs[n]->file);
-    }
-    for (unsigned n = 0; n < meeting->count; n++) {
-        while (qatomic_load_acquire(&meeting->runs[n]->file->job)) {
-            g_thread_yield();
-        }
-    }
-}
-
 static void begin_all(Meeting *meeting, PTOTileFile *file,
                       const PTOBundle *bundle, uintptr_t ra)
 {
@@ -209,28 +153,17 @@ static PTORun *first_watched(const Meeting *meeting)
     return NULL;
 }
 
-/* The caller holds the core's lock. */
-static void begin_to_wait(PTOTileFile *file, const PTOBundle *bundle)
-{
-    file->waiting_for = *bundle;
-    qatomic_set(&file->meeting, PTO_MEETING_WAITING);
-}
-
 /* The last PE changes places with one that waits. */
 static void hand_over(PTOTileFile *file, const PTOBundle *bundle,
                       PTOTileFile *peer)
 {
-    bool asleep = false;
+    unsigned asleep = 0;
 
     WITH_QEMU_LOCK_GUARD(&file->core->lock) {
-        begin_to_wait(file, bundle);
-        asleep = qatomic_read(peer->run.registers.wait) == PTO_WAIT_COLLECTIVE;
-        qatomic_store_release(&peer->meeting, PTO_MEETING_NONE);
+        pto_wait_begin(file, PTO_MEETING_WAITING, bundle);
+        asleep = pto_wait_end(peer, PTO_MEETING_NONE);
     }
-    qemu_cond_broadcast(&file->core->news);
-    if (asleep) {
-        pto_cpu_wake(peer->run.env);
-    }
+    pto_wait_wake(file->core, asleep);
 }
 
 /* WAITING means that another PE will do it. */
@@ -260,7 +193,7 @@ static PTOMeeting complete_for_all(Meeting *meeting, PTOTileFile *file,
     }
 
     if (pto_op_unit(bundle->op) == PTO_UNIT_CUBE) {
-        compute_in_parallel(meeting, file);
+        pto_compute_in_parallel(file, meeting->runs, meeting->count);
     } else {
         for (unsigned n = 0; n < meeting->count; n++) {
             pto_run_compute(meeting->runs[n]);
@@ -275,26 +208,14 @@ static PTOMeeting complete_for_all(Meeting *meeting, PTOTileFile *file,
 static void release_all(const Meeting *meeting, PTOCoreTiles *core,
                         PTOMeeting outcome)
 {
-    CPUPTOState *asleep[PTO_QUARTERS];
-    unsigned sleepers = 0;
+    unsigned asleep = 0;
 
     WITH_QEMU_LOCK_GUARD(&core->lock) {
         for (unsigned n = 0; n < meeting->count; n++) {
-            PTOTileFile *file = meeting->runs[n]->file;
-
-            if (qatomic_read(file->run.registers.wait) == PTO_WAIT_COLLECTIVE) {
-                asleep[sleepers++] = file->run.env;
-            }
-            qatomic_store_release(&file->meeting, outcome);
+            asleep |= pto_wait_end(meeting->runs[n]->file, outcome);
         }
     }
-    qemu_cond_broadcast(&core->news);
-    if (sleepers) {
-        BQL_LOCK_GUARD();
-        while (sleepers) {
-            pto_cpu_wake(asleep[--sleepers]);
-        }
-    }
+    pto_wait_wake(core, asleep);
 }
 
 /* Returns whether this PE is the last.  If not, it now counts as waiting. */
@@ -309,87 +230,11 @@ static bool arrive(PTOTileFile *file, const PTOBundle *bundle)
         if (peer && peer != file && bundle->party & peer->self &&
             (qatomic_read(&peer->meeting) != PTO_MEETING_WAITING ||
              peer->waiting_for.party != bundle->party)) {
-            begin_to_wait(file, bundle);
+            pto_wait_begin(file, PTO_MEETING_WAITING, bundle);
             return false;
         }
     }
     return true;
-}
-
-static bool is_waiting(const PTOTileFile *file)
-{
-    return qatomic_load_acquire(&file->meeting) == PTO_MEETING_WAITING;
-}
-
-/* Returns whether the wait has ended. */
-static bool poll_briefly(PTOTileFile *file)
-{
-    int64_t start, now;
-
-    for (unsigned n = 0; n < SPINS && is_waiting(file); n++) {
-        cpu_relax();
-    }
-    if (file->impatience) {
-        file->impatience--;
-        return !is_waiting(file);
-    }
-    start = now = get_clock();
-    while (is_waiting(file) && now - start < YIELD_NS &&
-           !cpu_loop_exit_requested(pto_cpu_of(file))) {
-        int64_t before = now;
-
-        if (take_job(file)) {
-            start = now = get_clock();
-            continue;
-        }
-        g_thread_yield();
-        now = get_clock();
-        if (now - before > SLOW_YIELD_NS) {
-            file->impatience = IMPATIENT_WAITS;
-        }
-    }
-    return !is_waiting(file);
-}
-
-/* Returns whether the wait has ended. */
-static bool nap(PTOTileFile *file)
-{
-    PTOCoreTiles *core = file->core;
-    bool woken = true;
-
-    for (unsigned n = 0; n < NAPS && woken && is_waiting(file) &&
-                         !cpu_loop_exit_requested(pto_cpu_of(file)); n++) {
-        WITH_QEMU_LOCK_GUARD(&core->lock) {
-            if (is_waiting(file) && qatomic_read(&file->job) != JOB_OFFERED) {
-                woken = qemu_cond_timedwait(&core->news, &core->lock, NAP_MS);
-            }
-        }
-        take_job(file);
-    }
-    return !is_waiting(file);
-}
-
-static void await_outcome(PTOTileFile *file, uintptr_t ra)
-{
-    CPUState *cs = pto_cpu_of(file);
-    bool sleep = false;
-
-    if (qemu_tcg_mttcg_enabled() && (poll_briefly(file) || nap(file))) {
-        return;
-    }
-    cpu_restore_state(cs, ra); /* first, for a report of deadlock to read */
-    WITH_QEMU_LOCK_GUARD(&file->core->lock) {
-        sleep = is_waiting(file);
-        if (sleep) {
-            qatomic_store_release(file->run.registers.wait,
-                                  PTO_WAIT_COLLECTIVE);
-        }
-    }
-    if (!sleep) {
-        cpu_loop_exit_noexc(cs);
-    }
-    trace_pto_collective_sleep(cs->cpu_index);
-    pto_cpu_sleep(file->run.env, 0);
 }
 
 static void join(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
@@ -419,7 +264,7 @@ void pto_collective_run(PTOTileFile *file, const PTOBundle *bundle,
         if (outcome == PTO_MEETING_NONE) {
             join(file, bundle, ra);
         } else {
-            await_outcome(file, ra);
+            pto_wait(file, ra);
         }
     }
     pto_memory_reclaim(file->run.env);
@@ -427,13 +272,5 @@ void pto_collective_run(PTOTileFile *file, const PTOBundle *bundle,
     trace_pto_collective_leave(cpu, outcome == PTO_MEETING_FAULTED);
     if (outcome == PTO_MEETING_FAULTED) {
         pto_run_raise(file, bundle->op, ra);
-    }
-}
-
-void pto_tiles_abandon(PTOTileFile *file)
-{
-    qatomic_set(&file->meeting, PTO_MEETING_NONE);
-    if (qatomic_read(file->run.registers.wait) == PTO_WAIT_COLLECTIVE) {
-        pto_cpu_wake(file->run.env);
     }
 }

@@ -37,6 +37,9 @@ const PTOOverflow *pto_inspect_take_overflow(PTOTileFile *file);
 /* Whether the PE waits at a collective; if so which, and for which PEs. */
 bool pto_inspect_waiting(PTOTileFile *file, PTOTileOp *op, unsigned *party);
 
+/* What else of its core it waits for, as "in SYNC.CORE"; or NULL.  Free it. */
+char *pto_inspect_other_wait(PTOTileFile *file);
+
 PTOTileUsage pto_inspect_usage(PTOTileFile *file);
 
 /* Counting costs time, so it begins with the first call. */

@@ -1,4 +1,5 @@
 pto_ss.add(files(
+  'barrier.c',
   'bundle.c',
   'capacity.c',
   'check.c',
@@ -14,6 +15,7 @@ pto_ss.add(files(
   'tlsu-indexed.c',
   'tlsu-local.c',
   'tlsu-shared.c',
+  'wait.c',
 ))
 
 subdir('matrix')

@@ -22,13 +22,19 @@
 #define PTO_VERDICT_BITS 7
 #define PTO_VERDICT_SOURCES 4
 
-/* Where a PE stands in a collective. */
+/* Where a PE stands with the others of its core. */
 typedef enum PTOMeeting {
     PTO_MEETING_NONE,
-    PTO_MEETING_WAITING,
+    PTO_MEETING_WAITING, /* in a collective */
     PTO_MEETING_DONE,    /* the last PE to come has completed it */
     PTO_MEETING_FAULTED, /* or has left a fault in run.fault */
+    PTO_MEETING_BARRIER, /* it waits in SYNC.CORE, until DONE */
 } PTOMeeting;
+
+static inline bool pto_meeting_waits(PTOMeeting meeting)
+{
+    return meeting == PTO_MEETING_WAITING || meeting >= PTO_MEETING_BARRIER;
+}
 
 /* The part of a tile that the generic checks look at. */
 typedef struct PTOTileKey {
@@ -74,11 +80,12 @@ struct PTOTileFile {
     void *held[PTO_MAX_HELD]; /* scratch memory of the bundle in hand */
     PTORun run;
 
-    /* A collective.  Only the PE itself leaves a state other than WAITING. */
+    /* Only the PE itself leaves a state in which it does not wait. */
     int meeting; /* PTOMeeting */
     int job;
     unsigned impatience; /* how many waits will nap without yielding */
     PTOBundle waiting_for;
+    uint64_t barrier; /* the address of the SYNC.CORE that it waits in */
 
     uint64_t serial;
     bool overflowed; /* run.fault says how, and no report has taken it yet */
