@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 BINUTILS = 'riscv64-unknown-elf-'
+_SIGKILL = 9
+_PIPE_SIZE = 64 << 10
 
 
 class ToolError(Exception):
@@ -27,31 +29,71 @@ class SourceError(ToolError):
 
 
 class Program:
-    """Another program, which is started at once and given its input later."""
+    """Another program, which is started at once and given its input later.
+
+    To import subprocess would take a tenth of a small compilation.
+    """
 
     def __init__(self, command: Sequence[str]) -> None:
-        import subprocess
         self._name = command[0]
+        stdin, stdout, stderr = os.pipe(), os.pipe(), os.pipe()
+        theirs = stdin[0], stdout[1], stderr[1]
+        self._open = [stdin[1], stdout[0], stderr[0]]
         try:
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE, env={**os.environ, 'LC_ALL': 'C'})
+            self._pid = os.posix_spawnp(
+                command[0], list(command), {**os.environ, 'LC_ALL': 'C'},
+                file_actions=[(os.POSIX_SPAWN_DUP2, pipe, number)
+                              for number, pipe in enumerate(theirs)])
         except FileNotFoundError:
             raise ToolError(f'{command[0]} is not installed; '
                             'scripts/demo installs what is missing') from None
+        finally:
+            for pipe in theirs:
+                os.close(pipe)
 
     def __enter__(self: Started) -> Started:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._process:
-            self._process.kill()
+        if self._pid:
+            os.kill(self._pid, _SIGKILL)
+            os.waitpid(self._pid, 0)
+        for pipe in self._open:
+            os.close(pipe)
+
+    def _communicate(self, stdin: bytes) -> list[bytes]:
+        import select
+
+        feed, *drains = self._open
+        left = memoryview(stdin)
+        received: dict[int, list[bytes]] = {pipe: [] for pipe in drains}
+        os.set_blocking(feed, False)
+        poller = select.poll()
+        for pipe in self._open:
+            poller.register(pipe)
+        while self._open:
+            for pipe, _ in poller.poll():
+                if pipe != feed:
+                    received[pipe].append(os.read(pipe, _PIPE_SIZE))
+                    goes_on = bool(received[pipe][-1])
+                else:
+                    try:
+                        left = left[os.write(pipe, left):]
+                        goes_on = bool(left)
+                    except BrokenPipeError:
+                        goes_on = False
+                if not goes_on:
+                    poller.unregister(pipe)
+                    self._open.remove(pipe)
+                    os.close(pipe)
+        return [b''.join(parts) for parts in received.values()]
 
     def finish(self, stdin: bytes, reword: Callable[[str], str]) -> bytes:
         """Return its output; pass on what it complains of."""
-        output, errors = self._process.communicate(stdin)
+        output, errors = self._communicate(stdin)
+        status, self._pid = os.waitpid(self._pid, 0)[1], 0
         messages = reword(errors.decode(errors='replace'))
-        if self._process.returncode:
+        if status:
             raise SourceError(messages.rstrip() or f'{self._name} failed')
         sys.stderr.write(messages)
         return output

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Running clang as the front end and register allocator of pto-cc."""
 
+import os
 import re
 from typing import Sequence
 
-from ..host import Program
+from ..host import Program, read_bytes
 
 # The extensions are those that lower/rules.py has PTO's instructions for.
 MARCH = ('rv64ima_zfinx_zdinx_zba_zbb_zbs'
@@ -13,6 +14,11 @@ _RISCV_MACROS = ('a arch_test atomic cmodel_medany cmodel_medlow div '
                  'float_abi_soft i m misaligned_avoid mul muldiv xlen zicsr '
                  'zmmul').split()
 _LONG_BLOCK = 4000      # instructions of IR
+# So many arguments of a static function go in registers that PTO has.
+_ARGUMENT_REGISTERS = 9
+# The lowering takes a call to change all that the ABI lets it. Only comments
+# tell which labels have their addresses taken.
+_TO_ASSEMBLY = ['-mllvm', '-enable-ipra=false', '-fverbose-asm', '-S']
 COMMAND = [
     'clang-19', '--target=riscv64-unknown-elf', f'-march={MARCH}',
     '-mabi=lp64', '-mno-relax', '-msmall-data-limit=0', '-fno-addrsig',
@@ -62,13 +68,20 @@ def _with_labels_ahead(ir: str) -> str:
     return ir
 
 
+def _for_back_end(ir: str) -> str:
+    # A program is static, whatever model an attribute asks for.
+    text = _replace_keyword(ir, r'thread_local(?<= thread_local)(\(\w+\))? ',
+                            'thread_local(localexec) ')
+    if any(block.count('\n  ') > _LONG_BLOCK for block in text.split('\n\n')):
+        # Seeking accesses that step their base takes a block's square.
+        text = text.replace(',+xtheadmemidx,', ',-xtheadmemidx,')
+    return text
+
+
 class CodeGenerator(Clang):
     def __init__(self, options: Sequence[str]) -> None:
-        # The lowering takes a call to change all that the ABI lets it. Only
-        # comments tell which labels have their addresses taken.
         super().__init__([*options, '-Xclang', '-disable-llvm-passes',
-                          '-mllvm', '-enable-ipra=false',
-                          '-fverbose-asm', '-S', '-x', 'ir', '-', '-o', '-'])
+                          *_TO_ASSEMBLY, '-x', 'ir', '-', '-o', '-'])
 
     def assembly(self, optimized_ir: str) -> str:
         """Make RISC-V assembly in which every call follows the ABI.
@@ -78,12 +91,51 @@ class CodeGenerator(Clang):
         """
         text = _replace_keyword(_with_labels_ahead(optimized_ir),
                                 'fastcc(?<= fastcc) ', '')
-        # A program is static, whatever model an attribute asks for.
-        text = _replace_keyword(
-            text, r'thread_local(?<= thread_local)(\(\w+\))? ',
-            'thread_local(localexec) ')
-        if any(block.count('\n  ') > _LONG_BLOCK
-               for block in text.split('\n\n')):
-            # Seeking accesses that step their base takes a block's square.
-            text = text.replace(',+xtheadmemidx,', ',-xtheadmemidx,')
-        return self.output(text.encode(errors='surrogateescape'))
+        return self.output(
+            _for_back_end(text).encode(errors='surrogateescape'))
+
+
+class OnePass:
+    """One run of clang that gives both the IR and the assembly.
+
+    To start clang takes as long as to compile a hundred lines, and most C has
+    nothing in its IR to be changed before the back end sees it. An asm
+    statement has, so the first one ends the attempt.
+    """
+
+    def __init__(self, options: Sequence[str]) -> None:
+        levels = [option for option in options if option[:2] == '-O']
+        last_pass = ('always-inline' if levels[-1:] in ([], ['-O0'])
+                     else 'rel-lookup-table-converter')
+        self._directory = os.path.join(os.environ.get('TMPDIR') or '/tmp',
+                                       f'pto-cc-{os.urandom(8).hex()}')
+        self.options = [*_TO_ASSEMBLY, '-fno-gnu-inline-asm', '-Wfatal-errors',
+                        '-mllvm', f'-print-after={last_pass}',
+                        '-mllvm', f'-ir-dump-directory={self._directory}']
+
+    def __enter__(self) -> 'OnePass':
+        os.mkdir(self._directory, 0o700)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for path in self._dumps():
+            os.unlink(path)
+        os.rmdir(self._directory)
+
+    def _dumps(self) -> list[str]:
+        return [entry.path for entry in os.scandir(self._directory)]
+
+    def ir(self) -> str:
+        """Empty, if options have changed clang's passes."""
+        dumps = self._dumps()
+        return read_bytes(dumps[0]).decode(errors='surrogateescape') \
+            if len(dumps) == 1 else ''
+
+
+def needs_no_change(ir: str) -> bool:
+    """Can the lowering take what clang makes of it by itself?"""
+    return _for_back_end(ir) == ir and not any(
+        parameters.count('%') > _ARGUMENT_REGISTERS or re.search(
+            r'[{[<]|[ip](?:6[5-9]|[7-9]\d|\d\d\d)|%[^\d]', parameters)
+        for parameters in re.findall(r'\ndefine [^@\n]*fastcc [^@\n]*(.*)\{',
+                                     ir))

@@ -4,14 +4,15 @@
 import contextlib
 import gc
 import os
-import shlex
+import re
 import sys
 from typing import Callable
 
 from . import clang, cxx
 from ..host import (SourceError, ToolError, read_bytes, refuse_overwrite,
                     write_bytes)
-from .options import ASSEMBLY, ASSEMBLY_WITH_CPP, HEADER, Options, Source
+from .options import (ASSEMBLY, ASSEMBLY_WITH_CPP, C, HEADER, PREPROCESSED_C,
+                      SAVED_RISCV, Options, Source)
 from ..source import read_source
 
 # clang would name these after its own output, which is a pipe.
@@ -41,6 +42,7 @@ class _Driver:
 
     def _show(self, command: list[str]) -> None:
         if self.options.verbose:
+            import shlex
             print(shlex.join(command), file=sys.stderr)
 
     def _header_options(self) -> list[str]:
@@ -99,7 +101,7 @@ class _Driver:
 
     def _language_options(self, source: Source) -> list[str]:
         given = self.options.clang
-        return [*self.target.clang_options(), *given,
+        return [*self.target.clang_options(self.options.save_riscv), *given,
                 *cxx.clang_options(self.target, source.language, given)]
 
     def _start_clang(self, source: Source, *stage: str) -> clang.Clang:
@@ -122,26 +124,80 @@ class _Driver:
         return self.stdin.decode(errors='surrogateescape') \
             if source.path == '-' else read_source(source.path)
 
-    def _compile_c(self, source: Source, *extra: str) -> bytes:
-        is_last = self.options.stage == '-S'
+    def _is_plain_c(self, source: Source) -> bool:
+        """A guess. Kernels and C libraries have asm in their own headers.
+
+        A recorded command line would name a scratch directory.
+        """
+        return source.language in (C, PREPROCESSED_C) and not any(
+            option == '-nostdinc' or option[2:9] == 'record-'
+            for option in self.options.clang) \
+            and os.path.isfile(source.path) \
+            and not re.search(rb'asm_*\b|pto/', read_bytes(source.path))
+
+    def _in_one_pass(self, source: Source) -> tuple[str, str]:
+        """The IR and its RISC-V assembly, or nothing."""
+        try:
+            with clang.OnePass(self.options.clang) as attempt, \
+                    self._start_clang(source, *attempt.options) as program:
+                from . import lower     # noqa: F401 (it loads meanwhile)
+                assembly = program.output(b'')
+                return attempt.ir(), assembly
+        except (SourceError, OSError):
+            return '', ''       # the longer way will say why
+
+    def _lowered(self, source: Source, *extra: str) -> str:
         options = self._language_options(source)
         options += self._side_file_options(source)
-        with self._start_clang(source, '-S', '-emit-llvm', *extra) as front, \
-                clang.CodeGenerator(options) as back:
+        ir, assembly = self._in_one_pass(source) \
+            if not extra and self._is_plain_c(source) else ('', '')
+        plain_ir = assembly and clang.needs_no_change(ir) and ir
+        with contextlib.ExitStack() as programs:
+            def start_back_end() -> clang.CodeGenerator:
+                return programs.enter_context(clang.CodeGenerator(options))
+
+            def generate_code(final_ir: str) -> str:
+                result = assembly if final_ir == plain_ir \
+                    else (back or start_back_end()).assembly(final_ir)
+                if self.options.save_riscv:
+                    write_bytes(self._side_file(source, '.riscv'),
+                                _encode(f'{source.path}\0{ir}\0{result}'))
+                return result
+
+            front = None if ir else programs.enter_context(
+                self._start_clang(source, '-S', '-emit-llvm', *extra))
+            back = front and start_back_end()
             # These load, and so does the back end, while the front end works.
             from .lower import lower, with_bundles
             from .lower.register_variables import refuse_misnamed
 
             ir = with_bundles(
-                front.output(self.stdin),
+                front.output(self.stdin) if front else ir,
                 lambda: self._clang(source, '-S', '-emit-llvm', '-w',
                                     '-gline-tables-only'),
                 source.path, [*options, *self.options.tiles, *extra])
             refuse_misnamed(ir, lambda: self._clang(source, '-E', '-w'),
                             source.path)
-            text = lower(ir, back.assembly, source.path,
-                         mark_lines=not is_last)
-        return _encode(text) if is_last \
+            return lower(ir, generate_code, source.path,
+                         mark_lines=self.options.stage != '-S')
+
+    def _compile_c(self, source: Source, *extra: str) -> bytes:
+        return self._finish(self._lowered(source, *extra), source)
+
+    def _compile_saved(self, saved: Source) -> bytes:
+        from .lower import lower
+
+        try:
+            path, ir, assembly = read_bytes(saved.path).decode(
+                errors='surrogateescape').split('\0', 2)
+        except ValueError:
+            raise ToolError(f'{saved.path} is not from -save-riscv') from None
+        return self._finish(lower(ir, lambda _: assembly, path,
+                                  mark_lines=self.options.stage != '-S'),
+                            Source(path, C))
+
+    def _finish(self, text: str, source: Source) -> bytes:
+        return _encode(text) if self.options.stage == '-S' \
             else self._assemble(text, source, False)
 
     def compile(self, source: Source) -> bytes:
@@ -153,6 +209,8 @@ class _Driver:
             text = self._preprocess(source)
             return _encode(text) if stage == '-S' else self._assemble(
                 text, source, '-g0' not in self.options.clang)
+        if source.language == SAVED_RISCV:
+            return self._compile_saved(source)
         if source.language == HEADER:
             raise ToolError(f'{source.path}: cannot precompile a header')
         self._save(source, '.ii' if '++' in source.language else '.i',

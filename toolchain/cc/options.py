@@ -35,7 +35,10 @@ Options:
                       report undefined behaviour as the program runs
   --coverage          count how often each line runs, for llvm-cov gcov
   -save-temps         keep each stage's output (=obj: beside the object)
+  -save-riscv         keep clang's work in a .riscv file, which compiles
+                      quickly for any release
   -r                  link objects into one object
+  -mcpu=CPU           the release of PTO: v0.58.3 (default) or v0.59.1
   -mno-handoff        build for a CPU with handoff=off
   -L DIR, -l NAME     search for archives
   -T SCRIPT           link with this script
@@ -61,9 +64,10 @@ PREPROCESSED_C = 'cpp-output'
 HEADER = 'c-header'
 ASSEMBLY = 'assembler'
 ASSEMBLY_WITH_CPP = 'assembler-with-cpp'
+SAVED_RISCV = 'saved-riscv'
 _LANGUAGES = {'.c': C, '.i': PREPROCESSED_C, '.s': ASSEMBLY, '.asm': ASSEMBLY,
               '.S': ASSEMBLY_WITH_CPP, '.sx': ASSEMBLY_WITH_CPP,
-              **cxx.LANGUAGES}
+              '.riscv': SAVED_RISCV, **cxx.LANGUAGES}
 # The earliest one that is given ends the work.
 _STAGES = ('-M', '-MM', '-E', '-fsyntax-only', '-S', '-c')
 _QUERIES = ('-print-', '--print-', '-dump', '--dump')
@@ -94,7 +98,7 @@ class Options:
         self.sysroot: str | None = None
         self.target = Target()
         self.query = self.save_temps = self._pic = self._language = ''
-        self.verbose = self.is_cxx = False
+        self.verbose = self.is_cxx = self.save_riscv = False
         self.omitted: set[str] = set()
         self.include_dirs: list[str] = []
         self.clang: list[str] = []
@@ -162,6 +166,8 @@ class Options:
             self.tiles.append(argument)
         elif argument in ('-save-temps=cwd', '-save-temps=obj'):
             self.save_temps = argument[-3:]
+        elif argument == '-save-riscv':
+            self.save_riscv = True
         elif argument == '-v':
             self.verbose = True
         elif argument in ('-s', '-n', '-N', '-t') \

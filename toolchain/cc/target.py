@@ -60,10 +60,12 @@ class Target(NamedTuple):
         """What makes pto-cc build for this target."""
         return [f'--target={self.system.triple}', f'-mcpu=v{self.release}']
 
-    def clang_options(self) -> list[str]:
+    def clang_options(self, for_any_release: bool = False) -> list[str]:
+        """Code for any release gets an error if it asks which it is for."""
         major, minor, patch = map(int, self.release.split('.'))
-        return [f'-D__PTO_RELEASE__={(major * 100 + minor) * 100 + patch}',
-                *self.system.options]
+        number = '"unknown with -save-riscv" 0' if for_any_release \
+            else (major * 100 + minor) * 100 + patch
+        return [f'-D__PTO_RELEASE__={number}', *self.system.options]
 
     def sysroot_name(self) -> str:
         """The C++ library has this name too, and then "-c++"."""

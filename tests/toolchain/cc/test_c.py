@@ -200,3 +200,18 @@ def test_unoptimized_code_keeps_temporaries_in_the_queues(pto):
     text = pto.tool("pto-cc", "-S", "-o-", PROGRAMS / "integers.c").stdout
     written = Counter(re.findall(r"->([a-z])", text))
     assert written["t"] + written["u"] > written["a"]
+
+
+@pytest.mark.parametrize("count", [8, 9, 10, 11, 15])
+def test_static_functions_with_many_arguments(pto, count):
+    """The optimizer passes more of them in registers than the ABI does."""
+    names = [f"x{n}" for n in range(count)]
+    text = f"""
+        volatile long one = 1;
+        static __attribute__((noinline))
+        long f({", ".join(f"long {name}" for name in names)})
+        {{ return {" + ".join(f"{name} * {name}" for name in names)}; }}
+        int main(void)
+        {{ return f({", ".join(f"one + {n}" for n in range(count))}) % 251; }}"""
+    assert status(pto, text, "-O2", *BARE) \
+        == sum(n * n for n in range(count + 1)) % 251

@@ -18,6 +18,8 @@ _NOT_CALLED = re.compile(r'@"?(?:\\01)?([\w.$]++)(?!\()')
 # What may need more than one register.
 _WIDE = re.compile(r'[{[<]|%[a-zA-Z_"]|[ip](?:6[5-9]|[7-9]\d|\d\d\d)')
 _MOST_RESULTS = 2
+# A static function may take one more.
+_ARGUMENTS = (*ARGUMENTS, 'x3')
 
 
 class Signatures:
@@ -34,7 +36,7 @@ class Signatures:
         for result, name, values in _CALL.findall(ir):
             count = values.count(',') + (values != ')')
             if _WIDE.search(values):
-                count = len(ARGUMENTS)
+                count = max(count, len(ARGUMENTS))
             elif _WIDE.search(result):
                 count += 1      # it may come back through memory
             self._arguments[name] = max(count, self._arguments.get(name, 0))
@@ -45,7 +47,7 @@ class Signatures:
             self.always_live.append('x2')   # the static chain
 
     def arguments(self, callee: str) -> tuple[str, ...]:
-        return ARGUMENTS[:self._arguments.get(callee)]
+        return _ARGUMENTS[:self._arguments.get(callee, len(ARGUMENTS))]
 
     def results(self, function: str) -> tuple[str, ...]:
         return ARGUMENTS[:self._results.get(function, _MOST_RESULTS)]
