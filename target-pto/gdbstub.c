@@ -199,8 +199,8 @@ static void list_pto_registers(void)
         add(DIMENSION, i, "lb%u", i);
     }
 
-#define SYSREG(name, address, access) add(SYSTEM, address, #name);
-#define RING_SYSREG(name, address, access) add_banks(#name, address);
+#define SYSREG(name, address, ...) add(SYSTEM, address, #name);
+#define RING_SYSREG(name, address, ...) add_banks(#name, address);
 #include "isa/sysregs.def"
 #undef RING_SYSREG
 #undef SYSREG

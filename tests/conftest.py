@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROJECT
+from support import PROJECT, RELEASES
 from support.workbench import Workbench
 
 
@@ -72,3 +72,17 @@ def pto(build_dir, tmp_path):
     """Builds and runs guest programs in the test's own directory."""
     with Workbench(build_dir, tmp_path) as workbench:
         yield workbench
+
+
+@pytest.fixture
+def pto59(pto):
+    """The same, for release 0.59.1."""
+    pto.release = "0.59.1"
+    return pto
+
+
+@pytest.fixture(params=RELEASES)
+def release(request, pto):
+    """Runs a test for each release, with pto set to it."""
+    pto.release = request.param
+    return request.param

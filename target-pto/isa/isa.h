@@ -10,12 +10,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum PTOReleaseId {
-#define RELEASE(id, name, hash) PTO_RELEASE_##id,
-#include "releases.def"
-#undef RELEASE
-    PTO_RELEASES
-} PTOReleaseId;
+#include "release.h"
+
+typedef enum PTOFeature {
+#define FEATURE(name, releases) PTO_FEATURE_##name,
+#include "features.def"
+#undef FEATURE
+} PTOFeature;
 
 typedef enum PTODialectId {
     PTO_DIALECT_ASL,
@@ -55,6 +56,16 @@ typedef struct PTOIsa {
     PTODialectId dialect;
     uint32_t departures; /* a bit for each */
 } PTOIsa;
+
+static inline bool pto_isa_has(const PTOIsa *isa, PTOFeature feature)
+{
+    static const PTOReleases releases_of[] = {
+#define FEATURE(name, releases) PTO_IN_##releases,
+#include "features.def"
+#undef FEATURE
+    };
+    return pto_release_in(isa->release, releases_of[feature]);
+}
 
 static inline bool pto_isa_departs(const PTOIsa *isa, PTODeparture departure)
 {

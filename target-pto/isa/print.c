@@ -149,13 +149,32 @@ static void print_data(GString *out, unsigned length, uint64_t insn)
     }
 }
 
+static bool fits(const Form *form, const PTOIsa *isa, uint64_t insn)
+{
+    return (insn & form->mask) == form->match &&
+           form->length == pto_insn_length(insn) &&
+           !(form->departure & ~isa->departures);
+}
+
+bool pto_insn_is_scoped(const PTOIsa *isa, uint64_t insn, PTOScope *scope,
+                        uint64_t *access)
+{
+    if (pto_isa_has(isa, PTO_FEATURE_SCOPES) &&
+        pto_scope_unwrap(insn, scope, access)) {
+        for (const Form *form = forms[isa->release]; form->parts; form++) {
+            if (fits(form, isa, *access)) {
+                return form->role == PTO_ROLE_ACCESS;
+            }
+        }
+    }
+    return false;
+}
+
 static bool print_first_form(GString *out, PTOInsnText *result,
                              const PTOIsa *isa, uint64_t pc, uint64_t insn)
 {
-    for (const Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++) {
-        if (form->length == result->length &&
-            (insn & form->mask) == form->match &&
-            !(form->departure & ~isa->departures) &&
+    for (const Form *form = forms[isa->release]; form->parts; form++) {
+        if (fits(form, isa, insn) &&
             print_form(g_string_truncate(out, 0), result, form, pc, insn)) {
             result->role = form->role;
             return true;
@@ -167,17 +186,26 @@ static bool print_first_form(GString *out, PTOInsnText *result,
 void pto_insn_text(PTOInsnText *result, const PTOIsa *isa, uint64_t pc,
                    uint64_t insn)
 {
+    static const char *const scopes[] = { ".private", ".intra", ".inter" };
     g_autoptr(GString) out = g_string_new(NULL);
+    PTOScope scope;
+    uint64_t access;
+    bool scoped;
 
     *result = (PTOInsnText) { .length = pto_insn_length(insn) };
     insn &= UINT64_MAX >> (64 - 8 * result->length);
-    result->is_form = print_first_form(out, result, isa, pc, insn);
+    scoped = pto_insn_is_scoped(isa, insn, &scope, &access);
+    result->is_form =
+        print_first_form(out, result, isa, pc, scoped ? access : insn);
     if (result->is_form) {
         /* In the tables the first operand follows a comma, like the others. */
         const char *comma = strchr(out->str, ',');
 
         if (comma) {
             g_string_erase(out, comma - out->str, 1);
+        }
+        if (scoped) {
+            g_string_insert(out, strcspn(out->str, " "), scopes[scope]);
         }
     } else {
         print_data(out, result->length, insn);

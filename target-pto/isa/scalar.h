@@ -70,7 +70,7 @@ typedef enum PTOTrap {
 
 /* A banked register's value is its address in ring 0. */
 typedef enum PTOSysreg {
-#define SYSREG(name, address, access) PTO_SR_##name = (address),
+#define SYSREG(name, address, ...) PTO_SR_##name = (address),
 #define RING_SYSREG SYSREG
 #include "sysregs.def"
 #undef RING_SYSREG

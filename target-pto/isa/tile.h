@@ -6,8 +6,7 @@
 #ifndef PTO_ISA_TILE_H
 #define PTO_ISA_TILE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "release.h"
 
 typedef enum PTOTileUnit {
     PTO_UNIT_TEPL,
@@ -17,47 +16,56 @@ typedef enum PTOTileUnit {
 
 typedef enum PTOTileOp {
     PTO_OP_NONE,
-#define TILE_OP(name, mnemonic, unit, selector, engine) PTO_OP_##name,
+#define TILE_OP(name, mnemonic, unit, selector, engine, in) PTO_OP_##name,
 #include "tile-ops.def"
 #undef TILE_OP
     PTO_OP_COUNT
 } PTOTileOp;
 
-/* PTO_OP_NONE for a reserved selector. */
-static inline PTOTileOp pto_op_decode(PTOTileUnit unit, unsigned selector)
+typedef struct PTOTileOpRow {
+    const char *name;
+    uint8_t unit, selector;
+    PTOReleases releases;
+} PTOTileOpRow;
+
+static inline const PTOTileOpRow *pto_op_row(PTOTileOp op)
 {
-    switch (selector << 2 | unit) {
-#define TILE_OP(name, mnemonic, unit, selector, engine) \
-    case (selector) << 2 | PTO_UNIT_##unit:             \
-        return PTO_OP_##name;
+    static const PTOTileOpRow rows[PTO_OP_COUNT] = {
+        { "no operation" },
+#define TILE_OP(name, mnemonic, unit, selector, engine, in) \
+        { mnemonic, PTO_UNIT_##unit, selector, PTO_IN_##in },
 #include "tile-ops.def"
 #undef TILE_OP
-    default:
-        return PTO_OP_NONE;
-    }
+    };
+    return &rows[op];
 }
 
 static inline const char *pto_op_name(PTOTileOp op)
 {
-    static const char *const names[PTO_OP_COUNT] = {
-        [PTO_OP_NONE] = "no operation",
-#define TILE_OP(name, mnemonic, unit, selector, engine) \
-        [PTO_OP_##name] = (mnemonic),
-#include "tile-ops.def"
-#undef TILE_OP
-    };
-    return names[op];
+    return pto_op_row(op)->name;
 }
 
 static inline PTOTileUnit pto_op_unit(PTOTileOp op)
 {
-    static const uint8_t units[PTO_OP_COUNT] = {
-#define TILE_OP(name, mnemonic, unit, selector, engine) \
-        [PTO_OP_##name] = PTO_UNIT_##unit,
-#include "tile-ops.def"
-#undef TILE_OP
-    };
-    return units[op];
+    return pto_op_row(op)->unit;
+}
+
+static inline bool pto_op_exists(PTOReleaseId release, PTOTileOp op)
+{
+    return pto_release_in(release, pto_op_row(op)->releases);
+}
+
+/* PTO_OP_NONE for a selector that the release reserves. */
+static inline PTOTileOp pto_op_decode(PTOReleaseId release, PTOTileUnit unit,
+                                      unsigned selector)
+{
+    for (PTOTileOp op = PTO_OP_NONE; op < PTO_OP_COUNT; op++) {
+        if (pto_op_row(op)->selector == selector && pto_op_unit(op) == unit &&
+            pto_op_exists(release, op)) {
+            return op;
+        }
+    }
+    return PTO_OP_NONE;
 }
 
 static inline bool pto_op_is_handoff(PTOTileOp op)
@@ -73,7 +81,7 @@ static inline bool pto_op_is_tmov(PTOTileOp op)
 }
 
 typedef enum PTODataType {
-#define DATA_TYPE(name, code, bits, kind) PTO_##name = (code),
+#define DATA_TYPE(name, code, bits, kind, in) PTO_##name = (code),
 #include "data-types.def"
 #undef DATA_TYPE
     PTO_DTYPE_NONE = 31,
@@ -91,7 +99,7 @@ typedef enum PTOTypeKind {
 static inline unsigned pto_type_bits(PTODataType type)
 {
     static const uint8_t widths[PTO_DTYPE_CODES] = {
-#define DATA_TYPE(name, code, bits, kind) [code] = (bits),
+#define DATA_TYPE(name, code, bits, kind, in) [code] = (bits),
 #include "data-types.def"
 #undef DATA_TYPE
     };
@@ -101,22 +109,53 @@ static inline unsigned pto_type_bits(PTODataType type)
 static inline PTOTypeKind pto_type_kind(PTODataType type)
 {
     static const uint8_t kinds[PTO_DTYPE_CODES] = {
-#define DATA_TYPE(name, code, bits, kind) [code] = PTO_KIND_##kind,
+#define DATA_TYPE(name, code, bits, kind, in) [code] = PTO_KIND_##kind,
 #include "data-types.def"
 #undef DATA_TYPE
     };
     return kinds[type];
 }
 
+/* Whether some release has such a type. */
 static inline bool pto_type_valid(unsigned code)
 {
     return code < PTO_DTYPE_CODES && pto_type_bits(code) != 0;
 }
 
+static inline bool pto_type_exists(PTOReleaseId release, unsigned code)
+{
+    static const PTOReleases releases[PTO_DTYPE_CODES] = {
+#define DATA_TYPE(name, code, bits, kind, in) [code] = PTO_IN_##in,
+#include "data-types.def"
+#undef DATA_TYPE
+    };
+    return code < PTO_DTYPE_CODES && pto_release_in(release, releases[code]);
+}
+
+/* Whether @op's start can have this DataType. Its checks take fewer. */
+static inline bool pto_op_takes_code(PTOReleaseId release, PTOTileOp op,
+                                     unsigned code)
+{
+    /* 1 to 8, 13, 17 to 19 and 25 to 27 */
+    const uint32_t window_types = 0x0e0e21fe;
+
+    if (code == PTO_DTYPE_NONE) {
+        return pto_op_is_tmov(op);
+    }
+    if (!pto_type_exists(release, code)) {
+        return false;
+    }
+    if (op == PTO_OP_TIMG2COL_GM) {
+        return window_types >> code & 1;
+    }
+    return (code != PTO_E6M2 && code != PTO_RCPE6M2) || op == PTO_OP_TMOV ||
+           pto_op_unit(op) == PTO_UNIT_TEPL;
+}
+
 static inline const char *pto_type_name(PTODataType type)
 {
     static const char *const names[PTO_DTYPE_CODES] = {
-#define DATA_TYPE(name, code, bits, kind) [code] = #name,
+#define DATA_TYPE(name, code, bits, kind, in) [code] = #name,
 #include "data-types.def"
 #undef DATA_TYPE
         [PTO_DTYPE_NONE] = "DTYPE_NONE",
@@ -138,26 +177,33 @@ typedef enum PTOLayout {
 
 /* The Layout field of B.DATR. */
 typedef enum PTOLayoutCode {
-#define LAYOUT(name, code, from, to) PTO_LAYOUT_CODE_##name = (code),
+#define LAYOUT(name, code, from, to, in) PTO_LAYOUT_CODE_##name = (code),
 #include "layouts.def"
 #undef LAYOUT
     PTO_LAYOUT_CODES = 32
 } PTOLayoutCode;
 
 typedef struct PTOLayoutConversion {
-    const char *name; /* NULL for a reserved code */
+    const char *name; /* NULL for a code that no release has */
     PTOLayout from, to;
+    PTOReleases releases;
 } PTOLayoutConversion;
 
 static inline const PTOLayoutConversion *pto_layout_conversion(unsigned code)
 {
     static const PTOLayoutConversion conversions[PTO_LAYOUT_CODES] = {
-#define LAYOUT(name, code, from, to) \
-        [code] = { #name, PTO_LAYOUT_##from, PTO_LAYOUT_##to },
+#define LAYOUT(name, code, from, to, in) \
+        [code] = { #name, PTO_LAYOUT_##from, PTO_LAYOUT_##to, PTO_IN_##in },
 #include "layouts.def"
 #undef LAYOUT
     };
     return &conversions[code];
+}
+
+static inline bool pto_layout_exists(PTOReleaseId release, unsigned code)
+{
+    return code < PTO_LAYOUT_CODES &&
+           pto_release_in(release, pto_layout_conversion(code)->releases);
 }
 
 #endif

@@ -6,24 +6,11 @@
 #include "qemu/osdep.h"
 #include "system/saved.h"
 
-#define SELECTORS 128
-
 static const uint8_t unit_codes[] = {
     [PTO_UNIT_TEPL] = PTO_BLOCK_TILE_ELEMENT,
     [PTO_UNIT_TLSU] = PTO_BLOCK_TILE_MEMORY,
     [PTO_UNIT_CUBE] = PTO_BLOCK_TILE_MATRIX,
 };
-
-static void save_start(SavedHeader *saved, PTOTileOp op)
-{
-    PTOTileUnit unit = pto_op_unit(op);
-
-    saved->unit = unit_codes[unit];
-    while (pto_op_decode(unit, saved->selector) != op) {
-        saved->selector++;
-        g_assert(saved->selector < SELECTORS);
-    }
-}
 
 void pto_save_header(SavedHeader *saved, const PTOHeader *header)
 {
@@ -57,7 +44,8 @@ void pto_save_header(SavedHeader *saved, const PTOHeader *header)
     memcpy(saved->shared, header->shared, sizeof(saved->shared));
     memcpy(saved->tiles, header->tiles, sizeof(saved->tiles));
     if (header->op != PTO_OP_NONE) {
-        save_start(saved, header->op);
+        saved->unit = unit_codes[pto_op_unit(header->op)];
+        saved->selector = pto_op_row(header->op)->selector;
     }
 }
 
@@ -70,12 +58,12 @@ static bool restore_start(PTOHeader *header, const SavedHeader *saved,
         header->seen = saved->trace ? PTO_SEEN_TRACE : 0;
         return !saved->unit && !saved->selector && !saved->dtype;
     }
-    header->op = pto_op_decode(unit - unit_codes, saved->selector);
+    header->op = pto_op_decode(config->isa.release, unit - unit_codes,
+                               saved->selector);
     header->dtype = saved->dtype;
     return header->op != PTO_OP_NONE && !saved->trace &&
            (config->handoff || !pto_op_is_handoff(header->op)) &&
-           (pto_type_valid(saved->dtype) ||
-            (saved->dtype == PTO_DTYPE_NONE && pto_op_is_tmov(header->op)));
+           pto_op_takes_code(config->isa.release, header->op, saved->dtype);
 }
 
 static bool give(PTOHeader *header, const PTOCommand *command)

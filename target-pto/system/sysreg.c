@@ -35,10 +35,10 @@ static unsigned within_ring(unsigned address)
 
 static Description describe(unsigned address)
 {
-#define DESCRIBE(name, address, access) \
-    case address:                       \
+#define DESCRIBE(name, address, access, in) \
+    case address:                           \
         return (Description) { #name, access };
-#define IGNORE(name, address, access)
+#define IGNORE(...)
 
     switch (ring_of(address) < PTO_RINGS ? within_ring(address) : 0) {
 #define SYSREG IGNORE

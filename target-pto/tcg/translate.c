@@ -38,6 +38,7 @@ typedef struct DisasContext {
     const PTOCounts *counts;
     uint64_t ram_end;
     uint64_t pc; /* base.pc_next is the next instruction */
+    PTOScope scope; /* of this instruction's accesses */
 
     uint32_t state;     /* PTOBlock.state as it is now */
     uint32_t env_state; /* and as env has it */
@@ -66,6 +67,8 @@ typedef struct DisasContext {
 #define SET_STATE(ctx, field, value) \
     ((ctx)->state = FIELD_DP32((ctx)->state, STATE, field, value))
 #define TB_FLAG(ctx, field) FIELD_EX32((ctx)->base.tb->flags, STATE, field)
+#define RELEASE(ctx) ((ctx)->cfg->isa.release)
+#define HAS(ctx, name) pto_isa_has(&(ctx)->cfg->isa, PTO_FEATURE_##name)
 #define DEPARTS(ctx, name) pto_isa_departs(&(ctx)->cfg->isa, PTO_##name)
 #define ENV(member) tcg_env, offsetof(CPUPTOState, member)
 
@@ -473,6 +476,8 @@ static void begin_command(DisasContext *ctx)
 #include "decode-insn16.c.inc"
 #include "decode-insn48.c.inc"
 #include "decode-insn64.c.inc"
+#include "decode-insn32-0.58.3.c.inc"
+#include "decode-insn32-0.59.1.c.inc"
 #include "decode-dialects.c.inc"
 
 #include "insn_trans/count.c.inc"
@@ -489,31 +494,22 @@ static void begin_command(DisasContext *ctx)
 #include "insn_trans/trans_frame.c.inc"
 #include "insn_trans/trans_queue.c.inc"
 
-typedef struct Decoders {
-    bool (*insn16)(DisasContext *ctx, uint16_t insn);
-    bool (*insn32)(DisasContext *ctx, uint32_t insn);
-    bool (*insn48)(DisasContext *ctx, uint64_t insn);
-    bool (*insn64)(DisasContext *ctx, uint64_t insn);
-} Decoders;
-
-static bool decode_release(DisasContext *ctx, uint64_t insn, unsigned length)
+static bool decode_release(DisasContext *ctx, uint64_t insn)
 {
-    static const Decoders of_release[PTO_RELEASES] = {
-        [PTO_RELEASE_0_58_3] = {
-            decode_insn16, decode_insn32, decode_insn48, decode_insn64,
-        },
+    static bool (*const own32[PTO_RELEASES])(DisasContext *, uint32_t) = {
+        [PTO_RELEASE_0_58_3] = decode_insn32_0_58_3,
+        [PTO_RELEASE_0_59_1] = decode_insn32_0_59_1,
     };
-    const Decoders *decoders = &of_release[ctx->cfg->isa.release];
 
-    switch (length) {
+    switch (pto_insn_length(insn)) {
     case 2:
-        return decoders->insn16(ctx, insn);
+        return decode_insn16(ctx, insn);
     case 4:
-        return decoders->insn32(ctx, insn);
+        return decode_insn32(ctx, insn) || own32[RELEASE(ctx)](ctx, insn);
     case 6:
-        return decoders->insn48(ctx, insn);
+        return decode_insn48(ctx, insn);
     default:
-        return decoders->insn64(ctx, insn);
+        return decode_insn64(ctx, insn);
     }
 }
 
@@ -533,6 +529,7 @@ static bool decode(DisasContext *ctx, CPUPTOState *env)
 {
     uint64_t insn = translator_lduw(env, &ctx->base, ctx->pc);
     unsigned length = pto_insn_length(insn);
+    uint64_t access;
 
     for (unsigned at = 2; at < length; at += 2) {
         insn |= (uint64_t)translator_lduw(env, &ctx->base, ctx->pc + at)
@@ -544,7 +541,11 @@ static bool decode(DisasContext *ctx, CPUPTOState *env)
         gen_stop_here(ctx, insn);
         return true;
     }
-    return decode_release(ctx, insn, length) ||
+    if (pto_insn_is_scoped(&ctx->cfg->isa, insn, &ctx->scope, &access)) {
+        return decode_release(ctx, access);
+    }
+    ctx->scope = PTO_SCOPE_PRIVATE;
+    return decode_release(ctx, insn) ||
            (DEPARTS(ctx, MORE_STARTS) && decode_dialects(ctx, insn));
 }
 

@@ -26,13 +26,8 @@ const PTOSchema *pto_find_schema(PTOTileOp op, PTOForm form)
 /* With a matrix layout, the architecture reads any selector as the TLSU's. */
 static bool reserved_in_tlsu(PTOTileOp op)
 {
-    static const uint8_t selectors[PTO_OP_COUNT] = {
-#define TILE_OP(name, mnemonic, unit, selector, engine) \
-        [PTO_OP_##name] = (selector),
-#include "isa/tile-ops.def"
-#undef TILE_OP
-    };
-    PTOTileOp alias = pto_op_decode(PTO_UNIT_TLSU, selectors[op]);
+    PTOTileOp alias = pto_op_decode(PTO_RELEASE_0_58_3, PTO_UNIT_TLSU,
+                                    pto_op_row(op)->selector);
 
     return pto_op_unit(op) != PTO_UNIT_TLSU && !pto_op_is_handoff(op) &&
            (alias == PTO_OP_NONE || !pto_find_schema(alias, PTO_FORM_LOCAL));

@@ -235,7 +235,7 @@ int main(void)
         check_modulo(type);
     }
     for (int type = 0; type < PTO_DTYPE_CODES; type++) {
-        if (pto_type_valid(type) && pto_type_bits(type) <= 16 &&
+        if (pto_type_exists(PTO_RELEASE_0_58_3, type) && pto_type_bits(type) <= 16 &&
             type != PTO_E8M0) {
             check_rounding(type);
         }

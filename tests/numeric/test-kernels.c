@@ -326,7 +326,7 @@ int main(int argc, char **argv)
     }
 
     for (int type = 0; type < PTO_DTYPE_CODES; type++) {
-        if (!pto_type_valid(type)) {
+        if (!pto_type_exists(PTO_RELEASE_0_58_3, type)) {
             continue;
         }
         check_scans(type);
@@ -336,7 +336,7 @@ int main(int argc, char **argv)
             }
         }
         for (int to = 0; to < PTO_DTYPE_CODES; to++) {
-            if (pto_type_valid(to)) {
+            if (pto_type_exists(PTO_RELEASE_0_58_3, to)) {
                 check_subject((Subject) { PTO_K_CONVERT, type, to });
             }
         }

@@ -6,6 +6,9 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
 
+# The first is the default.
+RELEASES = ("0.58.3", "0.59.1")
+
 # Seconds before a silent emulator or tool counts as hung.
 PATIENCE = 60
 

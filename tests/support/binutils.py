@@ -4,6 +4,8 @@
 from toolchain.asm.assembler import assemble
 from toolchain.elf import Elf
 
+from . import RELEASES
+
 
 def section(image, name=".text"):
     """The contents of a section, from an ELF file's bytes."""
@@ -11,6 +13,6 @@ def section(image, name=".text"):
     return b"".join(elf.contents(s) for s in elf.sections if s.name == name)
 
 
-def code(text):
+def code(text, release=RELEASES[0]):
     """The code that a source text assembles to."""
-    return section(assemble(text, "test.s"))
+    return section(assemble(text, "test.s", release=release))

@@ -28,7 +28,7 @@ def _table(name, pattern):
 
 
 BITS = {name: int(bits) for name, bits in
-        _table("data-types.def", r"\nDATA_TYPE\((\w+), \d+, (\d+)")}
+        _table("data-types.def", r"\nDATA_TYPE\((\w+), \d+, (\d+).*ALL")}
 TRAPS = {int(number): name for name, number in
          _table("traps.def", r"\nTRAP\((\w+), (\d+)")}
 

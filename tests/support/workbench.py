@@ -6,7 +6,7 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import PATIENCE
+from . import PATIENCE, RELEASES
 from .machine import Machine
 
 ENTRY = "\t.text\n\t.globl _start\n_start:\n"
@@ -16,7 +16,8 @@ class Workbench(ExitStack):
     """The built tools, and a directory to use them in.
 
     Where a method takes a program, that is assembly text, the path of an
-    ELF file to pass as -kernel, or None.
+    ELF file to pass as -kernel, or None. Programs are built for `release`,
+    which their note then makes the machine follow.
     """
 
     def __init__(self, build_dir, directory):
@@ -24,7 +25,12 @@ class Workbench(ExitStack):
         self.build_dir = build_dir
         self.directory = directory
         self.qemu = build_dir / "qemu-system-pto"
+        self.release = RELEASES[0]
         self._numbers = itertools.count()
+
+    @property
+    def strict_cpu(self):
+        return f"v{self.release}"
 
     def tool(self, name, *arguments, input="", timeout=PATIENCE):
         """Run a program of the build directory, capturing its output."""
@@ -40,6 +46,10 @@ class Workbench(ExitStack):
         source = self.directory / f"program{next(self._numbers)}{suffix}"
         source.write_text(text + "\n")
         elf = source.with_suffix(".elf")
+        if self.release != RELEASES[0]:
+            options = (f"-mcpu={self.strict_cpu}", *options)
+            if suffix.lower() == ".s":
+                options = (f"-Wa,-mcpu={self.strict_cpu}", *options)
         result = self.tool("pto-cc", "-o", elf, source, *options)
         assert result.returncode == 0, result.stderr
         return elf

@@ -14,14 +14,13 @@ from .calls import with_own_targets
 from .macros import Expander
 from .translator import Translator, tie_records
 
-ISA_NOTE = tables.isa_note()
 # A group, so that an executable keeps one copy.
-_PROLOGUE = f'''\
+_PROLOGUE = '''\
 .pushsection .note.pto.isa,"G",@note,.note.pto.isa,comdat
 .balign 4
-.4byte 4,{len(ISA_NOTE)},1
+.4byte 4,{size},1
 .asciz "PTO"
-.ascii {quote(ISA_NOTE)}
+.ascii {note}
 .balign 4,0
 .popsection
 .cfi_sections .debug_frame'''
@@ -41,7 +40,8 @@ def _reword(messages: str, name: str) -> str:
 
 
 def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
-             debug: bool = False, arguments: Sequence[str] = ()) -> bytes:
+             debug: bool = False, arguments: Sequence[str] = (),
+             release: str = tables.DEFAULT_RELEASE) -> bytes:
     """The object file for a source text; name is for the diagnostics.
 
     With debug its lines are recorded, unless it describes another source's.
@@ -54,6 +54,7 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
         include_dirs = [*include_dirs, *options.include_dirs]
         debug = debug if options.debug is None else options.debug
         prefix_maps = options.prefix_maps
+        release = options.release or release
         passed_on = [*options.passed_on,
                      *(f'--debug-prefix-map={item}' for item in prefix_maps)]
         text = '\n'.join(['# 1 "<command line>"', *options.defsym,
@@ -61,7 +62,8 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
     text, _, data = text.partition(ONLY_DATA_FOLLOWS)
     expander = Expander(include_dirs)
     translator = Translator(expander.constants,
-                            debug and not _OWN_LINES.search(text), prefix_maps)
+                            debug and not _OWN_LINES.search(text), prefix_maps,
+                            release)
     try:
         statements = expander.expand(iter(split_statements(text, name)))
         if re.search(r'\.(?i:icall|include)', text):
@@ -76,7 +78,9 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
         raise SourceError('\n'.join(translator.errors[:MAX_ERRORS]))
     directories = [os.path.dirname(path) or '.'
                    for path in (name, *expander.included)]
-    lines = [_PROLOGUE, f'.file {quote(os.path.basename(name))}',
+    note = tables.isa_note(release)
+    lines = [_PROLOGUE.format(size=len(note), note=quote(note)),
+             f'.file {quote(os.path.basename(name))}',
              *translator.lines, data, '']
     with open(os.memfd_create('object'), 'rb') as output:
         run([*_GNU_AS, *passed_on,
@@ -106,4 +110,5 @@ def main(arguments: list[str]) -> None:
         read_source(given.source), name, given.include_dirs,
         given.debug is not False,
         [*given.passed_on, *(f'--defsym={item}' for item in given.defsym),
-         *(f'--debug-prefix-map={item}' for item in given.prefix_maps)]))
+         *(f'--debug-prefix-map={item}' for item in given.prefix_maps)],
+        given.release or tables.DEFAULT_RELEASE))

@@ -16,7 +16,8 @@ _FUSED = r'(?i)bstart\.icall\s+(.*)'
 _BOUNDARY = r'(?i)((c|hl|l)\.)?(bstart|bstop)|(fentry|fexit|fret|call|ret)\b'
 
 
-def respelled(mnemonic: str, operands: str) -> list[str]:
+def respelled(mnemonic: str, operands: str,
+              has_call_starts: bool) -> list[str]:
     """The statements that one stands for, or none if it is not the fork's."""
     start = re.fullmatch(_START, f'{mnemonic} {operands}')
     if not start:
@@ -28,6 +29,8 @@ def respelled(mnemonic: str, operands: str) -> list[str]:
         return []
     if how == 'icall':
         text = f'{"c." * (size == "c.")}bstart{kind} IND'
+    elif how == 'call' and kind and not size and has_call_starts:
+        text = f'bstart{kind} CALL, {target}'
     else:
         # Only the form that has no kind reaches far.
         keeps_kind = kind == '.fp' and not size

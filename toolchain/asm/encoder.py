@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """One statement's text to its instructions."""
 
+import contextlib
 import functools
 import re
 from typing import Mapping
@@ -11,6 +12,7 @@ from .expr import constant
 from ..host import ToolError
 from .operands import Instruction, matcher
 from .pseudo import PSEUDO
+from .scopes import split_scope, wrapped
 from ..isa.syntax import Form, forms
 
 __all__ = ['Instruction', 'encode', 'size_of']
@@ -22,27 +24,28 @@ _spellings = functools.cache(Form.spellings)
 
 
 @functools.cache
-def _by_stem() -> dict[str, list[int]]:
+def _by_stem(release: str) -> dict[str, list[int]]:
     numbers: dict[str, list[int]] = {}
-    for number, form in enumerate(forms()):
+    for number, form in enumerate(forms(release)):
         numbers.setdefault(form.stem, []).append(number)
     return numbers
 
 
 @functools.cache
-def _forms_of(mnemonic: str) -> list[tuple[Form, int]]:
+def _forms_of(mnemonic: str, release: str) -> list[tuple[Form, int]]:
     numbers = sorted(number for end in range(min(len(mnemonic), _MAX_STEM) + 1)
-                     for number in _by_stem().get(mnemonic[:end], ()))
-    return [(form, word) for form in map(forms().__getitem__, numbers)
+                     for number in _by_stem(release).get(mnemonic[:end], ()))
+    return [(form, word) for form in map(forms(release).__getitem__, numbers)
             if (word := _spellings(form).get(mnemonic)) is not None]
 
 
 @functools.cache
-def _mnemonics() -> list[str]:
-    return [*PSEUDO, *(text for form in forms() for text in form.spellings())]
+def _mnemonics(release: str) -> list[str]:
+    return [*PSEUDO,
+            *(text for form in forms(release) for text in form.spellings())]
 
 
-def _unknown(mnemonic: str) -> ToolError:
+def _unknown(mnemonic: str, release: str) -> ToolError:
     import difflib
 
     name = mnemonic.upper()
@@ -53,18 +56,30 @@ def _unknown(mnemonic: str) -> ToolError:
             name == row[0].split()[0]
             for row in tables.rows('reserved.def', 'RESERVED')):
         return ToolError(f'{name} is reserved for an extension of PTO')
-    known = _mnemonics()
+    known = _mnemonics(release)
     near = [text for text in known if text.startswith(f'{mnemonic}.')] \
         or difflib.get_close_matches(mnemonic, known, 1, 0.75)
     hint = f"; did you mean '{near[0]}'?" if near else ''
     return ToolError(f"unknown instruction '{mnemonic}'{hint}")
 
 
-def _encode_form(mnemonic: str, operands: str,
-                 symbols: Mapping[str, int]) -> Instruction:
-    candidates = _forms_of(mnemonic)
+def _encode_scoped(mnemonic: str, operands: str, symbols: Mapping[str, int],
+                   release: str) -> Instruction:
+    bare, scope = split_scope(mnemonic)
+    candidates = _forms_of(bare, release)
+    if not (candidates and tables.has_feature(release, 'SCOPES')):
+        raise _unknown(mnemonic, release)
+    if candidates[0][0].role != 'access':
+        raise ToolError(f'{bare} takes no scope: only loads, stores and '
+                        'atomics do')
+    return wrapped(_encode_form(bare, operands, symbols, release), scope)
+
+
+def _encode_form(mnemonic: str, operands: str, symbols: Mapping[str, int],
+                 release: str) -> Instruction:
+    candidates = _forms_of(mnemonic, release)
     if not candidates:
-        raise _unknown(mnemonic)
+        return _encode_scoped(mnemonic, operands, symbols, release)
     text, _, spare = (operands and ',' + operands).partition(',spare=')
     errors = []
     for form, word in candidates:
@@ -100,36 +115,60 @@ def _split(text: str) -> tuple[str, str]:
     return mnemonic.lower(), operands
 
 
-def encode(text: str, symbols: Mapping[str, int] = {}) -> list[Instruction]:
-    """Encode an instruction or pseudo-instruction, or raise ToolError.
+def _encode(text: str, symbols: Mapping[str, int],
+            release: str) -> list[Instruction]:
+    def each(lines: list[str]) -> list[Instruction]:
+        return [_encode_form(*_split(line), symbols, release) for line in lines]
 
-    The text has no label or comment.  Any symbol that is not among the given
-    constants leaves a fix-up.
-    """
     mnemonic, operands = _split(text)
     if mnemonic not in PSEUDO:
         if 'bstart' in mnemonic and (
                 mnemonic[0] in 'hl' or 'call' in operands[:5].lower()) \
-                and (lines := respelled(mnemonic, operands)):
-            return [_encode_form(*_split(line), symbols) for line in lines]
-        return [_encode_form(mnemonic, operands, symbols)]
+                and (lines := respelled(mnemonic, operands,
+                                        _has_call_starts(release))):
+            return each(lines)
+        return [_encode_form(mnemonic, operands, symbols, release)]
     shape, expand = PSEUDO[mnemonic]
     pattern = re.sub('[A-Z]+', '([^,]+)', shape.replace(' ', ''))
     found = re.fullmatch(pattern, operands, re.IGNORECASE)
     if not found:
         raise ToolError(f'bad operands for {mnemonic}; expected '
                         + (f"'{shape}'" if shape else 'none'))
-    return [_encode_form(*_split(line), symbols)
-            for line in expand(symbols, *found.groups())]
+    return each(expand(symbols, *found.groups()))
+
+
+def _has_call_starts(release: str) -> bool:
+    return any(form.pattern.name == 'bstart_std_call'
+               for form, _ in _forms_of('bstart.std', release))
+
+
+def encode(text: str, symbols: Mapping[str, int] = {},
+           release: str = tables.DEFAULT_RELEASE) -> list[Instruction]:
+    """Encode an instruction or pseudo-instruction, or raise ToolError.
+
+    The text has no label or comment.  Any symbol that is not among the given
+    constants leaves a fix-up.
+    """
+    try:
+        return _encode(text, symbols, release)
+    except ToolError as error:
+        for other in tables.RELEASES:
+            with contextlib.suppress(ToolError):
+                if other != release and _encode(text, symbols, other):
+                    break
+        else:
+            raise
+        raise ToolError(f'{error}; release {release} lacks this, but '
+                        f'-mcpu=v{other} has it') from None
 
 
 @functools.cache
-def size_of(text: str) -> int:
+def size_of(text: str, release: str = tables.DEFAULT_RELEASE) -> int:
     """The bytes that a statement takes, or 0 if it cannot be encoded."""
-    mnemonic = _split(text)[0]
-    if not (mnemonic in PSEUDO or _forms_of(mnemonic)):
+    mnemonic = split_scope(_split(text)[0])[0]
+    if not (mnemonic in PSEUDO or _forms_of(mnemonic, release)):
         return 0
     try:
-        return sum(instruction.size for instruction in encode(text))
+        return sum(each.size for each in _encode(text, {}, release))
     except ToolError:
         return 0

@@ -10,6 +10,7 @@ from typing import Iterator, NamedTuple
 
 from .. import elf
 from ..host import ToolError, built_file, read_bytes
+from ..isa import tables
 from ..isa.disassembler import LIBRARY, MAX_LENGTH, Disassembler
 from ..link import fixups
 
@@ -143,6 +144,9 @@ def main(arguments: list[str]) -> None:
                         metavar='NAME=VALUE', help='a property of the CPU, '
                         'such as dialect=linxv5, in place of what the file '
                         'shows')
+    parser.add_argument('-mcpu', dest='settings', action='append',
+                        type=lambda cpu: f'release={tables.release_of_cpu(cpu)}',
+                        metavar='vRELEASE', help='as -M release=RELEASE')
     for option, default in (('--adjust-vma', 0), ('--start-address', 0),
                             ('--stop-address', 1 << 64)):
         parser.add_argument(option, type=address, default=default,

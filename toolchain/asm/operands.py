@@ -112,7 +112,8 @@ def _shifted(operand: Operand, shift: Operand, text: str,
 def _expression(operand: Operand) -> str:
     if operand.kind == 'mantissa':
         return r'([^,]+)'
-    if operand.names and '' in operand.names.values:
+    if operand.names and ('' in operand.names.values
+                          or not operand.number.pieces):
         return f'({"|".join(map(re.escape, operand.names.values))})'
     return r'(?!->)([^,\[\]]+?)'
 
@@ -146,6 +147,8 @@ class Matcher:
                 return {'(': '{', ')': '}'}.get(part, part)
             if not part.names:
                 return 'LABEL' if part.kind in _TARGETS else 'NUMBER'
+            if not part.number.pieces:
+                return part.names.printed[0]
             if '' not in part.names.values:
                 return part.names.title.upper().replace(' ', '_')
             choices = _choices(part.names).replace(', ', '|')

@@ -6,6 +6,7 @@ import re
 from typing import Sequence
 
 from ..host import ToolError
+from ..isa import tables
 from .expr import SYMBOL
 
 # They mean to GNU as what they mean here.
@@ -29,6 +30,10 @@ def parser() -> argparse.ArgumentParser:
     add = result.add_argument
     add('-I', dest='include_dirs', action='append', default=[], metavar='DIR',
         help='also look here for .include and .incbin')
+    add('-mcpu', dest='release', type=tables.release_of_cpu, metavar='CPU',
+        help='the release of the ISA: '
+        + ' or '.join(f'v{release}' for release in tables.RELEASES)
+        + f' (default: v{tables.DEFAULT_RELEASE})')
     add('-g', '--gen-debug', dest='debug', action='store_const', const=True,
         help='record source lines for a debugger (default)')
     add(*(f'{dashes}gdwarf-{version}' for dashes in ('-', '--')

@@ -56,7 +56,8 @@ class Translator:
     """
 
     def __init__(self, constants: dict[str, int], debug: bool,
-                 prefix_maps: list[str]) -> None:
+                 prefix_maps: list[str], release: str) -> None:
+        self._release = release
         self.constants = constants
         self.debug = debug
         self._prefix_maps = prefix_maps
@@ -140,7 +141,7 @@ class Translator:
 
     def _instruction(self, statement: Statement) -> None:
         text = statement.text
-        instructions = encode(text, self.constants)
+        instructions = encode(text, self.constants, self._release)
         if self.debug:
             self._locate(statement)
         start = self._label()

@@ -23,12 +23,23 @@ class Names:
         self.printed.setdefault(value, name)
         self.values.setdefault(name.lower(), value)
 
+    def only(self, wanted: int) -> 'Names':
+        """The names of one value, for a field that has no bits."""
+        names = Names(self.title)
+        for name, value in self.entries:
+            if value == wanted:
+                names.add(name, 0)
+        return names
 
-def _from_def_file(table: str) -> Iterator[tuple[str, int]]:
+
+def _from_def_file(table: str, release: str) -> Iterator[tuple[str, int]]:
+    def rows(file: str, macro: str) -> list[list[str]]:
+        return tables.rows(file, macro, release)
+
     if table == 'sysregs':
-        for name, address, *_ in tables.rows('sysregs.def', 'SYSREG'):
+        for name, address, *_ in rows('sysregs.def', 'SYSREG'):
             yield name, int(address, 0)
-        for name, address, *_ in tables.rows('sysregs.def', 'RING_SYSREG'):
+        for name, address, *_ in rows('sysregs.def', 'RING_SYSREG'):
             for ring in range(_RINGS):
                 yield (f'{name}_ACR{ring}',
                        int(address, 0) + ring * _RING_STRIDE)
@@ -38,21 +49,21 @@ def _from_def_file(table: str) -> Iterator[tuple[str, int]]:
         for number, register in enumerate(tables.registers()):
             yield register.name, number
     elif table.endswith('_ops'):
-        for _, name, _, selector, engine, *_ in tables.rows('tile-ops.def',
-                                                            'TILE_OP'):
+        for _, name, _, selector, engine, *_ in rows('tile-ops.def', 'TILE_OP'):
             if table == f'{engine.lower()}_ops':
                 yield name, int(selector, 0)
     else:
         source = {'types': ('data-types.def', 'DATA_TYPE'),
                   'layouts': ('layouts.def', 'LAYOUT')}[table]
-        for name, code, *_ in tables.rows(*source):
+        for name, code, *_ in rows(*source):
             yield name, int(code, 0)
 
 
 class Tables:
     """Builds each table when it is first asked for."""
 
-    def __init__(self) -> None:
+    def __init__(self, release: str) -> None:
+        self._release = release
         self._sources: dict[str, tuple[str, list[str]]] = {}
         self._built: dict[str, Names] = {}
 
@@ -70,7 +81,7 @@ class Tables:
             if items:
                 self._fill(names, items)
             else:
-                for entry in _from_def_file(title):
+                for entry in _from_def_file(title, self._release):
                     names.add(*entry)
         return self._built[title]
 

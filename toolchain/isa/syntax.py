@@ -61,6 +61,9 @@ class Form:
     def _operand(self, spec: re.Match[str]) -> Operand:
         named = self._table.tables
         field, kind = spec['fields'], spec['kind'] or ''
+        if field in self.pattern.constants:
+            return Operand(Number(()), named[field].only(
+                self.pattern.constants[field]), '', 0)
         names = None
         if kind not in KINDS or not kind and field in named:
             names, kind = named[kind or field], ''
@@ -83,7 +86,7 @@ class Form:
 
     @property
     def role(self) -> str:
-        return self._table.trait('role', self.pattern.name, 'other')
+        return self._table.trait('role', self.pattern, 'other')
 
     @functools.cached_property
     def mnemonic(self) -> list[Part]:
@@ -92,7 +95,7 @@ class Form:
     @functools.cached_property
     def operands(self) -> list[Part]:
         """The first operand follows a comma, like the others."""
-        size = int(self._table.trait('size', self.pattern.name, '1'))
+        size = int(self._table.trait('size', self.pattern, '1'))
         shift = f'(<<{size.bit_length() - 1})' if size > 1 else ''
         text = self._operands.replace('$size', str(size)) \
             .replace('$shift', shift).replace(' (', '(')
@@ -134,10 +137,10 @@ def _glob(text: str) -> str:
 
 
 class Syntax:
-    def __init__(self, lines: Iterable[str],
+    def __init__(self, release: str, lines: Iterable[str],
                  patterns: Iterable[tables.Pattern]) -> None:
         """Of two lines that fit a pattern or name a table, the first holds."""
-        self.tables = Tables()
+        self.tables = Tables(release)
         self._traits: list[tuple[str, str, str]] = []
         self._rules: list[_Rule] = []
         for line in lines:
@@ -158,10 +161,13 @@ class Syntax:
                     _Rule(selectors.split(), [(template, True)]))
         self.forms = list(self._forms(patterns))
 
-    def trait(self, keyword: str, name: str, default: str) -> str:
+    def trait(self, keyword: str, pattern: tables.Pattern,
+              default: str) -> str:
         """A pattern's size or role."""
         return next((value for kind, value, globs in self._traits
-                     if kind == keyword and re.fullmatch(globs, name)),
+                     if kind == keyword
+                     and (re.fullmatch(globs, pattern.name)
+                          or re.fullmatch(globs, pattern.format))),
                     default)
 
     def _forms(self, patterns: Iterable[tables.Pattern]) -> Iterator[Form]:
@@ -189,12 +195,17 @@ class Syntax:
                 yield Form(pattern, *template, self)
 
 
+def _lines(release: str) -> list[str]:
+    return [line for file in tables.release_files('syntax.txt', release)
+            for line in tables.lines(file)]
+
+
 @functools.cache
-def forms() -> list[Form]:
-    return Syntax(tables.lines('syntax.txt'), tables.patterns()).forms
+def forms(release: str = tables.DEFAULT_RELEASE) -> list[Form]:
+    return Syntax(release, _lines(release), tables.patterns(release)).forms
 
 
-def dialect_forms() -> Iterator[tuple[str, list[Form]]]:
+def dialect_forms(release: str) -> Iterator[tuple[str, list[Form]]]:
     """Each departure of dialects.txt, and all forms as they are under it."""
     common, *sections = '\n'.join(tables.lines('dialects.txt')).split('under ')
     for section in sections:
@@ -203,5 +214,5 @@ def dialect_forms() -> Iterator[tuple[str, list[Form]]]:
         added = [pattern for pattern in tables.dialect_patterns()
                  if pattern.name in own]
         yield departure, Syntax(
-            [*lines, *common.splitlines(), *tables.lines('syntax.txt')],
-            [*tables.patterns(), *added]).forms
+            release, [*lines, *common.splitlines(), *_lines(release)],
+            [*tables.patterns(release), *added]).forms

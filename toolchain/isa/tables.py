@@ -7,7 +7,7 @@ import re
 from typing import Iterator, NamedTuple
 
 from .fields import Pieces
-from ..host import ROOT
+from ..host import ROOT, ToolError
 
 DIRECTORY = os.path.join(ROOT, 'target-pto', 'isa')
 _MASK = str.maketrans('01.-', '1100')
@@ -26,6 +26,7 @@ class Pattern(NamedTuple):
     mask: int
     match: int
     fields: dict[str, Field]
+    constants: dict[str, int]
 
 
 def _read(name: str) -> str:
@@ -40,10 +41,52 @@ def lines(name: str) -> Iterator[str]:
             yield line
 
 
-def rows(name: str, macro: str) -> list[list[str]]:
-    """The arguments of each use of a macro in a .def file."""
-    return [[argument.strip(' "') for argument in row.split(',')]
-            for row in re.findall(rf'(?m)^{macro}\((.*)\)', _read(name))]
+def release_files(name: str, release: str) -> list[str]:
+    """A table, after the release's own part of it if there is one."""
+    own = name.replace('.', f'-{release}.')
+    return [own, name] if os.path.exists(os.path.join(DIRECTORY, own)) \
+        else [name]
+
+
+def rows(name: str, macro: str, release: str | None = None) -> list[list[str]]:
+    """The arguments of each use of a macro in a .def file.
+
+    Given a release, only the rows whose last column includes it.
+    """
+    found = [[argument.strip(' "') for argument in row.split(',')]
+             for row in re.findall(rf'(?m)^{macro}\((.*)\)', _read(name))]
+    return [row for row in found
+            if not release or release in releases_in(row[-1])]
+
+
+_HASHES = {name: digest for _, name, digest in rows('releases.def', 'RELEASE')}
+RELEASES = tuple(_HASHES)
+DEFAULT_RELEASE = RELEASES[0]
+
+
+@functools.cache
+def releases_in(column: str) -> tuple[str, ...]:
+    """Those that ALL, SINCE_x or UNTIL_x stands for."""
+    bound, *version = column.split('_')
+    if bound == 'ALL':
+        return RELEASES
+    index = RELEASES.index('.'.join(version))
+    return RELEASES[index:] if bound == 'SINCE' else RELEASES[:index + 1]
+
+
+@functools.cache
+def has_feature(release: str, feature: str) -> bool:
+    return any(row[0] == feature
+               for row in rows('features.def', 'FEATURE', release))
+
+
+def release_of_cpu(cpu: str) -> str:
+    """The release that -mcpu=CPU stands for."""
+    for release in RELEASES:
+        if cpu.lower() == f'v{release}':
+            return release
+    raise ToolError(f"unknown CPU '{cpu}'; -mcpu takes "
+                    + ' or '.join(f'v{release}' for release in RELEASES))
 
 
 def _named_field(words: list[str]) -> Field:
@@ -66,8 +109,8 @@ def _decode_file(file: str, bits: int) -> Iterator[Pattern]:
             named[name[1:]] = _named_field(words)
         if name[0] in '%&{}[]':
             continue
-        base = Pattern('', '', 0, 0, 0, {})
-        fields = {}
+        base = Pattern('', '', 0, 0, 0, {}, {})
+        fields, constants = {}, {}
         layout = ''
         for word in words:
             if word[0] in '01.-':
@@ -77,6 +120,9 @@ def _decode_file(file: str, bits: int) -> Iterator[Pattern]:
             elif '%' in word:
                 alias, _, field = word.partition('%')
                 fields[alias[:-1] or field] = named[field]
+            elif '=' in word:
+                field, _, text = word.partition('=')
+                constants[field] = int(text)
             elif ':' in word:
                 field, _, text = word.partition(':')
                 length = int(text.lstrip('s'))
@@ -86,7 +132,8 @@ def _decode_file(file: str, bits: int) -> Iterator[Pattern]:
         match = base.match | int(layout.translate(_MATCH) or '0', 2)
         pattern = Pattern(name, base.name, _length(match),
                           base.mask | int(layout.translate(_MASK) or '0', 2),
-                          match, base.fields | fields)
+                          match, base.fields | fields,
+                          base.constants | constants)
         if name[0] == '@':
             formats[name] = pattern
         else:
@@ -94,11 +141,12 @@ def _decode_file(file: str, bits: int) -> Iterator[Pattern]:
 
 
 @functools.cache
-def patterns() -> list[Pattern]:
+def patterns(release: str = DEFAULT_RELEASE) -> list[Pattern]:
     """Every decodetree pattern; of two that overlap, the first wins."""
     widths = {16: 16, 32: 32, 48: 64, 64: 64}
     return [pattern for bits, padded in widths.items()
-            for pattern in _decode_file(f'insn{bits}.decode', padded)]
+            for file in reversed(release_files(f'insn{bits}.decode', release))
+            for pattern in _decode_file(file, padded)]
 
 
 def dialect_patterns() -> list[Pattern]:
@@ -118,8 +166,8 @@ def registers() -> list[Register]:
             for _, name, riscv, number in rows('registers.def', 'GPR')]
 
 
-def isa_note() -> str:
-    """What an ELF file's note says of the default release."""
-    _, name, digest = rows('releases.def', 'RELEASE')[0]
-    return (f'{{"encoding_abi":"pto-isa-{name}-mode-function-v1",'
-            f'"encoding_projection_sha256":"{digest}","release":"{name}"}}')
+def isa_note(release: str) -> str:
+    """What an ELF file's note says."""
+    return (f'{{"encoding_abi":"pto-isa-{release}-mode-function-v1",'
+            f'"encoding_projection_sha256":"{_HASHES[release]}",'
+            f'"release":"{release}"}}')

@@ -121,6 +121,22 @@ TRANS_AMO(smax, MO_SL)
 TRANS_AMO(umin, MO_UL)
 TRANS_AMO(umax, MO_UL)
 
+static void gen_fetch_sub(TCGv old, TCGv address, TCGv value, TCGArg index,
+                          MemOp op)
+{
+    TCGv negated = tcg_temp_new();
+
+    tcg_gen_neg_tl(negated, value);
+    tcg_gen_atomic_fetch_add_tl(old, address, negated, index, op);
+}
+
+TRANS(sb_add, gen_amo, MO_UB, tcg_gen_atomic_fetch_add_tl)
+TRANS(sh_add, gen_amo, MO_UW, tcg_gen_atomic_fetch_add_tl)
+TRANS(sb_sub, gen_amo, MO_UB, gen_fetch_sub)
+TRANS(sh_sub, gen_amo, MO_UW, gen_fetch_sub)
+TRANS(sw_sub, gen_amo, MO_SL, gen_fetch_sub)
+TRANS(sd_sub, gen_amo, MO_UQ, gen_fetch_sub)
+
 static void gen_dma(DisasContext *ctx, arg_rr *a)
 {
     gen_helper_dma(tcg_env, source(ctx, a->rl), source(ctx, a->rr));

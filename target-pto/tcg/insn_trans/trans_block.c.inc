@@ -311,6 +311,7 @@ static void gen_start_via(DisasContext *ctx, arg_start *a, PTOBlockKind kind,
 #define TRANS_BRANCHING_KIND(NAME, KIND)                                \
     TRANS_KIND(NAME, KIND)                                              \
     TRANS_TRANSFER(bstart_##NAME##_direct, gen_start_to, KIND, DIRECT)  \
+    TRANS_TRANSFER(bstart_##NAME##_call, gen_start_to, KIND, DIRECT)    \
     TRANS_TRANSFER(bstart_##NAME##_cond, gen_start_to, KIND, COND)      \
     TRANS_TRANSFER(bstart_##NAME##_ind, gen_start_via, KIND, IND)       \
     TRANS_TRANSFER(c_bstart_##NAME##_ind, gen_start_via, KIND, IND)     \
@@ -345,7 +346,7 @@ static PTOBlockKind tile_block_kind(PTOTileOp op)
 static void gen_start_tile(DisasContext *ctx, arg_tile_start *a,
                            PTOTileUnit unit)
 {
-    PTOTileOp op = pto_op_decode(unit, a->selector);
+    PTOTileOp op = pto_op_decode(RELEASE(ctx), unit, a->selector);
 
     if (DEPARTS(ctx, OLD_TILES)) {
         /* This may be only the end of a block that goes elsewhere. */
@@ -357,8 +358,7 @@ static void gen_start_tile(DisasContext *ctx, arg_tile_start *a,
     require(ctx, op != PTO_OP_NONE, PTO_REFUSE_RESERVED_OPERATION);
     require(ctx, ctx->cfg->handoff || !pto_op_is_handoff(op),
             PTO_REFUSE_NO_HANDOFF);
-    require(ctx, pto_type_valid(a->dtype) ||
-                 (a->dtype == PTO_DTYPE_NONE && pto_op_is_tmov(op)),
+    require(ctx, pto_op_takes_code(RELEASE(ctx), op, a->dtype),
             PTO_REFUSE_RESERVED_TYPE);
 
     if (!ctx->refused && start_fall(ctx, tile_block_kind(op))) {

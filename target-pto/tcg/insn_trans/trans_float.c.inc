@@ -101,15 +101,32 @@ TRANS(fnmsub, gen_fused, float_muladd_negate_product)
 
 /* Conversions */
 
+/* Its source, or with the same codes its result. */
+static PTODataType sized_float(DisasContext *ctx, unsigned code)
+{
+    if (HAS(ctx, SIZED_CONVERSIONS)) {
+        require(ctx, code <= PRECISIONS, PTO_REFUSE_RESERVED_TYPE);
+        return code < PRECISIONS ? float_types[code] : PTO_E4M3;
+    }
+    /* In a dialect the last is an 8-bit format, and nothing says which. */
+    return float_types[precision(ctx, code)];
+}
+
 static PTODataType float_result(DisasContext *ctx, unsigned code)
 {
-    if (DEPARTS(ctx, NARROW_TYPES) && code <= PRECISIONS) {
-        /* The last is an 8-bit format, and nothing says which. */
-        return float_types[precision(ctx, code)];
+    if (HAS(ctx, SIZED_CONVERSIONS) ||
+        (DEPARTS(ctx, NARROW_TYPES) && code <= PRECISIONS)) {
+        return sized_float(ctx, code);
     }
-    require(ctx, pto_type_kind(code) == PTO_KIND_FLOAT,
+    require(ctx, pto_type_exists(RELEASE(ctx), code) &&
+                 pto_type_kind(code) == PTO_KIND_FLOAT,
             PTO_REFUSE_RESERVED_TYPE);
     return code;
+}
+
+static bool has_narrow_integers(DisasContext *ctx)
+{
+    return HAS(ctx, SIZED_CONVERSIONS) || DEPARTS(ctx, NARROW_TYPES);
 }
 
 static void gen_to_float(DisasContext *ctx, arg_convert *a, PTODataType from,
@@ -125,13 +142,13 @@ static void gen_to_float(DisasContext *ctx, arg_convert *a, PTODataType from,
 
 static void gen_from_float(DisasContext *ctx, arg_convert *a)
 {
-    gen_to_float(ctx, a, float_types[precision(ctx, a->type)], 0);
+    gen_to_float(ctx, a, sized_float(ctx, a->type), 0);
 }
 
 static void gen_from_integer(DisasContext *ctx, arg_convert *a, MemOp sign)
 {
     /* D10 */
-    require(ctx, a->type <= SINGLE || DEPARTS(ctx, NARROW_TYPES),
+    require(ctx, a->type <= SINGLE || has_narrow_integers(ctx),
             PTO_REFUSE_RESERVED_FIELD);
     gen_to_float(ctx, a, sign ? PTO_S64 : PTO_U64, sign);
 }
@@ -145,23 +162,33 @@ FIELD(INTEGER_CODE, HALVINGS, 0, 3)
 FIELD(INTEGER_CODE, SIGNED, 3, 1)
 #define LAST_INTEGER_CODE 14
 
-/* D9: 4 to 7 stand for 8 to 11. */
+/* With sized conversions, and by D9, 4 to 7 stand for 8 to 11. */
 static unsigned integer_code(DisasContext *ctx, unsigned code)
 {
-    return DEPARTS(ctx, NARROW_TYPES) && code / 4 == 1 ? code + 4 : code;
+    require(ctx, code < 8 || !HAS(ctx, SIZED_CONVERSIONS),
+            PTO_REFUSE_RESERVED_TYPE);
+    return has_narrow_integers(ctx) && code / 4 == 1 ? code + 4 : code;
 }
 
 static void gen_to_integer(DisasContext *ctx, arg_convert *a,
                            PTORounding rounding)
 {
+    PTODataType from = sized_float(ctx, a->type);
     GenFloatToInteger *operation =
-        BY_PRECISION(GenFloatToInteger, ftoi)[precision(ctx, a->type)];
+        BY_PRECISION(GenFloatToInteger, ftoi)[MIN(a->type, HALF)];
     unsigned code = integer_code(ctx, a->to);
     unsigned width = MAX(64 >> FIELD_EX32(code, INTEGER_CODE, HALVINGS), 1);
     TCGv result = tcg_temp_new();
 
     require(ctx, code <= LAST_INTEGER_CODE, PTO_REFUSE_RESERVED_TYPE);
-    operation(result, tcg_env, source(ctx, a->rl), tcg_constant_i32(width),
+    tcg_gen_mov_tl(result, source(ctx, a->rl));
+    if (from == PTO_E4M3) {
+        /* FP16 has each of its values. */
+        tcg_gen_ext8u_tl(result, result);
+        gen_helper_fcvt(result, tcg_env, result, tcg_constant_i32(PTO_FP16),
+                        tcg_constant_i32(from));
+    }
+    operation(result, tcg_env, result, tcg_constant_i32(width),
               tcg_constant_i32(FIELD_EX32(code, INTEGER_CODE, SIGNED)),
               tcg_constant_i32(rounding));
     set_dest(ctx, a->rd, result);

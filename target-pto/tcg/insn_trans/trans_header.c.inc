@@ -46,8 +46,14 @@ static void gen_catr(DisasContext *ctx, arg_b_catr *a)
                            a->dr * PTO_CATR_DR | a->trap * PTO_CATR_TRAP);
 }
 
-static void gen_datr(DisasContext *ctx, arg_b_datr *a)
+static void gen_datr(DisasContext *ctx, arg_datr *a)
 {
+    require(ctx, pto_layout_exists(RELEASE(ctx), a->layout) &&
+                 (pto_type_exists(RELEASE(ctx), a->dtype) ||
+                  a->dtype == PTO_DTYPE_NONE), PTO_REFUSE_RESERVED_FIELD);
+    require(ctx, !a->pred_inv && !a->zero &&
+                 pto_layout_exists(PTO_RELEASE_0_58_3, a->layout),
+            PTO_REFUSE_UNIMPLEMENTED);
     ADD_COMMAND(ctx, DATR, .data = {
         .dtype = a->dtype, .layout = a->layout, .pad = a->pad,
         .cmode = a->cmode, .rmode = a->rmode, .sat = a->sat,
@@ -55,8 +61,9 @@ static void gen_datr(DisasContext *ctx, arg_b_datr *a)
     });
 }
 
-static void gen_fpatr(DisasContext *ctx, arg_b_fpatr *a)
+static void gen_fpatr(DisasContext *ctx, arg_fpatr *a)
 {
+    require(ctx, !a->c_scale, PTO_REFUSE_UNIMPLEMENTED);
     ADD_COMMAND(ctx, FPATR, .fixed_point = {
         .pre_quant = a->pre_quant, .relu = a->relu, .group_n = a->group_n,
         .row_max = a->row_max, .group_max = a->group_max,
@@ -80,21 +87,24 @@ static void gen_block_hint(DisasContext *ctx, arg_b_hint *a)
     ADD_COMMAND(ctx, HINT);
 }
 
-static void gen_ior(DisasContext *ctx, arg_b_ior *a)
+static void gen_ior(DisasContext *ctx, arg_ior *a)
 {
+    require(ctx, !a->exec_mask, PTO_REFUSE_UNIMPLEMENTED);
     ADD_COMMAND(ctx, IOR, .scalars = {
         .source = { a->rs0, a->rs1, a->rs2 }, .destination = a->rd,
     });
 }
 
-static void gen_ios(DisasContext *ctx, arg_b_ios *a)
+static void gen_ios(DisasContext *ctx, arg_ios *a)
 {
+    require(ctx, !a->last_use, PTO_REFUSE_UNIMPLEMENTED);
     ADD_COMMAND(ctx, IOS, .mask = mask_of_pe_mode[a->pe_mode],
                 .shared = { .id = a->id, .size = a->size });
 }
 
 static void gen_iot(DisasContext *ctx, arg_iot *a)
 {
+    require(ctx, !a->last_use0 && !a->last_use1, PTO_REFUSE_UNIMPLEMENTED);
     require(ctx, !a->has_dest || a->size, PTO_REFUSE_RESERVED_FIELD);
     ADD_COMMAND(ctx, IOT, .mask = mask_of_pe_mode[a->pe_mode], .last = a->last,
                 .tile = {
@@ -113,11 +123,27 @@ TRANS_COMMAND(c_b_dimi, gen_dim)
 TRANS_COMMAND(b_hint, gen_block_hint)
 TRANS_COMMAND(b_ior, gen_ior)
 TRANS_COMMAND(b_ios, gen_ios)
+TRANS_COMMAND(b_ios_l0, gen_ios)
 TRANS_COMMAND(b_iot_d, gen_iot)
-TRANS_COMMAND(b_iot_1, gen_iot)
-TRANS_COMMAND(b_iot_1d, gen_iot)
-TRANS_COMMAND(b_iot_2, gen_iot)
-TRANS_COMMAND(b_iot_2d, gen_iot)
+
+#define TRANS_IOT(SOURCES, LAST_USES)                   \
+    TRANS_COMMAND(b_iot_##SOURCES##LAST_USES, gen_iot)  \
+    TRANS_COMMAND(b_iot_##SOURCES##d##LAST_USES, gen_iot)
+
+TRANS_IOT(1,)
+TRANS_IOT(1, _l0)
+TRANS_IOT(2,)
+TRANS_IOT(2, _l0)
+TRANS_IOT(2, _l1)
+TRANS_IOT(2, _l01)
+
+static void gen_unimplemented(DisasContext *ctx, void *a)
+{
+    refuse(ctx, PTO_REFUSE_UNIMPLEMENTED);
+}
+
+TRANS_COMMAND(b_subview, gen_unimplemented)
+TRANS_COMMAND(b_assemble, gen_unimplemented)
 
 static void gen_unsupported(DisasContext *ctx, void *a)
 {

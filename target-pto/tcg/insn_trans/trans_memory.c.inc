@@ -109,6 +109,8 @@ static void gen_store(DisasContext *ctx, unsigned rd, TCGv value, TCGv value2,
 static TCGv index_source(DisasContext *ctx, unsigned selector, Modifier mod,
                          unsigned shift)
 {
+    require(ctx, mod != MOD_INVERT || HAS(ctx, NEGATED_INDEX) ||
+                 DEPARTS(ctx, PLAIN_INDEX), PTO_REFUSE_RESERVED_FIELD);
     return modified_source(
         ctx, selector, mod,
         DEPARTS(ctx, PLAIN_INDEX) ? tcg_gen_mov_tl : tcg_gen_neg_tl, shift);

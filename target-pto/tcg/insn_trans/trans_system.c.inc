@@ -283,3 +283,10 @@ TRANS_SYSTEM(tlb_iall, gen_tlb, PTO_REG_ZERO, gen_helper_tlb_asid)
 TRANS_SYSTEM(tlb_ia, gen_tlb, a->rl, gen_helper_tlb_asid)
 TRANS_SYSTEM(tlb_iv, gen_tlb, a->rl, gen_helper_tlb_address)
 TRANS_SYSTEM(tlb_iav, gen_tlb, a->rl, gen_helper_tlb_address)
+
+static void gen_sync_core(DisasContext *ctx, void *a)
+{
+    refuse(ctx, PTO_REFUSE_UNIMPLEMENTED);
+}
+
+TRANS_SYSTEM(sync_core, gen_sync_core)

@@ -30,7 +30,8 @@ def test_every_operation_agrees_with_scalar_code(pto, level):
     text = assembly(pto, (PROGRAMS / "tile_operations.c").read_text(), level,
                     "-g", f"-I{PROGRAMS}")
     used = set(re.findall(r"BSTART\.(?:VEC\t|SFU\t)?([\w.]+)", text))
-    assert {row[1] for row in tables.rows("tile-ops.def", "TILE_OP")} <= used
+    assert {row[1] for row
+            in tables.rows("tile-ops.def", "TILE_OP", "0.58.3")} <= used
 
     result = pto.run(pto.build(text, ".s", *BARE), "-smp", 4)
     assert (result.stdout, result.stderr) == ("checked\n", "")

@@ -83,7 +83,7 @@ def test_the_types_of_each_operation_are_the_emulators(pto):
     forms = pto.start(None, "-S").qmp.execute(
         "qom-get", path="/machine/core[0]/pe[0]", property="tile-operations")
     names = {mnemonic: name for name, mnemonic, *_
-             in tables.rows("tile-ops.def", "TILE_OP")}
+             in tables.rows("tile-ops.def", "TILE_OP", "0.58.3")}
     taken = {name: set() for name in names.values()}
     for form in forms:
         taken[names[form["name"]]].update(set(form["types"]) - {"DTYPE_NONE"})

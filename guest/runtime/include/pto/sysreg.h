@@ -9,8 +9,8 @@
 
 /* PTO_SR_TIME and so on. Of a register that each ring has, this is ring 0's. */
 enum {
-#define SYSREG(name, address, access) PTO_SR_##name = address,
-#define RING_SYSREG(name, address, access) PTO_SR_##name = address,
+#define SYSREG(name, address, ...) PTO_SR_##name = address,
+#define RING_SYSREG(name, address, ...) PTO_SR_##name = address,
 #include "../../../../target-pto/isa/sysregs.def"
 #undef SYSREG
 #undef RING_SYSREG

@@ -11,7 +11,7 @@
 #undef DATA_TYPE
 
 enum {
-#define DATA_TYPE(name, code, bits, kind) PTO_##name = (code),
+#define DATA_TYPE(name, code, bits, ...) PTO_##name = (code),
 #include "../../../../target-pto/isa/data-types.def"
 #undef DATA_TYPE
 };
@@ -26,7 +26,7 @@ static __inline__ PTO__CONSTANT int pto__bits_of(int type)
 {
     int width = 0;
 
-#define DATA_TYPE(name, code, bits, kind) width += type == (code) ? (bits) : 0;
+#define DATA_TYPE(name, code, bits, ...) width += type == (code) ? (bits) : 0;
 #include "../../../../target-pto/isa/data-types.def"
 #undef DATA_TYPE
     return width;

@@ -71,8 +71,8 @@ def local(tiles: Sequence[Description]) -> list[Description]:
 @functools.cache
 def operations() -> dict[str, tuple[str, str]]:
     """The mnemonic and the engine of each."""
-    return {name: (mnemonic, engine) for name, mnemonic, _, _, engine
-            in tables.rows('tile-ops.def', 'TILE_OP')}
+    return {name: (mnemonic, engine) for name, mnemonic, _, _, engine, _
+            in tables.rows('tile-ops.def', 'TILE_OP', tables.DEFAULT_RELEASE)}
 
 
 def _dimensions(*values: int | str) -> list[str]:
