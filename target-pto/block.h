@@ -97,6 +97,8 @@ typedef struct PTOBlock {
     uint64_t taken;
     /* LB0 to LB2: stale unless header.dimensions says otherwise. */
     uint16_t dimension[PTO_DIMENSIONS];
+    /* Of the header's ranges, in cells; UINT16_MAX for any more than that. */
+    uint16_t offset[PTO_RANGES];
     PTOHeader header;
     PTOFrame frame;
     PTOCopy copy, fill;

@@ -153,6 +153,7 @@ static void pto_cpu_init(Object *obj)
         .gpr = env->gpr,
         .bpc = &env->block.bpc,
         .dimension = env->block.dimension,
+        .offset = env->block.offset,
         .fp_flags = &env->fp_status.float_exception_flags,
         .wait = &env->wait,
     });
@@ -249,7 +250,7 @@ static void pto_cpu_class_init(ObjectClass *oc, void *data)
     object_class_property_add_enum(oc, "tile-kernels", "PTOKernelPath",
                                    &kernel_path_names, get_kernel_path,
                                    set_kernel_path);
-    pto_catalog_add_property(oc);
+    pto_catalog_add_property(oc, offsetof(PTOCPU, cfg));
 
     cc->class_by_name = pto_cpu_class_by_name;
     cc->mmu_index = pto_cpu_mmu_index;

@@ -99,7 +99,7 @@ void pto_append_code(GString *text, CPUPTOState *env)
 }
 
 static char *describe(CPUPTOState *env, const char *what,
-                      const PTOOverflow *overflow)
+                      PTOFaultDetails details)
 {
     GString *text = g_string_new(NULL);
 
@@ -111,8 +111,12 @@ static char *describe(CPUPTOState *env, const char *what,
     if (env->wait == PTO_WAIT_NONE) {
         pto_append_backtrace(text, env, 0);
     }
-    if (overflow) {
-        pto_append_overflow(text, env, overflow);
+    if (details.overflow) {
+        pto_append_overflow(text, env, details.overflow);
+    }
+    if (details.consumer) {
+        g_string_append(text, "\n  Its last use was in ");
+        pto_append_place(text, details.consumer);
     }
     pto_append_origin(text, &pto_config(env)->isa, pto_peek_insn(env, env->pc));
     return g_string_free(text, false);
@@ -120,13 +124,13 @@ static char *describe(CPUPTOState *env, const char *what,
 
 void pto_log_fault(CPUPTOState *env, PTOTrap trap, const char *reason)
 {
-    const PTOOverflow *overflow = pto_inspect_take_overflow(env->tiles);
+    PTOFaultDetails details = pto_inspect_take_fault(env->tiles);
     unsigned repeats = env->fault_run[pto_handling_ring(env)].repeats;
 
     if (qemu_loglevel_mask(LOG_GUEST_ERROR) && repeats < MAX_LOGGED_REPEATS) {
         g_autofree char *what =
             g_strdup_printf("%s: %s", pto_trap_name(trap), reason);
-        g_autofree char *report = describe(env, what, overflow);
+        g_autofree char *report = describe(env, what, details);
 
         qemu_log("%s\n%s", report, repeats + 1 < MAX_LOGGED_REPEATS
                      ? "" : "  Further repeats of it are not logged.\n");
@@ -136,7 +140,7 @@ void pto_log_fault(CPUPTOState *env, PTOTrap trap, const char *reason)
 void pto_report(CPUPTOState *env, const char *what)
 {
     g_autofree char *report =
-        describe(env, what, pto_inspect_take_overflow(env->tiles));
+        describe(env, what, pto_inspect_take_fault(env->tiles));
 
     error_report("%s", report);
 }

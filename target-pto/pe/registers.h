@@ -6,9 +6,10 @@
 #define PTO_PE_REGISTERS_H
 
 typedef struct PTORegisters {
-    const uint64_t *gpr;
+    uint64_t *gpr;
     const uint64_t *bpc;
     const uint16_t *dimension; /* LB0 to LB2 */
+    const uint16_t *offset;    /* of each of the header's ranges */
     uint16_t *fp_flags;        /* the sticky PTO_FLAG_*, among other bits */
     uint32_t *wait;            /* PTOWait */
 } PTORegisters;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Saved tile state
+ * Saved Local tiles
  *
  * Descriptors are loaded into a copy, and take effect only if a guest could
  * have made them all.  The elements follow, into buffers of the sizes that
@@ -11,105 +11,7 @@
 #include "cpu.h"
 #include "migration/qemu-file-types.h"
 #include "system/saved.h"
-
-static void save_tile(PTOTile *saved, const PTOTile *tile)
-{
-    *saved = *tile;
-    for (unsigned code = 0; code < PTO_LAYOUT_CODES; code++) {
-        const PTOLayoutConversion *conversion = pto_layout_conversion(code);
-
-        if (conversion->name && conversion->from == PTO_LAYOUT_ND &&
-            conversion->to == tile->shape.layout) {
-            saved->shape.layout = code;
-            return;
-        }
-    }
-    g_assert_not_reached();
-}
-
-static bool decode_layout(PTOShape *shape)
-{
-    const PTOLayoutConversion *conversion;
-
-    if (shape->layout >= PTO_LAYOUT_CODES) {
-        return false;
-    }
-    conversion = pto_layout_conversion(shape->layout);
-    shape->layout = conversion->to;
-    return conversion->name && conversion->from == PTO_LAYOUT_ND;
-}
-
-static bool predicate_valid(const PTOShape *shape, uint32_t size)
-{
-    return shape->type == PTO_U8 && shape->layout == PTO_LAYOUT_ND &&
-           is_power_of_2(shape->rows) && is_power_of_2(shape->columns) &&
-           shape->valid_rows && shape->valid_rows <= shape->rows &&
-           shape->valid_columns && shape->valid_columns <= shape->columns &&
-           (uint32_t)shape->rows * shape->columns <= size * 8;
-}
-
-static bool shape_valid(const PTOTile *tile)
-{
-    static const PTOShape none = { .type = PTO_U8 };
-    PTOShape derived = tile->shape;
-
-    if (!pto_type_valid(derived.type)) {
-        return false;
-    }
-    if (derived.predicate) {
-        return predicate_valid(&derived, tile->size);
-    }
-    if (!tile->defined && pto_same_shape(&derived, &none)) {
-        return true; /* see pto_describe_undefined() */
-    }
-    return !pto_shape_complete(&derived, tile->size) &&
-           pto_same_shape(&derived, &tile->shape);
-}
-
-/* Makes a saved descriptor a tile's.  False if there can be no such tile. */
-static bool restore_tile(PTOTile *tile, unsigned size_code)
-{
-    return decode_layout(&tile->shape) && is_power_of_2(tile->size) &&
-           tile->size >= PTO_TILE_MIN_SIZE &&
-           tile->size <= pto_size_of_code(size_code) && tile->mask &&
-           (tile->mask | tile->defined) <= PTO_MASK_ALL &&
-           tile->pad <= PTO_PAD_NULL && shape_valid(tile);
-}
-
-static bool allocated(void *opaque, int version)
-{
-    return ((const PTOTile *)opaque)->size;
-}
-
-const VMStateDescription vmstate_pto_descriptor = {
-    .name = "pto-tile",
-    .fields = (const VMStateField[]) {
-        VMSTATE_UINT32(size, PTOTile),
-        VMSTATE_UINT16_TEST(shape.rows, PTOTile, allocated),
-        VMSTATE_UINT16_TEST(shape.columns, PTOTile, allocated),
-        VMSTATE_UINT16_TEST(shape.valid_rows, PTOTile, allocated),
-        VMSTATE_UINT16_TEST(shape.valid_columns, PTOTile, allocated),
-        VMSTATE_UINT8_TEST(shape.type, PTOTile, allocated),
-        VMSTATE_UINT8_TEST(shape.layout, PTOTile, allocated),
-        VMSTATE_BOOL_TEST(shape.predicate, PTOTile, allocated),
-        VMSTATE_UINT8_TEST(mask, PTOTile, allocated),
-        VMSTATE_UINT8_TEST(defined, PTOTile, allocated),
-        VMSTATE_UINT8_TEST(pad, PTOTile, allocated),
-        VMSTATE_BOOL_TEST(slot, PTOTile, allocated),
-        VMSTATE_UINT8_TEST(counted, PTOTile, allocated),
-        VMSTATE_END_OF_LIST()
-    },
-};
-
-static size_t stored_bytes(const PTOTile *tile)
-{
-    size_t elements = (size_t)tile->shape.rows * tile->shape.columns;
-
-    return tile->defined
-               ? DIV_ROUND_UP(elements * pto_element_bits(&tile->shape), 8) : 0;
-}
-
-/* A PE's tiles */
+#include "tile/range.h"
 
 /* In the order of the descriptors: as loaded, or by selector. */
 static int get_local_elements(QEMUFile *f, void *opaque, size_t size,
@@ -118,7 +20,7 @@ static int get_local_elements(QEMUFile *f, void *opaque, size_t size,
     PTOTile *tiles = opaque;
 
     for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
-        qemu_get_buffer(f, tiles[n].data, stored_bytes(&tiles[n]));
+        qemu_get_buffer(f, tiles[n].data, pto_saved_bytes(&tiles[n]));
     }
     return 0;
 }
@@ -131,7 +33,7 @@ static int put_local_elements(QEMUFile *f, void *opaque, size_t size,
     for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
         const PTOTile *tile = pto_entry(file, n);
 
-        qemu_put_buffer(f, tile->data, stored_bytes(tile));
+        qemu_put_buffer(f, tile->data, pto_saved_bytes(tile));
     }
     return 0;
 }
@@ -184,6 +86,24 @@ bool pto_file_has_faulted(void *opaque, int version)
     return saved_meeting(opaque) == PTO_MEETING_FAULTED;
 }
 
+static void save_assembly(SavedAssembly *saved, const PTOAssembly *assembly)
+{
+    for (unsigned n = 0; n < PTO_LOCAL_CELLS; n++) {
+        saved->cells[n / 8] |= test_bit(n, assembly->cells) << n % 8;
+    }
+    saved->lines = assembly->lines;
+}
+
+static void restore_assembly(PTOAssembly *assembly, const SavedAssembly *saved)
+{
+    *assembly = (PTOAssembly) { .lines = saved->lines };
+    for (unsigned n = 0; n < PTO_LOCAL_CELLS; n++) {
+        if (saved->cells[n / 8] & BIT(n % 8)) {
+            set_bit(n, assembly->cells);
+        }
+    }
+}
+
 static int file_pre_save(void *opaque)
 {
     SavedFile *saved = opaque;
@@ -191,12 +111,19 @@ static int file_pre_save(void *opaque)
     const PTOFault *fault = &file->run.fault;
 
     for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
-        save_tile(&saved->tiles[n], pto_entry(file, n));
+        const PTOTile *tile = pto_entry(file, n);
+
+        pto_save_tile(&saved->tiles[n], tile);
+        saved->assemblies[n] = (SavedAssembly) { 0 };
+        if (tile->stage == PTO_TILE_OPEN) {
+            save_assembly(&saved->assemblies[n], pto_assembly_of(file, tile));
+        }
     }
     memcpy(saved->peaks, file->peaks, sizeof(saved->peaks));
     saved->peak_count = file->peak_count;
     pto_save_text(&saved->meeting, meeting_name(file->meeting));
-    pto_save_header(&saved->header, &file->waiting_for.header);
+    pto_save_header(&saved->header, &file->waiting_for.header,
+                    file->run.registers.offset);
     pto_save_text(&saved->fault.rule, rule_name(fault->rule));
     pto_save_text(&saved->fault.values, fault->values);
     saved->fault.illegal = fault->illegal;
@@ -220,11 +147,17 @@ static bool peak_count_valid(void *opaque, int version)
 
 static const char *restore_descriptors(SavedFile *saved)
 {
+    const PTOTileRelease *release = pto_tile_release(saved->parent->run.config);
+
     for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
         PTOTile *tile = &saved->tiles[n];
 
-        if (tile->size && (!restore_tile(tile, PTO_LOCAL_SIZE_MAX) ||
-                           tile->counted > saved->peak_count)) {
+        if (!tile->size) {
+            *tile = (PTOTile) { 0 };
+        } else if (!pto_restore_tile(release, tile, PTO_LOCAL_SIZE_MAX) ||
+                   (tile->stage == PTO_TILE_OPEN &&
+                    !pto_shape_can_be_open(&tile->shape, tile->size)) ||
+                   tile->counted > saved->peak_count) {
             return "a Local tile that cannot exist";
         }
         if (saved->newest[n / PTO_HAND_DEPTH] >= PTO_HAND_DEPTH) {
@@ -256,6 +189,7 @@ static bool restore_meeting(const SavedFile *saved)
     CPUPTOState *env = file->run.env;
     int meeting = saved_meeting(saved);
     bool waiting = meeting == PTO_MEETING_WAITING;
+    uint16_t offset[PTO_RANGES]; /* the block's are the ones that count */
     PTOHeader header;
 
     if (meeting < 0 ||
@@ -265,7 +199,8 @@ static bool restore_meeting(const SavedFile *saved)
         return false;
     }
     if (waiting) {
-        if (!pto_restore_header(&header, &saved->header, pto_config(env)) ||
+        if (!pto_restore_header(&header, offset, &saved->header,
+                                pto_config(env)) ||
             header.op == PTO_OP_NONE) {
             return false;
         }
@@ -300,9 +235,10 @@ int pto_file_post_load(void *opaque, int version)
     for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
         PTOTile *tile = &saved->tiles[n];
 
-        if (tile->defined) {
+        if (pto_saved_bytes(tile)) {
             tile->data = pto_pool_take(&file->pool, tile->size);
         }
+        restore_assembly(&file->assemblies[n], &saved->assemblies[n]);
         file->tiles[n] = *tile;
         file->charge += pto_tile_charge(tile);
         file->slot_charge += tile->slot ? pto_tile_charge(tile) : 0;
@@ -327,6 +263,37 @@ static const VMStateDescription vmstate_fault = {
     },
 };
 
+static bool has_open_tile(void *opaque)
+{
+    SavedFile *saved = opaque;
+
+    for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
+        if (saved->tiles[n].stage == PTO_TILE_OPEN) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const VMStateDescription vmstate_assembly = {
+    .name = "pto-assembly",
+    .fields = (const VMStateField[]) {
+        VMSTATE_BUFFER(cells, SavedAssembly),
+        VMSTATE_UINT16(lines, SavedAssembly),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+static const VMStateDescription vmstate_assemblies = {
+    .name = "pto-tiles/descriptors/assemblies",
+    .needed = has_open_tile,
+    .fields = (const VMStateField[]) {
+        VMSTATE_STRUCT_ARRAY(assemblies, SavedFile, PTO_LOCAL_TILES, 0,
+                             vmstate_assembly, SavedAssembly),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 static const VMStateDescription vmstate_saved_file = {
     .name = "pto-tiles/descriptors",
     .pre_save = file_pre_save,
@@ -346,6 +313,10 @@ static const VMStateDescription vmstate_saved_file = {
                             vmstate_fault, SavedFault),
         VMSTATE_END_OF_LIST()
     },
+    .subsections = (const VMStateDescription * const []) {
+        &vmstate_assemblies,
+        NULL
+    },
 };
 
 const VMStateDescription vmstate_pto_tiles = {
@@ -353,122 +324,6 @@ const VMStateDescription vmstate_pto_tiles = {
     .fields = (const VMStateField[]) {
         VMSTATE_WITH_TMP(PTOTileFile, SavedFile, vmstate_saved_file),
         VMSTATE_PTO_LOCAL_ELEMENTS(),
-        VMSTATE_END_OF_LIST()
-    },
-};
-
-/* A core's tiles */
-
-static int get_shared_elements(QEMUFile *f, void *opaque, size_t size,
-                               const VMStateField *field)
-{
-    PTOSharedTile *shared = opaque;
-
-    for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
-        qemu_get_buffer(f, shared[n].tile.data, stored_bytes(&shared[n].tile));
-    }
-    return 0;
-}
-
-static int put_shared_elements(QEMUFile *f, void *opaque, size_t size,
-                               const VMStateField *field, JSONWriter *vmdesc)
-{
-    const PTOSharedTile *shared = opaque;
-
-    for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
-        qemu_put_buffer(f, shared[n].tile.data, stored_bytes(&shared[n].tile));
-    }
-    return 0;
-}
-
-const VMStateInfo vmstate_info_pto_shared_elements = {
-    .name = "buffer",
-    .get = get_shared_elements,
-    .put = put_shared_elements,
-};
-
-static int core_pre_save(void *opaque)
-{
-    SavedCore *saved = opaque;
-
-    for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
-        const PTOSharedTile *shared = &saved->parent->shared[n];
-
-        save_tile(&saved->shared[n].tile, &shared->tile);
-        saved->shared[n].published = shared->published;
-    }
-    return 0;
-}
-
-int pto_core_pre_load(void *opaque)
-{
-    SavedCore *saved = opaque;
-
-    memset(saved->shared, 0, sizeof(saved->shared));
-    pto_core_tiles_reset(saved->parent);
-    return 0;
-}
-
-static bool restore_shared(PTOSharedTile *shared)
-{
-    PTOTile *tile = &shared->tile;
-
-    if (!tile->size) {
-        return !shared->published;
-    }
-    return restore_tile(tile, PTO_SHARED_SIZE_MAX) &&
-           tile->defined == PTO_MASK_ALL && !tile->shape.predicate &&
-           !pto_layout_is_matrix(tile->shape.layout);
-}
-
-int pto_core_post_load(void *opaque, int version)
-{
-    SavedCore *saved = opaque;
-    PTOCoreTiles *core = saved->parent;
-
-    for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
-        PTOSharedTile *shared = &saved->shared[n];
-
-        if (!restore_shared(shared) ||
-            pto_tile_charge(&shared->tile) > core->capacity - core->charge) {
-            error_report("the saved state has an S%u that cannot exist", n);
-            return -EINVAL;
-        }
-        if (shared->tile.size) {
-            pto_shared_allocate(core, &core->shared[n], &shared->tile);
-            core->shared[n].published = shared->published;
-        }
-    }
-    return 0;
-}
-
-const VMStateDescription vmstate_pto_shared = {
-    .name = "pto-shared-tile",
-    .fields = (const VMStateField[]) {
-        VMSTATE_STRUCT(tile, PTOSharedTile, 0, vmstate_pto_descriptor, PTOTile),
-        VMSTATE_BOOL(published, PTOSharedTile),
-        VMSTATE_END_OF_LIST()
-    },
-};
-
-static const VMStateDescription vmstate_saved_core = {
-    .name = "pto-core-tiles/descriptors",
-    .pre_save = core_pre_save,
-    .pre_load = pto_core_pre_load,
-    .post_load = pto_core_post_load,
-    .fields = (const VMStateField[]) {
-        VMSTATE_STRUCT_ARRAY(shared, SavedCore, PTO_SHARED_TILES, 0,
-                             vmstate_pto_shared, PTOSharedTile),
-        VMSTATE_END_OF_LIST()
-    },
-};
-
-const VMStateDescription vmstate_pto_core_tiles = {
-    .name = "pto-core-tiles",
-    .fields = (const VMStateField[]) {
-        VMSTATE_PTO_CAPACITY(),
-        VMSTATE_WITH_TMP(PTOCoreTiles, SavedCore, vmstate_saved_core),
-        VMSTATE_PTO_SHARED_ELEMENTS(),
         VMSTATE_END_OF_LIST()
     },
 };

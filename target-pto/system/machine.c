@@ -137,7 +137,7 @@ static void save_block(SavedBlock *saved, const PTOBlock *block)
             saved->dimension[n] = block->dimension[n];
         }
     }
-    pto_save_header(&saved->header, header);
+    pto_save_header(&saved->header, header, block->offset);
 }
 
 static bool frame_valid(const PTOFrame *frame)
@@ -191,7 +191,8 @@ static const char *restore_block(PTOBlock *block, const SavedBlock *saved,
     };
     memcpy(block->dimension, saved->dimension, sizeof(block->dimension));
     if (saved->has_header &&
-        !pto_restore_header(&block->header, &saved->header, config)) {
+        !pto_restore_header(&block->header, block->offset, &saved->header,
+                            config)) {
         return "a header";
     }
     return NULL;

@@ -142,7 +142,11 @@ static void append_descriptor(GString *text, const char *name,
     g_string_append_printf(text, "%-5s%s, %u bytes, mask %s", name,
                            pto_shape_text(&tile->shape).text, tile->size,
                            pto_mask_text(tile->mask).text);
-    if (!tile->defined) {
+    if (tile->stage == PTO_TILE_CONSUMED) {
+        g_string_append(text, ", consumed");
+    } else if (tile->stage == PTO_TILE_OPEN) {
+        g_string_append(text, ", being assembled");
+    } else if (!tile->defined) {
         g_string_append(text, ", undefined");
     } else if (tile->defined != PTO_MASK_ALL) {
         g_string_append_printf(text, ", quarters %s defined",
@@ -157,8 +161,10 @@ static void list_tiles(GString *text, CPUState *cs, const QDict *arguments)
     PTOTileUsage usage = pto_inspect_usage(env->tiles);
 
     g_string_append_printf(
-        text, "PE%d: capacity %u bytes; Local tiles hold %u, Shared %u%s\n",
-        cs->cpu_index, usage.capacity, usage.local, usage.shared,
+        text, "PE%d: capacity %u bytes%s; Local tiles hold %u, Shared %u%s\n",
+        cs->cpu_index, usage.capacity,
+        usage.two_pools ? " in each of two pools" : "", usage.local,
+        usage.shared,
         pto_config(env)->live_accounting
             ? "; a Local tile counts only until its last read" : "");
     for (unsigned number = 0; number < ALL_TILES; number++) {

@@ -38,6 +38,12 @@ int pto_saved_number(const SavedText *name, const char *(*name_of)(unsigned));
 
 /* machine-header.c */
 
+typedef struct SavedRange {
+    bool after_ios, assemble, second, init, last;
+    uint8_t binding, size, reg;
+    uint8_t immediate[2], offset[2]; /* the low byte first */
+} SavedRange;
+
 typedef struct SavedHeader {
     /* The start: a tile block's kind for its unit, or 0, and its fields. */
     uint8_t unit, selector, dtype;
@@ -49,11 +55,17 @@ typedef struct SavedHeader {
     bool atomic, acquire, release, far, dr, trap;
     PTODataAttributes data;
     PTOFixedPointAttributes fixed_point;
-    PTOScalarBinding scalars;
+    PTOScalarBinding scalars[PTO_SCALAR_BINDINGS];
     uint8_t tile_count, tile_mask;
     uint8_t shared_count, shared_mask;
     PTOSharedBinding shared[PTO_SHARED_BINDINGS];
     PTOTileBinding tiles[PTO_TILE_BINDINGS];
+
+    /* What a range would follow: a zero mask, the final B.IOT, or B.IOS. */
+    bool after_zero_mask, after_iot, after_ios;
+    bool has_second_ior;
+    uint8_t range_count;
+    SavedRange ranges[PTO_RANGES];
 } SavedHeader;
 
 extern const VMStateDescription vmstate_pto_header;
@@ -61,9 +73,11 @@ extern const VMStateDescription vmstate_pto_header_commands;
 extern const VMStateDescription vmstate_pto_shared_binding;
 extern const VMStateDescription vmstate_pto_tile_binding;
 
-void pto_save_header(SavedHeader *saved, const PTOHeader *header);
-bool pto_restore_header(PTOHeader *header, const SavedHeader *saved,
-                        const PTOConfig *config);
+/* @offset is PTOBlock's array of that name. */
+void pto_save_header(SavedHeader *saved, const PTOHeader *header,
+                     const uint16_t *offset);
+bool pto_restore_header(PTOHeader *header, uint16_t *offset,
+                        const SavedHeader *saved, const PTOConfig *config);
 
 /* machine.c */
 
@@ -109,15 +123,33 @@ int pto_pe_pre_load(void *opaque);
 int pto_pe_post_load(void *opaque, int version);
 
 /*
- * machine-tiles.c.  A saved descriptor's layout is the Layout code of B.DATR
- * that converts ND to it.
+ * machine-descriptor.c.  A saved descriptor's layout is the Layout code of
+ * B.DATR that converts ND to it.
  */
+
+extern const VMStateDescription vmstate_pto_descriptor;
+
+void pto_save_tile(PTOTile *saved, const PTOTile *tile);
+
+/* Makes a saved descriptor a tile's.  False if there can be no such tile. */
+bool pto_restore_tile(const PTOTileRelease *release, PTOTile *tile,
+                      unsigned size_code);
+
+/* How many bytes of a tile's buffer are saved. */
+size_t pto_saved_bytes(const PTOTile *tile);
+
+/* machine-tiles.c */
 
 typedef struct SavedFault {
     SavedText rule, values;
     bool illegal;
     uint64_t address;
 } SavedFault;
+
+typedef struct SavedAssembly {
+    uint8_t cells[PTO_LOCAL_CELLS / 8]; /* a bit for each that is written */
+    uint16_t lines; /* how many valid rows or columns the parts have had */
+} SavedAssembly;
 
 typedef struct SavedFile {
     PTOTileFile *parent;
@@ -128,24 +160,33 @@ typedef struct SavedFile {
     SavedText meeting;
     SavedHeader header; /* if the PE is waiting */
     SavedFault fault;   /* if it has yet to take a collective's fault */
+    SavedAssembly assemblies[PTO_LOCAL_TILES]; /* of the open tiles */
 } SavedFile;
+
+/* Of a PTOTileFile.  It must follow env->wait in the stream. */
+extern const VMStateDescription vmstate_pto_tiles;
+
+extern const VMStateInfo vmstate_info_pto_local_elements;
+
+#define VMSTATE_PTO_LOCAL_ELEMENTS()                  \
+    VMSTATE_BUFFER_UNSAFE_INFO(tiles, PTOTileFile, 0, \
+                               vmstate_info_pto_local_elements, 0)
+
+bool pto_file_is_waiting(void *opaque, int version);
+bool pto_file_has_faulted(void *opaque, int version);
+int pto_file_pre_load(void *opaque);
+int pto_file_post_load(void *opaque, int version);
+
+/* machine-shared.c */
 
 typedef struct SavedCore {
     PTOCoreTiles *parent;
     PTOSharedTile shared[PTO_SHARED_TILES];
 } SavedCore;
 
-/* Of a PTOTileFile.  It must follow env->wait in the stream. */
-extern const VMStateDescription vmstate_pto_tiles;
-
-extern const VMStateDescription vmstate_pto_descriptor;
 extern const VMStateDescription vmstate_pto_shared;
-extern const VMStateInfo vmstate_info_pto_local_elements;
 extern const VMStateInfo vmstate_info_pto_shared_elements;
 
-#define VMSTATE_PTO_LOCAL_ELEMENTS()                  \
-    VMSTATE_BUFFER_UNSAFE_INFO(tiles, PTOTileFile, 0, \
-                               vmstate_info_pto_local_elements, 0)
 #define VMSTATE_PTO_SHARED_ELEMENTS()                   \
     VMSTATE_BUFFER_UNSAFE_INFO(shared, PTOCoreTiles, 0, \
                                vmstate_info_pto_shared_elements, 0)
@@ -153,10 +194,6 @@ extern const VMStateInfo vmstate_info_pto_shared_elements;
     VMSTATE_UINT32_EQUAL(capacity, PTOCoreTiles, \
                          "The state was saved with another tile-capacity")
 
-bool pto_file_is_waiting(void *opaque, int version);
-bool pto_file_has_faulted(void *opaque, int version);
-int pto_file_pre_load(void *opaque);
-int pto_file_post_load(void *opaque, int version);
 int pto_core_pre_load(void *opaque);
 int pto_core_post_load(void *opaque, int version);
 

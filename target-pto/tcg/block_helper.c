@@ -13,11 +13,19 @@
 void helper_header_command(CPUPTOState *env, uint64_t word0, uint64_t word1)
 {
     PTOCommand command = { .words = { word0, word1 } };
-    PTORefusal refusal = pto_header_add(&env->block.header, &command);
+    PTOBlock *block = &env->block;
+    unsigned ranges = block->header.range_count;
+    PTORefusal refusal = pto_header_add(pto_tile_release(pto_config(env)),
+                                        &block->header, &command);
 
     if (refusal) {
         pto_unwind(env, GETPC());
         pto_raise_refusal(env, refusal, env->pc);
+    }
+    if (block->header.range_count > ranges) {
+        block->offset[ranges] = MIN(env->gpr[command.range.reg] +
+                                        pto_range_immediate(&command.range),
+                                    UINT16_MAX);
     }
 }
 

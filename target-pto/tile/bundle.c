@@ -3,13 +3,15 @@
  * Running a bundle: resolve names, check, compute, then shift the hands
  *
  * Each step is written once, and is inlined into a copy of the whole for each
- * of the usual numbers of operands.
+ * of the usual numbers of operands.  That is the short way.  Collectives, ranges
+ * and execution masks take the exported steps, which do everything.
  */
 #include "qemu/osdep.h"
 #include "qemu/log.h"
 #include "pe/warning.h"
 #include "exec/translation-block.h"
 #include "pe/trap.h"
+#include "range.h"
 #include "state.h"
 #include "trace.h"
 
@@ -32,8 +34,7 @@ void pto_run_raise(PTOTileFile *file, PTOTileOp op, uintptr_t ra)
     snprintf(reason, sizeof(reason), "%s: %s [%s: %s]", pto_op_name(op),
              fault->values, rules[fault->rule].name,
              rules[fault->rule].sentence);
-    file->overflowed = fault->rule == PTO_RULE_CAPACITY ||
-                       fault->rule == PTO_RULE_LIVE;
+    file->unreported = true;
     switch (fault->rule) {
     case PTO_RULE_ALIGNED:
         pto_raise(env, PTO_TRAP_DATA_ALIGN_FAULT, fault->address, ra, "%s",
@@ -96,6 +97,7 @@ void begin(Step s, uintptr_t ra)
     run->quarters = s.bundle->mask & s.file->self;
     run->added = s.bundle->charge;
     run->live = 0;
+    run->active = NULL;
     run->scalar[0] = run->registers.gpr[s.bundle->scalar[0]];
     run->scalar[1] = run->registers.gpr[s.bundle->scalar[1]];
     run->scalar[2] = run->registers.gpr[s.bundle->scalar[2]];
@@ -172,8 +174,8 @@ bool check_capacity(Step s)
     PTORun *run = &s.file->run;
 
     if (likely(!s.file->peak_count && !s.file->profiled &&
-               qatomic_read(&core->charge) + s.file->charge + run->added <=
-                   core->capacity)) {
+               pto_shared_burden(s.file, s.bundle) + s.file->charge +
+                   run->added <= core->capacity)) {
         return true;
     }
     return pto_capacity_check(run);
@@ -238,8 +240,22 @@ void compute(Step s)
     }
 }
 
+static void consume(PTOTileFile *file, unsigned sources)
+{
+    for (; sources; sources &= sources - 1) {
+        PTOTile *entry = file->run.entry[ctz32(sources)];
+
+        pto_entry_release(file, entry);
+        entry->data = NULL;
+        entry->defined = entry->copies = 0;
+        entry->slot = false;
+        entry->stage = PTO_TILE_CONSUMED;
+        *pto_origin_of(file, entry) = pto_origin_now(file);
+    }
+}
+
 static inline QEMU_ALWAYS_INLINE
-void commit(Step s)
+void commit(Step s, unsigned consumed)
 {
     PTOTileFile *file = s.file;
     PTORun *run = &file->run;
@@ -251,6 +267,9 @@ void commit(Step s)
     if (file->peak_count || run->live) {
         pto_capacity_commit(run);
     }
+    if (consumed) {
+        consume(file, consumed);
+    }
     for (unsigned n = 0; n < s.results; n++) {
         unsigned hand = s.bundle->result[n].hand;
         unsigned newest = (file->newest[hand] - 1U) % PTO_HAND_DEPTH;
@@ -260,10 +279,10 @@ void commit(Step s)
         pto_entry_release(file, entry);
         *entry = run->dst[n];
         entry->counted = file->peak_count;
+        file->charge += pto_tile_charge(&run->dst[n]);
         *pto_origin_of(file, entry) = pto_origin_now(file);
     }
     file->serial++;
-    file->charge += s.results ? s.bundle->charge : 0;
     run->owned = 0;
 }
 
@@ -274,6 +293,13 @@ PTORun *pto_run_begin(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
     begin(step_of(file, bundle), ra);
     run->watched.length = 0;
     run->new_shared.size = 0;
+    run->consumes = run->quarters ? bundle->consumes : 0;
+    if (!run->quarters && bundle->release->two_pools) {
+        run->added = 0;
+    }
+    for (unsigned n = PTO_IOR_SOURCES; n < PTO_MAX_SCALARS; n++) {
+        run->scalar[n] = run->registers.gpr[bundle->scalar[n]];
+    }
     for (unsigned n = 0; n < bundle->shared_count; n++) {
         run->shared[n] = &file->core->shared[bundle->header.shared[n].id];
     }
@@ -282,11 +308,18 @@ PTORun *pto_run_begin(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 
 bool pto_run_check(PTORun *run)
 {
-    if (!run->bundle->schema) {
-        pto_bundle_explain(run->bundle, run->config, &run->fault);
+    const PTOBundle *bundle = run->bundle;
+    Step s = step_of(run->file, bundle);
+    bool ranges = bundle->header.range_count;
+
+    if (!bundle->schema) {
+        pto_bundle_explain(bundle, run->config, &run->fault);
         return false;
     }
-    return check(step_of(run->file, run->bundle));
+    return (!ranges || pto_subviews_take(run)) && check_operands(s) &&
+           (!bundle->masked || bundle->release->check_mask(run)) &&
+           (!bundle->schema->check || bundle->schema->check(run)) &&
+           (!ranges || pto_assembly_check(run)) && check_capacity(s);
 }
 
 bool pto_run_probe(PTORun *run)
@@ -296,19 +329,36 @@ bool pto_run_probe(PTORun *run)
 
 void pto_run_compute(PTORun *run)
 {
+    const PTOBundle *bundle = run->bundle;
+
     if (run->quarters) {
-        compute(step_of(run->file, run->bundle));
-        return;
+        compute(step_of(run->file, bundle));
+        if (bundle->masked) {
+            bundle->release->finish_mask(run);
+        }
     }
-    for (unsigned n = 0; n < run->bundle->result_count; n++) {
-        run->dst[n].defined = 0;
-        run->dst[n].data = NULL;
+    for (unsigned n = 0; n < bundle->result_count; n++) {
+        PTOTile *result = &run->dst[n];
+
+        if (!run->quarters) {
+            result->defined = 0;
+            result->copies = bundle->release->two_pools ? 0 : result->copies;
+            result->data = NULL;
+        } else if (!result->defined) {
+            pto_pool_drop(&run->file->pool, g_steal_pointer(&result->data));
+        }
     }
 }
 
 void pto_run_commit(PTORun *run)
 {
-    commit(step_of(run->file, run->bundle));
+    Step s = step_of(run->file, run->bundle);
+
+    if (run->bundle->header.range_count) {
+        pto_assembly_write(run);
+    }
+    s.results = run->bundle->shifts;
+    commit(s, run->consumes);
 }
 
 /* Easily overlooked, where a narrow mask was chosen only to save room. */
@@ -349,13 +399,19 @@ static void run_outside_mask(PTOTileFile *file, const PTOBundle *bundle,
 static void __attribute__((noinline))
 run_unusual(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 {
+    PTORun *run;
+
     if (bundle->party & file->self) {
-        pto_collective_run(file, bundle, ra);
+        bundle->release->collective(file, bundle, ra);
     } else if (!(bundle->mask & file->self)) {
         run_outside_mask(file, bundle, ra);
     } else {
-        pto_bundle_explain(bundle, file->run.config, &file->run.fault);
-        pto_run_raise(file, bundle->op, ra);
+        run = pto_run_begin(file, bundle, ra);
+        if (!pto_run_check(run) || !pto_run_probe(run)) {
+            pto_run_raise(file, bundle->op, ra);
+        }
+        pto_run_compute(run);
+        pto_run_commit(run);
     }
 }
 
@@ -369,15 +425,14 @@ void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
         pto_run_raise(s.file, s.bundle->op, ra);
     }
     compute(s);
-    commit(s);
+    commit(s, s.bundle->consumes);
 }
 
 void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 {
     Step s = step_of(file, bundle);
 
-    if (unlikely(bundle->party || !bundle->schema ||
-                 !(bundle->mask & s.file->self))) {
+    if (unlikely(!(bundle->plain_mask & s.file->self))) {
         run_unusual(file, bundle, ra);
         return;
     }

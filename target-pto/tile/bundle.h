@@ -11,9 +11,10 @@
 #include "header.h"
 #include "tile.h"
 
-#define PTO_MAX_SOURCES 8
+#define PTO_MAX_SOURCES 9
 #define PTO_MAX_RESULTS 3
-#define PTO_MAX_SCALARS 3
+#define PTO_IOR_SOURCES 3
+#define PTO_MAX_SCALARS (PTO_IOR_SOURCES * PTO_SCALAR_BINDINGS)
 
 typedef struct PTOBundle PTOBundle;
 typedef struct PTOSchema PTOSchema;
@@ -24,32 +25,52 @@ struct PTOBundle {
     PTOHeader header;
 
     /* The rest is what pto_bundle_check() makes of the header. */
+    const PTOTileRelease *release;
     const PTOSchema *schema; /* NULL if refused, or if the mask is zero */
     uint8_t op;              /* PTOTileOp */
     uint8_t mask;            /* the PEs that act */
     uint8_t party;           /* the PEs that meet; 0 unless collective */
+    uint8_t plain_mask;      /* the mask, if the short way will do; else 0 */
 
     uint8_t type;        /* the block start's */
     uint8_t second_type; /* B.DATR's if the operation takes one, else type */
     uint8_t source_layout, layout;
     uint8_t pad;
-    bool has_scalars; /* B.IOR is given */
+    uint8_t dimensions; /* PTODimensions, as the release reads the row's */
+    bool has_scalars;   /* B.IOR is given */
+
+    /* The final sources and registers may be those of an execution mask. */
+    bool masked;
+    uint8_t mask_sources, mask_scalars;
 
     uint8_t source_count, result_count, shared_count, scalar_count;
     uint8_t source[PTO_MAX_SOURCES]; /* 16 * hand + age */
+    uint8_t subview[PTO_MAX_SOURCES]; /* 1 + an index of header.ranges, or 0 */
     uint8_t scalar[PTO_MAX_SCALARS]; /* GPR numbers */
+    uint8_t destination;             /* the GPR that it writes, or 0 */
     struct {
         uint8_t hand;
         uint8_t leaving;   /* the selector of the entry that it shifts out */
         bool leaving_read; /* which is one of the sources */
+        uint8_t range;     /* as subview[], if it is only a part */
         uint32_t size;
+        uint32_t whole;    /* the size of the tile that it begins, or is */
     } result[PTO_MAX_RESULTS];
-    uint8_t reads;   /* bit n: source n is read, and is no earlier source */
-    uint32_t charge; /* of the results */
+    uint8_t shifts; /* how many results enter a hand: none, if one continues */
+    uint8_t parent; /* and then the selector of the tile that it continues */
+
+    uint16_t reads;    /* bit n: source n is read, and is no earlier source */
+    uint16_t consumes; /* those of them that it uses for the last time */
+    bool consumes_shared; /* the row has taken on B.IOS's last uses */
+    uint8_t copies;       /* of each result */
+    uint32_t charge;      /* of the results */
+    uint32_t shared_share; /* all ones if Shared tiles count against the PE */
 
     uint64_t serial;         /* no other bundle has had it */
     uint64_t dimension_mask; /* 16 bits for each of LB0 to LB2 that is given */
 };
+
+const PTOTileRelease *pto_tile_release(const PTOConfig *config);
 
 /* Checks all that the header alone decides.  A refusal is raised when run. */
 void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config);

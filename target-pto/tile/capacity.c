@@ -28,31 +28,56 @@ note_overflow(PTORun *run, uint32_t bytes, bool only_live)
 {
     PTOOverflow *overflow = &run->fault.overflow;
 
-    *overflow = (PTOOverflow) { .added = run->added, .bytes = bytes };
+    *overflow = (PTOOverflow) {
+        .added = run->added,
+        .bytes = bytes,
+        .shared = run->bundle->shared_share,
+    };
     for (unsigned selector = 0; selector < PTO_LOCAL_TILES; selector++) {
         const PTOTile *tile = pto_entry(run->file, selector);
 
-        if (tile->size && (!only_live || tile->slot || is_read(run, tile))) {
+        if (tile->copies && (!only_live || tile->slot || is_read(run, tile))) {
             overflow->tiles |= BIT_ULL(selector);
         }
     }
-    for (unsigned n = 0; n < run->bundle->result_count; n++) {
+    for (unsigned n = 0; n < run->bundle->shifts; n++) {
         overflow->tiles &= ~BIT_ULL(run->bundle->result[n].leaving);
     }
     return false;
 }
 
-/* The same for an earlier allocation. */
+static bool __attribute__((cold))
+refuse_allocation(PTORun *run, uint32_t local, uint32_t shared)
+{
+    uint32_t capacity = run->file->core->capacity;
+
+    if (run->bundle->release->two_pools) {
+        pto_refuse(&run->fault, PTO_RULE_CAPACITY,
+                   "%u bytes more, with %u not yet consumed, exceed %u",
+                   run->added, local, capacity);
+    } else {
+        pto_refuse(&run->fault, PTO_RULE_CAPACITY,
+                   "%u bytes more, with %u Local and %u Shared, exceed %u",
+                   run->added, local, shared, capacity);
+    }
+    return note_overflow(run, shared + local + run->added, false);
+}
+
+/* For the report: what counted at an earlier allocation. */
 static void note_past_overflow(PTORun *run, uint32_t bytes, unsigned peak)
 {
     PTOOverflow *overflow = &run->fault.overflow;
     PTOOrigin then = run->file->peak_origins[peak];
 
-    *overflow = (PTOOverflow) { .origin = then.bpc, .bytes = bytes };
+    *overflow = (PTOOverflow) {
+        .origin = then.bpc,
+        .bytes = bytes,
+        .shared = run->bundle->shared_share,
+    };
     for (unsigned selector = 0; selector < PTO_LOCAL_TILES; selector++) {
         const PTOTile *tile = pto_entry(run->file, selector);
 
-        if (tile->size &&
+        if (tile->copies &&
             pto_origin_of(run->file, tile)->serial <= then.serial &&
             (tile->slot || tile->counted > peak || is_read(run, tile))) {
             overflow->tiles |= BIT_ULL(selector);
@@ -122,14 +147,14 @@ bool pto_capacity_check(PTORun *run)
     const PTOBundle *bundle = run->bundle;
     PTOTileFile *file = run->file;
     uint32_t capacity = run->file->core->capacity;
-    uint32_t shared = qatomic_read(&run->file->core->charge);
+    uint32_t shared = pto_shared_burden(file, bundle);
     bool reads = (bundle->mask | bundle->party) & file->self;
     uint32_t read = list_reads(run, reads ? bundle->reads : 0);
     uint32_t kept = file->charge;
     uint32_t live = shared + run->added + file->slot_charge + read;
     bool tight;
 
-    for (unsigned n = 0; n < bundle->result_count; n++) {
+    for (unsigned n = 0; n < bundle->shifts; n++) {
         const PTOTile *leaving = pto_entry(file, bundle->result[n].leaving);
 
         kept -= pto_tile_charge(leaving);
@@ -141,10 +166,7 @@ bool pto_capacity_check(PTORun *run)
     tight = shared + kept + run->added > capacity;
     if (run->added && (tight || file->profiled)) {
         if (unlikely(tight && !run->config->live_accounting)) {
-            pto_refuse(&run->fault, PTO_RULE_CAPACITY,
-                       "%u bytes more, with %u Local and %u Shared, exceed %u",
-                       run->added, kept, shared, capacity);
-            return note_overflow(run, shared + kept + run->added, false);
+            return refuse_allocation(run, kept, shared);
         }
         if (unlikely(live > capacity)) {
             pto_refuse(&run->fault, PTO_RULE_LIVE,

@@ -38,6 +38,7 @@ static PTOTile *describe_result(PTORun *run, unsigned n, PTOShape shape)
         .mask = bundle->mask,
         .defined = PTO_MASK_ALL,
         .pad = bundle->pad,
+        .copies = bundle->copies,
     };
     return &run->dst[n];
 }
@@ -55,8 +56,32 @@ bool pto_result(PTORun *run, unsigned n, PTOShape shape)
     const char *why;
 
     tile->shape.rows = 0;
-    why = pto_shape_complete(&tile->shape, tile->size);
+    why = pto_shape_complete(run->bundle->release, &tile->shape, tile->size);
     return !why || refuse_size(run, tile, why);
+}
+
+bool pto_result_wide(PTORun *run, unsigned n, PTOShape shape)
+{
+    PTOTile *tile = &run->dst[n];
+    const char *why = NULL;
+
+    if (!pto_result(run, n, shape)) {
+        return false;
+    }
+    if (pto_layout_has_cell_columns(shape.layout)) {
+        why = pto_shape_widen(&tile->shape, shape.columns, tile->size);
+    }
+    return !why || refuse_size(run, tile, why);
+}
+
+void pto_result_absent(PTORun *run, unsigned n)
+{
+    PTOTile *tile = describe_result(run, n, (PTOShape) { .type = PTO_U8 });
+
+    if (run->quarters) {
+        run->added -= run->bundle->result[n].whole * tile->copies;
+    }
+    tile->defined = tile->copies = 0;
 }
 
 bool pto_result_predicate(PTORun *run, unsigned n, const PTOShape *like)
@@ -99,28 +124,71 @@ static bool refuse_source(PTORun *run, unsigned n, PTORule rule,
                       pto_shape_text(&run->src[n]->shape).text, other, value);
 }
 
+/* Whether the entry has a tile's room, whatever it holds. */
+static bool check_room(PTORun *run, const PTOTile *tile, const char *name)
+{
+    if (!tile->size) {
+        return pto_refuse(&run->fault, PTO_RULE_ALLOCATED, "%s is free", name);
+    }
+    if (tile->stage == PTO_TILE_CONSUMED) {
+        pto_refuse(&run->fault, PTO_RULE_CONSUMED, "%s, %s, has been consumed",
+                   name, pto_shape_text(&tile->shape).text);
+        run->fault.consumer = pto_origin_of(run->file, tile)->bpc;
+        return false;
+    }
+    return tile->stage != PTO_TILE_OPEN ||
+           pto_refuse(&run->fault, PTO_RULE_ASSEMBLY,
+                      "%s is still being assembled", name);
+}
+
+static bool refuse_undefined(PTORun *run, const PTOTile *tile, const char *name)
+{
+    if (tile->defined) {
+        return pto_refuse(&run->fault, PTO_RULE_DEFINED,
+                          "%s has only quarters %s", name,
+                          pto_mask_text(tile->defined).text);
+    }
+    return pto_refuse(&run->fault, PTO_RULE_DEFINED,
+                      "%s was made with mask %s, %s this PE", name,
+                      pto_mask_text(tile->mask).text,
+                      tile->mask & run->file->self ? "but with nothing for"
+                                                   : "without");
+}
+
+bool pto_check_readable(PTORun *run, unsigned selector)
+{
+    const PTOTile *tile = pto_entry(run->file, selector);
+    const char *name = pto_tile_name(selector);
+
+    return check_room(run, tile, name) &&
+           (tile->defined == PTO_MASK_ALL || refuse_undefined(run, tile, name));
+}
+
+/* What the generic checks ask of source @n. */
+static unsigned source_flags(const PTOBundle *bundle, unsigned n)
+{
+    unsigned flags = bundle->schema->every_source | bundle->schema->source[n];
+
+    if (n >= bundle->source_count - bundle->mask_sources) {
+        return PTO_SRC_OR_MATRIX | PTO_SRC_OR_PREDICATE;
+    }
+    return bundle->layout == bundle->source_layout &&
+           pto_layout_is_matrix(bundle->layout) ? flags | PTO_SRC_OR_MATRIX
+                                                : flags;
+}
+
 /* Whether the source can be read at all. */
 static bool check_presence(PTORun *run, unsigned n, unsigned flags)
 {
     const PTOTile *tile = run->src[n];
+    const char *name = pto_source_name(run, n);
 
-    if (!tile->size) {
-        return pto_refuse(&run->fault, PTO_RULE_ALLOCATED, "%s is free",
-                          pto_source_name(run, n));
+    if (!check_room(run, run->entry[n], name)) {
+        return false;
     }
-    if (tile->defined != PTO_MASK_ALL && !(flags & PTO_SRC_OR_UNDEFINED)) {
-        if (!tile->defined) {
-            return pto_refuse(&run->fault, PTO_RULE_DEFINED,
-                              "%s was made with mask %s, without this PE",
-                              pto_source_name(run, n),
-                              pto_mask_text(tile->mask).text);
-        }
-        if (!(flags & PTO_SRC_OR_PARTIAL)) {
-            return pto_refuse(&run->fault, PTO_RULE_DEFINED,
-                              "%s has only quarters %s",
-                              pto_source_name(run, n),
-                              pto_mask_text(tile->defined).text);
-        }
+    if (tile->defined != PTO_MASK_ALL && !(flags & PTO_SRC_OR_UNDEFINED) &&
+        !(tile->defined && flags & PTO_SRC_OR_PARTIAL)) {
+        return refuse_undefined(run, tile, name);
     }
     if (pto_layout_is_matrix(tile->shape.layout) &&
         !(flags & PTO_SRC_OR_MATRIX)) {
@@ -201,7 +269,8 @@ static const PTOShape *shape_source(const PTORun *run)
 static bool resolve_shape(PTORun *run)
 {
     const PTOBundle *bundle = run->bundle;
-    PTODimensions mode = bundle->schema->dimensions;
+    PTODimensions mode = bundle->dimensions;
+    bool inherits = mode != PTO_DIMS_SHAPE && mode != PTO_DIMS_DEFAULTED;
     PTOShape *shape = &run->shape;
     const PTOShape *like;
     unsigned lb[PTO_DIMENSIONS];
@@ -210,8 +279,15 @@ static bool resolve_shape(PTORun *run)
         bool given = bundle->header.dimensions & BIT(n);
 
         lb[n] = given ? run->registers.dimension[n] : mode == PTO_DIMS_OWN;
-        if (unlikely(given && !lb[n]) && mode == PTO_DIMS_SHAPE) {
+        if (unlikely(given && !lb[n]) && !inherits) {
             return pto_check_nonzero_dimensions(run, BIT(n));
+        }
+        if (given && mode == PTO_DIMS_ONES) {
+            if (lb[n] != 1) {
+                return pto_refuse(&run->fault, PTO_RULE_DIMENSIONS,
+                                  "it takes none, but LB%u is %u", n, lb[n]);
+            }
+            lb[n] = 0;
         }
     }
     *shape = (PTOShape) {
@@ -225,11 +301,12 @@ static bool resolve_shape(PTORun *run)
         return true;
     }
 
-    like = mode == PTO_DIMS_SHAPE ? NULL : shape_source(run);
+    like = inherits ? shape_source(run) : NULL;
     shape->valid_columns = lb[0] ?: like ? like->valid_columns : 1;
     shape->valid_rows = lb[1] ?: like ? like->valid_rows : 1;
     shape->columns = lb[2] ?: like ? like->columns : shape->valid_columns;
     if (unlikely(shape->type == PTO_DTYPE_NONE)) {
+        like = shape_source(run);
         shape->type = like ? like->type : PTO_U8;
     }
     return true;
@@ -241,7 +318,7 @@ bool pto_check_operands(PTORun *run)
     const PTOSchema *schema = bundle->schema;
 
     for (unsigned n = 0; n < bundle->source_count; n++) {
-        unsigned flags = schema->every_source | schema->source[n];
+        unsigned flags = source_flags(bundle, n);
 
         if (!(flags & PTO_SRC_UNREAD) && !check_presence(run, n, flags)) {
             return false;
@@ -255,21 +332,19 @@ bool pto_check_operands(PTORun *run)
         return false;
     }
     for (unsigned n = 0; n < bundle->source_count; n++) {
-        if (!check_source(run, n, schema->every_source | schema->source[n])) {
+        if (!check_source(run, n, source_flags(bundle, n))) {
             return false;
         }
     }
-    return true;
+    return !schema->check_shapes || schema->check_shapes(run);
 }
 
 /* Whether pto_check_operands() has passed without looking at any element. */
 bool pto_check_repeatable(const PTORun *run)
 {
-    const PTOSchema *schema = run->bundle->schema;
-
     for (unsigned n = 0; n < run->bundle->source_count; n++) {
         if (run->src[n] != run->entry[n] ||
-            ((schema->every_source | schema->source[n]) & PTO_SRC_ENCODINGS &&
+            (source_flags(run->bundle, n) & PTO_SRC_ENCODINGS &&
              pto_reserved_bits(run->src[n]->shape.type))) {
             return false;
         }

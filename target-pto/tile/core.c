@@ -99,6 +99,7 @@ void pto_shared_allocate(PTOCoreTiles *core, PTOSharedTile *shared,
     shared->tile.data = pto_buffer_new(ctz32(tile->size))->data;
     shared->tile.shape = tile->shape;
     shared->tile.mask = tile->mask;
+    shared->tile.copies = tile->copies;
     shared->tile.defined = PTO_MASK_ALL;
     shared->tile.pad = PTO_PAD_NULL;
     pto_shared_fill_unwritten(&shared->tile, shared - core->shared,

@@ -12,7 +12,9 @@ static bool decode_handoff(PTOBundle *bundle, const PTOConfig *config,
     unsigned seen = bundle->header.seen;
     const char *other = seen & PTO_SEEN_DATR ? "B.DATR" :
                         seen & PTO_SEEN_CATR ? "B.CATR" :
-                        seen & PTO_SEEN_HINT ? "B.HINT" : NULL;
+                        seen & PTO_SEEN_HINT ? "B.HINT" :
+                        bundle->header.dimensions ? "B.DIM" :
+                        bundle->header.range_count ? "range" : NULL;
 
     if (other) {
         return pto_refuse(fault, PTO_RULE_HANDOFF_HEADER, "it has a %s", other);
@@ -21,6 +23,8 @@ static bool decode_handoff(PTOBundle *bundle, const PTOConfig *config,
         return pto_refuse(fault, PTO_RULE_DISTINCT, "both operands are %s",
                           pto_tile_name(bundle->source[0]));
     }
+    /* The other operands name entries, whose fate the operation decides. */
+    bundle->consumes &= bundle->op == PTO_OP_TPUSH;
     return true;
 }
 
@@ -37,7 +41,7 @@ static void trace_handoff(const PTORun *run)
 static bool check_push(PTORun *run)
 {
     run->added = pto_tile_charge(run->src[0]);
-    return !run->src[1]->size ||
+    return !run->src[1]->size || run->src[1]->stage == PTO_TILE_CONSUMED ||
            pto_refuse(&run->fault, PTO_RULE_SLOT_FREE, "%s holds %s",
                       pto_source_name(run, 1),
                       pto_shape_text(&run->src[1]->shape).text);
@@ -55,6 +59,13 @@ static void run_push(PTORun *run)
     file->charge += run->added;
     file->slot_charge += run->added;
     trace_handoff(run);
+}
+
+/* A tile that was made for other PEs may have no capacity on this one. */
+static bool check_pop(PTORun *run)
+{
+    return run->src[1]->copies ||
+           pto_check_readable(run, run->bundle->source[1]);
 }
 
 static void run_pop(PTORun *run)
@@ -97,7 +108,7 @@ const PTOSchema pto_handoff_schemas[] = {
       .check = check_push, .run = run_push },
     { HANDOFF(TPOP), .sources = 2,
       .source = { 0, PTO_SRC_OR_UNDEFINED | PTO_SRC_LIKE_FIRST },
-      .run = run_pop },
+      .check = check_pop, .run = run_pop },
     { HANDOFF(TFREE), .sources = 1, .source = { PTO_SRC_UNREAD },
       .check = check_free, .run = run_free },
     { }

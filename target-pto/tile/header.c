@@ -6,25 +6,23 @@
 #include "qemu/bitops.h"
 #include "isa/scalar.h"
 #include "numeric/matrix/matrix.h"
-#include "tile/header.h"
+#include "tile/release.h"
 
-#define CMODE_MAX 5
 #define RELU_MAX 3
 #define GROUP_N_MAX 9
+#define RANGE_IMMEDIATE_MAX 2047
 
 QEMU_BUILD_BUG_ON(sizeof(PTOCommand) != sizeof_field(PTOCommand, words));
 
-static bool type_or_none(unsigned code)
+static bool data_valid(const PTOTileRelease *release,
+                       const PTODataAttributes *data)
 {
-    return pto_type_valid(code) || code == PTO_DTYPE_NONE;
-}
-
-static bool data_valid(const PTODataAttributes *data)
-{
-    return type_or_none(data->dtype) && data->cmode <= CMODE_MAX &&
-           data->layout < PTO_LAYOUT_CODES &&
-           pto_layout_conversion(data->layout)->name && data->pad < 4 &&
-           data->rmode < 8 && (data->sat | data->canonicalize) < 2;
+    return (pto_type_exists(release->id, data->dtype) ||
+            data->dtype == PTO_DTYPE_NONE) &&
+           data->cmode < release->compare_modes &&
+           pto_layout_exists(release->id, data->layout) && data->pad < 4 &&
+           data->rmode < 8 &&
+           (data->sat | data->canonicalize | data->pred_inv | data->zero) < 2;
 }
 
 static bool fixed_point_valid(const PTOFixedPointAttributes *fp)
@@ -32,7 +30,7 @@ static bool fixed_point_valid(const PTOFixedPointAttributes *fp)
     return fp->pre_quant < 64 && pto_quant_mode(fp->pre_quant) &&
            fp->relu <= RELU_MAX && fp->group_n <= GROUP_N_MAX &&
            (fp->row_max | fp->group_max | fp->row_max_init | fp->max_abs |
-            fp->trans_a | fp->trans_b) < 2;
+            fp->trans_a | fp->trans_b | fp->c_scale) < 2;
 }
 
 static bool fixed_point_consistent(const PTOFixedPointAttributes *fp)
@@ -45,20 +43,43 @@ static bool fixed_point_consistent(const PTOFixedPointAttributes *fp)
 static bool scalars_valid(const PTOScalarBinding *scalars)
 {
     return scalars->source[0] < PTO_GPRS && scalars->source[1] < PTO_GPRS &&
-           scalars->source[2] < PTO_GPRS && scalars->destination < PTO_GPRS;
+           scalars->source[2] < PTO_GPRS && scalars->destination < PTO_GPRS &&
+           scalars->mask_present < 2;
 }
 
 static bool tile_valid(const PTOTileBinding *tile)
 {
     return tile->sources <= 2 && (tile->source[0] | tile->source[1]) < 64 &&
-           tile->size <= PTO_LOCAL_SIZE_MAX && tile->hand < 4;
+           tile->size <= PTO_LOCAL_SIZE_MAX && tile->hand < 4 &&
+           tile->last_use < BIT(tile->sources);
 }
 
-bool pto_command_valid(const PTOCommand *command)
+static bool shared_valid(const PTOTileRelease *release,
+                         const PTOSharedBinding *shared)
+{
+    return shared->id < release->shared_tiles &&
+           shared->size <= PTO_SHARED_SIZE_MAX &&
+           shared->last_use <= !shared->size;
+}
+
+static bool range_valid(const PTORange *range)
+{
+    bool assembles = range->flags & PTO_RANGE_ASSEMBLE;
+    unsigned flags = assembles ? PTO_RANGE_ASSEMBLE | PTO_RANGE_INIT |
+                                 PTO_RANGE_LAST
+                               : PTO_RANGE_SECOND;
+
+    return !(range->flags & ~(flags | PTO_RANGE_SHARED)) &&
+           (range->size || assembles) && range->size <= PTO_SHARED_SIZE_MAX &&
+           range->reg < PTO_GPRS &&
+           pto_range_immediate(range) <= RANGE_IMMEDIATE_MAX;
+}
+
+bool pto_command_valid(const PTOTileRelease *release, const PTOCommand *command)
 {
     switch (command->kind) {
     case PTO_COMMAND_DATR:
-        return data_valid(&command->data);
+        return data_valid(release, &command->data);
     case PTO_COMMAND_FPATR:
         return fixed_point_valid(&command->fixed_point);
     case PTO_COMMAND_DIM:
@@ -66,9 +87,11 @@ bool pto_command_valid(const PTOCommand *command)
     case PTO_COMMAND_IOR:
         return scalars_valid(&command->scalars);
     case PTO_COMMAND_IOS:
-        return command->shared.size <= PTO_SHARED_SIZE_MAX;
+        return shared_valid(release, &command->shared);
     case PTO_COMMAND_IOT:
         return tile_valid(&command->tile);
+    case PTO_COMMAND_RANGE:
+        return range_valid(&command->range);
     default:
         return true;
     }
@@ -81,7 +104,7 @@ static PTORefusal check_fixed_point(const PTOHeader *header,
     bool allowed = header->op == PTO_OP_NONE ? header->seen & PTO_SEEN_TRACE :
                    pto_op_unit(header->op) == PTO_UNIT_CUBE;
 
-    if (!allowed || (header->seen & PTO_SEEN_IOR) || header->tile_count ||
+    if (!allowed || header->scalar_count || header->tile_count ||
         header->shared_count) {
         return PTO_REFUSE_FPATR_PLACE;
     }
@@ -133,21 +156,112 @@ static PTORefusal add_tile(PTOHeader *header, const PTOCommand *command)
     return PTO_ACCEPTED;
 }
 
-PTORefusal pto_header_add(PTOHeader *header, const PTOCommand *command)
+/* These take two B.IORs, one right after the other, and then their tiles. */
+static bool pairs_registers(const PTOHeader *header)
 {
-    static const uint8_t only_once[] = {
-        [PTO_COMMAND_CATR] = PTO_SEEN_CATR,
-        [PTO_COMMAND_DATR] = PTO_SEEN_DATR,
-        [PTO_COMMAND_FPATR] = PTO_SEEN_FPATR,
-        [PTO_COMMAND_HINT] = PTO_SEEN_HINT,
-        [PTO_COMMAND_IOR] = PTO_SEEN_IOR,
-        [PTO_COMMAND_IOT] = 0,
-    };
-    PTORefusal refusal;
+    return (header->op == PTO_OP_TGPR2T || header->op == PTO_OP_TIMG2COL_GM) &&
+           !(header->seen & PTO_SEEN_ZERO_MASK);
+}
 
-    if (header->seen & only_once[command->kind]) {
+static PTORefusal add_scalars(const PTOTileRelease *release, PTOHeader *header,
+                              const PTOScalarBinding *scalars)
+{
+    if (header->scalar_count &&
+        (!release->extended_header || header->op == PTO_OP_NONE ||
+         header->scalar_count == PTO_SCALAR_BINDINGS ||
+         header->scalars[0].mask_present || scalars->destination)) {
         return PTO_REFUSE_REPEATED;
     }
+    if (pairs_registers(header) &&
+        (header->tile_count || header->shared_count)) {
+        return PTO_REFUSE_REGISTER_PAIR;
+    }
+    header->scalars[header->scalar_count++] = *scalars;
+    return PTO_ACCEPTED;
+}
+
+/* Source 0, source 1 or the destination, which is also their order. */
+static unsigned operand_of(const PTORange *range)
+{
+    return range->flags & PTO_RANGE_ASSEMBLE ? 2
+                                             : range->flags & PTO_RANGE_SECOND;
+}
+
+/* A tile that is being continued takes the place of the final source. */
+static unsigned slot_of(const PTORange *range, unsigned sources)
+{
+    bool continues = (range->flags & (PTO_RANGE_ASSEMBLE | PTO_RANGE_INIT)) ==
+                     PTO_RANGE_ASSEMBLE;
+
+    return continues ? sources - 1 : operand_of(range);
+}
+
+PTORefusal pto_header_add_range(PTOHeader *header, const PTORange *range)
+{
+    bool shared = range->flags & PTO_RANGE_SHARED;
+    bool assembles = range->flags & PTO_RANGE_ASSEMBLE;
+    bool begins = range->flags & PTO_RANGE_INIT;
+    unsigned n = range->binding, sources;
+    bool has_destination;
+
+    if (n >= (shared ? header->shared_count : header->tile_count)) {
+        return PTO_REFUSE_RANGE_PLACE;
+    }
+    has_destination = shared ? header->shared[n].size : header->tiles[n].size;
+    sources = shared ? !has_destination : header->tiles[n].sources;
+    if ((assembles && begins != has_destination) ||
+        (!begins && slot_of(range, sources) >= sources)) {
+        return PTO_REFUSE_RANGE_OPERAND;
+    }
+    for (unsigned i = 0; i < header->range_count; i++) {
+        const PTORange *earlier = &header->ranges[i];
+
+        if (earlier->binding == n &&
+            !((earlier->flags ^ range->flags) & PTO_RANGE_SHARED) &&
+            slot_of(earlier, sources) >= slot_of(range, sources)) {
+            return PTO_REFUSE_RANGE_OPERAND;
+        }
+    }
+    if (!range->size || (!shared && range->size > PTO_LOCAL_SIZE_MAX)) {
+        return PTO_REFUSE_RANGE_SIZE;
+    }
+    if (header->range_count == PTO_RANGES) {
+        return PTO_REFUSE_TOO_MANY_RANGES;
+    }
+    header->ranges[header->range_count++] = *range;
+    return PTO_ACCEPTED;
+}
+
+static PTORefusal add_range(PTOHeader *header, PTORange range)
+{
+    switch (header->group) {
+    case PTO_GROUP_ZERO_MASK:
+        return PTO_ACCEPTED;
+    case PTO_GROUP_TILE:
+        range.binding = header->tile_count - 1;
+        return pto_header_add_range(header, &range);
+    case PTO_GROUP_SHARED:
+        range.binding = header->shared_count - 1;
+        range.flags |= PTO_RANGE_SHARED;
+        return pto_header_add_range(header, &range);
+    default:
+        return PTO_REFUSE_RANGE_PLACE;
+    }
+}
+
+static PTOGroup group_of(const PTOCommand *command)
+{
+    if (command->kind != PTO_COMMAND_IOS && command->kind != PTO_COMMAND_IOT) {
+        return PTO_GROUP_NONE;
+    }
+    return !command->mask ? PTO_GROUP_ZERO_MASK :
+           command->kind == PTO_COMMAND_IOS ? PTO_GROUP_SHARED : PTO_GROUP_TILE;
+}
+
+static PTORefusal add(const PTOTileRelease *release, PTOHeader *header,
+                      const PTOCommand *command)
+{
+    PTORefusal refusal = PTO_ACCEPTED;
 
     switch (command->kind) {
     case PTO_COMMAND_CATR:
@@ -158,10 +272,9 @@ PTORefusal pto_header_add(PTOHeader *header, const PTOCommand *command)
         break;
     case PTO_COMMAND_FPATR:
         refusal = check_fixed_point(header, &command->fixed_point);
-        if (refusal) {
-            return refusal;
+        if (!refusal) {
+            header->fixed_point = command->fixed_point;
         }
-        header->fixed_point = command->fixed_point;
         break;
     case PTO_COMMAND_DIM:
         if (header->dimensions & BIT(command->dimension)) {
@@ -170,8 +283,7 @@ PTORefusal pto_header_add(PTOHeader *header, const PTOCommand *command)
         header->dimensions |= BIT(command->dimension);
         break;
     case PTO_COMMAND_IOR:
-        header->scalars = command->scalars;
-        break;
+        return add_scalars(release, header, &command->scalars);
     case PTO_COMMAND_IOS:
     case PTO_COMMAND_IOT:
         if (!command->mask) {
@@ -183,6 +295,36 @@ PTORefusal pto_header_add(PTOHeader *header, const PTOCommand *command)
     default:
         break;
     }
-    header->seen |= only_once[command->kind];
-    return PTO_ACCEPTED;
+    return refusal;
+}
+
+PTORefusal pto_header_add(const PTOTileRelease *release, PTOHeader *header,
+                          const PTOCommand *command)
+{
+    static const uint8_t only_once[] = {
+        [PTO_COMMAND_CATR] = PTO_SEEN_CATR,
+        [PTO_COMMAND_DATR] = PTO_SEEN_DATR,
+        [PTO_COMMAND_FPATR] = PTO_SEEN_FPATR,
+        [PTO_COMMAND_HINT] = PTO_SEEN_HINT,
+        [PTO_COMMAND_IOT] = 0,
+    };
+    PTOGroup group = group_of(command);
+    PTORefusal refusal;
+
+    if (command->kind == PTO_COMMAND_RANGE) {
+        return add_range(header, command->range);
+    }
+    if (header->seen & only_once[command->kind]) {
+        return PTO_REFUSE_REPEATED;
+    }
+    if (pairs_registers(header) && header->scalar_count == 1 &&
+        command->kind != PTO_COMMAND_IOR && group != PTO_GROUP_ZERO_MASK) {
+        return PTO_REFUSE_REGISTER_PAIR;
+    }
+    refusal = add(release, header, command);
+    if (!refusal) {
+        header->seen |= only_once[command->kind];
+        header->group = release->extended_header ? group : PTO_GROUP_NONE;
+    }
+    return refusal;
 }

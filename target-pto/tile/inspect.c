@@ -26,12 +26,19 @@ uint64_t pto_inspect_shared_origin(PTOTileFile *file, unsigned id)
     return file->core->shared[id].origin;
 }
 
-const PTOOverflow *pto_inspect_take_overflow(PTOTileFile *file)
+PTOFaultDetails pto_inspect_take_fault(PTOTileFile *file)
 {
-    bool overflowed = file->overflowed;
+    const PTOFault *fault = &file->run.fault;
+    PTOFaultDetails details = { 0 };
 
-    file->overflowed = false;
-    return overflowed ? &file->run.fault.overflow : NULL;
+    if (file->unreported) {
+        details.consumer = fault->consumer;
+        if (fault->rule == PTO_RULE_CAPACITY || fault->rule == PTO_RULE_LIVE) {
+            details.overflow = &fault->overflow;
+        }
+    }
+    file->unreported = false;
+    return details;
 }
 
 bool pto_inspect_waiting(PTOTileFile *file, PTOTileOp *op, unsigned *party)
@@ -50,6 +57,7 @@ PTOTileUsage pto_inspect_usage(PTOTileFile *file)
         .capacity = file->core->capacity,
         .local = file->charge,
         .shared = qatomic_read(&file->core->charge),
+        .two_pools = pto_tile_release(file->run.config)->two_pools,
     };
 }
 

@@ -12,6 +12,7 @@
 /* Bytes of capacity: the core's, and what is charged to it now. */
 typedef struct PTOTileUsage {
     uint32_t capacity, local, shared;
+    bool two_pools; /* each of the two may take all of the capacity */
 } PTOTileUsage;
 
 typedef struct PTOTileProfile {
@@ -27,12 +28,17 @@ const PTOTile *pto_inspect_local(PTOTileFile *file, unsigned selector);
 /* A Shared tile that was never written has no size. */
 const PTOTile *pto_inspect_shared(PTOTileFile *file, unsigned id);
 
-/* The BPC of the bundle that made each, or 0 if that is not known. */
+/* The BPC of the bundle that made or consumed each; 0 if that is not known. */
 uint64_t pto_inspect_local_origin(PTOTileFile *file, unsigned selector);
 uint64_t pto_inspect_shared_origin(PTOTileFile *file, unsigned id);
 
-/* NULL unless the fault now raised is for capacity. Gives it only once. */
-const PTOOverflow *pto_inspect_take_overflow(PTOTileFile *file);
+typedef struct PTOFaultDetails {
+    const PTOOverflow *overflow; /* if the tiles did not fit */
+    uint64_t consumer; /* the BPC of the last use, if a source has had it */
+} PTOFaultDetails;
+
+/* What a report may add about the fault now raised. Gives it only once. */
+PTOFaultDetails pto_inspect_take_fault(PTOTileFile *file);
 
 /* Whether the PE waits at a collective; if so which, and for which PEs. */
 bool pto_inspect_waiting(PTOTileFile *file, PTOTileOp *op, unsigned *party);

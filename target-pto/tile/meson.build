@@ -11,6 +11,8 @@ pto_ss.add(files(
   'header.c',
   'inspect.c',
   'pool.c',
+  'range.c',
+  'release.c',
   'tile.c',
   'tlsu-indexed.c',
   'tlsu-local.c',

@@ -26,6 +26,7 @@ typedef struct PTOFault {
     uint32_t order;   /* of the faults of a collective, the least is taken */
     uint64_t address; /* for the rules ALIGNED and MAPPED */
     PTOOverflow overflow; /* for CAPACITY and LIVE */
+    uint64_t consumer;    /* for CONSUMED: that bundle's BPC, if it is known */
     char values[200];
 } PTOFault;
 
@@ -60,6 +61,7 @@ enum {
     PTO_ATTR_ROUND = BIT(4),
     PTO_ATTR_SATURATE = BIT(5),
     PTO_ATTR_CANONICALIZE = BIT(6),
+    PTO_ATTR_CELLS = BIT(7), /* Layout, if it says that all is in M16 or M32 */
 };
 
 /* The ISA's name for the field of PTO_ATTR_* with bit @n. */
@@ -75,6 +77,14 @@ typedef enum PTODimensions {
     PTO_DIMS_NONE,
     /* They are taken as they are, 1 if omitted, and the check judges them. */
     PTO_DIMS_OWN,
+    /* As PTO_DIMS_INHERIT, even in a release that has nothing else inherit. */
+    PTO_DIMS_PART,
+
+    /* Such a release reads the first two as this, which needs no LB0, */
+    PTO_DIMS_DEFAULTED,
+    /* and the third as this, which lets each be given as 1. */
+    PTO_DIMS_ONES,
+    PTO_DIMS_COUNT
 } PTODimensions;
 
 /*
@@ -107,6 +117,12 @@ enum {
     PTO_ANY_GROUPING = BIT(2), /* operands may be spread over any B.IOTs */
     PTO_OWN_OPERANDS = BIT(3), /* decode() counts them, and sets scalar_count */
     PTO_OWN_RESULT = BIT(4),   /* check() describes every result */
+    PTO_WRITES_GPR = BIT(5),   /* B.IOR may have a RegDst */
+    PTO_MASKABLE = BIT(6),     /* may have an execution mask */
+    PTO_ANY_LAYOUT = BIT(7),   /* decode() judges B.DATR's layout */
+    PTO_START_TYPE = BIT(8),   /* B.DATR's type 0 never overrides the start's */
+    PTO_SHARED_RANGES = BIT(9), /* its Shared operands may have ranges */
+    PTO_NO_PARTS = BIT(10),     /* its result cannot be assembled */
 };
 
 /* An operation has a row for each form that it takes. */
@@ -114,6 +130,8 @@ typedef enum PTOForm {
     PTO_FORM_LOCAL,
     PTO_FORM_SHARED,        /* with B.IOS */
     PTO_FORM_MATRIX_LAYOUT, /* with a B.DATR that converts a matrix layout */
+    PTO_FORM_ATOMIC,        /* with a B.DATR that says Canonicalize */
+    PTO_FORM_COUNT
 } PTOForm;
 
 typedef struct PTORun PTORun;
@@ -121,17 +139,27 @@ typedef struct PTORun PTORun;
 struct PTOSchema {
     PTOTileOp op; /* PTO_OP_NONE ends a table */
     PTOForm form;
+    PTOReleases releases; /* if fewer than its class's; this row then wins */
     uint32_t types; /* of the block start */
     uint8_t attributes;
-    uint8_t flags;
+    uint16_t flags;
     PTODimensions dimensions;
     uint8_t sources, results, shared, scalars; /* how many */
     uint16_t every_source;
     uint16_t source[PTO_MAX_SOURCES];
     int variant; /* the class's own, such as a PTOKernelOp */
 
-    /* Optional: further checks of the header alone, made at translation. */
+    /*
+     * Optional: further checks of the header alone, made at translation.  It
+     * may put a more special row in bundle->schema.
+     */
     bool (*decode)(PTOBundle *bundle, const PTOConfig *config, PTOFault *fault);
+
+    /*
+     * Optional: further checks of dimensions and descriptors alone, which may
+     * set run->shape and describe result 0.  They are not repeated in a loop.
+     */
+    bool (*check_shapes)(PTORun *run);
 
     /* Optional: further checks of operands.  Changes only *run. */
     bool (*check)(PTORun *run);
@@ -144,13 +172,14 @@ struct PTOSchema {
 };
 
 /* The tables, one for each class of operations. */
-#define CLASS(name) \
+#define CLASS(name, releases) \
     extern const PTOSchema pto_##name##_schemas[];
 #include "classes.def"
 #undef CLASS
 
 /* NULL if @op has no such form. */
-const PTOSchema *pto_find_schema(PTOTileOp op, PTOForm form);
+const PTOSchema *pto_find_schema(const PTOTileRelease *release, PTOTileOp op,
+                                 PTOForm form);
 
 typedef struct PTOSharedTile {
     PTOTile tile; /* free until it is first written; all of it has values */
@@ -184,6 +213,10 @@ struct PTORun {
     const PTOTile *src[PTO_MAX_SOURCES];
     PTOSharedTile *shared[PTO_SHARED_BINDINGS];
 
+    /* Under an execution mask, 0 or 1 for each element; otherwise NULL. */
+    const uint8_t *active;
+    unsigned active_columns;
+
     /*
      * Results get their buffers after the checks, unless check() has set data
      * to a source's, and never overlap a source.
@@ -195,6 +228,7 @@ struct PTORun {
     /* The rest is for the TLSU, handoff and the run itself. */
     uintptr_t ra;      /* on the thread that does the work */
     unsigned quarters; /* those that this PE moves */
+    unsigned consumes; /* the bundle's, as they apply to this PE */
     PTOTile *entry[PTO_MAX_SOURCES];
     PTOTile view[PTO_MAX_SOURCES];
     PTOTile new_shared; /* a Shared tile that this bundle allocates */
@@ -218,11 +252,20 @@ struct PTORun {
  */
 bool pto_result(PTORun *run, unsigned n, PTOShape shape);
 
+/* The same, but an M16 or M32 result keeps the physical columns of @shape. */
+bool pto_result_wide(PTORun *run, unsigned n, PTOShape shape);
+
+/* Result @n takes a name on this PE, but neither values nor capacity. */
+void pto_result_absent(PTORun *run, unsigned n);
+
 /* Describes result @n as a predicate with the geometry of @like. */
 bool pto_result_predicate(PTORun *run, unsigned n, const PTOShape *like);
 
 /* Refuses a zero in those of @dimensions (bit n: LBn) that are given. */
 bool pto_check_nonzero_dimensions(PTORun *run, unsigned dimensions);
+
+/* The entry that @selector names must have all its values. */
+bool pto_check_readable(PTORun *run, unsigned selector);
 
 /* Shared source @n must be whole and published. */
 bool pto_check_published(PTORun *run, unsigned n);
@@ -234,6 +277,14 @@ void *pto_scratch(PTORun *run, uint32_t size);
 static inline void pto_run_set_flags(PTORun *run, unsigned flags)
 {
     *run->registers.fp_flags |= flags;
+}
+
+/* For a row with PTO_WRITES_GPR. */
+static inline void pto_run_set_gpr(PTORun *run, uint64_t value)
+{
+    if (run->bundle->destination) {
+        run->registers.gpr[run->bundle->destination] = value;
+    }
 }
 
 static inline const char *pto_source_name(const PTORun *run, unsigned n)

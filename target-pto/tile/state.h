@@ -6,19 +6,21 @@
 #ifndef PTO_TILE_STATE_H
 #define PTO_TILE_STATE_H
 
+#include "qemu/bitmap.h"
 #include "qemu/thread.h"
 #include "exec/cpu-common.h"
 #include "hw/core/cpu.h"
 #include "core.h"
 #include "inspect.h"
-#include "op.h"
 #include "pool.h"
+#include "release.h"
 
 #define PTO_HANDS 4
 #define PTO_HAND_DEPTH 16
 #define PTO_LOCAL_TILES (PTO_HANDS * PTO_HAND_DEPTH)
 #define PTO_MAX_PEAKS 192
-#define PTO_MAX_HELD 24
+#define PTO_LOCAL_CELLS (1 << (PTO_LOCAL_SIZE_MAX - 1))
+#define PTO_MAX_HELD 40
 #define PTO_VERDICT_BITS 7
 #define PTO_VERDICT_SOURCES 4
 
@@ -52,11 +54,17 @@ typedef struct PTOVerdict {
     PTOTile result;
 } PTOVerdict;
 
-/* The bundle that made a tile or a peak. Only reports use it. */
+/* For reports: the bundle that made a peak, or made or consumed a tile. */
 typedef struct PTOOrigin {
     uint64_t bpc;
     uint64_t serial; /* how many bundles the PE had run */
 } PTOOrigin;
+
+/* What the parts of an open tile have covered so far: see range.c. */
+typedef struct PTOAssembly {
+    DECLARE_BITMAP(cells, PTO_LOCAL_CELLS);
+    uint32_t lines;
+} PTOAssembly;
 
 struct PTOTileFile {
     /* Each hand is a ring, so that a shift moves no tile. */
@@ -88,9 +96,10 @@ struct PTOTileFile {
     uint64_t barrier; /* the address of the SYNC.CORE that it waits in */
 
     uint64_t serial;
-    bool overflowed; /* run.fault says how, and no report has taken it yet */
+    bool unreported; /* run.fault was raised, and no report has taken it yet */
     PTOOrigin origins[PTO_LOCAL_TILES], peak_origins[PTO_MAX_PEAKS];
 
+    PTOAssembly assemblies[PTO_LOCAL_TILES];
     PTOVerdict verdicts[1 << PTO_VERDICT_BITS];
 };
 
@@ -129,6 +138,12 @@ static inline PTOOrigin *pto_origin_of(PTOTileFile *file, const PTOTile *entry)
     return &file->origins[entry - file->tiles];
 }
 
+static inline PTOAssembly *pto_assembly_of(PTOTileFile *file,
+                                           const PTOTile *entry)
+{
+    return &file->assemblies[entry - file->tiles];
+}
+
 /* That of the bundle in hand. */
 static inline PTOOrigin pto_origin_now(const PTOTileFile *file)
 {
@@ -151,6 +166,13 @@ static inline void pto_entry_free(PTOTileFile *file, PTOTile *entry)
 {
     pto_entry_release(file, entry);
     *entry = (PTOTile) { 0 };
+}
+
+/* The bytes of Shared tiles that count against the PE's capacity. */
+static inline uint32_t pto_shared_burden(const PTOTileFile *file,
+                                         const PTOBundle *bundle)
+{
+    return qatomic_read(&file->core->charge) & bundle->shared_share;
 }
 
 /* decode.c */

@@ -6,12 +6,12 @@
 #include "qemu/atomic.h"
 #include "qemu/host-utils.h"
 #include "numeric/element.h"
-#include "tile.h"
+#include "release.h"
 
-/* ZN and NZ are made of fractals, and the matrix layouts of 128-byte cells. */
+/* ZN and NZ are made of fractals. */
 #define FRACTAL_ROWS 16
 #define FRACTAL_ROW_BITS 256
-#define CELL_BITS 1024
+
 #define N8_CELL_COLUMNS 8
 
 const char *pto_layout_name(PTOLayout layout)
@@ -27,23 +27,20 @@ static unsigned fractal_columns(const PTOShape *shape)
     return FRACTAL_ROW_BITS / pto_type_bits(shape->type);
 }
 
-static const char *complete_matrix(PTOShape *shape, uint32_t size)
+PTORect pto_cell_of(const PTOShape *shape)
 {
-    unsigned bits = pto_type_bits(shape->type);
-    unsigned cell_rows = shape->layout == PTO_LAYOUT_M16 ? 16 :
-                         shape->layout == PTO_LAYOUT_M32 ? 32 :
-                         CELL_BITS / N8_CELL_COLUMNS / bits;
-    uint64_t rows, columns;
+    unsigned elements = PTO_CELL_BITS / pto_type_bits(shape->type);
+    unsigned rows = shape->layout == PTO_LAYOUT_M16 ? 16 :
+                    shape->layout == PTO_LAYOUT_M32 ? 32 :
+                    elements / N8_CELL_COLUMNS;
 
-    if (bits == 64 || shape->type == PTO_HIF4X2) {
-        return "no matrix layout holds this type";
-    }
-    if (shape->layout != PTO_LAYOUT_N8 && shape->valid_rows > cell_rows) {
-        return "the layout has fewer rows";
-    }
-    rows = ROUND_UP(shape->valid_rows, cell_rows);
-    columns = ROUND_UP(shape->valid_columns, CELL_BITS / bits / cell_rows);
-    if (rows * columns * bits > size * 8ULL) {
+    return (PTORect) { .rows = rows, .columns = MAX(elements / rows, 1) };
+}
+
+static const char *set_cells(PTOShape *shape, uint64_t rows, uint64_t columns,
+                             uint32_t size)
+{
+    if (rows * columns * pto_type_bits(shape->type) > size * 8ULL) {
         return "its cells need more bytes";
     }
     if (rows * columns > PTO_MAX_LANES) {
@@ -54,23 +51,56 @@ static const char *complete_matrix(PTOShape *shape, uint32_t size)
     return NULL;
 }
 
-const char *pto_shape_complete(PTOShape *shape, uint32_t size)
+static const char *complete_matrix(const PTOTileRelease *release,
+                                   PTOShape *shape, uint32_t size)
 {
+    PTORect cell;
+
+    if (!(release->matrix_types[shape->layout] & BIT(shape->type))) {
+        return "the layout does not hold this type";
+    }
+    cell = pto_cell_of(shape);
+    if (shape->layout != PTO_LAYOUT_N8 && shape->valid_rows > cell.rows) {
+        return "the layout has fewer rows";
+    }
+    return set_cells(shape, ROUND_UP(shape->valid_rows, cell.rows),
+                     ROUND_UP(shape->valid_columns, cell.columns), size);
+}
+
+const char *pto_shape_widen(PTOShape *shape, unsigned columns, uint32_t size)
+{
+    if (columns < shape->valid_columns) {
+        return "there are more valid than physical columns";
+    }
+    if (columns % pto_cell_of(shape).columns) {
+        return "its physical columns fill no whole number of cells";
+    }
+    return set_cells(shape, shape->rows, columns, size);
+}
+
+const char *pto_shape_complete(const PTOTileRelease *release, PTOShape *shape,
+                               uint32_t size)
+{
+    unsigned row_bits = shape->columns * pto_type_bits(shape->type);
     unsigned rows;
 
     if (!shape->valid_rows || !shape->valid_columns) {
         return "the valid region is empty";
     }
     if (pto_layout_is_matrix(shape->layout)) {
-        return complete_matrix(shape, size);
+        return complete_matrix(release, shape, size);
     }
-    if (!is_power_of_2(shape->columns)) {
+    if (!is_power_of_2(shape->columns) &&
+        !(release->any_width_types & BIT(shape->type))) {
         return "the physical columns (LB2, or else LB0) are no power of two";
     }
     if (shape->valid_columns > shape->columns) {
         return "there are more valid than physical columns";
     }
-    rows = size * 8 >> ctz32(shape->columns * pto_type_bits(shape->type));
+    if (release->byte_row_types & BIT(shape->type)) {
+        row_bits = ROUND_UP(row_bits, 8);
+    }
+    rows = size * 8 / row_bits;
     if (rows < shape->valid_rows) {
         return "its rows need more bytes";
     }
@@ -78,7 +108,7 @@ const char *pto_shape_complete(PTOShape *shape, uint32_t size)
         return "there would be more than 65535 physical rows";
     }
     if (shape->layout >= PTO_LAYOUT_ZN &&
-        (rows < FRACTAL_ROWS || shape->columns < fractal_columns(shape))) {
+        (rows % FRACTAL_ROWS || shape->columns % fractal_columns(shape))) {
         return "ZN and NZ need whole fractals of 16 rows by 32 bytes";
     }
     shape->rows = rows;
@@ -140,8 +170,8 @@ PTOText pto_shape_text(const PTOShape *shape)
     char *text = result.text;
     size_t room = sizeof(result.text);
     int used = snprintf(text, room, "%s %ux%u",
-                        shape->predicate ? "predicate"
-                                         : pto_type_name(shape->type),
+                        shape->predicate || shape->predicate_cell
+                            ? "predicate" : pto_type_name(shape->type),
                         shape->valid_rows, shape->valid_columns);
 
     if (shape->layout != PTO_LAYOUT_ND) {

@@ -18,8 +18,14 @@
 #include "isa/tile.h"
 #include "numeric/kernels.h"
 
+typedef struct PTOTileRelease PTOTileRelease;
+
 #define PTO_TILE_MIN_SIZE 128
-#define PTO_SHARED_TILES 256
+#define PTO_SHARED_TILES 256 /* in the release that has the most */
+
+/* Matrix layouts are made of cells, and ranges count them. */
+#define PTO_CELL_BYTES 128
+#define PTO_CELL_BITS (PTO_CELL_BYTES * 8)
 
 /* The most elements of a matrix layout, a gather, a scatter or a prefetch. */
 #define PTO_MAX_LANES 32768
@@ -55,17 +61,26 @@ typedef struct PTOShape {
     uint16_t valid_rows, valid_columns;
     uint8_t type;   /* PTODataType; U8 in a predicate */
     uint8_t layout; /* PTOLayout */
-    bool predicate;
+    bool predicate;      /* one bit an element */
+    bool predicate_cell; /* U8 in M16 or M32, 0 or 1 from a comparison */
 } PTOShape;
 
+typedef enum PTOStage {
+    PTO_TILE_WHOLE,
+    PTO_TILE_OPEN,     /* being assembled: it has data, but none is defined */
+    PTO_TILE_CONSUMED, /* by its last use: only the descriptor is left */
+} PTOStage;
+
 typedef struct PTOTile {
-    void *data;    /* a pool's buffer; NULL if no quarter is defined */
+    void *data;    /* a pool's buffer; NULL if it holds nothing */
     PTOShape shape;
-    uint8_t mask;    /* the PEs that it is charged for */
+    uint8_t mask;    /* the PEs that it was made for */
     uint8_t defined; /* the quarters whose valid elements have values */
     uint8_t pad;     /* PTOPad */
-    bool slot;       /* made by TPUSH */
+    uint8_t stage;   /* PTOStage */
     uint32_t size;   /* 0 in a free entry */
+    uint8_t copies;  /* how often its size is charged */
+    bool slot;       /* made by TPUSH */
     uint8_t counted; /* see capacity.c */
 } PTOTile;
 
@@ -75,6 +90,7 @@ typedef struct PTOOverflow {
     uint64_t tiles;  /* the Local ones that counted, by their selectors now */
     uint32_t added;  /* what the refused bundle was to allocate */
     uint32_t bytes;  /* in all */
+    bool shared;     /* the Shared tiles counted */
 } PTOOverflow;
 
 typedef struct PTORect {
@@ -87,6 +103,12 @@ static inline bool pto_layout_is_matrix(PTOLayout layout)
     return layout >= PTO_LAYOUT_M16;
 }
 
+/* Whether each cell holds whole columns. */
+static inline bool pto_layout_has_cell_columns(PTOLayout layout)
+{
+    return layout == PTO_LAYOUT_M16 || layout == PTO_LAYOUT_M32;
+}
+
 /* "t#1", for a source's selector. */
 const char *pto_tile_name(unsigned selector);
 const char *pto_layout_name(PTOLayout layout);
@@ -95,7 +117,14 @@ const char *pto_layout_name(PTOLayout layout);
  * Derives the rows, and in a matrix layout the columns too, of a tile of @size
  * bytes.  Returns why there can be no such tile, or NULL.
  */
-const char *pto_shape_complete(PTOShape *shape, uint32_t size);
+const char *pto_shape_complete(const PTOTileRelease *release, PTOShape *shape,
+                               uint32_t size);
+
+/* The same for giving a complete M16 or M32 shape more physical columns. */
+const char *pto_shape_widen(PTOShape *shape, unsigned columns, uint32_t size);
+
+/* The extent of a matrix layout's cell; of two, for 64-bit elements in M32. */
+PTORect pto_cell_of(const PTOShape *shape);
 
 static inline bool pto_same_valid_region(const PTOShape *a, const PTOShape *b)
 {
@@ -113,7 +142,8 @@ static inline bool pto_same_geometry(const PTOShape *a, const PTOShape *b)
 static inline bool pto_same_shape(const PTOShape *a, const PTOShape *b)
 {
     return pto_same_geometry(a, b) && a->type == b->type &&
-           a->predicate == b->predicate;
+           a->predicate == b->predicate &&
+           a->predicate_cell == b->predicate_cell;
 }
 
 static inline unsigned pto_element_bits(const PTOShape *shape)
@@ -141,18 +171,9 @@ typedef struct PTOText {
 PTOText pto_shape_text(const PTOShape *shape);
 PTOText pto_mask_text(unsigned mask);
 
-static inline uint32_t pto_charge(uint32_t size, unsigned mask)
-{
-    static const uint8_t pes[PTO_MASK_ALL + 1] = {
-        0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4,
-    };
-
-    return size * pes[mask];
-}
-
 static inline uint32_t pto_tile_charge(const PTOTile *tile)
 {
-    return pto_charge(tile->size, tile->mask);
+    return tile->size * tile->copies;
 }
 
 /* The byte that holds an element. */

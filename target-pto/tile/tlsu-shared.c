@@ -50,7 +50,8 @@ static bool decode_source(PTOBundle *bundle, const PTOConfig *config,
 
 static bool complete_shape(PTORun *run, uint32_t size)
 {
-    const char *why = pto_shape_complete(&run->shape, size);
+    const char *why = pto_shape_complete(run->bundle->release, &run->shape,
+                                         size);
 
     return !why || pto_refuse(&run->fault, PTO_RULE_SIZE,
                               "S%u of %u bytes cannot be %s: %s",
@@ -78,6 +79,7 @@ static bool check_write(PTORun *run)
     if (!is_allocated(run->shared[0])) {
         run->new_shared = (PTOTile) {
             .size = size, .shape = run->shape, .mask = mask,
+            .copies = run->bundle->copies,
         };
         run->added += pto_tile_charge(&run->new_shared);
         return true;

@@ -60,8 +60,12 @@ static void gen_commit_header(DisasContext *ctx, uint64_t next)
         }
         gen_helper_bundle(tcg_env, tcg_constant_ptr(bundle));
         gen_count_bundle(ctx);
+        /* The globals that a bundle may write. */
+        if (bundle->destination) {
+            tcg_gen_ld_tl(cpu_gpr[bundle->destination],
+                          ENV(gpr[bundle->destination]));
+        }
         if (STATE(ctx, RESERVED)) {
-            /* The one global that a bundle may write. */
             tcg_gen_ld_tl(cpu_reserved_address, ENV(reserved_address));
         }
         return;

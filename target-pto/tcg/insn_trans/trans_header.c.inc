@@ -10,10 +10,12 @@ static const uint8_t mask_of_pe_mode[] = {
 
 static void add_command(DisasContext *ctx, const PTOCommand *command)
 {
+    const PTOTileRelease *release = pto_tile_release(ctx->cfg);
     bool binds = command->kind == PTO_COMMAND_IOS ||
                  command->kind == PTO_COMMAND_IOT;
 
-    require(ctx, pto_command_valid(command), PTO_REFUSE_RESERVED_FIELD);
+    require(ctx, pto_command_valid(release, command),
+            PTO_REFUSE_RESERVED_FIELD);
     if (binds && !command->mask && (!STATE(ctx, OPEN) || STATE(ctx, BODY))) {
         return; /* with no PE it may stand anywhere */
     }
@@ -27,7 +29,7 @@ static void add_command(DisasContext *ctx, const PTOCommand *command)
         gen_helper_header_command(tcg_env, tcg_constant_i64(command->words[0]),
                                   tcg_constant_i64(command->words[1]));
     } else {
-        PTORefusal refusal = pto_header_add(&ctx->header, command);
+        PTORefusal refusal = pto_header_add(release, &ctx->header, command);
 
         require(ctx, !refusal, refusal);
         ctx->header_pending = true;
@@ -48,27 +50,21 @@ static void gen_catr(DisasContext *ctx, arg_b_catr *a)
 
 static void gen_datr(DisasContext *ctx, arg_datr *a)
 {
-    require(ctx, pto_layout_exists(RELEASE(ctx), a->layout) &&
-                 (pto_type_exists(RELEASE(ctx), a->dtype) ||
-                  a->dtype == PTO_DTYPE_NONE), PTO_REFUSE_RESERVED_FIELD);
-    require(ctx, !a->pred_inv && !a->zero &&
-                 pto_layout_exists(PTO_RELEASE_0_58_3, a->layout),
-            PTO_REFUSE_UNIMPLEMENTED);
     ADD_COMMAND(ctx, DATR, .data = {
         .dtype = a->dtype, .layout = a->layout, .pad = a->pad,
         .cmode = a->cmode, .rmode = a->rmode, .sat = a->sat,
         .canonicalize = a->canonicalize,
+        .pred_inv = a->pred_inv, .zero = a->zero,
     });
 }
 
 static void gen_fpatr(DisasContext *ctx, arg_fpatr *a)
 {
-    require(ctx, !a->c_scale, PTO_REFUSE_UNIMPLEMENTED);
     ADD_COMMAND(ctx, FPATR, .fixed_point = {
         .pre_quant = a->pre_quant, .relu = a->relu, .group_n = a->group_n,
         .row_max = a->row_max, .group_max = a->group_max,
         .row_max_init = a->row_max_init, .max_abs = a->max_abs,
-        .trans_a = a->trans_a, .trans_b = a->trans_b,
+        .trans_a = a->trans_a, .trans_b = a->trans_b, .c_scale = a->c_scale,
     });
 }
 
@@ -89,28 +85,59 @@ static void gen_block_hint(DisasContext *ctx, arg_b_hint *a)
 
 static void gen_ior(DisasContext *ctx, arg_ior *a)
 {
-    require(ctx, !a->exec_mask, PTO_REFUSE_UNIMPLEMENTED);
     ADD_COMMAND(ctx, IOR, .scalars = {
         .source = { a->rs0, a->rs1, a->rs2 }, .destination = a->rd,
+        .mask_present = a->exec_mask,
     });
 }
 
 static void gen_ios(DisasContext *ctx, arg_ios *a)
 {
-    require(ctx, !a->last_use, PTO_REFUSE_UNIMPLEMENTED);
     ADD_COMMAND(ctx, IOS, .mask = mask_of_pe_mode[a->pe_mode],
-                .shared = { .id = a->id, .size = a->size });
+                .shared = {
+                    .id = a->id, .size = a->size, .last_use = a->last_use,
+                });
 }
 
 static void gen_iot(DisasContext *ctx, arg_iot *a)
 {
-    require(ctx, !a->last_use0 && !a->last_use1, PTO_REFUSE_UNIMPLEMENTED);
     require(ctx, !a->has_dest || a->size, PTO_REFUSE_RESERVED_FIELD);
     ADD_COMMAND(ctx, IOT, .mask = mask_of_pe_mode[a->pe_mode], .last = a->last,
                 .tile = {
                     .sources = a->sources, .source = { a->src0, a->src1 },
                     .size = a->size, .hand = a->hand,
+                    .last_use = a->last_use0 | a->last_use1 << 1,
                 });
+}
+
+static void gen_range(DisasContext *ctx, unsigned flags, unsigned size,
+                      unsigned reg, unsigned imm)
+{
+    TCGv offset = sum(gpr_source(ctx, reg), tcg_constant_tl(imm));
+    unsigned n = ctx->header.range_count;
+
+    ADD_COMMAND(ctx, RANGE, .range = {
+        .flags = flags, .size = size, .reg = reg,
+        .immediate = { imm, imm >> 8 },
+    });
+    /* A header that grows at run time has its helper do the same. */
+    if (ctx->header.range_count > n) {
+        TCGv cells = tcg_temp_new();
+
+        tcg_gen_umin_tl(cells, offset, tcg_constant_tl(UINT16_MAX));
+        tcg_gen_st16_tl(cells, ENV(block.offset[n]));
+    }
+}
+
+static void gen_subview(DisasContext *ctx, arg_b_subview *a)
+{
+    gen_range(ctx, a->second * PTO_RANGE_SECOND, a->size, a->rl, a->imm);
+}
+
+static void gen_assemble(DisasContext *ctx, arg_b_assemble *a)
+{
+    gen_range(ctx, PTO_RANGE_ASSEMBLE | a->init * PTO_RANGE_INIT |
+                   a->last * PTO_RANGE_LAST, a->size, a->rl, a->imm);
 }
 
 TRANS_COMMAND(b_catr, gen_catr)
@@ -137,13 +164,8 @@ TRANS_IOT(2, _l0)
 TRANS_IOT(2, _l1)
 TRANS_IOT(2, _l01)
 
-static void gen_unimplemented(DisasContext *ctx, void *a)
-{
-    refuse(ctx, PTO_REFUSE_UNIMPLEMENTED);
-}
-
-TRANS_COMMAND(b_subview, gen_unimplemented)
-TRANS_COMMAND(b_assemble, gen_unimplemented)
+TRANS_COMMAND(b_subview, gen_subview)
+TRANS_COMMAND(b_assemble, gen_assemble)
 
 static void gen_unsupported(DisasContext *ctx, void *a)
 {

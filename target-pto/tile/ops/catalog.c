@@ -7,7 +7,8 @@
 #include "qapi/visitor.h"
 #include "qobject/qdict.h"
 #include "qobject/qlist.h"
-#include "../op.h"
+#include "qom/object.h"
+#include "../release.h"
 #include "catalog.h"
 
 static QList *names_of(uint32_t set, const char *(*name)(unsigned bit))
@@ -20,52 +21,60 @@ static QList *names_of(uint32_t set, const char *(*name)(unsigned bit))
     return list;
 }
 
-static QDict *describe(const PTOSchema *row)
+static QDict *describe(const PTOTileRelease *release, const PTOSchema *row)
 {
     static const char *const forms[] = {
         [PTO_FORM_LOCAL] = "local",
         [PTO_FORM_SHARED] = "shared",
         [PTO_FORM_MATRIX_LAYOUT] = "matrix-layout",
+        [PTO_FORM_ATOMIC] = "atomic",
     };
     static const char *const dimensions[] = {
         [PTO_DIMS_SHAPE] = "needed",
         [PTO_DIMS_INHERIT] = "optional",
         [PTO_DIMS_NONE] = "none",
         [PTO_DIMS_OWN] = "special",
+        [PTO_DIMS_PART] = "optional",
+        [PTO_DIMS_DEFAULTED] = "defaulted",
+        [PTO_DIMS_ONES] = "none",
     };
+    bool has_cells = pto_layout_exists(release->id, PTO_LAYOUT_CODE_CUBE_M32);
+    unsigned attributes = row->attributes & ~(has_cells ? 0 : PTO_ATTR_CELLS);
     QDict *entry = qdict_new();
 
     qdict_put_str(entry, "name", pto_op_name(row->op));
     qdict_put_str(entry, "form", forms[row->form]);
-    qdict_put_str(entry, "dimensions", dimensions[row->dimensions]);
+    qdict_put_str(entry, "dimensions",
+                  dimensions[release->dimensions[row->dimensions]]);
     qdict_put(entry, "types", names_of(row->types, pto_type_name));
-    qdict_put(entry, "attributes",
-              names_of(row->attributes, pto_attribute_name));
+    qdict_put(entry, "attributes", names_of(attributes, pto_attribute_name));
     return entry;
 }
 
 static void get_catalog(Object *obj, Visitor *v, const char *name, void *opaque,
                         Error **errp)
 {
+    const PTOTileRelease *release =
+        pto_tile_release(G_STRUCT_MEMBER_P(obj, GPOINTER_TO_SIZE(opaque)));
     g_autoptr(QList) list = qlist_new();
     QObject *value = QOBJECT(list);
 
     for (PTOTileOp op = PTO_OP_NONE + 1; op < PTO_OP_COUNT; op++) {
-        for (PTOForm form = 0; form <= PTO_FORM_MATRIX_LAYOUT; form++) {
-            const PTOSchema *row = pto_find_schema(op, form);
+        for (PTOForm form = 0; form < PTO_FORM_COUNT; form++) {
+            const PTOSchema *row = pto_find_schema(release, op, form);
 
             if (row) {
-                qlist_append(list, describe(row));
+                qlist_append(list, describe(release, row));
             }
         }
     }
     visit_type_any(v, name, &value, errp);
 }
 
-void pto_catalog_add_property(ObjectClass *oc)
+void pto_catalog_add_property(ObjectClass *oc, size_t config_offset)
 {
     object_class_property_add(oc, "tile-operations", "any", get_catalog, NULL,
-                              NULL, NULL);
+                              NULL, GSIZE_TO_POINTER(config_offset));
     object_class_property_set_description(oc, "tile-operations",
         "Each tile operation, with the types and attributes that it takes");
 }

@@ -5,6 +5,7 @@
 #ifndef PTO_TILE_OPS_CATALOG_H
 #define PTO_TILE_OPS_CATALOG_H
 
-void pto_catalog_add_property(ObjectClass *oc);
+/* A CPU has its PTOConfig at @config_offset. */
+void pto_catalog_add_property(ObjectClass *oc, size_t config_offset);
 
 #endif
