@@ -6,6 +6,7 @@
  * for each number, with the TPC in the first. Both ends of an unwinding are
  * calls, so only what a call keeps matters, and a landing pad's a0 and a1.
  */
+#include "../runtime/layout.h"
 
 #define SLOT(number) (8 * (number))
 
@@ -19,11 +20,11 @@
         .endm
 
         .macro  save register, number
-        sdi     \register, [a0, SLOT(\number)]
+        SCOPED(sdi) \register, [a0, SLOT(\number)]
         .endm
 
         .macro  restore register, number
-        ldi     [a0, SLOT(\number)], ->\register
+        SCOPED(ldi) [a0, SLOT(\number)], ->\register
         .endm
 
         .text

@@ -11,4 +11,11 @@
 /* If the board gives no stacks, one for each PE follows the program. */
 #define STACK_SIZE (2 << 20)
 
+/* An access that meets compiled code's must have the same scope. */
+#if __PTO_RELEASE__ >= 5901
+#define SCOPED(access) access.intra
+#else
+#define SCOPED(access) access
+#endif
+
 #endif

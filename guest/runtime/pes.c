@@ -32,11 +32,11 @@ struct _reent *__getreent(void)
     return __pto_parallel ? library_states[pto_pe_id()] : _GLOBAL_REENT;
 }
 
-static void meet(Barrier *barrier)
+static void meet(Barrier *barrier, unsigned count)
 {
     unsigned round = barrier->departures.value;
 
-    if (++barrier->arrivals == pto_pe_count()) {
+    if (++barrier->arrivals == count) {
         barrier->arrivals = 0;
         barrier->departures.value++;
         __pto_wake(&barrier->departures);
@@ -45,10 +45,52 @@ static void meet(Barrier *barrier)
     }
 }
 
+#if __PTO_RELEASE__ >= 5901
+
+/* The four PEs must be at one address, so no caller may get a copy of this. */
+static __attribute__((noinline)) void sync_core(void)
+{
+    __asm__ volatile("BSTART.SYS\n sync.core\n BSTOP" : : : "memory");
+}
+
+/* Firmware enters a program on one PE, and in another ring. */
+void __pto_meet_at_start(void)
+{
+    if (!(pto_sysreg_read(PTO_SR_CORE_STATE) & RING_MASK)) {
+        sync_core();
+    }
+}
+
+static void meet_all(void)
+{
+    unsigned cores = pto_pe_count() / PTO_PES_PER_CORE;
+
+    if (cores > 1) {
+        sync_core();
+        if (pto_thread_id() == 0) {
+            meet(&programs, cores);
+        }
+    }
+    sync_core();
+}
+
+#else
+
+void __pto_meet_at_start(void)
+{
+}
+
+static void meet_all(void)
+{
+    meet(&programs, pto_pe_count());
+}
+
+#endif
+
 void pto_barrier(void)
 {
     if (__pto_parallel) {
-        meet(&programs);
+        meet_all();
     }
 }
 
@@ -56,7 +98,7 @@ static void do_job(struct _reent *state)
 {
     library_states[pto_pe_id()] = state;
     job.function(job.argument);
-    meet(&end_of_job);
+    meet(&end_of_job, pto_pe_count());
 }
 
 _Noreturn void __pto_serve(void)

@@ -15,6 +15,9 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Of CORE_STATE. */
+#define RING_MASK 0xf
+
 /* A program may have a function of its own by this name. */
 #define REPLACEABLE __attribute__((weak))
 
@@ -73,6 +76,7 @@ void __pto_sleep_until(uint64_t time);
 
 /* pes.c: whether PEs other than PE0 are running the program's code. */
 extern bool __pto_parallel;
+void __pto_meet_at_start(void);
 _Noreturn void __pto_serve(void);
 
 #endif

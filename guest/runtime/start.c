@@ -126,12 +126,14 @@ _Noreturn void __pto_start(const void *tree)
 
     __pto_set_up_small_tls(tls);
     if (pto_pe_id() != 0) {
+        __pto_meet_at_start();
         __pto_serve();
     }
     /* A raw image leaves this out, and a reset does not clear it. */
     memset(__bss_start, 0, __bss_end - __bss_start);
     __pto_read_board(tree);
     __pto_set_up_large_tls();
+    __pto_meet_at_start();
     if (host_has("pto,host-environment")) {
         ask_host(PTO_HOST_ENVIRONMENT, run_in_environment);
     }

@@ -8,8 +8,6 @@
 /* About as long as a sleep and a wake-up would take. */
 #define SPINS 2000
 
-#define RING_MASK 0xf
-
 static volatile uint32_t *const doorbells = (volatile uint32_t *)DOORBELLS;
 
 /* Exchange a register of the ring that this PE runs in, which is 0 or 1. */

@@ -48,8 +48,6 @@ class Workbench(ExitStack):
         elf = source.with_suffix(".elf")
         if self.release != RELEASES[0]:
             options = (f"-mcpu={self.strict_cpu}", *options)
-            if suffix.lower() == ".s":
-                options = (f"-Wa,-mcpu={self.strict_cpu}", *options)
         result = self.tool("pto-cc", "-o", elf, source, *options)
         assert result.returncode == 0, result.stderr
         return elf

@@ -2,6 +2,7 @@
 """pto-cc: preprocess, compile, assemble and link, as a cc does."""
 
 import contextlib
+import functools
 import gc
 import os
 import re
@@ -97,7 +98,7 @@ class _Driver:
 
         self._save(source, '.s', lambda: _encode(text))
         return assemble(text, source.path, self.options.include_dirs, debug,
-                        self.options.assembler)
+                        self.options.assembler, self.target.release)
 
     def _language_options(self, source: Source) -> list[str]:
         given = self.options.clang
@@ -146,54 +147,59 @@ class _Driver:
         except (SourceError, OSError):
             return '', ''       # the longer way will say why
 
-    def _lowered(self, source: Source, *extra: str) -> str:
+    def _lower(self, ir: str, generate_code: Callable[[str], str],
+               path: str) -> str:
+        from .lower import MemoryModel, lower
+
+        return lower(ir, generate_code, path,
+                     MemoryModel(self.target.release, self.options.scope),
+                     mark_lines=self.options.stage != '-S')
+
+    def _compile_c(self, source: Source, *extra: str) -> bytes:
         options = self._language_options(source)
         options += self._side_file_options(source)
         ir, assembly = self._in_one_pass(source) \
             if not extra and self._is_plain_c(source) else ('', '')
         plain_ir = assembly and clang.needs_no_change(ir) and ir
         with contextlib.ExitStack() as programs:
-            def start_back_end() -> clang.CodeGenerator:
+            @functools.cache
+            def back_end() -> clang.CodeGenerator:
                 return programs.enter_context(clang.CodeGenerator(options))
 
             def generate_code(final_ir: str) -> str:
                 result = assembly if final_ir == plain_ir \
-                    else (back or start_back_end()).assembly(final_ir)
+                    else back_end().assembly(final_ir)
                 if self.options.save_riscv:
                     write_bytes(self._side_file(source, '.riscv'),
                                 _encode(f'{source.path}\0{ir}\0{result}'))
                 return result
 
-            front = None if ir else programs.enter_context(
-                self._start_clang(source, '-S', '-emit-llvm', *extra))
-            back = front and start_back_end()
+            if not ir:
+                front = programs.enter_context(
+                    self._start_clang(source, '-S', '-emit-llvm', *extra))
+                back_end()
             # These load, and so does the back end, while the front end works.
-            from .lower import lower, with_bundles
+            from .lower import with_bundles
             from .lower.register_variables import refuse_misnamed
 
             ir = with_bundles(
-                front.output(self.stdin) if front else ir,
+                ir or front.output(self.stdin),
                 lambda: self._clang(source, '-S', '-emit-llvm', '-w',
                                     '-gline-tables-only'),
-                source.path, [*options, *self.options.tiles, *extra])
+                source.path, [*options, *self.options.tiles, *extra],
+                self.target.release)
             refuse_misnamed(ir, lambda: self._clang(source, '-E', '-w'),
                             source.path)
-            return lower(ir, generate_code, source.path,
-                         mark_lines=self.options.stage != '-S')
-
-    def _compile_c(self, source: Source, *extra: str) -> bytes:
-        return self._finish(self._lowered(source, *extra), source)
+            text = self._lower(ir, generate_code, source.path)
+        return self._finish(text, source)
 
     def _compile_saved(self, saved: Source) -> bytes:
-        from .lower import lower
-
         try:
             path, ir, assembly = read_bytes(saved.path).decode(
                 errors='surrogateescape').split('\0', 2)
         except ValueError:
             raise ToolError(f'{saved.path} is not from -save-riscv') from None
-        return self._finish(lower(ir, lambda _: assembly, path,
-                                  mark_lines=self.options.stage != '-S'),
+        return self._finish(self._lower(ir, lambda _: assembly, path),
                             Source(path, C))
 
     def _finish(self, text: str, source: Source) -> bytes:

@@ -39,6 +39,7 @@ Options:
                       quickly for any release
   -r                  link objects into one object
   -mcpu=CPU           the release of PTO: v0.58.3 (default) or v0.59.1
+  -mscope=SCOPE       of accesses in 0.59.1: private, intra (default), inter
   -mno-handoff        build for a CPU with handoff=off
   -L DIR, -l NAME     search for archives
   -T SCRIPT           link with this script
@@ -73,6 +74,7 @@ _STAGES = ('-M', '-MM', '-E', '-fsyntax-only', '-S', '-c')
 _QUERIES = ('-print-', '--print-', '-dump', '--dump')
 _TILE_FLAGS = ('-mhandoff', '-mno-handoff', '-Wtiles', '-Wno-tiles',
                '-Werror=tiles', '-Wno-error=tiles')
+_SCOPES = ('-mscope=private', '-mscope=intra', '-mscope=inter')
 # The value that each gives to __PIC__.
 _PIC_LEVELS = {'-fpic': 1, '-fPIC': 2, '-fpie': 1, '-fPIE': 2, '-fno-pic': 0,
                '-fno-PIC': 0, '-fno-pie': 0, '-fno-PIE': 0}
@@ -97,6 +99,7 @@ class Options:
         self.output: str | None = None
         self.sysroot: str | None = None
         self.target = Target()
+        self.scope = 'intra'
         self.query = self.save_temps = self._pic = self._language = ''
         self.verbose = self.is_cxx = self.save_riscv = False
         self.omitted: set[str] = set()
@@ -166,6 +169,8 @@ class Options:
             self.tiles.append(argument)
         elif argument in ('-save-temps=cwd', '-save-temps=obj'):
             self.save_temps = argument[-3:]
+        elif argument in _SCOPES:
+            self.scope = argument.partition('=')[2]
         elif argument == '-save-riscv':
             self.save_riscv = True
         elif argument == '-v':

@@ -19,8 +19,7 @@ void *memcpy(void *to, const void *from, size_t size)
 
         /* MCOPY refuses overlap, and a structure may be assigned to itself. */
         if (to != from) {
-            __asm__ volatile("MCOPY [%0, %1, %2]"
-                             : : "r"(to), "r"(from), "r"(most) : "memory");
+            copy_block(to, from, most);
         }
         target += most;
         source += most;

@@ -7,15 +7,14 @@ void *memset(void *to, int byte, size_t size)
     char *target = to;
 
     if (size < FEW_WORDS && IS_ALIGNED(to)) {
-        Word word = (uint8_t)byte * (UINT64_MAX / UINT8_MAX);
+        Word word = REPEATED(byte);
 
         for (; size >= sizeof(Word); size -= sizeof(Word)) {
             *(Word *)target = word;
             target += sizeof(Word);
         }
     } else if (size >= FEW_BYTES) {
-        __asm__ volatile("MSET [%0, %1, %2]"
-                         : : "r"(to), "r"(byte), "r"(size) : "memory");
+        set_block(to, byte, size);
         return to;
     }
     for (char *end = target + size; target != end;) {

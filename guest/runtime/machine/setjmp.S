@@ -2,6 +2,7 @@
 /*
  * Non-local jumps
  */
+#include "../layout.h"
 
         .macro  each_kept_register transfer
         .set    .Loffset, 0
@@ -12,11 +13,11 @@
         .endm
 
         .macro  save register
-        sdi     \register, [a0, .Loffset]
+        SCOPED(sdi) \register, [a0, .Loffset]
         .endm
 
         .macro  restore register
-        ldi     [a0, .Loffset], ->\register
+        SCOPED(ldi) [a0, .Loffset], ->\register
         .endm
 
         .text

@@ -212,6 +212,8 @@ def test_static_functions_with_many_arguments(pto, count):
         long f({", ".join(f"long {name}" for name in names)})
         {{ return {" + ".join(f"{name} * {name}" for name in names)}; }}
         int main(void)
-        {{ return f({", ".join(f"one + {n}" for n in range(count))}) % 251; }}"""
+        {{
+            return f({", ".join(f"one + {n}" for n in range(count))}) % 251;
+        }}"""
     assert status(pto, text, "-O2", *BARE) \
         == sum(n * n for n in range(count + 1)) % 251

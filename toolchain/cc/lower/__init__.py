@@ -9,6 +9,7 @@ the package tiles has made bundles of its tile operations.  It goes through:
     addresses       the two halves of a symbol's address become one
     reader, rules   each instruction becomes PTO operations
     known           all else is a directive that we know, or is refused
+    memory          the fences and the scopes that the release needs
     frames          prologues and epilogues become FENTRY, FEXIT and FRET
     flow            blocks, and the registers that are live between them
     signatures      and at calls and returns
@@ -37,6 +38,7 @@ from .inline_asm import bracket_operands
 from .known import check_between_functions, check_module, with_cause
 from .landing import LandingPads
 from .lines import merge_line_rows
+from .memory import MemoryModel
 from .ops import TILE_MARKER, Kind, Op, Unsupported
 from .queues import use_queues
 from .reader import read_function
@@ -62,16 +64,17 @@ _SCALAR = (Kind.FALL, Kind.COND, Kind.DIRECT, Kind.CALL, Kind.INDIRECT,
 
 
 def with_bundles(ir: str, with_lines: Callable[[], str], source: str,
-                 options: Sequence[str]) -> str:
+                 options: Sequence[str], release: str) -> str:
     if TILE_MARKER not in ir and ' x fp128>' not in ir:
         return ir
     from .tiles import lower_tiles      # slow to load, and seldom needed
-    return lower_tiles(ir, with_lines, source, options)
+    return lower_tiles(ir, with_lines, source, options, release)
 
 
 class _Unit:
     def __init__(self, text: str, ir: str, source: str,
-                 mark_lines: bool) -> None:
+                 model: MemoryModel, mark_lines: bool) -> None:
+        self.model = model
         self.signatures = Signatures(ir)
         self.landing_pads = LandingPads(text, ir)
         self.symbols = Symbols(text)
@@ -104,6 +107,8 @@ class _Unit:
                                 else body)
         except Unsupported as error:
             raise with_cause(error, body) from None
+        if '\tfence' in body:
+            ops = self.model.fenced(ops)
         blocks = find_blocks(use_frame_instructions(ops), self.in_tables)
         self.landing_pads.connect(blocks)
         if '%lo(.LJTI' in body:
@@ -116,8 +121,10 @@ class _Unit:
             if block.ops and block.kind in _SCALAR:
                 combine(block)
                 use_queues(block)
+                block.ops = self.model.scoped(block.ops)
         complete_unwind_information(blocks)
-        code = write_function(blocks, self.marker if self.mark_lines else None)
+        code = write_function(blocks, self.marker if self.mark_lines else None,
+                              self.model.release)
         return '\n'.join(['', *code, ''])
 
     def lower(self, text: str) -> str:
@@ -143,7 +150,7 @@ def _between_functions(text: str) -> str:
 
 
 def lower(ir: str, generate_code: Callable[[str], str], source: str,
-          mark_lines: bool) -> str:
+          model: MemoryModel, mark_lines: bool) -> str:
     """PTO assembly for a source's LLVM IR, given the way to RISC-V's.
 
     Errors name line 0 of the source unless the IR has line tables.
@@ -155,7 +162,7 @@ def lower(ir: str, generate_code: Callable[[str], str], source: str,
     except Unsupported as error:
         raise SourceError(f'{source}: error: {error}') from None
     text = generate_code(bracket_operands(ir))
-    unit = _Unit(text, ir, source, mark_lines)
+    unit = _Unit(text, ir, source, model, mark_lines)
     try:
         return unit.lower(text)
     except Unsupported as error:

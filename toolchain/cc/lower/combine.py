@@ -25,7 +25,7 @@ def _into_address(first: Op, access: Op) -> Op | None:
             value and 1 << first.shift not in (1,
                                                size_of_access(access.name))):
         return first._replace(name=access.name[:-1], dst=access.dst,
-                              src=value + first.src)
+                              src=value + first.src, scope=access.scope)
     return None
 
 

@@ -11,12 +11,14 @@ from .ops import (COMPARISONS, LOADS, REGISTERS, SIZES, STORES, Op, fits,
 _SHORT = 5
 _NORMAL = 12
 _SIZES = {'c.': 2, 'C.': 2, 'hl': 6}
+_SCOPED = 8
 _T = ('t',)
 _T1 = ('t#1',)
 
 
 def size_of(text: str) -> int:
-    return _SIZES.get(text[:2], 4)
+    return _SCOPED if '.intra\t' in text or '.inter\t' in text \
+        else _SIZES.get(text[:2], 4)
 
 
 def symbol(text: str) -> str:
@@ -167,4 +169,6 @@ _FORMS: dict[str, Callable[[Op], str]] = {
 
 @functools.cache
 def render(op: Op) -> str:
-    return _FORMS.get(op.name, _plain)(op)
+    text = _FORMS.get(op.name, _plain)(op)
+    return text if op.scope in ('', 'private') \
+        else text.replace('\t', f'.{op.scope}\t', 1)

@@ -24,6 +24,8 @@ IN_SYSTEM_REGISTERS = {'tp': 'THREAD_PTR', 'gp': 'GLOBAL_PTR'}
 SIZES = {'b': 1, 'h': 2, 'w': 4, 'd': 8}
 LOADS = ('lb', 'lbu', 'lh', 'lhu', 'lw', 'lwu', 'ld')
 STORES = ('sb', 'sh', 'sw', 'sd')
+# The classes of access that a fence names.
+READS, WRITES, DEVICES = 1, 2, 4
 # These can extend, invert and shift their right source.
 ALU = tuple(name + width for name in ('add', 'sub', 'and', 'or', 'xor')
             for width in ('', 'w'))
@@ -57,6 +59,7 @@ class Op(NamedTuple):
     mod: str = ''       # .sw, .uw or .not, for the last source
     shift: int = 0      # likewise
     text: str = ''      # a symbol, or the whole line
+    scope: str = ''     # of an access
 
 
 class Kind(enum.IntEnum):

@@ -14,6 +14,8 @@ from .rules import RULES
 _RELOCATION = re.compile(r'%(\w+)\((.*)\)')
 _JUMPS = ('call', 'tail', 'j', 'jump', 'call.via', 'tail.via')
 _DEBUG_REGISTER = re.compile(r'\$(x\d+)')
+# Only this function knows where these are.
+_SPILL = re.compile(r'# \d+-byte (Folded )?(Spill|Reload)')
 _OWN_REGISTERS = frozenset((*REGISTERS, 'zero',
                             *(f'%{n}' for n in range(10))))
 _NOTES = ('.cfi_startproc', '.cfi_sections', '.file', '.type')
@@ -77,6 +79,8 @@ def _instruction(line: str) -> tuple[Op, ...]:
         raise no_code_for(line) from None
     strange = {register for op in ops for register in op.dst + op.src
                if register not in _OWN_REGISTERS}
+    if _SPILL.search(line):
+        ops = tuple(op._replace(scope='private') for op in ops)
     if not strange:
         return ops
     if strange <= {'s9', 's10', 's11'} and ' Folded ' in line:

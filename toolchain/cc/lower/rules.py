@@ -11,7 +11,7 @@ import re
 from functools import partial
 from typing import Callable, Iterator
 
-from .ops import LOADS, STORES, size_of_access
+from .ops import DEVICES, LOADS, READS, STORES, WRITES, size_of_access
 
 Rule = str | Callable[..., str]
 
@@ -117,8 +117,10 @@ _INTEGER: dict[str, Rule] = {
 
 
 def _fence(before: str, after: str) -> str:
-    """PTO is TSO, where only a load can pass an earlier store."""
-    return 'fence.d - 3 3' if 'w' in before and 'r' in after else ''
+    """memory.py drops it where the release needs none."""
+    classes = {'r': READS, 'w': WRITES, 'i': DEVICES, 'o': DEVICES}
+    return 'fence.d - {} {}'.format(*(sum({classes[name] for name in names})
+                                      for names in (before, after)))
 
 
 _CONTROL: dict[str, Rule] = {
@@ -139,7 +141,7 @@ _CONTROL: dict[str, Rule] = {
     'ret': 'return -',
     **dict.fromkeys(('unimp', 'ebreak'), 'c.ebreak -'),
     'fence': _fence,
-    'fence.tso': '',
+    'fence.tso': _fence('r', 'rw'),
     'rdcycle': 'ssrget {0} @CYCLE',
     'rdtime': 'ssrget {0} @TIME',
 }

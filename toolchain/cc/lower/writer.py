@@ -29,8 +29,9 @@ def _writes_ra(blocks: list[Block]) -> bool:
 
 
 class _Writer:
-    def __init__(self, marker: Marker | None) -> None:
+    def __init__(self, marker: Marker | None, release: str) -> None:
         self.marker = marker
+        self.release = release
         self.lines: list[str] = []
         self.place: Op | None = None
         self.open = False
@@ -73,7 +74,8 @@ class _Writer:
             self.lines.append(line)
             # A directive or a macro may be of any size.
             if line := line.strip():
-                self.address += encoder.size_of(line) or _SHORT_REACH
+                self.address += encoder.size_of(line, self.release) \
+                    or _SHORT_REACH
 
     def block(self, block: Block) -> None:
         self.labels.update(dict.fromkeys(block.labels, self.address))
@@ -105,8 +107,9 @@ class _Writer:
                 self.lines[line] = '\tC.' + self.lines[line][1:]
 
 
-def write_function(blocks: list[Block], marker: Marker | None) -> list[str]:
-    writer = _Writer(marker)
+def write_function(blocks: list[Block], marker: Marker | None,
+                   release: str) -> list[str]:
+    writer = _Writer(marker, release)
     ra_holds_data = _writes_ra(blocks)
     for block in blocks:
         if block.kind is Kind.RETURN and ra_holds_data:

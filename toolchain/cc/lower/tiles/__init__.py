@@ -128,7 +128,7 @@ def _severity(options: Sequence[str]) -> str:
 
 
 def lower_tiles(ir: str, with_lines: Callable[[], str], source: str,
-                options: Sequence[str]) -> str:
+                options: Sequence[str], release: str) -> str:
     """with_lines makes the IR again with a line table, if one is needed."""
     module = located = _Module(ir, options)
     severity = _severity(options)
