@@ -156,6 +156,7 @@ toolchain_files = files(run_command(
 # The C library, where pto-cc looks for it, and the same for the benchmarks'
 # peer.
 build_sysroot = find_program('scripts/build-sysroot')
+build_linux_sysroot = find_program('scripts/build-linux-sysroot')
 # Who brings QEMU's source may have no network, and still gets all but C.
 if qemu_source != '' and run_command(
     build_sysroot, '--fetch', meson.project_build_root() / 'sysroot',
@@ -163,6 +164,13 @@ if qemu_source != '' and run_command(
   warning('there will be no C library, as its sources cannot be fetched; ' +
           'see "Without a network" in docs/building.md')
   build_sysroot = disabler()
+endif
+if qemu_source != '' and run_command(
+    build_linux_sysroot, '--fetch', meson.project_build_root() / 'sysroot-linux',
+    check: false).returncode() != 0
+  warning('there will be no C library for Linux, as its sources cannot ' +
+          'be fetched')
+  build_linux_sysroot = disabler()
 endif
 sysroots = {}
 foreach machine, name : {'pto': 'sysroot', 'riscv': 'riscv-sysroot'}
@@ -178,16 +186,35 @@ foreach machine, name : {'pto': 'sysroot', 'riscv': 'riscv-sysroot'}
 endforeach
 sysroot = sysroots['pto']
 
-# The C++ library, which pto-c++ looks for beside that.
-if prebuilt != '' and fs.is_dir(prebuilt / 'sysroot')
-  gather_cxx = ['ln', '-sfn',
-                meson.project_source_root() / prebuilt / 'sysroot-c++',
-                '@OUTPUT@']
-else
+# With these come all the other libraries.
+link_prebuilt = ['ln', '-sfn']
+prebuilt_dir = meson.project_source_root() / prebuilt
+has_libraries = prebuilt != '' and fs.is_dir(prebuilt / 'sysroot')
+
+# musl, for --target=pto-linux-musl.
+linux_files = files(run_command(
+  'find', 'guest/musl', 'guest/linux/arch/pto/include/uapi', '-type', 'f',
+  check: true).stdout().split())
+linux_sysroot = custom_target(
+  output: 'sysroot-linux',
+  command: [has_libraries ? [link_prebuilt, prebuilt_dir / 'sysroot-linux']
+                          : build_linux_sysroot, '@OUTPUT@'],
+  depend_files: [toolchain_files, linux_files],
+  install: true, install_dir: tools_dir / 'scripts')
+install_data('guest/musl/linux.ld', install_dir: tools_dir / 'guest/musl')
+
+# The C++ libraries, which pto-c++ looks for beside those.
+if not has_libraries
   subdir('guest/cxx')
 endif
-custom_target(output: 'sysroot-c++', command: gather_cxx, depends: sysroot,
-              install: true, install_dir: tools_dir / 'scripts')
+foreach name, library : {'sysroot': sysroot, 'sysroot-linux': linux_sysroot}
+  custom_target(
+    output: name + '-c++', depends: library,
+    command: has_libraries
+      ? [link_prebuilt, prebuilt_dir / name + '-c++', '@OUTPUT@']
+      : gather_cxx[name],
+    install: true, install_dir: tools_dir / 'scripts')
+endforeach
 
 # The programs from Debian that scripts/bench runs; they take minutes to build.
 compilers = {'pto': pto_cc, 'riscv': custom_target(
@@ -204,6 +231,16 @@ foreach machine, compiler : compilers
   endforeach
 endforeach
 alias_target('bench-programs', bench_programs)
+
+# Those for Linux: build/programs/NAME-linux holds each.
+linux_programs = {}
+foreach name : ['busybox', 'lua', 'pigz', 'sqlite']
+  linux_programs += {name: custom_target(
+    output: f'@name@-linux.path', capture: true,
+    command: [find_program('scripts/build-program'),
+              meson.project_build_root(), 'linux', name],
+    depends: [pto_cc, linux_sysroot])}
+endforeach
 
 subdir('target-pto/observe/plugins')
 custom_target(

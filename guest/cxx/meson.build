@@ -13,7 +13,7 @@ unwind_flags = [
   '-I' + llvm / 'libunwind/src', '-D_LIBUNWIND_IS_BAREMETAL',
   '-D_LIBUNWIND_IS_NATIVE_ONLY', '-D__riscv', '-D__riscv_xlen=64']
 library_flags = [
-  '-std=c++23', '-I' + here / 'include', '-I' + meson.current_build_dir(),
+  '-std=c++23', '-I' + meson.current_build_dir(),
   '-I' + llvm / 'libcxx/include', '-I' + llvm / 'libcxx/src',
   '-I' + llvm / 'libcxxabi/include', '-D_GNU_SOURCE',
   '-D_LIBCPP_BUILDING_LIBRARY', '-D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES',
@@ -36,10 +36,7 @@ cxx_sources = {
        random_shuffle regex ryu/d2fixed ryu/d2s ryu/f2s shared_mutex stdexcept
        strstream system_error thread typeinfo valarray variant vector
        verbose_abort'''],
-    # The C library has no openat().
-    [llvm / 'libcxx/src/filesystem',
-     [library_flags, '-I' + here, '-DREMOVE_ALL_USE_DIRECTORY_ITERATOR'],
-     '.cpp', '''
+    [llvm / 'libcxx/src/filesystem', library_flags, '.cpp', '''
        operations path directory_entry directory_iterator filesystem_clock
        filesystem_error'''],
     # The demangler goes by the machine's name for the size of a long double.
@@ -53,7 +50,6 @@ cxx_sources = {
        cxa_thread_atexit cxa_vector cxa_virtual fallback_malloc
        private_typeinfo stdlib_exception stdlib_new_delete stdlib_stdexcept
        stdlib_typeinfo'''],
-    [here, library_flags, '.cpp', 'threads'],
   ],
   # What even pto-cc links.
   'unwind': [
@@ -68,28 +64,47 @@ cxx_sources = {
   ],
 }
 
-cxx_archives = []
-foreach archive, groups : cxx_sources
-  objects = []
-  foreach group : groups
-    foreach name : group[3].split()
-      objects += custom_target(
-        output: fs.name(name) + '.o', depfile: fs.name(name) + '.d',
-        command: [pto_cc, '-O2', '-w', '-DNDEBUG', '-nostdinc++',
-                  '-ffunction-sections', '-fdata-sections', '-mcmodel=medany',
-                  group[1],
-                  '-ffile-prefix-map=' + meson.project_source_root() + '=pto',
-                  '-ffile-prefix-map=' + meson.project_build_root() + '=pto',
-                  '-MMD', '-MF', '@DEPFILE@', '-c', '-o', '@OUTPUT@',
-                  group[0] / name + group[2]],
-        depends: [sysroot, assertion_handler], depend_files: toolchain_files)
-    endforeach
-  endforeach
-  cxx_archives += custom_target(
-    output: f'lib@archive@.a', input: objects,
-    command: ['sh', '-c', 'rm -f "$0" && riscv64-unknown-elf-ar qcsD "$0" "$@"',
-              '@OUTPUT@', '@INPUT@'])
-endforeach
+# What differs with the C library: its target, the folder of the configuring
+# headers, flags for all, and more groups.
+cxx_systems = {
+  'sysroot': {
+    'c': sysroot, 'headers': here / 'include',
+    # That C library has no openat().
+    'flags': ['-I' + here, '-DREMOVE_ALL_USE_DIRECTORY_ITERATOR'],
+    'c++': [[here, library_flags, '.cpp', 'threads']],
+  },
+  'sysroot-linux': {
+    'c': linux_sysroot, 'headers': here / 'linux',
+    'flags': '--target=pto-linux-musl',
+  },
+}
 
-gather_cxx = [find_program('gather.sh'), '@OUTPUT@', llvm, assertion_handler,
-              cxx_archives]
+gather_cxx = {}
+foreach library, system : cxx_systems
+  archives = []
+  foreach archive, groups : cxx_sources
+    objects = []
+    foreach group : groups + system.get(archive, [])
+      foreach name : group[3].split()
+        stem = library + '.' + fs.name(name)
+        objects += custom_target(
+          output: stem + '.o', depfile: stem + '.d',
+          command: [pto_cc, '-O2', '-w', '-DNDEBUG', '-nostdinc++',
+                    '-ffunction-sections', '-fdata-sections', '-mcmodel=medany',
+                    '-I' + system['headers'], group[1], system['flags'],
+                    '-ffile-prefix-map=' + meson.project_source_root() + '=pto',
+                    '-ffile-prefix-map=' + meson.project_build_root() + '=pto',
+                    '-MMD', '-MF', '@DEPFILE@', '-c', '-o', '@OUTPUT@',
+                    group[0] / name + group[2]],
+          depends: [system['c'], assertion_handler],
+          depend_files: toolchain_files)
+      endforeach
+    endforeach
+    archives += custom_target(
+      output: f'@library@.lib@archive@.a', input: objects,
+      command: ['sh', '-c', 'rm -f "$0" && riscv64-unknown-elf-ar qcsD "$0" "$@"',
+                '@OUTPUT@', '@INPUT@'])
+  endforeach
+  gather_cxx += {library: [find_program('gather.sh'), '@OUTPUT@', llvm,
+                           system['headers'], assertion_handler, archives]}
+endforeach

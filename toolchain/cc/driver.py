@@ -54,6 +54,8 @@ class _Driver:
             with contextlib.suppress(ToolError):
                 found += ['-idirafter',
                           os.path.join(self.sysroot(), 'include')]
+            found += (f'-idirafter{path}'
+                      for path in self.target.system.last_headers)
         return found
 
     def _dependency_options(self, source: Source) -> list[str]:
@@ -234,7 +236,7 @@ class _Driver:
 
     def _link_line(self) -> list[Source | str]:
         options, system = self.options, self.target.system
-        line = list(options.link)
+        line = [*system.link_options, *options.link]
         if 'start' not in options.omitted:
             # main's caller is in libc, after an archive that may hold it.
             line[:0] = [*(os.path.join(self.sysroot(), 'lib', name)
@@ -268,7 +270,8 @@ class _Driver:
             self._show(['pto-ld', *arguments])
             linker.link(arguments, names,
                         () if 'start' in self.options.omitted
-                        else (*self.target.system.libraries, 'c++', 'unwind'))
+                        else (*self.target.system.libraries, 'c++', 'unwind'),
+                        self.target.system.script)
 
     def compile_each(self) -> None:
         options = self.options

@@ -8,6 +8,7 @@ from ..host import ROOT, ToolError, built_file
 from ..isa import tables
 
 RELEASES = [row[1] for row in tables.rows('releases.def', 'RELEASE')]
+_HEADERS = os.path.join(ROOT, 'guest', 'runtime', 'include')
 
 
 class System(NamedTuple):
@@ -22,14 +23,25 @@ class System(NamedTuple):
     start: tuple[str, ...]
     # and the archives, each with the part of the link that it belongs to.
     libraries: dict[str, str]
+    # The linker's script, unless the program has one, and its options.
+    script: str
+    link_options: tuple[str, ...] = ()
+    # The project's own headers, for what the C library has none of.
+    last_headers: tuple[str, ...] = ()
 
 
 # The first is the default.
 SYSTEMS = [
     System(triple='pto-unknown-elf', sysroot='sysroot', options=(),
-           headers=(os.path.join(ROOT, 'guest', 'runtime', 'include'),),
-           start=('crt0.o',),
-           libraries={'c': 'c', 'm': 'c', 'builtins': 'rt'}),
+           headers=(_HEADERS,), start=('crt0.o',),
+           libraries={'c': 'c', 'm': 'c', 'builtins': 'rt'},
+           script=os.path.join(ROOT, 'guest', 'runtime', 'pto.ld')),
+    System(triple='pto-unknown-linux-musl', sysroot='sysroot-linux',
+           options=('--target=riscv64-unknown-linux-musl', '-fno-pic'),
+           headers=(), last_headers=(_HEADERS,), start=('crt1.o',),
+           libraries={'c': 'c', 'builtins': 'rt'},
+           script=os.path.join(ROOT, 'guest', 'musl', 'linux.ld'),
+           link_options=('-z', 'noexecstack')),
 ]
 
 

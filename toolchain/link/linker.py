@@ -116,11 +116,12 @@ class _Link:
                   'that are not used were left out, as by -Wl,--gc-sections',
                   file=sys.stderr)
 
-    def executable(self, trimmed: Sequence[str]) -> bytes | bytearray:
+    def executable(self, trimmed: Sequence[str],
+                   script: str) -> bytes | bytearray:
         options = self.options
         scripts = ['-T', self._file('fixups.ld', _FIXUP_SCRIPT)]
         if not options.has_script:
-            scripts += ['-T', DEFAULT_SCRIPT]
+            scripts += ['-T', script]
         if trimmed and not options.has_script and not options.chose_collection:
             self._run_ld_trimming(scripts, trimmed)
         else:
@@ -145,11 +146,12 @@ class _Link:
 
 
 def link(arguments: Sequence[str], names: Mapping[str, str] = {},
-         trimmed: Sequence[str] = ()) -> None:
+         trimmed: Sequence[str] = (), script: str = DEFAULT_SCRIPT) -> None:
     """Do what GNU ld would with these arguments, if it knew PTO.
 
     names gives the source of each scratch object, for the diagnostics. What
-    is not used of the trimmed libraries is left out.
+    is not used of the trimmed libraries is left out. The script is used if the
+    arguments name none.
     """
     options = Options(arguments)
     if options.query:
@@ -163,7 +165,7 @@ def link(arguments: Sequence[str], names: Mapping[str, str] = {},
     with tempfile.TemporaryDirectory() as scratch:
         job = _Link(options, scratch, names)
         result = job.relocatable() if options.relocatable \
-            else job.executable(trimmed)
+            else job.executable(trimmed, script)
     write_bytes(options.output, result,
                 0o666 if options.relocatable or options.format else 0o777)
 

@@ -16,9 +16,16 @@ static __inline__ unsigned pto_thread_id(void)
     return pto_sysreg_read(PTO_SR_THREAD_ID);
 }
 
+#ifdef __linux__
+/* As the process numbers its cores: see pto_join(). */
+extern __thread unsigned __pto_core_id;
+#else
+#define __pto_core_id pto_sysreg_read(PTO_SR_CORE_ID)
+#endif
+
 static __inline__ unsigned pto_core_id(void)
 {
-    return pto_sysreg_read(PTO_SR_CORE_ID);
+    return __pto_core_id;
 }
 
 /* This PE's number in the machine. */
@@ -47,11 +54,26 @@ void pto_run_on_all_pes(void (*function)(void *), void *argument);
 /* In such a function, wait until every PE is here. Elsewhere, do nothing. */
 void pto_barrier(void);
 
+#ifdef __linux__
+
+/* How many whole cores there are. See docs/linux-user.md for these three. */
+unsigned pto_cores(void);
+
+/* Make this thread one PE of a core. Gives 0, or -1 and errno. */
+int pto_join(unsigned core, unsigned pe);
+
+/* Give up this thread's tiles, and its place in a core. */
+void pto_leave(void);
+
+#else
+
 /* The board's flattened device tree. */
 const void *pto_device_tree(void);
 
 /* Gives the call's result, or the negative of Linux's error number. */
 long pto_host_call(long number, long a0, long a1, long a2, long a3);
+
+#endif
 
 #ifdef __cplusplus
 }
