@@ -65,6 +65,9 @@ static void add_cpus(void *fdt, PTOVirtState *s)
                               NANOSECONDS_PER_SECOND);
         qemu_fdt_setprop_string(fdt, path, "pto,isa",
                                 pto_release_names[s->isa.release]);
+        if (PTO_CPU(first_cpu)->cfg.mmu) {
+            qemu_fdt_setprop_string(fdt, path, "mmu-type", "pto,va48");
+        }
         qemu_fdt_setprop(fdt, path, "interrupt-controller", NULL, 0);
         qemu_fdt_setprop_cell(fdt, path, "#address-cells", 0);
         qemu_fdt_setprop_cell(fdt, path, "#interrupt-cells", 1);

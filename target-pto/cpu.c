@@ -55,7 +55,7 @@ static void pto_cpu_synchronize_from_tb(CPUState *cs,
 
 static int pto_cpu_mmu_index(CPUState *cs, bool ifetch)
 {
-    return PTO_MMU_IDX;
+    return (int)cpu_env(cs)->mmu_index;
 }
 
 static void pto_cpu_disas_set_info(CPUState *cs, disassemble_info *info)
@@ -214,6 +214,7 @@ static void set_kernel_path(Object *obj, int path, Error **errp)
 static const Property pto_cpu_properties[] = {
     DEFINE_PROP_BOOL("compat", PTOCPU, cfg.compat, false),
     DEFINE_PROP_BOOL("handoff", PTOCPU, cfg.handoff, false),
+    DEFINE_PROP_BOOL("mmu", PTOCPU, cfg.mmu, false),
     DEFINE_PROP_UINT32("core-id", PTOCPU, core_id, 0),
     DEFINE_PROP_UINT32("cores", PTOCPU, cores, 1),
     DEFINE_PROP_UINT32("thread-id", PTOCPU, thread_id, 0),

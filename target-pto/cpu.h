@@ -17,7 +17,9 @@
 
 #define CPU_RESOLVING_TYPE TYPE_PTO_CPU
 #define TARGET_INSN_START_EXTRA_WORDS 2
-#define PTO_MMU_IDX 0
+
+/* With an MMU each ring has its own TLB, so a trap flushes nothing. */
+enum { PTO_MMU_PHYSICAL, PTO_MMU_KERNEL, PTO_MMU_TASK };
 
 /* A PE's GPIO inputs are numbered by interrupt. */
 #define PTO_INTERRUPTS 64
@@ -62,6 +64,7 @@ struct CPUArchState {
     uint64_t queue[PTO_QUEUES][PTO_QUEUE_DEPTH]; /* newest first */
     uint64_t pc;
     uint64_t return_address; /* the hidden copy of ra */
+    uint32_t mmu_index;
     PTOBlock block;
 
     uint64_t reserved_address, reserved_value;
@@ -89,7 +92,7 @@ struct CPUArchState {
     struct {} end_reset_fields;
 
     uint64_t lines;   /* levels of the interrupt inputs */
-    uint64_t ram_end; /* all below is plain RAM */
+    uint64_t ram_end; /* all below is plain RAM; 0 with an MMU */
     PTOWindows *windows;
     GArray *untraced; /* see pto_memory_lend() */
     PTOCounts counts;
@@ -150,7 +153,7 @@ static inline void cpu_get_tb_cpu_state(CPUPTOState *env, vaddr *pc,
     CPUState *cs = env_cpu(env);
 
     *pc = env->pc;
-    *flags = env->block.state;
+    *flags = env->block.state | env->mmu_index << R_STATE_MMU_INDEX_SHIFT;
     *cs_base = FIELD_EX32(*flags, STATE, FIXED_TARGET) ? env->block.bpcn : 0;
 
     if (unlikely(qatomic_read(&cs->interrupt_request) ||

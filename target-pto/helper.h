@@ -37,6 +37,7 @@ DEF_HELPER_FLAGS_3(ssrset, TCG_CALL_NO_WG, void, env, i32, i64)
 DEF_HELPER_FLAGS_3(ssrswap, TCG_CALL_NO_WG, i64, env, i32, i64)
 DEF_HELPER_FLAGS_2(tlb_address, TCG_CALL_NO_WG, void, env, i64)
 DEF_HELPER_FLAGS_2(tlb_asid, TCG_CALL_NO_WG, void, env, i64)
+DEF_HELPER_FLAGS_2(tlb_all, TCG_CALL_NO_WG, void, env, i64)
 
 /* counts.c */
 DEF_HELPER_2(near_limit, noreturn, env, i32)

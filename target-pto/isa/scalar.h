@@ -6,6 +6,7 @@
 #define PTO_ISA_SCALAR_H
 
 #include <stdint.h>
+#include "mmu.h"
 
 #define PTO_QUEUE_DEPTH 4
 #define PTO_RINGS 16
@@ -80,6 +81,6 @@ typedef enum PTOSysreg {
 #define PTO_COMPAT_THREAD_ID 0x802 /* C2 */
 
 #define PTO_RING_SHIFT 12
-#define PTO_RING_SYSREGS (PTO_SR_DWVR3 - PTO_SR_ECSTATE + 1)
+#define PTO_RING_SYSREGS (PTO_SR_HEADER + PTO_HEADER_WORDS - PTO_SR_ECSTATE)
 
 #endif

@@ -12,6 +12,7 @@
 #include "observe/origin.h"
 #include "observe/report.h"
 #include "pe/memory.h"
+#include "pe/space.h"
 #include "observe/symbols.h"
 
 /* A longer way from BPC to TPC is no header, and is left out. */
@@ -33,9 +34,19 @@ const char *pto_trap_name(PTOTrap trap)
 bool pto_peek_word(CPUPTOState *env, uint64_t address, uint64_t *value)
 {
     uint8_t bytes[sizeof(*value)] = { };
-    size_t size = pto_memory_reach(env, address, sizeof(bytes), MMU_INST_FETCH);
+    size_t size = 0;
 
-    pto_memory_get(env, address, bytes, size);
+    /* Code need not be readable, nor a stack executable. */
+    while (size < sizeof(bytes)) {
+        PTOExtent extent = pto_space_find(env, address + size,
+                                          sizeof(bytes) - size);
+
+        if (!extent.host || !extent.prot) {
+            break;
+        }
+        memcpy(bytes + size, extent.host, extent.length);
+        size += extent.length;
+    }
     *value = ldq_le_p(bytes);
     return size == sizeof(bytes);
 }

@@ -57,7 +57,9 @@ void pto_note_trap_return(CPUPTOState *env, unsigned ring)
     if (ring < PTO_HANDLING_RINGS) {
         PTOFaultRun *run = &env->fault_run[ring];
 
-        run->retried = run->count && env->pc == run->pc;
+        /* A kernel may return to the same fault any number of times. */
+        run->retried = run->count && env->pc == run->pc &&
+                       !pto_config(env)->mmu;
         if (run->retried) {
             run->digest = digest_of(env);
         } else {

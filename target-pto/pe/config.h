@@ -15,6 +15,7 @@ typedef struct PTOConfig {
     PTOIsa isa; /* the board sets it */
     bool compat;
     bool handoff;
+    bool mmu; /* so contexts are whole, and instructions start again */
     bool live_accounting;
     int kernel_path; /* PTOKernelPath */
     const PTOKernels *kernels;

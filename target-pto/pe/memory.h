@@ -37,6 +37,15 @@ bool pto_memory_is_ram(CPUPTOState *env, uint64_t address, uint64_t length,
 bool pto_memory_watched(CPUPTOState *env, uint64_t address, uint64_t length,
                         MMUAccessType access);
 
+/* For TRAPNO, and in words, why @address could not be accessed. */
+typedef struct PTODenial {
+    uint32_t cause;
+    const char *why;
+} PTODenial;
+
+PTODenial pto_memory_denial(CPUPTOState *env, uint64_t address,
+                            MMUAccessType access);
+
 /* Instructions. Only the caller's own PE may fault or meet a watchpoint. */
 
 /* Raises DATA_PAGE_FAULT at @address unless all of the range is accessible. */

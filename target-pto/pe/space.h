@@ -11,10 +11,17 @@
 #include "exec/mmu-access-type.h"
 #include "pe/pe.h"
 
+/* Why page tables withhold rights. All zero where there are none. */
+typedef struct PTOPageState {
+    bool absent, unaccessed;
+    uint8_t forbidden; /* PAGE_* */
+} PTOPageState;
+
 /* Addresses with the same rights, in one device or one run of host memory. */
 typedef struct PTOExtent {
     uint64_t length;
     int prot;      /* PAGE_*; 0 where there is nothing */
+    PTOPageState page;
     uint8_t *host; /* NULL unless it is memory */
 } PTOExtent;
 

@@ -17,6 +17,10 @@ pto_raise(CPUPTOState *env, PTOTrap trap, uint64_t argument, uintptr_t ra,
 G_NORETURN void G_GNUC_PRINTF(4, 5)
 pto_raise_here(CPUPTOState *env, PTOTrap trap, uintptr_t ra,
                const char *reason, ...);
+/* The same with a cause for TRAPNO. */
+G_NORETURN void G_GNUC_PRINTF(6, 7)
+pto_raise_for(CPUPTOState *env, PTOTrap trap, uint32_t cause, uint64_t argument,
+              uintptr_t ra, const char *reason, ...);
 /* env is up to date. */
 G_NORETURN void pto_raise_refusal(CPUPTOState *env, PTORefusal refusal,
                                   uint64_t argument);

@@ -39,17 +39,24 @@ static bool all_asleep(void)
     return true;
 }
 
+static bool may_be_interrupted(CPUState *cs)
+{
+    return pto_cpu_has_work(cs) || pto_timer_armed(cpu_env(cs)) ||
+           (cs == first_cpu && devices_may_interrupt(devices));
+}
+
 static bool may_wake(CPUState *cs)
 {
     CPUPTOState *env = cpu_env(cs);
 
     switch (qatomic_read(&env->wait)) {
     case PTO_WAIT_COLLECTIVE:
+        return pto_takes_interrupts_in_collective(env) &&
+               may_be_interrupted(cs);
     case PTO_WAIT_RESET:
         return false;
     case PTO_WAIT_INTERRUPT:
-        return pto_cpu_has_work(cs) || pto_timer_armed(env) ||
-               (cs == first_cpu && devices_may_interrupt(devices));
+        return may_be_interrupted(cs);
     default:
         return true;
     }

@@ -18,6 +18,7 @@
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "system/cpu-timers-internal.h"
+#include "tile/bundle.h"
 
 static uint64_t timer_bit(unsigned ring)
 {
@@ -126,8 +127,14 @@ static uint64_t deliverable(CPUPTOState *env)
     return signalled(env) & enabled;
 }
 
-static bool interruptible(const PTOBlock *block)
+static bool interruptible(CPUPTOState *env)
 {
+    const PTOBlock *block = &env->block;
+
+    if (pto_config(env)->mmu) {
+        return !FIELD_EX32(block->state, STATE, COMMITTED) &&
+               !pto_tiles_in_collective(env->tiles);
+    }
     if (FIELD_EX32(block->state, STATE, OPEN)) {
         return FIELD_EX32(block->state, STATE, JUMPED) &&
                pto_block_header(block)->op == PTO_OP_NONE;
@@ -140,7 +147,7 @@ bool pto_cpu_exec_interrupt(CPUState *cs, int request)
     CPUPTOState *env = cpu_env(cs);
     uint64_t interrupts = request & CPU_INTERRUPT_HARD ? deliverable(env) : 0;
 
-    if (!interrupts || !interruptible(&env->block)) {
+    if (!interrupts || !interruptible(env)) {
         return false;
     }
     pto_take_interrupt(env, ctz64(interrupts));
@@ -175,6 +182,22 @@ uint32_t pto_tb_conditions(CPUPTOState *env)
     return flags;
 }
 
+bool pto_takes_interrupts_in_collective(CPUPTOState *env)
+{
+    unsigned ring = pto_handling_ring(env);
+
+    return pto_config(env)->mmu && RING_REG(env, ring, EVBASE) &&
+           !FIELD_EX64(RING_REG(env, ring, EBARG0), EBARG0, VALID) &&
+           RING_REG(env, ring, ECONFIG) &
+               (R_ECONFIG_TIMER_MASK | R_ECONFIG_EXTERNAL_MASK);
+}
+
+static bool must_withdraw(CPUPTOState *env)
+{
+    return qatomic_load_acquire(&env->wait) == PTO_WAIT_COLLECTIVE &&
+           pto_takes_interrupts_in_collective(env) && deliverable(env);
+}
+
 bool pto_cpu_has_work(CPUState *cs)
 {
     CPUPTOState *env = cpu_env(cs);
@@ -182,19 +205,29 @@ bool pto_cpu_has_work(CPUState *cs)
 
     return wait == PTO_WAIT_NONE ||
            (wait == PTO_WAIT_INTERRUPT && signalled(env)) ||
-           pto_debug_steps_alone(cs);
+           must_withdraw(env) || pto_debug_steps_alone(cs);
 }
 
 bool pto_cpu_exec_halt(CPUState *cs)
 {
+    CPUPTOState *env = cpu_env(cs);
+
+    if (qatomic_load_acquire(&env->wait) == PTO_WAIT_COLLECTIVE &&
+        !pto_debug_steps_alone(cs)) {
+        if (must_withdraw(env) && pto_tiles_withdraw(env->tiles)) {
+            return true;
+        }
+        pto_debug_let_time_pass(cs);
+        return false;
+    }
     if (!pto_cpu_has_work(cs)) {
         pto_debug_let_time_pass(cs);
         return false;
     }
-    if (cs->singlestep_enabled && cpu_env(cs)->wait == PTO_WAIT_INTERRUPT) {
+    if (cs->singlestep_enabled && env->wait == PTO_WAIT_INTERRUPT) {
         cs->exception_index = EXCP_DEBUG; /* that ends the step of BWI */
     }
-    qatomic_set(&cpu_env(cs)->wait, PTO_WAIT_NONE);
+    qatomic_set(&env->wait, PTO_WAIT_NONE);
     return true;
 }
 

@@ -19,5 +19,6 @@ bool pto_cpu_exec_interrupt(CPUState *cs, int request);
 
 /* Whether the timer that can reach this PE is set. */
 bool pto_timer_armed(CPUPTOState *env);
+bool pto_takes_interrupts_in_collective(CPUPTOState *env);
 
 #endif

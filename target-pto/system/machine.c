@@ -230,7 +230,8 @@ static const VMStateDescription vmstate_ring = {
 
 static void save_ring(SavedRing *saved, const PTORing *ring)
 {
-    QEMU_BUILD_BUG_ON(PTO_RING_SYSREGS > ARRAY_SIZE(saved->registers));
+    /* Not every address has a register. */
+    QEMU_BUILD_BUG_ON(PTO_RING_SYSREGS - 1 > ARRAY_SIZE(saved->registers));
 
     saved->count = 0;
     for (unsigned n = 0; n < PTO_RING_SYSREGS; n++) {
@@ -298,11 +299,12 @@ static char *settings_text(const PTOConfig *cfg)
     g_autofree char *isa = pto_isa_settings(&cfg->isa);
     bool says_isa = cfg->isa.release || cfg->isa.dialect;
 
-    return g_strdup_printf("%s%scompat=%s,handoff=%s,tile-accounting=%s",
+    return g_strdup_printf("%s%scompat=%s,handoff=%s,tile-accounting=%s%s",
                            says_isa ? isa : "", says_isa ? "," : "",
                            cfg->compat ? "on" : "off",
                            cfg->handoff ? "on" : "off",
-                           cfg->live_accounting ? "live" : "allocated");
+                           cfg->live_accounting ? "live" : "allocated",
+                           cfg->mmu ? ",mmu=on" : "");
 }
 
 static int get_settings(QEMUFile *f, void *opaque, size_t size,

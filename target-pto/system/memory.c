@@ -3,9 +3,9 @@
  * A PE's address space on a board
  *
  * Every virtual address becomes a physical one in translate(). QEMU's TLB keeps
- * the answer for a page. A window keeps it for a whole run of RAM, so that a
- * tile is checked by its two ends. Unlike the TLB, it is free for another
- * thread to use while the PE waits.
+ * the answer for a page. A window keeps the host's address of a whole run of
+ * physical RAM, so that a tile is checked by its two ends. Unlike the TLB, it
+ * is free for another thread to use while the PE waits.
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
@@ -16,18 +16,12 @@
 #include "exec/ram_addr.h"
 #include "pe/space.h"
 #include "system/memory.h"
+#include "system/mmu.h"
 #include "tcg/memory.h"
 #include "trace.h"
 
 /* More than the runs that the board's devices cut its RAM into. */
 #define WINDOWS 8
-
-/* A virtual address, and those around it that are translated with it. */
-typedef struct Mapping {
-    hwaddr physical;
-    uint64_t before, after; /* how many bytes */
-    int prot;
-} Mapping;
 
 typedef struct Window {
     uint64_t start, size;
@@ -36,13 +30,43 @@ typedef struct Window {
 
 struct PTOWindows {
     Window window[WINDOWS];
-    unsigned opened;
+    unsigned count;
 };
 
-/* There is no MMU. */
-static Mapping translate(CPUPTOState *env, uint64_t address)
+static inline PTOMapping translate(CPUPTOState *env, uint64_t address,
+                                   uint64_t length)
 {
-    return (Mapping) { address, address, ~address, PAGE_RWX };
+    return pto_is_paged(env) ? pto_mmu_translate(env, address, length)
+                             : (PTOMapping) { address, length, PAGE_RWX };
+}
+
+static Window *known_window(CPUPTOState *env, hwaddr physical)
+{
+    Window *window = env->windows->window;
+
+    do {
+        if (likely(physical - window->start < window->size)) {
+            return window;
+        }
+    } while (++window < env->windows->window + WINDOWS);
+    return NULL;
+}
+
+static uint64_t rest_of_window(const Window *window, hwaddr physical)
+{
+    return window->size - (physical - window->start);
+}
+
+static uint8_t *in_window(const Window *window, hwaddr physical,
+                          uint64_t length)
+{
+    return window && length <= rest_of_window(window, physical)
+               ? window->cache.ptr + (physical - window->start) : NULL;
+}
+
+void *pto_physical_ram(CPUPTOState *env, hwaddr physical, uint64_t length)
+{
+    return in_window(known_window(env, physical), physical, length);
 }
 
 /* The caller holds the RCU lock. */
@@ -53,15 +77,22 @@ static MemoryRegion *find_region(CPUPTOState *env, hwaddr physical,
                                    false, MEMTXATTRS_UNSPECIFIED);
 }
 
-PTOExtent pto_space_find(CPUPTOState *env, uint64_t address, uint64_t length)
+static PTOExtent find_physical(CPUPTOState *env, hwaddr physical,
+                               uint64_t length)
 {
-    Mapping mapping = translate(env, address);
-    PTOExtent extent = { .length = MIN(length - 1, mapping.after) + 1 };
+    PTOExtent extent = { .length = MIN(length - 1, ~physical) + 1 };
+    const Window *window = known_window(env, physical);
     MemoryRegion *mr;
     hwaddr offset;
 
+    if (likely(window)) {
+        extent.length = MIN(length, rest_of_window(window, physical));
+        extent.prot = PAGE_RWX;
+        extent.host = in_window(window, physical, 1);
+        return extent;
+    }
     RCU_READ_LOCK_GUARD();
-    mr = find_region(env, mapping.physical, &offset, &extent.length);
+    mr = find_region(env, physical, &offset, &extent.length);
     if (memory_region_is_ram(mr)) {
         extent.prot = PAGE_READ | PAGE_EXEC | (mr->readonly ? 0 : PAGE_WRITE);
         extent.host = (uint8_t *)memory_region_get_ram_ptr(mr) + offset;
@@ -69,8 +100,26 @@ PTOExtent pto_space_find(CPUPTOState *env, uint64_t address, uint64_t length)
         extent.prot = PAGE_READ | PAGE_WRITE;
         extent.length = MIN(extent.length, memory_region_size(mr) - offset);
     }
-    extent.prot &= mapping.prot;
     return extent;
+}
+
+static PTOExtent extent_of(CPUPTOState *env, const PTOMapping *mapping)
+{
+    PTOExtent extent = { .length = mapping->length };
+
+    if (mapping->prot) {
+        extent = find_physical(env, mapping->physical, mapping->length);
+        extent.prot &= mapping->prot;
+    }
+    extent.page = mapping->page;
+    return extent;
+}
+
+PTOExtent pto_space_find(CPUPTOState *env, uint64_t address, uint64_t length)
+{
+    PTOMapping mapping = translate(env, address, length);
+
+    return extent_of(env, &mapping);
 }
 
 bool pto_space_device_accepts(CPUPTOState *env, uint64_t address, unsigned size,
@@ -80,7 +129,8 @@ bool pto_space_device_accepts(CPUPTOState *env, uint64_t address, unsigned size,
     MemoryRegion *mr;
 
     RCU_READ_LOCK_GUARD();
-    mr = find_region(env, translate(env, address).physical, &offset, &length);
+    mr = find_region(env, translate(env, address, 1).physical, &offset,
+                     &length);
     return memory_region_access_valid(mr, offset, size, type == MMU_DATA_STORE,
                                       MEMTXATTRS_UNSPECIFIED);
 }
@@ -88,95 +138,43 @@ bool pto_space_device_accepts(CPUPTOState *env, uint64_t address, unsigned size,
 void pto_space_device_access(CPUPTOState *env, uint64_t address, void *data,
                              unsigned size, MMUAccessType type)
 {
-    address_space_rw(env_cpu(env)->as, translate(env, address).physical,
-                     MEMTXATTRS_UNSPECIFIED, data, size,
-                     type == MMU_DATA_STORE);
-}
+    PTOMapping mapping = translate(env, address, size);
 
-/* Windows */
-
-static void close_window(Window *window)
-{
-    address_space_cache_destroy(&window->cache);
-    window->size = 0;
-}
-
-static __attribute__((noinline)) Window *
-open_window(CPUPTOState *env, uint64_t address)
-{
-    Mapping mapping = translate(env, address);
-    AddressSpace *as = env_cpu(env)->as;
-    MemoryRegionCache probe;
-    uint64_t before;
-    Window *window;
-    bool is_ram;
-
-    address_space_cache_init(&probe, as, mapping.physical, 1, true);
-    is_ram = probe.ptr;
-    before = MIN(mapping.before,
-                 mapping.physical - probe.mrs.offset_within_address_space);
-    address_space_cache_destroy(&probe);
-    if (!is_ram || ~mapping.prot & (PAGE_READ | PAGE_WRITE)) {
-        return NULL;
+    /* Another PE may just have changed the tables. */
+    if (mapping.length == size && pto_prot_allows(mapping.prot, type)) {
+        address_space_rw(env_cpu(env)->as, mapping.physical,
+                         MEMTXATTRS_UNSPECIFIED, data, size,
+                         type == MMU_DATA_STORE);
     }
-
-    window = &env->windows->window[env->windows->opened++ % WINDOWS];
-    close_window(window);
-    window->start = address - before;
-    window->size = address_space_cache_init(
-        &window->cache, as, mapping.physical - before,
-        MIN(before + mapping.after, INT64_MAX - 1) + 1, true);
-    trace_pto_window(env_cpu(env)->cpu_index, window->start, window->size);
-    return window;
 }
 
-static Window *known_window(CPUPTOState *env, uint64_t address)
+/* A range may be plain across the end of a table, too. */
+static uint8_t * __attribute__((noinline))
+plain_pages(CPUPTOState *env, uint64_t address, uint64_t length)
 {
-    Window *window = env->windows->window;
+    hwaddr physical = 0;
 
-    do {
-        if (likely(address - window->start < window->size)) {
-            return window;
+    for (uint64_t done = 0; done < length;) {
+        PTOMapping mapping = translate(env, address + done, length - done);
+
+        physical = done ? physical : mapping.physical;
+        if (~mapping.prot & (PAGE_READ | PAGE_WRITE) ||
+            mapping.physical != physical + done) {
+            return NULL;
         }
-    } while (++window < env->windows->window + WINDOWS);
-    return NULL;
-}
-
-/* NULL unless @address is writable RAM. */
-static Window *find_window(CPUPTOState *env, uint64_t address)
-{
-    return known_window(env, address) ?: open_window(env, address);
-}
-
-static uint64_t rest_of_window(const Window *window, uint64_t address)
-{
-    return window->size - (address - window->start);
-}
-
-static uint8_t *in_window(const Window *window, uint64_t address,
-                          uint64_t length)
-{
-    return window && length <= rest_of_window(window, address)
-               ? window->cache.ptr + (address - window->start) : NULL;
-}
-
-static __attribute__((noinline)) uint8_t *
-in_new_window(CPUPTOState *env, uint64_t address, uint64_t length)
-{
-    return in_window(open_window(env, address), address, length);
+        done += mapping.length;
+    }
+    return pto_physical_ram(env, physical, length);
 }
 
 uint8_t *pto_memory_plain(CPUPTOState *env, uint64_t address, uint64_t length)
 {
-    const Window *window;
-
     if (unlikely(!QTAILQ_EMPTY(&env_cpu(env)->watchpoints) ||
                  pto_is_traced(env))) {
         return NULL;
     }
-    window = known_window(env, address);
-    return likely(window) ? in_window(window, address, length)
-                          : in_new_window(env, address, length);
+    return pto_is_paged(env) ? plain_pages(env, address, length)
+                             : pto_physical_ram(env, address, length);
 }
 
 /* Stores */
@@ -188,15 +186,33 @@ static bool tlb_covers(CPUPTOState *env, uint64_t address, uint64_t length)
            pto_is_current(env);
 }
 
+static void dirty_all(CPUPTOState *env)
+{
+    for (unsigned n = 0; n < env->windows->count; n++) {
+        Window *window = &env->windows->window[n];
+
+        address_space_cache_invalidate(&window->cache, 0, window->size);
+    }
+}
+
 void pto_space_dirty(CPUPTOState *env, uint64_t address, uint64_t length)
 {
-    Window *window;
+    while (length) {
+        PTOMapping mapping = translate(env, address, length);
+        Window *window = known_window(env, mapping.physical);
+        uint64_t part;
 
-    while (length && (window = find_window(env, address))) {
-        uint64_t part = MIN(length, rest_of_window(window, address));
-
-        address_space_cache_invalidate(&window->cache, address - window->start,
-                                       part);
+        if (unlikely(mapping.page.absent)) {
+            /* Another PE has unmapped what was written. */
+            dirty_all(env);
+            return;
+        }
+        if (!window) {
+            return;
+        }
+        part = MIN(mapping.length, rest_of_window(window, mapping.physical));
+        address_space_cache_invalidate(&window->cache,
+                                       mapping.physical - window->start, part);
         address += part;
         length -= part;
     }
@@ -207,7 +223,8 @@ void pto_memory_written(CPUPTOState *env, uint64_t address, uint64_t length)
     pto_note_store(env, address, length);
     if (!tlb_covers(env, address, length) ||
         probe_access_full_mmu(env, address, (int)length, MMU_DATA_STORE,
-                              PTO_MMU_IDX, NULL, NULL) & ~TLB_WATCHPOINT) {
+                              (int)env->mmu_index, NULL,
+                              NULL) & ~TLB_WATCHPOINT) {
         pto_space_dirty(env, address, length);
     }
 }
@@ -216,12 +233,18 @@ void pto_memory_written(CPUPTOState *env, uint64_t address, uint64_t length)
 static bool __attribute__((noinline))
 has_clean_page(CPUPTOState *env, uint64_t address, uint64_t length)
 {
-    const Window *window = find_window(env, address);
-    MemoryRegion *mr = window->cache.mrs.mr;
+    PTOMapping mapping = translate(env, address, length);
+    const Window *window = known_window(env, mapping.physical);
+    MemoryRegion *mr;
 
+    if (mapping.page.absent || mapping.length < length ||
+        !in_window(window, mapping.physical, length)) {
+        return true; /* or it may have */
+    }
+    mr = window->cache.mrs.mr;
     return cpu_physical_memory_range_includes_clean(
         memory_region_get_ram_addr(mr) + window->cache.xlat +
-            (address - window->start),
+            (mapping.physical - window->start),
         length, memory_region_get_dirty_log_mask(mr));
 }
 
@@ -231,7 +254,7 @@ bool pto_memory_tracked(CPUPTOState *env, uint64_t address, uint64_t length)
         return true;
     }
     if (tlb_covers(env, address, length) &&
-        tlb_vaddr_to_host(env, address, MMU_DATA_STORE, PTO_MMU_IDX)) {
+        tlb_vaddr_to_host(env, address, MMU_DATA_STORE, (int)env->mmu_index)) {
         return false;
     }
     return has_clean_page(env, address, length);
@@ -241,18 +264,39 @@ bool pto_memory_tracked(CPUPTOState *env, uint64_t address, uint64_t length)
 
 static void close_windows(PTOWindows *windows)
 {
-    for (unsigned n = 0; n < WINDOWS; n++) {
-        close_window(&windows->window[n]);
+    while (windows->count) {
+        Window *window = &windows->window[--windows->count];
+
+        address_space_cache_destroy(&window->cache);
+        window->size = 0;
     }
-    windows->opened = 0;
 }
 
+static void open_window(CPUPTOState *env, hwaddr start, uint64_t size)
+{
+    Window *window;
+
+    g_assert(env->windows->count < WINDOWS);
+    window = &env->windows->window[env->windows->count++];
+    window->start = start;
+    window->size = address_space_cache_init(&window->cache, env_cpu(env)->as,
+                                            start, size, true);
+    trace_pto_window(env_cpu(env)->cpu_index, window->start, window->size);
+}
+
+/* RAM begins at 0, and has no holes but for the devices that lie over it. */
 void pto_space_flush(CPUPTOState *env)
 {
-    PTOExtent first = pto_space_find(env, 0, UINT64_MAX);
+    PTOExtent extent;
 
     close_windows(env->windows);
-    env->ram_end = first.prot == PAGE_RWX ? first.length : 0;
+    for (hwaddr at = 0; (extent = find_physical(env, at, INT64_MAX)).prot;
+         at += extent.length) {
+        if (extent.prot == PAGE_RWX) {
+            open_window(env, at, extent.length);
+        }
+    }
+    env->ram_end = pto_config(env)->mmu ? 0 : env->windows->window[0].size;
 }
 
 void pto_space_init(CPUPTOState *env)
@@ -270,22 +314,22 @@ void pto_space_finalize(CPUPTOState *env)
 
 hwaddr pto_cpu_get_phys_page_debug(CPUState *cs, vaddr address)
 {
-    Mapping mapping = translate(cpu_env(cs), address);
+    PTOMapping mapping = translate(cpu_env(cs), address, 1);
 
-    return mapping.prot ? mapping.physical : (hwaddr)-1;
+    return mapping.page.absent ? (hwaddr)-1 : mapping.physical;
 }
 
 bool pto_cpu_tlb_fill(CPUState *cs, vaddr address, int size,
                       MMUAccessType type, int mmu_idx, bool probe,
                       uintptr_t ra)
 {
-    int prot = pto_space_find(cpu_env(cs), address, 1).prot;
+    PTOMapping mapping = translate(cpu_env(cs), address, 1);
+    int prot = extent_of(cpu_env(cs), &mapping).prot;
 
     if (pto_prot_allows(prot, type)) {
-        vaddr page = ROUND_DOWN(address, TARGET_PAGE_SIZE);
-
-        tlb_set_page(cs, page, translate(cpu_env(cs), page).physical, prot,
-                     mmu_idx, TARGET_PAGE_SIZE);
+        tlb_set_page(cs, address & TARGET_PAGE_MASK,
+                     mapping.physical & TARGET_PAGE_MASK, prot, mmu_idx,
+                     TARGET_PAGE_SIZE);
         return true;
     }
     if (probe) {

@@ -10,7 +10,10 @@
 void pto_space_init(CPUPTOState *env);
 void pto_space_finalize(CPUPTOState *env);
 
-/* Forgets all that is known of where the PE's addresses lead. */
+/* The host's address of a range, if it is one run of writable RAM. */
+void *pto_physical_ram(CPUPTOState *env, hwaddr physical, uint64_t length);
+
+/* Looks afresh at where the board has its RAM. */
 void pto_space_flush(CPUPTOState *env);
 
 hwaddr pto_cpu_get_phys_page_debug(CPUState *cs, vaddr address);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The monitor's view of blocks and tiles
+ * The monitor's view of blocks, tiles and page tables
  */
 #include "qemu/osdep.h"
 #include <float.h>
@@ -14,6 +14,7 @@
 #include "numeric/element.h"
 #include "qobject/qdict.h"
 #include "system/cpus.h"
+#include "system/mmu.h"
 #include "system/runstate.h"
 #include "tile/inspect.h"
 #include "tile/state.h"
@@ -302,6 +303,16 @@ static void hmp_info_pto_block(Monitor *mon, const QDict *qdict)
 static void hmp_info_pto_tiles(Monitor *mon, const QDict *qdict)
 {
     show(mon, qdict_haskey(qdict, "tile") ? print_tile : list_tiles, qdict);
+}
+
+static void list_mappings(GString *text, CPUState *cs, const QDict *arguments)
+{
+    pto_mmu_append_mappings(text, cpu_env(cs));
+}
+
+void hmp_info_mem(Monitor *mon, const QDict *qdict)
+{
+    show(mon, list_mappings, qdict);
 }
 
 static void register_commands(void)

@@ -6,14 +6,17 @@
 #include "cpu.h"
 #include "pe/sysreg.h"
 #include "system/interrupt.h"
+#include "system/mmu.h"
 #include "tcg/fpu.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
+#include "exec/translation-block.h"
+#include "tile/bundle.h"
 #include "tile/core.h"
 
 #define VERSION 1
-#define VIRTUAL_ADDRESS_BITS 48
-#define ASID_BITS 16
+/* Above lie the registers that PEs have in common, and the rings' own. */
+#define TASK_REGISTERS_END 0x800
 #define TRAPNO_FLAGS (R_TRAPNO_ASYNCHRONOUS_MASK | R_TRAPNO_HAS_ARGUMENT_MASK)
 
 typedef enum { RO = 1, WO = 2, RW = RO | WO } Access;
@@ -60,9 +63,21 @@ static Description describe(unsigned address)
     }
 }
 
+/* Those that mmu=on adds. */
+static Description describe_extension(unsigned address)
+{
+    if (address == PTO_SR_TILE_RELEASE) {
+        return (Description) { "TILE_RELEASE", WO };
+    }
+    if (ring_of(address) < PTO_RINGS && within_ring(address) >= PTO_SR_HEADER) {
+        return (Description) { "the context's header", RW };
+    }
+    return (Description) { };
+}
+
 bool pto_sysreg_writable(unsigned address)
 {
-    return describe(address).access & WO;
+    return (describe(address).access | describe_extension(address).access) & WO;
 }
 
 static uint64_t *storage(CPUPTOState *env, unsigned address)
@@ -104,8 +119,9 @@ uint64_t pto_sysreg_read(CPUPTOState *env, unsigned address)
     case PTO_SR_VERSION:
         return VERSION;
     case PTO_SR_VENDOR:
-    case PTO_SR_CORE_FEATURE:
         return 0;
+    case PTO_SR_CORE_FEATURE:
+        return cpu->cfg.mmu ? PTO_CORE_FEATURE_MMU : 0;
     case PTO_SR_IPENDING:
         return pto_pending_interrupts(env, ring_of(address));
     case PTO_SR_TOPEI:
@@ -124,6 +140,7 @@ void pto_sysreg_write(CPUPTOState *env, unsigned address, uint64_t value)
     case PTO_SR_CORE_STATE:
         env->core_state = value & ~R_CORE_STATE_FPU_MASK;
         pto_fpu_set_state(env, value);
+        pto_mmu_follow_ring(env);
         break;
     case PTO_SR_TRAPNO:
         RING_REG(env, ring, TRAPNO) =
@@ -142,9 +159,29 @@ void pto_sysreg_write(CPUPTOState *env, unsigned address, uint64_t value)
         env->ring[ring].made = pto_config(env)->compat; /* C8 */
         break;
     default:
+        if (address >= PTO_SR_TTBR0_ACR1 && address <= PTO_SR_TCR_ACR1 &&
+            *storage(env, address) != value) {
+            pto_mmu_forget_all(env);
+        }
         *storage(env, address) = value;
         break;
     }
+}
+
+/* Nothing that one task writes may reach another. */
+static bool task_may(unsigned address, Access access)
+{
+    if (access & WO) {
+        return address == PTO_SR_THREAD_PTR || address == PTO_SR_GLOBAL_PTR ||
+               address == PTO_SR_CORE_STATE;
+    }
+    return address < TASK_REGISTERS_END || address == PTO_SR_CYCLE;
+}
+
+/* C6, which mmu=on implies. */
+static bool rings_protect(CPUPTOState *env)
+{
+    return pto_config(env)->compat || pto_config(env)->mmu;
 }
 
 static void check_access(CPUPTOState *env, unsigned address, Access access,
@@ -152,9 +189,11 @@ static void check_access(CPUPTOState *env, unsigned address, Access access,
 {
     Description reg = describe(address);
     unsigned ring = pto_ring(env);
-    bool own_bank = pto_config(env)->compat && ring == 1 &&
-                    ring_of(address) == 1; /* C6 */
+    bool own_bank = rings_protect(env) && ring == 1 && ring_of(address) == 1;
 
+    if (!reg.name && pto_config(env)->mmu) {
+        reg = describe_extension(address);
+    }
     if (!reg.name) {
         pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
                        "there is no system register 0x%x", address);
@@ -168,11 +207,34 @@ static void check_access(CPUPTOState *env, unsigned address, Access access,
         pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra, "%s is %s-only",
                        reg.name, reg.access == RO ? "read" : "write");
     }
+    if (env->mmu_index == PTO_MMU_TASK && !task_may(address, access)) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
+                       "with mmu=on, ring %u may not %s %s", ring,
+                       access & WO ? "write" : "read", reg.name);
+    }
+}
+
+static void release_tiles(CPUPTOState *env, uint64_t which, uintptr_t ra)
+{
+    CPUState *cs = env_cpu(env);
+
+    if (which == PTO_RELEASE_OWN_TILES) {
+        pto_tiles_reset(env->tiles);
+        return;
+    }
+    if (which != PTO_RELEASE_CORE_TILES) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
+                       "TILE_RELEASE takes 1 or 2, not 0x%" PRIx64, which);
+    }
+    if (tcg_cflags_has(cs, CF_PARALLEL) && !cpu_in_exclusive_context(cs)) {
+        cpu_loop_exit_atomic(cs, ra);
+    }
+    pto_core_tiles_release(env->core);
 }
 
 static void guest_write(CPUPTOState *env, unsigned address, uint64_t value)
 {
-    if (address == PTO_SR_CORE_STATE && pto_config(env)->compat &&
+    if (address == PTO_SR_CORE_STATE && rings_protect(env) &&
         pto_ring(env) != 0) {
         value = FIELD_DP64(value, CORE_STATE, RING, pto_ring(env)); /* C6 */
     }
@@ -191,7 +253,11 @@ uint64_t helper_ssrget(CPUPTOState *env, uint32_t address)
 void helper_ssrset(CPUPTOState *env, uint32_t address, uint64_t value)
 {
     check_access(env, address, WO, GETPC());
-    guest_write(env, address, value);
+    if (address == PTO_SR_TILE_RELEASE) {
+        release_tiles(env, value, GETPC());
+    } else {
+        guest_write(env, address, value);
+    }
 }
 
 uint64_t helper_ssrswap(CPUPTOState *env, uint32_t address, uint64_t value)
@@ -208,9 +274,12 @@ uint64_t helper_ssrswap(CPUPTOState *env, uint32_t address, uint64_t value)
 
 static void check_tlb_access(CPUPTOState *env, uintptr_t ra)
 {
-    if (pto_ring(env) != 0) {
+    bool mmu = pto_config(env)->mmu;
+
+    if (pto_ring(env) > (mmu ? PTO_KERNEL_RING : 0)) {
         pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
-                       "only ring 0 may maintain the TLB, not ring %u",
+                       "only %s may maintain the TLB, not ring %u",
+                       mmu ? "rings 0 and 1" : "ring 0",
                        pto_ring(env));
     }
 }
@@ -218,18 +287,26 @@ static void check_tlb_access(CPUPTOState *env, uintptr_t ra)
 void helper_tlb_address(CPUPTOState *env, uint64_t address)
 {
     check_tlb_access(env, GETPC());
-    if (address != sextract64(address, 0, VIRTUAL_ADDRESS_BITS)) {
+    if (address != sextract64(address, 0, PTO_VIRTUAL_ADDRESS_BITS)) {
         pto_raise(env, PTO_TRAP_DATA_PAGE_FAULT, address, GETPC(),
                   "0x%" PRIx64 " is no canonical %d-bit address", address,
-                  VIRTUAL_ADDRESS_BITS);
+                  PTO_VIRTUAL_ADDRESS_BITS);
     }
+    pto_mmu_forget_page(env, address);
 }
 
 void helper_tlb_asid(CPUPTOState *env, uint64_t asid)
 {
     check_tlb_access(env, GETPC());
-    if (asid >> ASID_BITS) {
+    if (asid >> PTO_ASID_BITS) {
         pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, GETPC(),
-                       "0x%" PRIx64 " is no %d-bit ASID", asid, ASID_BITS);
+                       "0x%" PRIx64 " is no %d-bit ASID", asid, PTO_ASID_BITS);
     }
+    pto_mmu_forget_asid(env, asid);
+}
+
+void helper_tlb_all(CPUPTOState *env, uint64_t unused)
+{
+    check_tlb_access(env, GETPC());
+    pto_mmu_forget_all(env);
 }

@@ -9,9 +9,11 @@
 #include "observe/report.h"
 #include "observe/trap-loop.h"
 #include "pe/sysreg.h"
+#include "system/mmu.h"
 #include "system/shutdown.h"
 #include "system/trap.h"
 #include "tcg/block_helper.h"
+#include "tcg/context.h"
 #include "tcg/translate.h"
 #include "exec/cpu_ldst.h"
 #include "exec/exec-all.h"
@@ -22,19 +24,30 @@
 #define ACRC_LENGTH 4
 #define HOST_REQUEST 1
 #define REASON_MAX 512
+#define EXPLAINED_MAX (2 * REASON_MAX)
 
 /* Entry */
+
+static uint64_t *header_registers(CPUPTOState *env, unsigned ring)
+{
+    return &RING_REG(env, ring, HEADER);
+}
 
 static void save_context(CPUPTOState *env, unsigned ring, uint64_t resume_pc)
 {
     const PTOBlock *block = &env->block;
-    uint64_t control = pto_block_control(block) | R_EBARG0_VALID_MASK;
+    uint64_t held = FIELD_DP64(R_EBARG0_VALID_MASK, EBARG0, RING, pto_ring(env));
 
-    RING_REG(env, ring, EBARG0) =
-        FIELD_DP64(control, EBARG0, RING, pto_ring(env));
     RING_REG(env, ring, ECSTATE) =
         FIELD_DP64(pto_sysreg_read(env, PTO_SR_CORE_STATE), ECSTATE, BODY,
                    FIELD_EX32(block->state, STATE, BODY));
+    if (pto_config(env)->mmu) {
+        pto_context_save(env, &RING_REG(env, ring, EBARG0),
+                         header_registers(env, ring), resume_pc);
+        RING_REG(env, ring, EBARG0) |= held;
+        return;
+    }
+    RING_REG(env, ring, EBARG0) = pto_block_control(block) | held;
     RING_REG(env, ring, EBARG_BPC_CUR) = pto_block_bpc(block);
     RING_REG(env, ring, EBARG_BPC_TGT) = pto_block_bpcn(block);
     RING_REG(env, ring, EBARG_TPC) = resume_pc;
@@ -74,6 +87,7 @@ static void enter(CPUPTOState *env, unsigned ring, PTOTrap trap, uint32_t cause,
     block->state &= PTO_STATE_QUEUES | R_STATE_RESERVED_MASK;
     block->frame.active = block->copy.active = block->fill.active = false;
     env->core_state = FIELD_DP64(env->core_state, CORE_STATE, RING, ring);
+    pto_mmu_follow_ring(env);
     env->pc = RING_REG(env, ring, EVBASE);
 }
 
@@ -138,18 +152,42 @@ static G_NORETURN void stop_trap_loop(CPUPTOState *env, unsigned ring,
                      pto_trap_name(run->first_trap), first);
 }
 
+/* @reason, in @text with the walk if that is what failed. */
+static const char *with_walk(CPUPTOState *env, PTOTrap trap, uint32_t cause,
+                             uint64_t address, const char *reason,
+                             char text[EXPLAINED_MAX])
+{
+    g_autoptr(GString) whole = NULL;
+
+    if ((trap != PTO_TRAP_INST_PAGE_FAULT &&
+         trap != PTO_TRAP_DATA_PAGE_FAULT) ||
+        !pto_is_paged(env) || cause == PTO_CAUSE_PEER) {
+        return reason;
+    }
+    whole = g_string_new(reason);
+    pto_mmu_append_walk(whole, env, address);
+    g_strlcpy(text, whole->str, EXPLAINED_MAX);
+    return text;
+}
+
 static G_NORETURN void raise_fault(CPUPTOState *env, PTOTrap trap,
                                    uint32_t cause, uint64_t argument,
                                    const char *reason)
 {
     CPUState *cs = env_cpu(env);
     unsigned ring = pto_handling_ring(env);
+    bool unhandled = !RING_REG(env, ring, EVBASE);
+    bool loops = !unhandled && pto_fault_is_loop(env, ring, trap);
+    char text[EXPLAINED_MAX];
 
-    if (!RING_REG(env, ring, EVBASE)) {
+    if (unhandled || loops || qemu_loglevel_mask(LOG_GUEST_ERROR)) {
+        reason = with_walk(env, trap, cause, argument, reason, text);
+    }
+    if (unhandled) {
         env->trap.keep_context = false;
         pto_stop_machine(env, 0, "%s: %s", pto_trap_name(trap), reason);
     }
-    if (pto_fault_is_loop(env, ring, trap)) {
+    if (loops) {
         env->trap.keep_context = false;
         stop_trap_loop(env, ring, trap, reason);
     }
@@ -177,6 +215,16 @@ void pto_raise(CPUPTOState *env, PTOTrap trap, uint64_t argument, uintptr_t ra,
     FORMAT_REASON(text, reason);
     pto_unwind(env, ra);
     raise_fault(env, trap, 0, argument, text);
+}
+
+void pto_raise_for(CPUPTOState *env, PTOTrap trap, uint32_t cause,
+                   uint64_t argument, uintptr_t ra, const char *reason, ...)
+{
+    char text[REASON_MAX];
+
+    FORMAT_REASON(text, reason);
+    pto_unwind(env, ra);
+    raise_fault(env, trap, cause, argument, text);
 }
 
 void pto_raise_here(CPUPTOState *env, PTOTrap trap, uintptr_t ra,
@@ -241,7 +289,7 @@ static bool calls_host(CPUPTOState *env, unsigned request)
 void helper_acrc(CPUPTOState *env, uint32_t request)
 {
     unsigned from = pto_ring(env);
-    unsigned to = request == 1;
+    unsigned to = request == 1 || env->mmu_index == PTO_MMU_TASK;
 
     if (calls_host(env, request)) {
         host_call(env);
@@ -318,25 +366,70 @@ static void restore_context(CPUPTOState *env, unsigned ring)
 }
 
 /* ACRE commits its own block as if that ended straight after its start. */
-static uint64_t after_start(CPUPTOState *env)
+static void commit_own_block(CPUPTOState *env, uintptr_t ra)
 {
-    uint64_t bpc = env->block.bpc;
+    uint64_t bpc = env->block.bpc, next = env->pc;
 
-    return bpc + pto_insn_length(pto_peek_insn(env, bpc));
+    if (FIELD_EX32(env->block.state, STATE, HEADER)) {
+        next = bpc + pto_insn_length(pto_peek_insn(env, bpc));
+    }
+    pto_commit(env, next, ra);
 }
 
-void helper_acre(CPUPTOState *env)
+/* With an MMU: from the registers alone, which a task may have forged. */
+static void resume_task(CPUPTOState *env, uintptr_t ra)
+{
+    unsigned ring = pto_ring(env);
+    uint64_t *ebarg = &RING_REG(env, ring, EBARG0);
+    unsigned to = FIELD_EX64(*ebarg, EBARG0, RING);
+    const char *defect =
+        ring >= PTO_TASK_RING || !FIELD_EX64(*ebarg, EBARG0, VALID)
+            ? "this ring holds no saved context" :
+        to != FIELD_EX64(RING_REG(env, ring, ECSTATE), CORE_STATE, RING)
+            ? "EBARG0 and ECSTATE name different rings" :
+        to < ring ? "only ring 0 can make a context for ring 0" : NULL;
+
+    if (defect) {
+        pto_raise_here(env, PTO_TRAP_EXEC_STATE_CHECK, 0, "%s", defect);
+    }
+    commit_own_block(env, ra);
+    defect = pto_context_restore(env, ebarg, header_registers(env, ring));
+    if (defect && to < PTO_TASK_RING) {
+        pto_raise_here(env, PTO_TRAP_EXEC_STATE_CHECK, 0, "%s", defect);
+    }
+    pto_sysreg_write(env, PTO_SR_CORE_STATE, RING_REG(env, ring, ECSTATE));
+    *ebarg &= ~R_EBARG0_VALID_MASK;
+    pto_note_trap_return(env, ring);
+    if (defect) {
+        /* The queues are still the kernel's. */
+        pto_context_clear(env);
+        memset(env->queue, 0, sizeof(env->queue));
+        env->return_address = RING_REG(env, ring, EBARG_LRA);
+        env->pc = RING_REG(env, ring, EBARG_TPC);
+        pto_raise_here(env, PTO_TRAP_EXEC_STATE_CHECK, 0, "%s", defect);
+    }
+}
+
+static void resume_saved(CPUPTOState *env, uintptr_t ra)
 {
     unsigned ring = pto_ring(env);
     const char *defect = context_defect(env, ring);
-    bool has_header = FIELD_EX32(env->block.state, STATE, HEADER);
 
     env->trap.keep_context = env->ring[ring].saved;
     if (defect) {
         pto_raise_here(env, PTO_TRAP_EXEC_STATE_CHECK, 0, "%s", defect);
     }
-    pto_commit(env, has_header ? after_start(env) : env->pc, GETPC());
+    commit_own_block(env, ra);
     env->trap.keep_context = false;
     restore_context(env, ring);
     pto_note_trap_return(env, ring);
+}
+
+void helper_acre(CPUPTOState *env)
+{
+    if (pto_config(env)->mmu) {
+        resume_task(env, GETPC());
+    } else {
+        resume_saved(env, GETPC());
+    }
 }

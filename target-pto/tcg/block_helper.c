@@ -6,6 +6,7 @@
 #include "cpu.h"
 #include "tcg/block_helper.h"
 #include "tcg/bundle-cache.h"
+#include "tcg/context.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "tile/bundle.h"
@@ -29,11 +30,21 @@ void helper_header_command(CPUPTOState *env, uint64_t word0, uint64_t word1)
     }
 }
 
+static inline void check_rights(CPUPTOState *env, const PTOHeader *header,
+                                uintptr_t ra)
+{
+    if (unlikely(env->mmu_index == PTO_MMU_TASK)) {
+        pto_check_tile_rights(env, pto_op_unit(header->op) == PTO_UNIT_CUBE,
+                              ra);
+    }
+}
+
 /* A bundle that was checked when it was translated. */
 void helper_bundle(CPUPTOState *env, const void *bundle)
 {
     pto_bundle_acquire(bundle);
     env->running_bundle = bundle;
+    check_rights(env, &env->running_bundle->header, GETPC());
     pto_bundle_run(env->tiles, bundle, GETPC());
 }
 
@@ -58,6 +69,7 @@ void pto_commit(CPUPTOState *env, uint64_t next, uintptr_t ra)
     if (header->op != PTO_OP_NONE) {
         PTOBundle bundle = { .header = *header };
 
+        check_rights(env, header, ra);
         pto_bundle_check(&bundle, pto_config(env));
         pto_bundle_run(env->tiles, &bundle, ra);
         env->counts.bundles++;

@@ -46,12 +46,11 @@ static void begin_frame(CPUPTOState *env, PTOFrameKind kind, unsigned first,
     for (unsigned slot = 0; slot < count; slot++) {
         frame->values[slot] = env->gpr[pto_frame_register(first, slot)];
     }
-    env->gpr[PTO_REG_SP] = kind == PTO_FENTRY ? sp - size : frame->top;
 }
 
 static void step_frame(CPUPTOState *env, PTOFrame *frame, uintptr_t ra)
 {
-    MemOpIdx slot = make_memop_idx(MO_LEUQ | MO_ALIGN, PTO_MMU_IDX);
+    MemOpIdx slot = make_memop_idx(MO_LEUQ | MO_ALIGN, env->mmu_index);
     uint64_t address = frame->top - (uint64_t)(frame->done + 1) * PTO_FRAME_SLOT;
     uint64_t value;
 
@@ -67,7 +66,34 @@ static void step_frame(CPUPTOState *env, PTOFrame *frame, uintptr_t ra)
         }
         frame->target = value;
     }
-    pto_set_gpr(env, pto_frame_register(frame->first, frame->done), value);
+    frame->values[frame->done] = value;
+}
+
+static void restore_slot(CPUPTOState *env, const PTOFrame *frame, unsigned slot)
+{
+    if (frame->kind != PTO_FENTRY) {
+        pto_set_gpr(env, pto_frame_register(frame->first, slot),
+                    frame->values[slot]);
+    }
+}
+
+static void move_sp(CPUPTOState *env, const PTOFrame *frame, unsigned size)
+{
+    env->gpr[PTO_REG_SP] = frame->top - (frame->kind == PTO_FENTRY ? size : 0);
+}
+
+/* With an MMU no register changes until the last access is made. */
+static void run_whole_frame(CPUPTOState *env, PTOFrame *frame, unsigned size,
+                            uintptr_t ra)
+{
+    frame->active = false;
+    for (; frame->done < frame->count; frame->done++) {
+        step_frame(env, frame, ra);
+    }
+    for (unsigned slot = 0; slot < frame->count; slot++) {
+        restore_slot(env, frame, slot);
+    }
+    move_sp(env, frame, size);
 }
 
 /* env is up to date. Returns where a FRET goes. */
@@ -78,6 +104,11 @@ uint64_t helper_frame(CPUPTOState *env, uint32_t kind, uint32_t first,
 
     if (!frame->active) {
         begin_frame(env, kind, first, count, size);
+        if (pto_config(env)->mmu) {
+            run_whole_frame(env, frame, size, GETPC());
+            return frame->target;
+        }
+        move_sp(env, frame, size);
     } else if (frame->pc != env->pc || frame->kind != kind) {
         pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, 0,
                        "the frame instruction at 0x%" PRIx64
@@ -85,6 +116,7 @@ uint64_t helper_frame(CPUPTOState *env, uint32_t kind, uint32_t first,
     }
     for (; frame->done < frame->count; frame->done++) {
         step_frame(env, frame, GETPC());
+        restore_slot(env, frame, frame->done);
     }
     frame->active = false;
     return frame->target;
@@ -131,12 +163,13 @@ static void copy_some(CPUPTOState *env, PTOCopy *copy, uintptr_t ra)
 
 static void fill_some(CPUPTOState *env, PTOCopy *fill, uintptr_t ra)
 {
-    uint64_t length = MIN(fill->length - fill->done, TARGET_PAGE_SIZE);
+    uint64_t to = fill->destination + fill->done;
+    uint64_t length = MIN(fill->length - fill->done,
+                          TARGET_PAGE_SIZE - to % TARGET_PAGE_SIZE);
     PTO_UNINITIALIZED uint8_t buffer[TARGET_PAGE_SIZE];
 
     memset(buffer, (uint8_t)fill->source, length);
-    pto_memory_write(env, fill->destination + fill->done, buffer, length, 1,
-                     ra);
+    pto_memory_write(env, to, buffer, length, 1, ra);
     fill->done += length;
 }
 
@@ -152,13 +185,27 @@ static void run_in_slices(CPUPTOState *env, PTOCopy *job, uintptr_t ra,
     job->active = false;
 }
 
+/* With an MMU, a context holds only how much of either was done. */
+static PTOCopy *resume_job(CPUPTOState *env, uint64_t to, uint64_t from,
+                           uint64_t length)
+{
+    PTOCopy *job = &env->block.copy;
+    uint64_t done = job->active && job->pc == env->pc ? job->done : 0;
+
+    *job = (PTOCopy) { true, env->pc, to, from, length, MIN(done, length) };
+    return job;
+}
+
 /* For both, only TPC is up to date. */
 void helper_mcopy(CPUPTOState *env, uint64_t to, uint64_t from, uint64_t length)
 {
     PTOCopy *copy = &env->block.copy;
     uintptr_t ra = GETPC();
 
-    if (!copy->active) {
+    if (pto_config(env)->mmu) {
+        check_copy(env, to, from, length, ra);
+        copy = resume_job(env, to, from, length);
+    } else if (!copy->active) {
         check_copy(env, to, from, length, ra);
         *copy = (PTOCopy) { true, env->pc, to, from, length, 0 };
     } else if (copy->pc != env->pc) {
@@ -174,14 +221,17 @@ void helper_mset(CPUPTOState *env, uint64_t to, uint64_t byte, uint64_t length)
     PTOCopy *fill = &env->block.fill;
     uintptr_t ra = GETPC();
 
-    /* The ISA has no half-done MSET, so any other one just starts afresh. */
-    if (!fill->active || fill->pc != env->pc || fill->destination != to ||
-        fill->source != byte || fill->length != length) {
-        if (length > MSET_MAX && !pto_config(env)->compat) {
-            pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
-                           "MSET of %" PRIu64 " bytes; the most is %d without "
-                           "compat=on", length, MSET_MAX);
-        }
+    if (length > MSET_MAX && !pto_config(env)->compat) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
+                       "MSET of %" PRIu64 " bytes; the most is %d without "
+                       "compat=on", length, MSET_MAX);
+    }
+    if (pto_config(env)->mmu) {
+        fill = resume_job(env, to, byte, length);
+    } else if (!fill->active || fill->pc != env->pc ||
+               fill->destination != to || fill->source != byte ||
+               fill->length != length) {
+        /* The ISA has no half-done MSET, so any other just starts afresh. */
         pto_memory_check(env, to, length, MMU_DATA_STORE, ra);
         *fill = (PTOCopy) { true, env->pc, to, byte, length, 0 };
     }

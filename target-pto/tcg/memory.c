@@ -125,10 +125,11 @@ void pto_memory_trace(CPUPTOState *env, uint64_t address, unsigned size,
         return;
     }
     /* A plugin finds the physical address in the TLB. */
-    probe_access_flags(env, address, 0, type, PTO_MMU_IDX, true, &host, 0);
+    probe_access_flags(env, address, 0, type, (int)env->mmu_index, true, &host,
+                       0);
     qemu_plugin_vcpu_mem_cb(
         env_cpu(env), address, value, 0,
-        make_memop_idx(size_memop(size) | MO_LE, PTO_MMU_IDX),
+        make_memop_idx(size_memop(size) | MO_LE, env->mmu_index),
         type == MMU_DATA_STORE ? QEMU_PLUGIN_MEM_W : QEMU_PLUGIN_MEM_R);
 }
 
@@ -159,7 +160,7 @@ static void unwind_access(CPUPTOState *env, uintptr_t ra)
     if (!pto_unwind(env, ra)) {
         return;
     }
-    if (env->unwound == PTO_UNWIND_FRAME) {
+    if (env->unwound == PTO_UNWIND_FRAME && !pto_config(env)->mmu) {
         cpu_loop_exit_noexc(env_cpu(env));
     }
     if (env->unwound == PTO_UNWIND_SC) {
@@ -172,24 +173,65 @@ static const char *verb(MMUAccessType type)
     return type == MMU_DATA_STORE ? "store to" : "load from";
 }
 
+static PTODenial page_denial(const PTOExtent *extent, MMUAccessType type)
+{
+    if (extent->page.absent) {
+        return (PTODenial) { PTO_CAUSE_ABSENT, "which is not mapped" };
+    }
+    if (pto_prot_allows(extent->page.forbidden, type)) {
+        return (PTODenial) { PTO_CAUSE_FORBIDDEN, "whose page forbids that" };
+    }
+    if (extent->page.unaccessed) {
+        return (PTODenial) {
+            PTO_CAUSE_UNACCESSED, "whose page is not marked as accessed"
+        };
+    }
+    if (extent->host && pto_prot_allows(extent->prot, type)) {
+        return (PTODenial) { PTO_CAUSE_ABSENT, "which was not yet mapped" };
+    }
+    return (PTODenial) {
+        PTO_CAUSE_NO_MEMORY,
+        pto_prot_allows(extent->prot, type) ? "which the device there refuses" :
+        extent->host && type == MMU_DATA_STORE ? "which is read-only" :
+        "where there is no memory or device"
+    };
+}
+
+PTODenial pto_memory_denial(CPUPTOState *env, uint64_t address,
+                            MMUAccessType type)
+{
+    PTOExtent extent = pto_space_find(env, address, 1);
+    PTODenial denial = page_denial(&extent, type);
+
+    if (!pto_config(env)->mmu) {
+        denial.cause = 0;
+    } else if (type == MMU_DATA_STORE) {
+        denial.cause |= PTO_CAUSE_WRITE;
+    }
+    return denial;
+}
+
 void pto_raise_inaccessible(CPUPTOState *env, uint64_t address, uint64_t bad,
                             MMUAccessType type, uintptr_t ra)
 {
-    int prot = pto_space_find(env, bad, 1).prot;
+    PTODenial denial = pto_memory_denial(env, bad, type);
+    bool exact = pto_config(env)->mmu;
 
-    if (type == MMU_INST_FETCH) {
-        if (env->pc & 1) {
-            pto_raise_refusal(env, PTO_REFUSE_ODD_TPC, env->pc);
-        }
-        pto_raise_here(env, PTO_TRAP_INST_PAGE_FAULT, 0,
-                       "there is no memory to run at 0x%" PRIx64, bad);
+    if (type != MMU_INST_FETCH) {
+        unwind_access(env, ra);
+        pto_raise_for(env, PTO_TRAP_DATA_PAGE_FAULT, denial.cause,
+                      exact ? bad : address, 0, "%s 0x%" PRIx64 ", %s",
+                      verb(type), bad, denial.why);
     }
-    unwind_access(env, ra);
-    pto_raise(env, PTO_TRAP_DATA_PAGE_FAULT, address, 0,
-              "%s 0x%" PRIx64 ", %s", verb(type), bad,
-              !prot ? "where there is no memory or device" :
-              pto_prot_allows(prot, type) ? "which the device there refuses" :
-              "which is read-only");
+    if (env->pc & 1) {
+        pto_raise_refusal(env, PTO_REFUSE_ODD_TPC, env->pc);
+    }
+    if (denial.cause != PTO_CAUSE_NO_MEMORY) {
+        pto_raise_for(env, PTO_TRAP_INST_PAGE_FAULT, denial.cause, bad, 0,
+                      "fetch from 0x%" PRIx64 ", %s", bad, denial.why);
+    }
+    pto_raise(env, PTO_TRAP_INST_PAGE_FAULT, exact ? bad : env->pc, 0,
+              "there is no memory to run at 0x%" PRIx64, bad);
 }
 
 void pto_raise_misaligned(CPUPTOState *env, uint64_t address,
@@ -276,12 +318,15 @@ transfer_for_other(CPUPTOState *env, uint64_t address, uint8_t *data,
                    uintptr_t ra)
 {
     for (uint64_t done = 0, run; done < length; done += run) {
-        void *host;
+        PTOExtent extent = pto_space_find(env, address + done, length - done);
 
-        run = length - done;
-        host = pto_memory_run(env, address + done, &run, type);
-        if (host) {
-            copy_run(env, address + done, host, data + done, run, type);
+        if (unlikely(!pto_prot_allows(extent.prot, type))) {
+            /* It was unmapped after the probe, which will now find that. */
+            cpu_loop_exit_restore(current_cpu, ra);
+        }
+        run = extent.length;
+        if (extent.host) {
+            copy_run(env, address + done, extent.host, data + done, run, type);
         } else {
             run = unit;
             prepare_for_device(ra);
@@ -307,8 +352,8 @@ static void transfer(CPUPTOState *env, uint64_t address, uint8_t *data,
     while (length) {
         uint64_t run = MIN(length,
                            TARGET_PAGE_SIZE - address % TARGET_PAGE_SIZE);
-        void *host = probe_access(env, address, (int)run, type, PTO_MMU_IDX,
-                                  ra);
+        void *host = probe_access(env, address, (int)run, type,
+                                  (int)env->mmu_index, ra);
 
         if (host && type == MMU_DATA_LOAD) {
             memcpy(data, host, run);

@@ -17,6 +17,7 @@ pto_ss.add(decodetree.process(
 pto_ss.add(files(
   'block_helper.c',
   'bundle-cache.c',
+  'context.c',
   'fpu_helper.c',
   'frame_helper.c',
   'gqm.c',

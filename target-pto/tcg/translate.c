@@ -69,6 +69,7 @@ typedef struct DisasContext {
 #define TB_FLAG(ctx, field) FIELD_EX32((ctx)->base.tb->flags, STATE, field)
 #define RELEASE(ctx) ((ctx)->cfg->isa.release)
 #define HAS(ctx, name) pto_isa_has(&(ctx)->cfg->isa, PTO_FEATURE_##name)
+#define PTO_MMU_IDX FIELD_EX32(tcg_ctx->gen_tb->flags, STATE, MMU_INDEX)
 #define DEPARTS(ctx, name) pto_isa_departs(&(ctx)->cfg->isa, PTO_##name)
 #define ENV(member) tcg_env, offsetof(CPUPTOState, member)
 
@@ -229,9 +230,11 @@ static bool can_chain(DisasContext *ctx, uint64_t pc)
     if (ctx->chained_exits == CHAINED_EXITS || TB_FLAG(ctx, INTERRUPT)) {
         return false;
     }
-    /* With no MMU, only breakpoints care that a chain leaves its page. */
-    return translator_use_goto_tb(
-        &ctx->base, TB_FLAG(ctx, BREAKPOINTS) ? pc : ctx->base.pc_first);
+    /* Only breakpoints and page tables care that a chain leaves its page. */
+    if (!TB_FLAG(ctx, BREAKPOINTS) && !TB_FLAG(ctx, MMU_INDEX)) {
+        pc = ctx->base.pc_first;
+    }
+    return translator_use_goto_tb(&ctx->base, pc);
 }
 
 static void gen_goto(DisasContext *ctx, uint64_t pc)
@@ -487,6 +490,7 @@ static void begin_command(DisasContext *ctx)
 #include "insn_trans/trans_memory.c.inc"
 #include "insn_trans/trans_atomic.c.inc"
 #include "insn_trans/trans_float.c.inc"
+#include "insn_trans/trans_kernel.c.inc"
 #include "insn_trans/trans_system.c.inc"
 #include "insn_trans/trans_block.c.inc"
 #include "insn_trans/trans_dialect.c.inc"

@@ -40,8 +40,10 @@ void pto_run_raise(PTOTileFile *file, PTOTileOp op, uintptr_t ra)
         pto_raise(env, PTO_TRAP_DATA_ALIGN_FAULT, fault->address, ra, "%s",
                   reason);
     case PTO_RULE_MAPPED:
-        pto_raise(env, PTO_TRAP_DATA_PAGE_FAULT, fault->address, ra, "%s",
-                  reason);
+        pto_raise_for(env, PTO_TRAP_DATA_PAGE_FAULT,
+                      fault->space == env || !file->run.config->mmu
+                          ? fault->cause : PTO_CAUSE_PEER,
+                      fault->address, ra, "%s", reason);
     default:
         pto_raise_here(env, fault->illegal ? PTO_TRAP_ILLEGAL_INST
                                            : PTO_TRAP_BUNDLE_TRAP,

@@ -96,4 +96,19 @@ void pto_tiles_free(PTOTileFile *file);
 /* Takes a stopped PE out of its collective, when a debugger moves it on. */
 void pto_tiles_abandon(PTOTileFile *file);
 
+/* Whether the PE waits at a collective, or has yet to take its outcome. */
+bool pto_tiles_in_collective(const PTOTileFile *file);
+
+/*
+ * A sleeping PE calls this to end its own wait, as if it had never arrived.
+ * False while the last PE is at work for it.
+ */
+bool pto_tiles_withdraw(PTOTileFile *file);
+
+/*
+ * At a trap, after which another task may run. Returns whether others have
+ * completed the bundle or barrier at TPC, which must not be run again.
+ */
+bool pto_tiles_leave(PTOTileFile *file);
+
 #endif

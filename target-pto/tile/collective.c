@@ -234,6 +234,7 @@ static bool arrive(PTOTileFile *file, const PTOBundle *bundle)
             return false;
         }
     }
+    file->leads = bundle->party;
     return true;
 }
 

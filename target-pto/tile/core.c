@@ -29,6 +29,7 @@ void pto_tiles_reset(PTOTileFile *file)
     memset(file->peak_origins, 0, sizeof(file->peak_origins));
     file->peak_count = 0;
     file->meeting = PTO_MEETING_NONE;
+    file->leads = 0;
 }
 
 void pto_tiles_free(PTOTileFile *file)
@@ -73,6 +74,15 @@ void pto_core_tiles_reset(PTOCoreTiles *core)
         core->shared[n] = (PTOSharedTile) { 0 };
     }
     core->charge = 0;
+}
+
+void pto_core_tiles_release(PTOCoreTiles *core)
+{
+    for (unsigned pe = 0; pe < PTO_QUARTERS && core->pes[pe]; pe++) {
+        pto_tiles_abandon(core->pes[pe]);
+        pto_tiles_reset(core->pes[pe]);
+    }
+    pto_core_tiles_reset(core);
 }
 
 /* An unwritten element reads as the tile's number XOR the element's index. */

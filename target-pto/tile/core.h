@@ -15,6 +15,8 @@ PTOCoreTiles *pto_core_tiles_new(unsigned id, uint32_t capacity);
 void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, PTOTileFile *file);
 
 void pto_core_tiles_reset(PTOCoreTiles *core);
+/* Also resets its PEs' tiles, and ends their waits. They must stand still. */
+void pto_core_tiles_release(PTOCoreTiles *core);
 uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core);
 
 #endif

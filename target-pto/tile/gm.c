@@ -37,6 +37,8 @@ bool pto_gm_check(PTORun *run, uint64_t address, uint32_t bytes, unsigned bits,
                access == MMU_DATA_STORE ? "writes" : "reads", size,
                address + good);
     run->fault.address = address + good;
+    run->fault.space = run->env;
+    run->fault.cause = pto_memory_denial(run->env, address + good, access).cause;
     run->fault.order = row << 16 | column;
     return false;
 }

@@ -25,6 +25,8 @@ typedef struct PTOFault {
     bool illegal;     /* ILLEGAL_INST rather than BUNDLE_TRAP */
     uint32_t order;   /* of the faults of a collective, the least is taken */
     uint64_t address; /* for the rules ALIGNED and MAPPED */
+    CPUPTOState *space; /* for MAPPED, whose address it is; NULL if not known */
+    uint32_t cause;     /* and the cause in that PE's TRAPNO */
     PTOOverflow overflow; /* for CAPACITY and LIVE */
     uint64_t consumer;    /* for CONSUMED: that bundle's BPC, if it is known */
     char values[200];

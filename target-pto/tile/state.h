@@ -91,6 +91,7 @@ struct PTOTileFile {
     /* Only the PE itself leaves a state in which it does not wait. */
     int meeting; /* PTOMeeting */
     int job;
+    unsigned leads; /* the party that it came last to, until that is over */
     unsigned impatience; /* how many waits will nap without yielding */
     PTOBundle waiting_for;
     uint64_t barrier; /* the address of the SYNC.CORE that it waits in */

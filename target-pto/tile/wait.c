@@ -10,6 +10,7 @@
 #include "qemu/main-loop.h"
 #include "qemu/processor.h"
 #include "qemu/timer.h"
+#include "pe/memory.h"
 #include "pe/sleep.h"
 #include "trace.h"
 #include "wait.h"
@@ -70,6 +71,7 @@ void pto_wait_begin(PTOTileFile *file, PTOMeeting why, const PTOBundle *bundle)
     if (bundle) {
         file->waiting_for = *bundle;
     }
+    file->leads = 0;
     qatomic_set(&file->meeting, why);
 }
 
@@ -158,6 +160,7 @@ unsigned pto_wait_end(PTOTileFile *file, PTOMeeting outcome)
 {
     bool asleep = is_asleep(file);
 
+    file->leads = 0;
     qatomic_store_release(&file->meeting, outcome);
     return asleep ? pto_mask_of_pe(file->pe) : 0;
 }
@@ -173,8 +176,43 @@ void pto_wait_wake(PTOCoreTiles *core, unsigned asleep)
     }
 }
 
+bool pto_tiles_in_collective(const PTOTileFile *file)
+{
+    return qatomic_load_acquire(&file->meeting) != PTO_MEETING_NONE;
+}
+
+bool pto_tiles_withdraw(PTOTileFile *file)
+{
+    PTOCoreTiles *core = file->core;
+
+    QEMU_LOCK_GUARD(&core->lock);
+    for (unsigned pe = 0; pe < PTO_QUARTERS; pe++) {
+        if (core->pes[pe] && core->pes[pe]->leads & file->self) {
+            return false;
+        }
+    }
+    if (!is_waiting(file)) {
+        return false; /* it is about to be woken */
+    }
+    qatomic_set(&file->meeting, PTO_MEETING_NONE);
+    qatomic_set(file->run.registers.wait, PTO_WAIT_NONE);
+    return true;
+}
+
+bool pto_tiles_leave(PTOTileFile *file)
+{
+    pto_memory_reclaim(file->run.env);
+    if (likely(!pto_tiles_in_collective(file) && !file->leads)) {
+        return false;
+    }
+    QEMU_LOCK_GUARD(&file->core->lock);
+    file->leads = 0;
+    return qatomic_xchg(&file->meeting, PTO_MEETING_NONE) == PTO_MEETING_DONE;
+}
+
 void pto_tiles_abandon(PTOTileFile *file)
 {
+    file->leads = 0;
     qatomic_set(&file->meeting, PTO_MEETING_NONE);
     if (is_asleep(file)) {
         pto_cpu_wake(file->run.env);

@@ -127,14 +127,15 @@ def test_bundles_are_dropped_with_their_code(pto):
 
 # Regions
 
-def test_going_between_regions_looks_each_up_once(pto):
+def test_going_between_regions_looks_none_up(pto):
     bases = [GM, HIGH + 0x10_0000, 0x2000_0000, HIGH]
     result = pto.run(
         repeat(50, "".join(load("t", base) + store("t#1", base + 0x1000)
                            for base in bases)) + host_call(EXIT_GROUP, 0),
         "-m", "2G", "-trace", "pto_window")
     assert result.returncode == 0
-    assert result.stderr.count("pto_window") == 3
+    idle = pto.run(host_call(EXIT_GROUP, 0), "-m", "2G", "-trace", "pto_window")
+    assert "pto_window" in idle.stderr and result.stderr == idle.stderr
 
 
 @each_scheduler

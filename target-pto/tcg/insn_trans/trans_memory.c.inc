@@ -72,9 +72,15 @@ static void gen_check_store_pair(DisasContext *ctx, TCGv address, MemOp op)
 {
     TCGLabel *in_ram = gen_new_label();
 
-    tcg_gen_brcondi_tl(TCG_COND_LTU, address,
-                       ctx->ram_end - MIN(ctx->ram_end, memop_size(op)),
-                       in_ram);
+    if (ctx->cfg->mmu) {
+        /* Nor can it in the page of the first. */
+        tcg_gen_brcondi_tl(TCG_COND_TSTNE, second_of_pair(address, op),
+                           ~TARGET_PAGE_MASK, in_ram);
+    } else {
+        tcg_gen_brcondi_tl(TCG_COND_LTU, address,
+                           ctx->ram_end - MIN(ctx->ram_end, memop_size(op)),
+                           in_ram);
+    }
     gen_helper_check_store_pair(tcg_env, address,
                                 tcg_constant_i32(memop_size(op)));
     gen_set_label(in_ram);

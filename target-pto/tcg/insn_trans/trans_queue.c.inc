@@ -37,6 +37,13 @@ static void gen_qpop(DisasContext *ctx, arg_hl_qpop *a)
     set_dest_pair(ctx, a->rd, a->rd2, value, result, FULL);
 }
 
-TRANS_COMMAND(hl_qmt, gen_qmt)
-TRANS_COMMAND(hl_qpush, gen_qpush)
-TRANS_COMMAND(hl_qpop, gen_qpop)
+static void begin_queue(DisasContext *ctx)
+{
+    begin_command(ctx);
+    require(ctx, TB_FLAG(ctx, MMU_INDEX) != PTO_MMU_TASK,
+            PTO_REFUSE_TASK_QUEUES);
+}
+
+TRANS_AFTER(begin_queue, hl_qmt, gen_qmt)
+TRANS_AFTER(begin_queue, hl_qpush, gen_qpush)
+TRANS_AFTER(begin_queue, hl_qpop, gen_qpop)

@@ -65,6 +65,11 @@ static TCGv_i32 begin_sysreg(DisasContext *ctx, unsigned address, bool write)
     default:
         break;
     }
+    if (write && ctx->cfg->mmu && address >= PTO_SR_TTBR0_ACR1 &&
+        address <= PTO_SR_TILE_RELEASE) {
+        /* The next instruction may now lie elsewhere. */
+        ctx->base.is_jmp = DISAS_EXIT;
+    }
     return tcg_constant_i32(address);
 }
 
@@ -72,7 +77,9 @@ static void gen_ssrget(DisasContext *ctx, arg_d_i *a)
 {
     TCGv value = tcg_temp_new();
 
-    gen_helper_ssrget(value, tcg_env, begin_sysreg(ctx, a->imm, false));
+    if (!gen_kernel_read(ctx, value, a->imm)) {
+        gen_helper_ssrget(value, tcg_env, begin_sysreg(ctx, a->imm, false));
+    }
     set_dest(ctx, a->rd, value);
 }
 
@@ -85,8 +92,11 @@ static void gen_c_ssrget(DisasContext *ctx, arg_d_i *a)
 
 static void gen_ssrset(DisasContext *ctx, arg_ri *a)
 {
-    gen_helper_ssrset(tcg_env, begin_sysreg(ctx, a->imm, true),
-                      source(ctx, a->rl));
+    TCGv value = source(ctx, a->rl);
+
+    if (!gen_kernel_write(ctx, value, a->imm)) {
+        gen_helper_ssrset(tcg_env, begin_sysreg(ctx, a->imm, true), value);
+    }
 }
 
 static void gen_ssrswap(DisasContext *ctx, arg_d_ri *a)
@@ -229,7 +239,8 @@ static void gen_hint(DisasContext *ctx, arg_r *a)
 static void gen_bwi(DisasContext *ctx, arg_r *a)
 {
     gen_hint(ctx, a);
-    if (ctx->cfg->compat) {
+    if (ctx->cfg->mmu ? TB_FLAG(ctx, MMU_INDEX) != PTO_MMU_TASK
+                      : ctx->cfg->compat) {
         begin_request(ctx);
         tcg_gen_movi_tl(cpu_pc, ctx->base.pc_next);
         gen_helper_bwi(tcg_env);
@@ -256,9 +267,12 @@ static void gen_fence(DisasContext *ctx, void *a, bool orders_fetch)
 }
 
 static void gen_tlb(DisasContext *ctx, void *a, unsigned rl,
-                    void (*check)(TCGv_env, TCGv))
+                    void (*forget)(TCGv_env, TCGv))
 {
-    check(tcg_env, source(ctx, rl));
+    forget(tcg_env, source(ctx, rl));
+    if (ctx->cfg->mmu) {
+        ctx->base.is_jmp = DISAS_EXIT;
+    }
 }
 
 TRANS_SYSTEM(bse, gen_hint)
@@ -279,7 +293,7 @@ TRANS_SYSTEM(dc_cva, gen_hint)
 TRANS_SYSTEM(dc_civa, gen_hint)
 TRANS_SYSTEM(dc_csw, gen_hint)
 TRANS_SYSTEM(dc_cisw, gen_hint)
-TRANS_SYSTEM(tlb_iall, gen_tlb, PTO_REG_ZERO, gen_helper_tlb_asid)
+TRANS_SYSTEM(tlb_iall, gen_tlb, PTO_REG_ZERO, gen_helper_tlb_all)
 TRANS_SYSTEM(tlb_ia, gen_tlb, a->rl, gen_helper_tlb_asid)
 TRANS_SYSTEM(tlb_iv, gen_tlb, a->rl, gen_helper_tlb_address)
 TRANS_SYSTEM(tlb_iav, gen_tlb, a->rl, gen_helper_tlb_address)
