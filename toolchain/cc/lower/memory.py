@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What a release's memory model asks of fences and of accesses."""
+
+import functools
+from typing import NamedTuple
+
+from ...isa import tables
+from .ops import LOADS, READS, STORES, WRITES, Op
+
+_ACCESSES = frozenset((
+    'atomic', 'conditional', *LOADS, *STORES,
+    *(name + form for name in LOADS + STORES
+      for form in ('i', 'i.po', 'i.pr', '.pcr'))))
+_BOTH = READS | WRITES
+
+
+def _under_tso(fence: Op) -> Op | None:
+    """Only a load can pass an earlier store."""
+    return fence._replace(imm=_BOTH, width=_BOTH) \
+        if fence.imm & WRITES and fence.width & READS else None
+
+
+def _under_release_consistency(fence: Op) -> Op | None:
+    """Only stores keep their order."""
+    return None if fence.imm == fence.width == WRITES else fence
+
+
+_FENCES = {'0.58.3': _under_tso, '0.59.1': _under_release_consistency}
+
+
+class MemoryModel(NamedTuple):
+    release: str
+    # Of each access that a tile operation or another PE may meet.
+    scope: str
+
+    def fenced(self, ops: list[Op]) -> list[Op]:
+        """Without the fences that order nothing more."""
+        return [kept for op in ops if (
+            kept := _FENCES[self.release](op) if op.name == 'fence.d' else op)]
+
+    def scoped(self, ops: list[Op]) -> list[Op]:
+        if self.scope == 'private' \
+                or not tables.has_feature(self.release, 'SCOPES'):
+            return ops
+        return [_scoped(op, self.scope) for op in ops]
+
+
+@functools.cache
+def _scoped(op: Op, scope: str) -> Op:
+    """Nothing writes a constant, so its scope is of no matter."""
+    return op._replace(scope=scope) if op.name in _ACCESSES \
+        and not op.scope and not op.text.startswith('.LCPI') else op
