@@ -9,6 +9,9 @@
 /* Elements that a conversion in two steps takes at a time. */
 #define STAGE_ELEMENTS 2048
 
+/* Active elements whose flags are sought at a time. */
+#define CHOSEN_ELEMENTS 256
+
 /* Elements that are gathered at a time: the most that a body takes. */
 #define GATHERED PTO_MAX_VECTOR_BYTES
 
@@ -283,4 +286,40 @@ unsigned pto_drive_transpose(const PTOKernel *k, const PTOKernelArgs *args)
         turn_part(k, args, rows - side, columns - side, side, side);
     }
     return 0;
+}
+
+unsigned pto_kernel_flags_where(const PTOKernel *k, const PTOKernelArgs *args,
+                                const uint8_t *active, size_t stride)
+{
+    PTO_UNINITIALIZED uint64_t stage[4][CHOSEN_ELEMENTS];
+    PTOKernelArgs gathered = *args;
+    unsigned flags = 0, count = 0;
+
+    gathered.dst = stage[0];
+    gathered.a = stage[1];
+    gathered.b = stage[2];
+    gathered.c = stage[3];
+    gathered.b_is_scalar = false;
+    gathered.rows = 1;
+
+    for (size_t row = 0; row < args->rows; row++) {
+        for (size_t i = 0; i < args->columns; i++) {
+            if (!active[row * stride + i]) {
+                continue;
+            }
+            copy_element(stage[1], count, args->a, row * args->a_stride + i,
+                         k->bits.a);
+            copy_element(stage[2], count, args->b,
+                         row * args->b_stride + (args->b_is_scalar ? 0 : i),
+                         k->bits.b);
+            copy_element(stage[3], count, args->c, row * args->c_stride + i,
+                         k->bits.c);
+            gathered.columns = ++count;
+            if (count == CHOSEN_ELEMENTS) {
+                flags |= pto_kernel_run(k, &gathered);
+                count = 0;
+            }
+        }
+    }
+    return count ? flags | pto_kernel_run(k, &gathered) : flags;
 }

@@ -40,6 +40,7 @@ static uint64_t compute_integer(PTOArithmetic op, unsigned width, __int128_t a,
     case PTO_DIV:
         return b ? a / b : -1;
     case PTO_REM:
+    case PTO_FMOD:
         return b ? floor_modulo(a, b) : a;
     case PTO_MIN:
         return MIN(a, b);
@@ -117,6 +118,8 @@ static PTOReal compute_real(PTOArithmetic op, PTODataType type, PTOReal a,
         return pto_real_div(a, pto_unpack(type, b), flags);
     case PTO_REM:
         return pto_real_floor_mod(a, pto_unpack(type, b), flags);
+    case PTO_FMOD:
+        return pto_real_fmod(a, pto_unpack(type, b), flags);
     case PTO_MIN:
     case PTO_MAX:
         return min_max(op == PTO_MAX, a, pto_unpack(type, b), flags);
@@ -221,6 +224,18 @@ uint64_t pto_convert(PTODataType to, PTODataType from, uint64_t bits,
         flags = &ignored;
     }
     return pto_pack(to, pto_unpack(from, bits), rounding, saturate, flags);
+}
+
+uint64_t pto_round_to_whole(PTODataType type, uint64_t bits,
+                            PTORounding rounding, bool saturate,
+                            unsigned *flags)
+{
+    PTOReal x = pto_unpack(type, bits);
+
+    if (x.kind == PTO_CLASS_NORMAL && x.exponent < 64) {
+        x = pto_real_make(x.negative, pto_real_round(x, 0, rounding, flags), 0);
+    }
+    return pto_pack(type, x, rounding, saturate, flags);
 }
 
 uint64_t pto_quantize(PTODataType type, uint32_t bits, uint32_t scale,

@@ -68,6 +68,7 @@ typedef enum PTOArithmetic {
     PTO_MUL,
     PTO_DIV,    /* integers: x / 0 is all ones */
     PTO_REM,    /* floor modulo; integers: x mod 0 is x */
+    PTO_FMOD,   /* with the dividend's sign; integers: as PTO_REM */
     PTO_MIN,
     PTO_MAX,
     PTO_AND,    /* the three work on the bits of any type */
@@ -112,6 +113,11 @@ PTORelation pto_compare(PTODataType type, uint64_t a, uint64_t b,
 
 uint64_t pto_convert(PTODataType to, PTODataType from, uint64_t bits,
                      PTORounding rounding, bool saturate, unsigned *flags);
+
+/* The nearest whole number, in floating @type itself. */
+uint64_t pto_round_to_whole(PTODataType type, uint64_t bits,
+                            PTORounding rounding, bool saturate,
+                            unsigned *flags);
 
 /* TQUANT and TDEQUANT, between FP32 and @type.  @scale is finite FP32. */
 uint64_t pto_quantize(PTODataType type, uint32_t bits, uint32_t scale,

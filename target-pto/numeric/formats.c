@@ -8,8 +8,8 @@
 #include "real.h"
 
 enum {
-    E8M0_MAX = 0xfe,
-    E8M0_NAN = 0xff,
+    SCALE_MAX = 0xfe,
+    SCALE_NAN = 0xff,
 };
 
 static PTOReal unpack_hif8(unsigned bits)
@@ -64,6 +64,26 @@ static PTOReal unpack_binary(PTOFormat f, uint64_t bits)
                          biased - f.bias - f.fraction_bits);
 }
 
+static PTOReal unpack_scale(PTOFormat f, unsigned bits)
+{
+    unsigned one = 1 << f.fraction_bits;
+
+    if (bits == SCALE_NAN) {
+        return pto_real_special(PTO_CLASS_QUIET_NAN, false);
+    }
+    return pto_real_make(false, one | bits % one,
+                         (int)(bits / one) - f.bias - f.fraction_bits);
+}
+
+/* A code of RCPE6M2 stands for one over what it does in E6M2. */
+static PTOReal invert_if_reciprocal(PTODataType type, PTOReal x)
+{
+    unsigned ignored = 0;
+
+    return type == PTO_RCPE6M2 ? pto_real_div(pto_real_from_int(1), x, &ignored)
+                               : x;
+}
+
 PTOReal pto_unpack(PTODataType type, uint64_t bits)
 {
     PTOFormat f = pto_format(type);
@@ -79,8 +99,7 @@ PTOReal pto_unpack(PTODataType type, uint64_t bits)
     case PTO_FORMAT_TAPERED:
         return unpack_hif8(bits);
     case PTO_FORMAT_SCALE:
-        return bits == E8M0_NAN ? pto_real_special(PTO_CLASS_QUIET_NAN, false)
-                                : pto_real_make(false, 1, (int)bits - f.bias);
+        return invert_if_reciprocal(type, unpack_scale(f, bits));
     default:
         return unpack_binary(f, bits >> f.padding_bits);
     }
@@ -262,7 +281,7 @@ static unsigned pack_e8m0(PTOReal x, PTORounding rounding, bool saturate,
 
     if (x.negative || x.kind == PTO_CLASS_ZERO || pto_real_is_nan(x)) {
         *flags |= PTO_FLAG_NV;
-        return E8M0_NAN;
+        return SCALE_NAN;
     }
 
     /* Any stand-in on the same side of the half rounds as the logarithm. */
@@ -270,14 +289,38 @@ static unsigned pack_e8m0(PTOReal x, PTORounding rounding, bool saturate,
                (x.significand == one ? 0 : x.significand <= sqrt2 ? 1 : 3);
     if (x.kind == PTO_CLASS_INFINITY || quarters > 4 * bias) {
         *flags |= PTO_FLAG_OF | PTO_FLAG_NX;
-        return saturate ? E8M0_MAX : E8M0_NAN;
+        return saturate ? SCALE_MAX : SCALE_NAN;
     }
     if (quarters < -4 * bias) {
         *flags |= PTO_FLAG_UF | PTO_FLAG_NX;
-        return saturate ? 0 : E8M0_NAN;
+        return saturate ? 0 : SCALE_NAN;
     }
     exponent = pto_real_round(pto_real_from_int(quarters), 2, rounding, flags);
     return bias + (quarters < 0 ? -exponent : exponent);
+}
+
+/* Its range is judged before rounding. */
+static unsigned pack_e6m2(PTOReal x, PTORounding rounding, bool saturate,
+                          unsigned *flags)
+{
+    const PTOFormat f = pto_format(PTO_E6M2);
+
+    if (pto_real_is_nan(x) || (x.negative && x.kind != PTO_CLASS_ZERO)) {
+        *flags |= x.kind == PTO_CLASS_QUIET_NAN ? 0 : PTO_FLAG_NV;
+        return SCALE_NAN;
+    }
+    if (pto_real_compare(x, unpack_scale(f, SCALE_MAX)) == PTO_GREATER) {
+        *flags |= PTO_FLAG_OF | PTO_FLAG_NX;
+        return saturate ? SCALE_MAX : SCALE_NAN;
+    }
+    if (pto_real_compare(x, unpack_scale(f, 0)) == PTO_LESS) {
+        *flags |= PTO_FLAG_UF | PTO_FLAG_NX;
+        return 0;
+    }
+
+    /* The leading one, and any carry, add themselves to the exponent. */
+    return (x.exponent + f.bias - 1) * (1 << f.fraction_bits) +
+           pto_real_round(x, x.exponent - f.fraction_bits, rounding, flags);
 }
 
 uint64_t pto_pack_integer(unsigned width, bool is_signed, PTOReal x,
@@ -318,7 +361,9 @@ uint64_t pto_pack(PTODataType type, PTOReal x, PTORounding rounding,
     case PTO_FORMAT_TAPERED:
         return pack_hif8(x, rounding, saturate, flags);
     case PTO_FORMAT_SCALE:
-        return pack_e8m0(x, rounding, saturate, flags);
+        return type == PTO_E8M0 ? pack_e8m0(x, rounding, saturate, flags)
+                                : pack_e6m2(invert_if_reciprocal(type, x),
+                                            rounding, saturate, flags);
     default:
         return pack_binary(f, x, rounding, saturate, flags) << f.padding_bits;
     }
@@ -358,7 +403,10 @@ uint64_t pto_type_max(PTODataType type)
 
 uint64_t pto_type_min(PTODataType type)
 {
-    return type == PTO_E8M0 ? 0 : saturated_infinity(type, true);
+    if (pto_format(type).family == PTO_FORMAT_SCALE) {
+        return type == PTO_RCPE6M2 ? SCALE_MAX : 0;
+    }
+    return saturated_infinity(type, true);
 }
 
 bool pto_is_nan(PTODataType type, uint64_t bits)
@@ -372,9 +420,10 @@ PTOClass pto_classify(PTODataType type, uint64_t bits)
     int min_exponent = type == PTO_HIF8 ? HIF8_MIN_EXPONENT
                                         : 1 - pto_format(type).bias;
 
-    /* The ISA counts no subnormals in E8M0 and the four-bit formats. */
+    /* The ISA counts no subnormals in scales and the four-bit formats. */
     bool has_subnormals = pto_type_kind(type) == PTO_KIND_FLOAT &&
-                          type != PTO_E8M0 && pto_type_bits(type) > 4;
+                          pto_format(type).family != PTO_FORMAT_SCALE &&
+                          pto_type_bits(type) > 4;
 
     if (bits & pto_reserved_bits(type)) {
         return PTO_CLASS_INVALID;

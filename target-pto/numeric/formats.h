@@ -13,7 +13,7 @@ typedef enum PTOFormatFamily {
     PTO_FORMAT_NAN_ONLY, /* the top magnitude is a NaN; no infinity */
     PTO_FORMAT_FINITE,
     PTO_FORMAT_TAPERED,  /* HiF8: more exponent bits leave less fraction */
-    PTO_FORMAT_SCALE,    /* E8M0: an exponent and nothing else */
+    PTO_FORMAT_SCALE,    /* no sign, zero or infinity; all ones is a NaN */
 } PTOFormatFamily;
 
 typedef struct PTOFormat {
@@ -42,6 +42,8 @@ static inline PTOFormat pto_format(PTODataType type)
         [PTO_E1M2X2] = { PTO_FORMAT_FINITE,    1,  2,  0,    1 },
         [PTO_E8M0]   = { PTO_FORMAT_SCALE,     8,  0,  0,  127 },
         [PTO_HIF4X2] = { PTO_FORMAT_FINITE,    1,  2,  0,    1 },
+        [PTO_E6M2]   = { PTO_FORMAT_SCALE,     6,  2,  0,   48 },
+        [PTO_RCPE6M2] = { PTO_FORMAT_SCALE,    6,  2,  0,   48 },
     };
     return formats[type];
 }

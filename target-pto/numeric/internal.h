@@ -67,6 +67,7 @@ pto_operand_bits(PTOKernelOp op, PTODataType type, PTODataType to)
     case PTO_K_FMA:
         return (PTOOperandBits) { bits, bits, bits, bits };
     case PTO_K_ABS ... PTO_K_LOG:
+    case PTO_K_WHOLE:
     case PTO_K_CONVERT:
     case PTO_K_TRANSPOSE:
         return (PTOOperandBits) { pto_type_bits(to), bits };

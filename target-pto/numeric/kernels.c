@@ -143,6 +143,9 @@ static void finish_kernel(PTOKernels *kernels, PTOKernelOp op, PTODataType type,
 {
     PTOKernel *k = slot(kernels, op, type, to);
 
+    if (op == PTO_K_FMOD && pto_type_kind(type) != PTO_KIND_FLOAT) {
+        op = PTO_K_REM;
+    }
     if (op != PTO_K_CONVERT) {
         type = to = equivalent_type(op, type);
         *k = *slot(kernels, op, type, to);

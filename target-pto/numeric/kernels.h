@@ -29,6 +29,7 @@ typedef enum PTOKernelOp {
     PTO_K_MUL = PTO_MUL,
     PTO_K_DIV = PTO_DIV,
     PTO_K_REM = PTO_REM,
+    PTO_K_FMOD = PTO_FMOD,
     PTO_K_MIN = PTO_MIN,
     PTO_K_MAX = PTO_MAX,
     PTO_K_AND = PTO_AND,
@@ -62,6 +63,7 @@ typedef enum PTOKernelOp {
     PTO_K_EXPDIF_FP32, /* dst, FP32, = exp(a - b) after widening both */
     PTO_K_QUANTIZE,    /* dst = a * scale + zero_point; a is FP32 */
     PTO_K_DEQUANTIZE,  /* dst, FP32, = (a - zero_point) * scale */
+    PTO_K_WHOLE,       /* dst = a, rounded to a whole number */
     PTO_K_CONVERT,     /* see pto_convert_kernel() */
 
     /* From here on, rows and columns are those of a, and dst lies apart. */
@@ -113,7 +115,7 @@ typedef struct PTOKernelArgs {
     /* Flags that the caller has already, so the result may hold them or not. */
     uint8_t known_flags;
 
-    /* For CONVERT, QUANTIZE and DEQUANTIZE.  All else is RNE and wraps. */
+    /* For QUANTIZE to CONVERT.  All else is RNE and wraps. */
     bool saturate;
     PTORounding rounding;
     uint32_t scale;
@@ -139,6 +141,14 @@ const PTOKernel *pto_convert_kernel(const PTOKernels *kernels, PTODataType to,
 
 /* Returns the PTO_FLAG_* that were raised. */
 unsigned pto_kernel_run(const PTOKernel *kernel, const PTOKernelArgs *args);
+
+/*
+ * The flags that a kernel up to PTO_K_CONVERT raises on only those elements
+ * whose byte in @active, of @stride bytes a row, is not zero.  Writes nothing.
+ */
+unsigned pto_kernel_flags_where(const PTOKernel *kernel,
+                                const PTOKernelArgs *args,
+                                const uint8_t *active, size_t stride);
 
 /* The byte that element @index lies in. */
 static inline void *pto_element_address(const void *base, unsigned bits,

@@ -178,7 +178,7 @@ static PTOReal truncated_remainder(PTOReal a, PTOReal b)
     return pto_real_make(a.negative, rest, b.exponent - 63);
 }
 
-PTOReal pto_real_floor_mod(PTOReal a, PTOReal b, unsigned *flags)
+PTOReal pto_real_fmod(PTOReal a, PTOReal b, unsigned *flags)
 {
     if (pto_real_is_nan(a) || pto_real_is_nan(b)) {
         return pto_real_propagate_nan(a, b, flags);
@@ -187,7 +187,16 @@ PTOReal pto_real_floor_mod(PTOReal a, PTOReal b, unsigned *flags)
         return pto_real_invalid(flags);
     }
     if (a.kind == PTO_CLASS_NORMAL && b.kind == PTO_CLASS_NORMAL) {
-        a = truncated_remainder(a, b);
+        return truncated_remainder(a, b);
+    }
+    return a;
+}
+
+PTOReal pto_real_floor_mod(PTOReal a, PTOReal b, unsigned *flags)
+{
+    a = pto_real_fmod(a, b, flags);
+    if (pto_real_is_nan(a)) {
+        return a;
     }
     if (a.kind == PTO_CLASS_ZERO) {
         return pto_real_special(PTO_CLASS_ZERO, b.negative);

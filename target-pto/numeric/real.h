@@ -52,6 +52,7 @@ PTOReal pto_real_add(PTOReal a, PTOReal b, PTORounding rounding,
                      unsigned *flags);
 PTOReal pto_real_mul(PTOReal a, PTOReal b, unsigned *flags);
 PTOReal pto_real_div(PTOReal a, PTOReal b, unsigned *flags);
+PTOReal pto_real_fmod(PTOReal a, PTOReal b, unsigned *flags);
 PTOReal pto_real_floor_mod(PTOReal a, PTOReal b, unsigned *flags);
 PTOReal pto_real_sqrt(PTOReal x, unsigned *flags);
 PTORelation pto_real_compare(PTOReal a, PTOReal b);

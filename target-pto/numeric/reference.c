@@ -50,6 +50,9 @@ static uint64_t map_element(const PTOKernel *k, const PTOKernelArgs *args,
     case PTO_K_DEQUANTIZE:
         return pto_dequantize(k->type, a, args->scale, args->zero_point,
                               args->rounding, flags);
+    case PTO_K_WHOLE:
+        return pto_round_to_whole(k->type, a, args->rounding, args->saturate,
+                                  flags);
     case PTO_K_CONVERT:
         return pto_convert(k->to, k->type, a, args->rounding, args->saturate,
                            flags);

@@ -126,6 +126,11 @@ static void check_modulo(PTODataType type)
     double y = value_of(type, b), rest = fmod(value_of(type, a), y);
     unsigned ignored = 0;
 
+    got = pto_compute(PTO_FMOD, type, a, b, 0, PTO_ROUND_RNE, &ignored);
+    EXPECT(got == rounded_by_host(type, rest),
+           "%s fmod(0x%" PRIx64 ", 0x%" PRIx64 ") is 0x%" PRIx64 ", not %a",
+           pto_type_name(type), a, b, got, rest);
+
     if (rest == 0) {
         rest = copysign(0, y);
     } else if ((rest < 0) != (y < 0)) {
@@ -235,8 +240,8 @@ int main(void)
         check_modulo(type);
     }
     for (int type = 0; type < PTO_DTYPE_CODES; type++) {
-        if (pto_type_exists(PTO_RELEASE_0_58_3, type) && pto_type_bits(type) <= 16 &&
-            type != PTO_E8M0) {
+        if (pto_type_valid(type) && pto_type_bits(type) <= 16 &&
+            pto_format(type).family != PTO_FORMAT_SCALE) {
             check_rounding(type);
         }
     }

@@ -277,7 +277,7 @@ static void check_subject(Subject s)
     }
     if (s.op < PTO_K_SELECT) {
         check_all_values(s, PTO_ROUND_RNE, false);
-    } else if (s.op == PTO_K_CONVERT) {
+    } else if (s.op == PTO_K_CONVERT || s.op == PTO_K_WHOLE) {
         for (int mode = 0; mode < (rounds ? PTO_ROUND_COUNT : 1); mode++) {
             check_all_values(s, mode, mode % 2);
         }
@@ -326,7 +326,7 @@ int main(int argc, char **argv)
     }
 
     for (int type = 0; type < PTO_DTYPE_CODES; type++) {
-        if (!pto_type_exists(PTO_RELEASE_0_58_3, type)) {
+        if (!pto_type_valid(type)) {
             continue;
         }
         check_scans(type);
@@ -336,7 +336,7 @@ int main(int argc, char **argv)
             }
         }
         for (int to = 0; to < PTO_DTYPE_CODES; to++) {
-            if (pto_type_exists(PTO_RELEASE_0_58_3, to)) {
+            if (pto_type_valid(to)) {
                 check_subject((Subject) { PTO_K_CONVERT, type, to });
             }
         }

@@ -185,6 +185,11 @@ VEC_INLINE void modulo_step(Cursor *at, Form form)
     }
     rest = vec_to_float(truncated_remainder(x, y, 0),
                         truncated_remainder(x, y, 1));
+    if (form.op == PTO_K_FMOD) {
+        store_float(at, form, at->dst,
+                    (VecF32)((Vec)rest | ((Vec)a & ~F32_MAGNITUDE)));
+        return;
+    }
 
     /* The result has the divisor's sign, which may take one more step. */
     wraps = (((Vec)a ^ (Vec)b) < 0) & (rest != 0);
@@ -197,6 +202,49 @@ VEC_INLINE void modulo_step(Cursor *at, Form form)
     store_float(at, form, at->dst,
                 (VecF32)(vec_select(wraps, (Vec)sum, (Vec)rest) |
                          ((Vec)b & ~F32_MAGNITUDE)));
+}
+
+/* Whether a magnitude rounds up, if @rest is its fraction. */
+VEC_INLINE Vec rounds_up(PTORounding rounding, Vec negative, VecF32 rest,
+                         Vec to_even)
+{
+    switch (rounding) {
+    case PTO_ROUND_RNE:
+        return to_even;
+    case PTO_ROUND_RDN:
+        return negative & (rest != 0);
+    case PTO_ROUND_RUP:
+        return ~negative & (rest != 0);
+    case PTO_ROUND_RNA:
+        return rest >= 0.5f;
+    case PTO_ROUND_RHB:
+        return (rest > 0.5f) | (~negative & (rest == 0.5f));
+    default:
+        return vec_splat(32, 0);
+    }
+}
+
+VEC_INLINE void whole_step(Cursor *at, Form form)
+{
+    const float shifter = 0x1p23f;
+    const Vec one = (Vec)((VecF32) { 0 } + 1);
+    VecF32 a = load_float(form.type, at->a);
+    VecF32 x = (VecF32)magnitude_of(a), nearest, below;
+    Vec up;
+
+    if (unlikely(any_greater((Vec)x, F32_MAX) ||
+                 at->args->rounding == PTO_ROUND_RTO)) {
+        step_exactly(at, form);
+        return;
+    }
+    nearest = (VecF32)vec_select(x < shifter, (Vec)(x + shifter - shifter),
+                                 (Vec)x);
+    below = nearest - (VecF32)((nearest > x) & one);
+    up = rounds_up(at->args->rounding, (Vec)a < 0, x - below, nearest > x);
+    at->inexact |= below != x;
+    store_float(at, form, at->dst,
+                (VecF32)((Vec)(below + (VecF32)(up & one)) |
+                         ((Vec)a & ~F32_MAGNITUDE)));
 }
 
 VEC_INLINE Vec canonical_double(VecF64 x)
@@ -282,13 +330,16 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
     OPERATIONS(X, step, type, PRODUCED_LANES(type))               \
     REDUCTION(X, SUM, type, VEC_WORDS)                            \
     X(map, fma, FMA, type, type, VEC_WORDS, RAISES)               \
-    X(map, modulo_step, REM, type, type, VEC_WORDS, ROUNDS)
+    X(map, modulo_step, REM, type, type, VEC_WORDS, ROUNDS)       \
+    X(map, modulo_step, FMOD, type, type, VEC_WORDS, ROUNDS)
 
 #define FLOAT(X, type, fma) \
     WORDS(X, type, float_step, fma) REDUCTION(X, PROD, type, VEC_WORDS)
 
 #define WIDENING(X, type) \
     X(map, widening_sub_step, SUB_FP32, type, type, VEC_WORDS, RAISES)
+
+#define WHOLE(X, type) X(map, whole_step, WHOLE, type, type, VEC_WORDS, ROUNDS)
 
 #define BODIES(X)                                                 \
     OPERATIONS(X, double_step, FP64, VEC_LANES(64)) DOUBLE_FMA(X) \
@@ -299,6 +350,7 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
     WORDS(X, HF32, padded_step, long_fma_step)                    \
     FLOAT(X, FP16, short_fma_step) FLOAT(X, BF16, short_fma_step) \
     FLOAT(X, E4M3, short_fma_step) FLOAT(X, E5M2, short_fma_step) \
-    WIDENING(X, FP16) WIDENING(X, BF16)
+    WIDENING(X, FP16) WIDENING(X, BF16)                           \
+    WHOLE(X, FP32) WHOLE(X, FP16) WHOLE(X, BF16)
 
 DEFINE_BODIES(pto_arithmetic_bodies, BODIES);
