@@ -3,6 +3,7 @@
  * The checker, at translation: holds a header to its operation's row
  */
 #include "qemu/osdep.h"
+#include "ops/mask.h"
 #include "state.h"
 
 const PTOSchema *pto_find_schema(const PTOTileRelease *release, PTOTileOp op,
@@ -87,6 +88,9 @@ static const PTOSchema *choose_schema(const PTOBundle *bundle, PTOFault *fault)
     }
     if (!shared && !schema && converts_cells(bundle)) {
         schema = find_form(bundle, PTO_FORM_MATRIX_LAYOUT);
+    }
+    if (!shared && pto_predicate_in_registers(header)) {
+        schema = find_form(bundle, PTO_FORM_REGISTER);
     }
     schema = schema ?: find_form(bundle, shared ? PTO_FORM_SHARED
                                                 : PTO_FORM_LOCAL);

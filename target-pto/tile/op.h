@@ -133,6 +133,7 @@ typedef enum PTOForm {
     PTO_FORM_SHARED,        /* with B.IOS */
     PTO_FORM_MATRIX_LAYOUT, /* with a B.DATR that converts a matrix layout */
     PTO_FORM_ATOMIC,        /* with a B.DATR that says Canonicalize */
+    PTO_FORM_REGISTER,      /* with its predicate in registers */
     PTO_FORM_COUNT
 } PTOForm;
 

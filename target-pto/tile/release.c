@@ -3,6 +3,7 @@
  * The tile layer's description of each release
  */
 #include "qemu/osdep.h"
+#include "ops/mask.h"
 #include "state.h"
 
 #define MATRIX_TYPES (PTO_TYPES_ALL & ~PTO_TYPES_64_BIT)
@@ -79,6 +80,9 @@ static const PTOTileRelease releases[PTO_RELEASES] = {
         .partial_stores = true,
         .party = party_of_quarters,
         .collective = pto_collective_run,
+        .decode_mask = pto_mask_decode,
+        .check_mask = pto_mask_check,
+        .finish_mask = pto_mask_finish,
     },
 };
 

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Tile operations on NumPy arrays, many to one run of the emulator."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from . import tiles
+from . import PROJECT, tiles
 
 DTYPES = {
     "FP64": "<f8", "FP32": "<f4", "FP16": "<f2",
@@ -13,6 +14,13 @@ DTYPES = {
     "U64": "<u8", "U32": "<u4", "U16": "<u2", "U8": "u1",
 }
 NAMES = {np.dtype(dtype): name for name, dtype in DTYPES.items()}
+
+
+def rules_since(release):
+    """The names of the operations' rules that came with a release."""
+    text = (PROJECT / "target-pto/tile/ops/rules.def").read_text()
+    parts = dict(zip(("0.58.3", "0.59.1"), text.split("/* Since 0.59.1 */")))
+    return set(re.findall(r'RULE\(\w+, "(.*?)"', parts[release]))
 
 
 def power_of_two(least):

@@ -8,7 +8,7 @@ import pytest
 
 from support import PROJECT, tiles
 from support.operations import (DTYPES, Tile, Trials, as_tile, bits_of,
-                                operation)
+                                operation, rules_since)
 
 INTEGER = {name for name in DTYPES if name[0] in "SU"}
 FLOAT = {"FP64", "FP32", "TF32", "HF32", "FP16", "BF16", "E4M3", "E5M2"}
@@ -193,8 +193,7 @@ def test_refusals_give_the_values_and_the_rule(trials):
     for (name, _, words, *_), report in zip(REFUSALS, reports, strict=True):
         assert f"{name}: " in report and words in report
 
-    rules = (PROJECT / "target-pto/tile/ops/rules.def").read_text()
-    assert set(outcome.rules) >= set(re.findall(r'RULE\(\w+, "(.*?)"', rules))
+    assert set(outcome.rules) >= rules_since("0.58.3")
 
 
 def test_values_are_checked_each_time(trials):

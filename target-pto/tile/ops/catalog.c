@@ -21,6 +21,16 @@ static QList *names_of(uint32_t set, const char *(*name)(unsigned bit))
     return list;
 }
 
+static uint32_t types_of(const PTOTileRelease *release)
+{
+    uint32_t types = 0;
+
+    for (unsigned code = 0; code < PTO_DTYPE_CODES; code++) {
+        types |= pto_type_exists(release->id, code) ? BIT(code) : 0;
+    }
+    return types;
+}
+
 static QDict *describe(const PTOTileRelease *release, const PTOSchema *row)
 {
     static const char *const forms[] = {
@@ -28,6 +38,7 @@ static QDict *describe(const PTOTileRelease *release, const PTOSchema *row)
         [PTO_FORM_SHARED] = "shared",
         [PTO_FORM_MATRIX_LAYOUT] = "matrix-layout",
         [PTO_FORM_ATOMIC] = "atomic",
+        [PTO_FORM_REGISTER] = "register",
     };
     static const char *const dimensions[] = {
         [PTO_DIMS_SHAPE] = "needed",
@@ -46,7 +57,8 @@ static QDict *describe(const PTOTileRelease *release, const PTOSchema *row)
     qdict_put_str(entry, "form", forms[row->form]);
     qdict_put_str(entry, "dimensions",
                   dimensions[release->dimensions[row->dimensions]]);
-    qdict_put(entry, "types", names_of(row->types, pto_type_name));
+    qdict_put(entry, "types",
+              names_of(row->types & types_of(release), pto_type_name));
     qdict_put(entry, "attributes", names_of(attributes, pto_attribute_name));
     return entry;
 }

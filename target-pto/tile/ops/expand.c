@@ -6,17 +6,36 @@
 #include "qemu/osdep.h"
 #include "ops.h"
 
-#define TYPES_EXPDIF (PTO_TYPE(FP32) | PTO_TYPE(FP16) | PTO_TYPE(BF16))
-
 static unsigned last_source(const PTORun *run)
 {
-    return run->bundle->source_count - 1;
+    return run->bundle->schema->sources - 1;
 }
 
-static bool check_expand(PTORun *run, unsigned rows, unsigned columns,
-                         unsigned physical_columns)
+/* RMode, where it may be set, picks a column by its offset in bytes. */
+static PTOOperand one_for_each_row(const PTORun *run)
 {
-    PTOKernelOp kernel = run->bundle->schema->variant;
+    const PTOBundle *bundle = run->bundle;
+    unsigned offset = bundle->header.data.rmode;
+
+    return (PTOOperand) { last_source(run), {
+        .column = offset ? offset * 8 / pto_type_bits(bundle->type) : 0,
+        .rows = run->shape.valid_rows,
+        .columns = 1,
+    } };
+}
+
+static PTOOperand one_for_each_column(const PTORun *run)
+{
+    return (PTOOperand) { last_source(run), {
+        .rows = 1,
+        .columns = run->shape.valid_columns,
+    } };
+}
+
+/* In 0.58.3 the last source has those elements and no others. */
+static bool check_exact(PTORun *run, unsigned rows, unsigned columns,
+                        unsigned physical_columns)
+{
     unsigned n = last_source(run);
     const PTOShape *shape = &run->src[n]->shape;
 
@@ -27,83 +46,133 @@ static bool check_expand(PTORun *run, unsigned rows, unsigned columns,
                           pto_source_name(run, n), pto_shape_text(shape).text,
                           rows, columns, physical_columns);
     }
-    return (!n || pto_check_same_extent(run, 0)) &&
-           (kernel != PTO_K_DIV || pto_check_divisors(run, n));
+    return !n || pto_check_same_extent(run, 0);
+}
+
+static bool exactly_rows(PTORun *run)
+{
+    return check_exact(run, run->shape.valid_rows, 1, 1);
+}
+
+static bool exactly_columns(PTORun *run)
+{
+    return check_exact(run, 1, run->shape.valid_columns, run->shape.columns);
+}
+
+static bool check_viewed(PTORun *run, bool fits)
+{
+    unsigned n = last_source(run);
+
+    return pto_check_numbers(run, n) && pto_check_width(run, n) &&
+           pto_check_layout(run, n) && (!n || pto_check_operand(run, 0)) &&
+           (fits || pto_refuse_shapes(run, PTO_RULE_BROADCAST, n, "the result",
+                                      &run->dst[0].shape));
+}
+
+static bool check_offset(PTORun *run)
+{
+    const PTOShape *shape = &run->src[last_source(run)]->shape;
+    unsigned offset = run->bundle->header.data.rmode;
+    unsigned bytes = pto_type_bits(run->bundle->type) / 8;
+    unsigned limit = shape->layout == PTO_LAYOUT_ND
+                         ? 1 : pto_cell_row_bytes(shape->layout);
+
+    return (offset < limit && offset % bytes == 0 &&
+            offset / bytes < shape->valid_columns) ||
+           pto_refuse(&run->fault, PTO_RULE_BROADCAST_OFFSET,
+                      "RMode is %u, and %s is %s", offset,
+                      pto_source_name(run, last_source(run)),
+                      pto_shape_text(shape).text);
+}
+
+static bool at_least_rows(PTORun *run)
+{
+    return check_viewed(run, run->src[last_source(run)]->shape.valid_rows ==
+                             run->shape.valid_rows) && check_offset(run);
+}
+
+static bool at_least_columns(PTORun *run)
+{
+    return check_viewed(run, run->src[last_source(run)]->shape.valid_columns ==
+                             run->shape.valid_columns);
+}
+
+/* A plain copy takes any bits. */
+static bool check_values(PTORun *run, PTOOperand operand)
+{
+    PTOKernelOp kernel = run->bundle->schema->variant;
+
+    if (pto_has_reserved_bits(run->bundle->type) && operand.source) {
+        return pto_check_encodings(run, pto_whole_operand(run, 0)) &&
+               pto_check_encodings(run, operand);
+    }
+    return kernel != PTO_K_DIV || pto_check_divisors(run, operand);
 }
 
 static bool check_rows(PTORun *run)
 {
-    return check_expand(run, run->shape.valid_rows, 1, 1);
+    return check_values(run, one_for_each_row(run));
 }
 
 static bool check_columns(PTORun *run)
 {
-    return check_expand(run, 1, run->shape.valid_columns, run->shape.columns);
-}
-
-static bool decode_expdif(PTOBundle *bundle, const PTOConfig *config,
-                          PTOFault *fault)
-{
-    return bundle->second_type == bundle->type ||
-           bundle->second_type == PTO_FP32 ||
-           pto_refuse_type_pair(bundle, fault);
-}
-
-static void expand(PTORun *run, bool by_row)
-{
-    const PTOBundle *bundle = run->bundle;
-    PTOKernelOp kernel = bundle->second_type == bundle->type
-                             ? bundle->schema->variant : PTO_K_EXPDIF_FP32;
-    PTOKernelArgs args = pto_result_args(run);
-
-    args.a = run->src[0]->data;
-    args.b = run->src[last_source(run)]->data;
-    args.b_is_scalar = by_row;
-    args.b_stride = by_row ? 1 : 0;
-    pto_run_raising(run, pto_kernel(run->config->kernels, kernel, bundle->type),
-                    &args);
+    return check_values(run, one_for_each_column(run));
 }
 
 static void run_rows(PTORun *run)
 {
-    expand(run, true);
+    const PTOTile *tile = run->src[last_source(run)];
+    PTOKernelArgs args = pto_result_args(run, 0);
+
+    args.b = pto_tile_at(tile, 0, one_for_each_row(run).rect.column);
+    args.b_stride = tile->shape.columns;
+    args.b_is_scalar = true;
+    pto_run_raising(run, pto_widening_kernel(run), &args);
 }
 
 static void run_columns(PTORun *run)
 {
-    expand(run, false);
+    PTOKernelArgs args = pto_result_args(run, 0);
+
+    args.b = run->src[last_source(run)]->data;
+    pto_run_raising(run, pto_widening_kernel(run), &args);
 }
 
-#define EXPAND(name, kernel, axis)                                        \
-    .op = PTO_OP_##name, .variant = PTO_K_##kernel, .results = 1,         \
-    .flags = PTO_NO_IOR, .check = check_##axis, .run = run_##axis,        \
-    .every_source = PTO_SRC_TYPE | PTO_SRC_ROW_MAJOR | PTO_SRC_ENCODINGS
-#define COPY(name, axis)                                                  \
-    EXPAND(name, BROADCAST, axis), .sources = 1,                          \
-    .types = PTO_TYPES_ARITHMETIC, .attributes = PTO_ATTR_PAD
-#define COMBINE(name, kernel, axis)                                       \
-    EXPAND(name, kernel, axis), .sources = 2,                             \
-    .types = PTO_TYPES_ARITHMETIC, .attributes = PTO_ATTR_PAD
-#define EXPDIF(name, axis)                                                \
-    EXPAND(name, EXPDIF, axis), .sources = 2, .types = TYPES_EXPDIF,      \
-    .attributes = PTO_ATTR_PAD | PTO_ATTR_TYPE, .decode = decode_expdif
+#define ATTRIBUTES_rows (PTO_ATTR_CELLS | PTO_ATTR_ROUND)
+#define ATTRIBUTES_columns PTO_ATTR_CELLS
+
+#define ROW(name, kernel, axis, count, type_set)                          \
+    .op = PTO_OP_##name, .variant = PTO_K_##kernel, .sources = count,     \
+    .results = 1, .types = PTO_TYPES_##type_set,                          \
+    .decode = pto_decode_widening, .check = check_##axis, .run = run_##axis
+#define EXPAND(name, kernel, axis, count, type_set, more)                   \
+    { ROW(name, kernel, axis, count, type_set), PTO_UNTIL_0_58_3,           \
+      .attributes = PTO_ATTR_PAD | (more), .flags = PTO_NO_IOR,             \
+      .every_source = PTO_SRC_TYPE | PTO_SRC_ROW_MAJOR | PTO_SRC_ENCODINGS, \
+      .check_shapes = exactly_##axis },                                     \
+    { ROW(name, kernel, axis, count, type_set), PTO_SINCE_0_59_1,           \
+      .attributes = PTO_ATTR_PAD | ATTRIBUTES_##axis | (more),              \
+      .flags = PTO_NO_IOR | PTO_MASKABLE, .check_shapes = at_least_##axis }
+#define COPY(name, axis) EXPAND(name, BROADCAST, axis, 1, ARITHMETIC, 0)
+#define COMBINE(name, kernel, axis) EXPAND(name, kernel, axis, 2, ARITHMETIC, 0)
+#define EXPDIF(name, axis) EXPAND(name, EXPDIF, axis, 2, EXPDIF, PTO_ATTR_TYPE)
 
 const PTOSchema pto_expand_schemas[] = {
-    { COPY(TROWEXPAND, rows) },
-    { COMBINE(TROWEXPANDADD, ADD, rows) },
-    { COMBINE(TROWEXPANDSUB, SUB, rows) },
-    { COMBINE(TROWEXPANDMUL, MUL, rows) },
-    { COMBINE(TROWEXPANDDIV, DIV, rows) },
-    { COMBINE(TROWEXPANDMAX, MAX, rows) },
-    { COMBINE(TROWEXPANDMIN, MIN, rows) },
-    { EXPDIF(TROWEXPANDEXPDIF, rows) },
-    { COPY(TCOLEXPAND, columns) },
-    { COMBINE(TCOLEXPANDADD, ADD, columns) },
-    { COMBINE(TCOLEXPANDSUB, SUB, columns) },
-    { COMBINE(TCOLEXPANDMUL, MUL, columns) },
-    { COMBINE(TCOLEXPANDDIV, DIV, columns) },
-    { COMBINE(TCOLEXPANDMAX, MAX, columns) },
-    { COMBINE(TCOLEXPANDMIN, MIN, columns) },
-    { EXPDIF(TCOLEXPANDEXPDIF, columns) },
+    COPY(TROWEXPAND, rows),
+    COMBINE(TROWEXPANDADD, ADD, rows),
+    COMBINE(TROWEXPANDSUB, SUB, rows),
+    COMBINE(TROWEXPANDMUL, MUL, rows),
+    COMBINE(TROWEXPANDDIV, DIV, rows),
+    COMBINE(TROWEXPANDMAX, MAX, rows),
+    COMBINE(TROWEXPANDMIN, MIN, rows),
+    EXPDIF(TROWEXPANDEXPDIF, rows),
+    COPY(TCOLEXPAND, columns),
+    COMBINE(TCOLEXPANDADD, ADD, columns),
+    COMBINE(TCOLEXPANDSUB, SUB, columns),
+    COMBINE(TCOLEXPANDMUL, MUL, columns),
+    COMBINE(TCOLEXPANDDIV, DIV, columns),
+    COMBINE(TCOLEXPANDMAX, MAX, columns),
+    COMBINE(TCOLEXPANDMIN, MIN, columns),
+    EXPDIF(TCOLEXPANDEXPDIF, columns),
     { }
 };

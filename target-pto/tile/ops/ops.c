@@ -89,23 +89,10 @@ bool pto_check_switch(PTORun *run, unsigned n, const char *what)
                       run->scalar[n]);
 }
 
-bool pto_check_divisors(PTORun *run, unsigned n)
+bool pto_decode_widening(PTOBundle *bundle, const PTOConfig *config,
+                         PTOFault *fault)
 {
-    const PTOTile *tile = run->src[n];
-    const PTOShape *shape = &tile->shape;
-    unsigned at = 0;
-
-    if (pto_type_kind(shape->type) == PTO_KIND_FLOAT ||
-        !pto_any_zero_integer(shape->type, tile->data, shape->columns,
-                              shape->valid_rows, shape->valid_columns)) {
-        return true;
-    }
-    while (pto_tile_get(tile, at / shape->valid_columns,
-                        at % shape->valid_columns)) {
-        at++;
-    }
-    return pto_refuse(&run->fault, PTO_RULE_DIVISOR,
-                      "%s has a zero at row %u, column %u",
-                      pto_source_name(run, n), at / shape->valid_columns,
-                      at % shape->valid_columns);
+    return bundle->second_type == bundle->type ||
+           bundle->second_type == PTO_FP32 ||
+           pto_refuse_type_pair(bundle, fault);
 }

@@ -35,15 +35,13 @@ static void run_partial(PTORun *run)
     bool first_is_larger = covers_result(run, 0);
     const PTOTile *larger = run->src[!first_is_larger];
     const PTOTile *smaller = run->src[first_is_larger];
-    PTOKernelArgs args = pto_result_args(run);
+    PTOKernelArgs args = pto_result_args(run, 0);
 
     if (!pto_same_valid_region(&smaller->shape, &larger->shape)) {
         pto_tile_copy(&run->dst[0], 0, 0, larger,
                       pto_valid_rect(&larger->shape));
     }
-    args.a = run->src[0]->data;
     args.b = run->src[1]->data;
-    args.a_stride = run->src[0]->shape.columns;
     args.b_stride = run->src[1]->shape.columns;
     args.rows = smaller->shape.valid_rows;
     args.columns = smaller->shape.valid_columns;

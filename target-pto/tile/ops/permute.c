@@ -186,7 +186,8 @@ static void run_scatter(PTORun *run)
 }
 
 #define PERMUTE(name, values)                                             \
-    .op = PTO_OP_##name, .types = PTO_TYPES_ALL & ~PTO_TYPES_4_BIT,       \
+    .op = PTO_OP_##name,                                                  \
+    .types = (PTO_TYPES_ALL | PTO_TYPES_E6M2) & ~PTO_TYPES_4_BIT,         \
     .attributes = PTO_ATTR_LAYOUT, .flags = PTO_ANY_GROUPING,             \
     .dimensions = PTO_DIMS_INHERIT, .sources = 2, .results = 1,           \
     .source = { PTO_SRC_TYPE | (values), PTO_SRC_INTEGER }

@@ -5,7 +5,7 @@
 #include "qemu/osdep.h"
 #include "ops.h"
 
-static bool check_reduce(PTORun *run)
+static bool describe_result(PTORun *run)
 {
     PTOKernelOp kernel = run->bundle->schema->variant;
     PTOShape shape = run->shape;
@@ -22,6 +22,11 @@ static bool check_reduce(PTORun *run)
     return pto_result(run, 0, shape);
 }
 
+static bool check_viewed(PTORun *run)
+{
+    return pto_check_operand(run, 0) && describe_result(run);
+}
+
 static void run_reduce(PTORun *run)
 {
     PTOKernelArgs args = pto_source_args(run);
@@ -29,25 +34,33 @@ static void run_reduce(PTORun *run)
     pto_run_raising(run, pto_row_kernel(run), &args);
 }
 
-#define REDUCE(axis, name, type_set)                                      \
+#define ROW(axis, name)                                                   \
     .op = PTO_OP_T##axis##name, .variant = PTO_K_##axis##_##name,         \
-    .types = PTO_TYPES_##type_set, .attributes = PTO_ATTR_PAD,            \
     .flags = PTO_NO_IOR | PTO_OWN_RESULT, .sources = 1, .results = 1,     \
-    .source = { PTO_SRC_AS_HEADER | PTO_SRC_ENCODINGS },                  \
-    .check = check_reduce, .run = run_reduce
+    .run = run_reduce
+
+/* 0.59.1 takes 64 bits everywhere. */
+#define REDUCE(axis, name, type_set)                                      \
+    { ROW(axis, name), PTO_UNTIL_0_58_3, .types = PTO_TYPES_##type_set,   \
+      .attributes = PTO_ATTR_PAD, .check_shapes = describe_result,        \
+      .source = { PTO_SRC_AS_HEADER | PTO_SRC_ENCODINGS } },              \
+    { ROW(axis, name), PTO_SINCE_0_59_1,                                  \
+      .types = PTO_TYPES_##type_set | PTO_TYPES_64_BIT,                   \
+      .attributes = PTO_ATTR_PAD | PTO_ATTR_CELLS,                        \
+      .check_shapes = check_viewed, .check = pto_check_all_encodings }
 
 const PTOSchema pto_reduce_schemas[] = {
-    { REDUCE(ROW, SUM, ARITHMETIC) },
-    { REDUCE(ROW, PROD, ARITHMETIC) },
-    { REDUCE(ROW, MAX, ARITHMETIC) },
-    { REDUCE(ROW, MIN, ARITHMETIC) },
-    { REDUCE(ROW, ARGMAX, COMMON) },
-    { REDUCE(ROW, ARGMIN, COMMON) },
-    { REDUCE(COL, SUM, ARITHMETIC) },
-    { REDUCE(COL, PROD, ARITHMETIC) },
-    { REDUCE(COL, MAX, ARITHMETIC) },
-    { REDUCE(COL, MIN, ARITHMETIC) },
-    { REDUCE(COL, ARGMAX, COMMON) },
-    { REDUCE(COL, ARGMIN, COMMON) },
+    REDUCE(ROW, SUM, ARITHMETIC),
+    REDUCE(ROW, PROD, ARITHMETIC),
+    REDUCE(ROW, MAX, ARITHMETIC),
+    REDUCE(ROW, MIN, ARITHMETIC),
+    REDUCE(ROW, ARGMAX, COMMON),
+    REDUCE(ROW, ARGMIN, COMMON),
+    REDUCE(COL, SUM, ARITHMETIC),
+    REDUCE(COL, PROD, ARITHMETIC),
+    REDUCE(COL, MAX, ARITHMETIC),
+    REDUCE(COL, MIN, ARITHMETIC),
+    REDUCE(COL, ARGMAX, COMMON),
+    REDUCE(COL, ARGMIN, COMMON),
     { }
 };
