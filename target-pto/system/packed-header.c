@@ -10,27 +10,20 @@
 QEMU_BUILD_BUG_ON(sizeof(SavedHeader) > PTO_PACKED_HEADER_BYTES);
 
 void pto_header_pack(uint8_t *bytes, const PTOHeader *header,
-                     const PTOConfig *config)
+                     const uint16_t *offset)
 {
     SavedHeader saved;
 
-    pto_save_header(&saved, header);
+    pto_save_header(&saved, header, offset);
     memcpy(bytes, &saved, sizeof(saved));
     memset(bytes + sizeof(saved), 0, PTO_PACKED_HEADER_BYTES - sizeof(saved));
 }
 
-bool pto_header_unpack(PTOHeader *header, const uint8_t *bytes,
-                       const PTOConfig *config)
+bool pto_header_unpack(PTOHeader *header, uint16_t *offset,
+                       const uint8_t *bytes, const PTOConfig *config)
 {
     SavedHeader saved;
 
-    /* These are its members of type bool. */
-    for (size_t at = offsetof(SavedHeader, trace);
-         at < offsetof(SavedHeader, data); at++) {
-        if (bytes[at] > true) {
-            return false;
-        }
-    }
     memcpy(&saved, bytes, sizeof(saved));
-    return pto_restore_header(header, &saved, config);
+    return pto_restore_header(header, offset, &saved, config);
 }

@@ -90,7 +90,7 @@ void pto_context_save(CPUPTOState *env, uint64_t *ebarg, uint64_t *header,
     EBARG(_LB) = 0;
     EBARG(_LC) = copies ? block->copy.done : 0;
     if (FIELD_EX32(block->state, STATE, HEADER)) {
-        pto_header_pack((uint8_t *)header, &block->header, pto_config(env));
+        pto_header_pack((uint8_t *)header, &block->header, block->offset);
         memcpy((uint8_t *)header + PTO_PACKED_HEADER_BYTES, block->dimension,
                sizeof(block->dimension));
     }
@@ -120,19 +120,22 @@ const char *pto_context_restore(CPUPTOState *env, const uint64_t *ebarg,
     uint32_t state = state_of(EBARG(0));
     bool has_header = FIELD_EX32(state, STATE, HEADER);
     PTOBlock *block = &env->block;
+    uint16_t offset[PTO_RANGES] = { };
     PTOHeader unpacked;
 
     if (defect) {
         return defect;
     }
-    if (has_header && !pto_header_unpack(&unpacked, (const uint8_t *)header,
-                                         pto_config(env))) {
+    if (has_header &&
+        !pto_header_unpack(&unpacked, offset, (const uint8_t *)header,
+                           pto_config(env))) {
         return "the context holds no possible header";
     }
 
     pto_context_clear(env);
     if (has_header) {
         block->header = unpacked;
+        memcpy(block->offset, offset, sizeof(offset));
         memcpy(block->dimension,
                (const uint8_t *)header + PTO_PACKED_HEADER_BYTES,
                sizeof(block->dimension));

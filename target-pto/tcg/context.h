@@ -27,15 +27,15 @@ void pto_check_tile_rights(CPUPTOState *env, bool matrix, uintptr_t ra);
 
 /*
  * The kind of emulation provides these. Unpacking takes any bytes, and fails
- * unless a guest could have made the header.
+ * unless a guest could have made the header. @offset is as in PTOBlock.
  */
 #define PTO_PACKED_HEADER_BYTES                 \
     (PTO_HEADER_WORDS * sizeof(uint64_t) -      \
      sizeof_field(PTOBlock, dimension))
 
 void pto_header_pack(uint8_t *bytes, const PTOHeader *header,
-                     const PTOConfig *config);
-bool pto_header_unpack(PTOHeader *header, const uint8_t *bytes,
-                       const PTOConfig *config);
+                     const uint16_t *offset);
+bool pto_header_unpack(PTOHeader *header, uint16_t *offset,
+                       const uint8_t *bytes, const PTOConfig *config);
 
 #endif
