@@ -23,13 +23,16 @@ void pto_save_tile(PTOTile *saved, const PTOTile *tile)
 static bool decode_layout(PTOShape *shape)
 {
     const PTOLayoutConversion *conversion;
+    const PTOLayoutConversion *norm =
+        pto_layout_conversion(PTO_LAYOUT_CODE_NORM);
 
     if (shape->layout >= PTO_LAYOUT_CODES) {
         return false;
     }
     conversion = pto_layout_conversion(shape->layout);
     shape->layout = conversion->to;
-    return conversion->name && conversion->from == PTO_LAYOUT_ND;
+    return conversion->name && conversion->from == PTO_LAYOUT_ND &&
+           (conversion->to != PTO_LAYOUT_ND || conversion == norm);
 }
 
 static bool predicate_valid(const PTOTileRelease *release,
@@ -122,13 +125,13 @@ static int mark_predicate_cell(void *opaque)
 }
 
 /* A subsection that says all by being there. */
-#define MARK(what, title)                                       \
-    &(const VMStateDescription) {                               \
-        .name = "pto-tile/" title,                              \
-        .needed = is_##what,                                    \
-        .pre_load = mark_##what,                                \
+#define MARK(what, title)                                           \
+    (&(const VMStateDescription) {                                  \
+        .name = "pto-tile/" title,                                  \
+        .needed = is_##what,                                        \
+        .pre_load = mark_##what,                                    \
         .fields = (const VMStateField[]) { VMSTATE_END_OF_LIST() }, \
-    }
+    })
 
 static bool allocated(void *opaque, int version)
 {

@@ -387,7 +387,8 @@ bool pto_check_lanes(PTORun *run)
     unsigned rows = run->shape.valid_rows, valid = run->shape.valid_columns;
     unsigned columns = run->shape.columns;
 
-    if (!is_power_of_2(columns) || valid > columns) {
+    if (!pto_layout_is_matrix(run->shape.layout) &&
+        (!is_power_of_2(columns) || valid > columns)) {
         return pto_refuse(&run->fault, PTO_RULE_DIMENSIONS,
                           "%u physical columns are no power of two that holds "
                           "%u valid ones", columns, valid);

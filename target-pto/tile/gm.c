@@ -121,15 +121,17 @@ bool pto_gm_probe(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
 }
 
 /* How many bytes of a row are whole both in the tile and in memory. */
-static unsigned whole_bytes(const PTORect *rect)
+static unsigned whole_bytes(const PTOTile *tile, unsigned row,
+                            const PTORect *rect)
 {
-    return rect->column % 2 ? 0 : rect->columns / 2;
+    return (rect->column | row * tile->shape.columns) % 2 ? 0
+                                                          : rect->columns / 2;
 }
 
 static void unpack_row(const PTOTile *tile, unsigned row, const PTORect *rect,
                        const uint8_t *memory)
 {
-    unsigned whole = whole_bytes(rect);
+    unsigned whole = whole_bytes(tile, row, rect);
 
     memcpy(pto_tile_at(tile, row, rect->column), memory, whole);
     for (unsigned column = rect->column + whole * 2;
@@ -143,7 +145,7 @@ static void unpack_row(const PTOTile *tile, unsigned row, const PTORect *rect,
 static void pack_row(uint8_t *memory, const PTOTile *tile, unsigned row,
                      const PTORect *rect)
 {
-    unsigned whole = whole_bytes(rect);
+    unsigned whole = whole_bytes(tile, row, rect);
 
     memcpy(memory, pto_tile_at(tile, row, rect->column), whole);
     for (unsigned column = rect->column + whole * 2;
@@ -159,10 +161,12 @@ static uint8_t *host_row(const PTOTransfer *transfer, unsigned row)
            (int64_t)((row - transfer->rect.row) * transfer->stride);
 }
 
-static bool in_whole_bytes(const PTOTransfer *transfer)
+static bool in_whole_bytes(const PTOTransfer *transfer, const PTOTile *tile)
 {
+    const PTORect *rect = &transfer->rect;
+
     return transfer->bits >= 8 ||
-           !((transfer->rect.column | transfer->rect.columns) % 2);
+           !((rect->column | rect->columns | tile->shape.columns) % 2);
 }
 
 static void __attribute__((noinline))
@@ -198,7 +202,7 @@ static void __attribute__((noinline))
 load_row(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile,
          unsigned row)
 {
-    bool whole = in_whole_bytes(transfer);
+    bool whole = in_whole_bytes(transfer, tile);
 
     if (transfer->host) {
         unpack_row(tile, row, &transfer->rect, host_row(transfer, row));
@@ -219,7 +223,7 @@ void pto_gm_load(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
     const PTORect *rect = &transfer->rect;
 
     smp_mb_acquire(); /* TSO: after the PE's earlier loads */
-    if (likely(transfer->host && in_whole_bytes(transfer))) {
+    if (likely(transfer->host && in_whole_bytes(transfer, tile))) {
         copy_rows(first_element(transfer, tile),
                   tile->shape.columns * transfer->bits / 8, transfer->host,
                   transfer->stride, transfer->bytes, rect->rows);
@@ -243,14 +247,14 @@ void pto_gm_store_row(PTORun *run, const PTOTransfer *transfer,
         return;
     }
     data = pto_tile_at(tile, row, rect->column);
-    if (transfer->host && in_whole_bytes(transfer)) {
+    if (transfer->host && in_whole_bytes(transfer, tile)) {
         memcpy(host_row(transfer, row), data, bytes);
         pto_memory_written(run->env, address, bytes);
     } else if (transfer->host) {
         pack_row(host_row(transfer, row), tile, row, rect);
         pto_memory_written(run->env, address, bytes);
     } else {
-        if (!in_whole_bytes(transfer)) {
+        if (!in_whole_bytes(transfer, tile)) {
             pto_memory_read(run->env, address, transfer->bounce, bytes, 1,
                             run->ra);
             pack_row(transfer->bounce, tile, row, rect);
@@ -293,7 +297,7 @@ void pto_gm_store(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
     const PTORect *rect = &transfer->rect;
 
     smp_mb_release(); /* TSO: after all the PE's earlier accesses */
-    if (likely(transfer->host && in_whole_bytes(transfer))) {
+    if (likely(transfer->host && in_whole_bytes(transfer, tile))) {
         copy_rows(transfer->host, transfer->stride,
                   first_element(transfer, tile),
                   tile->shape.columns * transfer->bits / 8,

@@ -3,7 +3,8 @@
  * Looking at tiles from outside: state, counters and the trace of bundles
  */
 #include "qemu/osdep.h"
-#include "state.h"
+#include "lanes.h"
+#include "range.h"
 #include "trace.h"
 
 const PTOTile *pto_inspect_local(PTOTileFile *file, unsigned selector)
@@ -98,8 +99,9 @@ static uint64_t bytes_moved(const PTORun *run)
 {
     uint64_t bytes = 0;
 
-    if (!moves_rows(run->bundle)) {
-        return (uint64_t)run->lane_count * pto_type_bits(run->shape.type) / 8;
+    if (!moves_rows(run->bundle) || run->bundle->masked ||
+        run->bundle->header.data.canonicalize) {
+        return (uint64_t)run->lane_count * pto_lane_bytes(run);
     }
     FOR_EACH_QUARTER(pe, transfers(run)) {
         bytes += (uint64_t)run->transfer[pe].rect.rows *
@@ -108,36 +110,70 @@ static uint64_t bytes_moved(const PTORun *run)
     return bytes;
 }
 
+static bool only_stores(const PTOBundle *bundle)
+{
+    return (bundle->op == PTO_OP_TSTORE && !bundle->header.data.canonicalize) ||
+           bundle->op == PTO_OP_TSTORE_SPART || bundle->op == PTO_OP_MSCATTER ||
+           bundle->op == PTO_OP_MSCATTER_MASK;
+}
+
+/* An atomic update counts as a load and as a store. */
 static void count_bundle(const PTORun *run)
 {
     PTOTileProfile *profile = &run->file->profile;
+    PTOTileOp op = run->bundle->op;
 
     profile->bundles++;
-    profile->last_op = run->bundle->op;
-    switch (run->bundle->op) {
-    case PTO_OP_TLOAD:
-    case PTO_OP_MGATHER:
-    case PTO_OP_MGATHER_MASK:
+    profile->last_op = op;
+    if (pto_op_unit(op) != PTO_UNIT_TLSU || !run->bundle->schema->probe ||
+        op == PTO_OP_TPREFETCH || op == PTO_OP_TIMG2COL_GM) {
+        return;
+    }
+    if (!only_stores(run->bundle)) {
         profile->loaded += bytes_moved(run);
-        break;
-    case PTO_OP_MGATHER_CAS:
-        profile->loaded += bytes_moved(run);
-        /* fall through */
-    case PTO_OP_TSTORE:
-    case PTO_OP_TSTORE_SPART:
-    case PTO_OP_MSCATTER:
-    case PTO_OP_MSCATTER_MASK:
+    }
+    if (op != PTO_OP_TLOAD && op != PTO_OP_MGATHER &&
+        op != PTO_OP_MGATHER_MASK) {
         profile->stored += bytes_moved(run);
-        break;
-    default:
-        break;
     }
 }
 
-static void append_tiles(GString *text, const PTOBundle *bundle)
+/* @number is 1 + the range's index, or 0 if there is none. */
+static void append_range(GString *text, const PTORun *run, unsigned number)
 {
+    if (number) {
+        const PTORange *range = &run->bundle->header.ranges[number - 1];
+        unsigned offset = pto_range_offset(run, range);
+
+        g_string_append_printf(text, "[cells %u-%u%s]", offset,
+                               offset + pto_range_cells(range) - 1,
+                               range->flags & PTO_RANGE_LAST ? " last" : "");
+    }
+    g_string_append(text, ", ");
+}
+
+/* As in assembly, a source that is kept says so where others are not. */
+static bool is_marked_kept(const PTOBundle *bundle, unsigned n)
+{
+    for (unsigned i = 0; i < bundle->source_count; i++) {
+        if (bundle->consumes & BIT(i) &&
+            bundle->source[i] == bundle->source[n]) {
+            return false;
+        }
+    }
+    return bundle->release->extended_header &&
+           (!pto_op_is_handoff(bundle->op) ||
+            (bundle->op == PTO_OP_TPUSH && !n));
+}
+
+static void append_tiles(GString *text, const PTORun *run)
+{
+    const PTOBundle *bundle = run->bundle;
+
     for (unsigned n = 0; n < bundle->source_count; n++) {
-        g_string_append_printf(text, "%s, ", pto_tile_name(bundle->source[n]));
+        g_string_append_printf(text, "%s%s", pto_source_name(run, n),
+                               is_marked_kept(bundle, n) ? ".reuse" : "");
+        append_range(text, run, bundle->subview[n]);
     }
     if (bundle->shared_count) {
         g_string_append_printf(text, "%s, ",
@@ -147,8 +183,13 @@ static void append_tiles(GString *text, const PTOBundle *bundle)
         const char *hand = pto_tile_name(bundle->result[n].hand *
                                          PTO_HAND_DEPTH);
 
-        g_string_append_printf(text, "->%c<%uB>, ", *hand,
-                               bundle->result[n].size);
+        if (bundle->shifts) {
+            g_string_append_printf(text, "->%c<%uB>", *hand,
+                                   bundle->result[n].whole);
+        } else {
+            g_string_append_printf(text, "->%s", pto_tile_name(bundle->parent));
+        }
+        append_range(text, run, bundle->result[n].range);
     }
     g_string_append_printf(text, "mask=%s", pto_mask_text(bundle->mask).text);
 }
@@ -179,7 +220,7 @@ static void trace_bundle(const PTORun *run)
     g_autoptr(GString) operands = g_string_new(NULL);
     g_autoptr(GString) registers = g_string_new(NULL);
 
-    append_tiles(operands, bundle);
+    append_tiles(operands, run);
     append_registers(registers, run);
     trace_pto_bundle(env_cpu(run->env)->cpu_index, pto_op_name(bundle->op),
                      operands->str, pto_shape_text(shape).text, registers->str);

@@ -10,13 +10,16 @@ pto_ss.add(files(
   'handoff.c',
   'header.c',
   'inspect.c',
+  'lanes.c',
   'pool.c',
   'range.c',
   'release.c',
   'tile.c',
+  'tlsu-atomic.c',
   'tlsu-indexed.c',
   'tlsu-local.c',
   'tlsu-shared.c',
+  'update.c',
   'wait.c',
 ))
 

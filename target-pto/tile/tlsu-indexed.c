@@ -3,301 +3,269 @@
  * The TLSU's gathers and scatters, whose indices are displacements in bytes
  */
 #include "qemu/osdep.h"
-#include "gm.h"
 #include "ops/ops.h"
+#include "update.h"
 
-/* The variant says which source holds the indices. */
-enum { INDEX_FIRST, INDEX_SECOND };
+#define INDEX_TYPES (PTO_TYPES_WIDE_INTEGER | PTO_TYPE(S32) | PTO_TYPE(U32))
 
-/* One enabled element. */
-typedef struct PTOLane {
-    uint64_t address;
-    void *host; /* NULL unless it is plain RAM */
-    uint16_t row, column;
-} PTOLane;
+/* A row's variant is a PTOUpdate if it has one, and these. */
+enum {
+    UPDATE_MASK = 0xff,
+    INDEX_SECOND = BIT(8), /* source 0 has the values */
+    ENABLED = BIT(9),      /* the last source says which lanes there are */
+};
 
-#define FOR_EACH_LANE(lane, run)                                         \
-    for (PTOLane *lane = (run)->lanes, *end_ = lane + (run)->lane_count; \
-         lane < end_; lane++)
-
-static unsigned lane_bytes(const PTORun *run)
+static unsigned index_source(const PTORun *run)
 {
-    return pto_type_bits(run->shape.type) / 8;
+    return !!(run->bundle->schema->variant & INDEX_SECOND);
 }
 
-static void *element_of(const PTOTile *tile, const PTOLane *lane, unsigned size)
+static const PTOTile *enables_of(const PTORun *run)
 {
-    return (uint8_t *)tile->data +
-           ((size_t)lane->row * tile->shape.columns + lane->column) * size;
-}
+    const PTOSchema *schema = run->bundle->schema;
 
-static const PTOTile *predicate_of(const PTORun *run)
-{
-    const PTOTile *last = run->src[run->bundle->source_count - 1];
-
-    return last->shape.predicate ? last : NULL;
+    return schema->variant & ENABLED ? run->src[schema->sources - 1] : NULL;
 }
 
 static void list_lanes(PTORun *run)
 {
-    /* A copy, which the compiler knows that no store below can change. */
-    const PTOTile indices = *run->src[run->bundle->schema->variant];
-    const PTOTile *predicate = predicate_of(run);
-    unsigned rows = run->shape.valid_rows, columns = run->shape.valid_columns;
-    PTOLane *lane = pto_scratch(run, rows * columns * sizeof(*lane));
-    uint64_t base = run->scalar[0];
-
-    run->lanes = lane;
-    for (unsigned row = 0; row < rows; row++) {
-        for (unsigned column = 0; column < columns; column++) {
-            if (!predicate || pto_tile_get(predicate, row, column)) {
-                lane->address = base + pto_tile_get_integer(&indices, row,
-                                                            column);
-                lane->row = row;
-                lane->column = column;
-                lane++;
-            }
-        }
-    }
-    run->lane_count = lane - run->lanes;
-}
-
-/* Succeeds if all lanes are aligned and lie in one piece of plain RAM. */
-static bool probe_as_one_piece(PTORun *run)
-{
-    PTOTransfer *piece = &run->transfer[0];
-    uint64_t lowest = UINT64_MAX, highest = 0, bits = 0;
-    uint8_t *host = NULL;
-
-    FOR_EACH_LANE(lane, run) {
-        lowest = MIN(lowest, lane->address);
-        highest = MAX(highest, lane->address);
-        bits |= lane->address;
-    }
-    piece->lowest = lowest;
-    piece->span = highest - lowest + lane_bytes(run);
-    if (lowest <= highest && highest <= INT64_MAX &&
-        QEMU_IS_ALIGNED(bits, lane_bytes(run))) {
-        host = pto_memory_plain(run->env, lowest, piece->span);
-    }
-    piece->host = host;
-    if (host) {
-        FOR_EACH_LANE(lane, run) {
-            lane->host = host + (lane->address - lowest);
-        }
-    }
-    return host;
-}
-
-static bool probe_lanes(PTORun *run, MMUAccessType access)
-{
-    unsigned size = lane_bytes(run);
-
-    list_lanes(run);
-    if (likely(probe_as_one_piece(run))) {
-        return true;
-    }
-    FOR_EACH_LANE(lane, run) {
-        if (!pto_gm_check(run, lane->address, size, size * 8, lane->row,
-                          lane->column, access)) {
-            return false;
-        }
-    }
-    FOR_EACH_LANE(lane, run) {
-        lane->host = pto_memory_plain(run->env, lane->address, size);
-        if (!lane->host) {
-            pto_memory_watch(run->env, lane->address, size, access, run->ra);
-        }
-    }
-    return true;
-}
-
-/* For the lanes that were stored through their host pointers. */
-static void finish_stores(PTORun *run)
-{
-    const PTOTransfer *piece = &run->transfer[0];
-
-    if (piece->host &&
-        !pto_memory_tracked(run->env, piece->lowest, piece->span)) {
-        return;
-    }
-    FOR_EACH_LANE(lane, run) {
-        if (lane->host) {
-            pto_memory_written(run->env, lane->address, lane_bytes(run));
-        }
-    }
+    pto_lanes_by_index(run, run->src[index_source(run)], enables_of(run));
 }
 
 static bool probe_gather(PTORun *run)
 {
-    return probe_lanes(run, MMU_DATA_LOAD);
+    list_lanes(run);
+    return pto_lanes_probe(run, MMU_DATA_LOAD);
 }
 
 static bool probe_scatter(PTORun *run)
 {
-    return probe_lanes(run, MMU_DATA_STORE);
+    list_lanes(run);
+    return pto_lanes_probe(run, MMU_DATA_STORE);
 }
 
-/*
- * A compare-and-swap reads too, which a watchpoint may be waiting for. To be
- * atomic it needs a host pointer even for RAM that is not plain.
- */
-static bool probe_swap(PTORun *run)
+static bool probe_update(PTORun *run)
 {
-    if (!probe_scatter(run)) {
-        return false;
-    }
-    if (!run->transfer[0].host) {
-        FOR_EACH_LANE(lane, run) {
-            uint64_t size = lane_bytes(run);
-
-            pto_memory_watch(run->env, lane->address, size, MMU_DATA_LOAD,
-                             run->ra);
-            lane->host = lane->host ?: pto_memory_run(run->env, lane->address,
-                                                      &size, MMU_DATA_STORE);
-        }
-    }
-    return true;
-}
-
-static uint64_t __attribute__((noinline))
-read_lane(PTORun *run, const PTOLane *lane, unsigned size)
-{
-    uint64_t value = 0;
-
-    pto_memory_read(run->env, lane->address, &value, size, size, run->ra);
-    return value;
-}
-
-static void __attribute__((noinline))
-write_lane(PTORun *run, const PTOLane *lane, unsigned size, uint64_t value)
-{
-    pto_memory_write(run->env, lane->address, &value, size, size, run->ra);
+    list_lanes(run);
+    return pto_lanes_probe_update(run);
 }
 
 /* Here even Null padding has a value, zero. */
-static bool check_gather(PTORun *run)
+static bool check_lanes(PTORun *run)
 {
-    if (run->dst[0].pad == PTO_PAD_NULL) {
+    if (run->bundle->result_count && run->dst[0].pad == PTO_PAD_NULL) {
         run->dst[0].pad = PTO_PAD_ZERO;
     }
     return pto_check_lanes(run);
 }
 
+static void fill_with_padding(PTORun *run)
+{
+    const PTOTile *result = &run->dst[0];
+    const PTOShape *shape = &result->shape;
+    uint64_t value = pto_pad_value(result->pad, shape->type);
+
+    if (pto_type_bits(shape->type) == 4) {
+        memset(result->data, value << 4 | value,
+               shape->valid_rows * shape->columns / 2);
+    } else {
+        pto_fill(run, pto_valid_rect(shape), value);
+    }
+}
+
 static void run_gather(PTORun *run)
 {
-    const PTOTile result = run->dst[0];
-    unsigned size = lane_bytes(run);
-
-    if (predicate_of(run)) {
-        pto_fill(run, pto_valid_rect(&result.shape),
-                 pto_pad_value(result.pad, result.shape.type));
+    if (enables_of(run)) {
+        fill_with_padding(run);
     }
-    smp_mb_acquire(); /* TSO: after the PE's earlier loads */
-    FOR_EACH_LANE(lane, run) {
-        stn_he_p(element_of(&result, lane, size), size,
-                 likely(lane->host) ? ldn_le_p(lane->host, size)
-                                    : read_lane(run, lane, size));
-    }
-    smp_mb_acquire(); /* TSO: before all its later accesses */
+    pto_lanes_gather(run, &run->dst[0]);
 }
 
-/* Of lanes with one address, the last wins. */
 static void run_scatter(PTORun *run)
 {
-    const PTOTile source = *run->src[0];
-    unsigned size = lane_bytes(run);
-
-    smp_mb_release(); /* TSO: after all the PE's earlier accesses */
-    FOR_EACH_LANE(lane, run) {
-        uint64_t value = ldn_he_p(element_of(&source, lane, size), size);
-
-        if (likely(lane->host)) {
-            stn_le_p(lane->host, size, value);
-        } else {
-            write_lane(run, lane, size, value);
-        }
-    }
-    finish_stores(run);
-    smp_mb_release(); /* TSO: before its later stores */
+    pto_lanes_scatter(run, run->src[0]);
 }
 
-static uint64_t swap_in_ram(void *host, unsigned size, uint64_t old,
-                            uint64_t new)
+static void run_update(PTORun *run)
 {
-    switch (size) {
-    case 1:
-        return qatomic_cmpxchg((uint8_t *)host, old, new);
-    case 2:
-        return qatomic_cmpxchg((uint16_t *)host, old, new);
-    case 4:
-        return qatomic_cmpxchg((uint32_t *)host, old, new);
-    default:
-        return qatomic_cmpxchg((uint64_t *)host, old, new);
-    }
+    const PTOSchema *schema = run->bundle->schema;
+
+    pto_lanes_update(run, schema->variant & UPDATE_MASK, (PTOUpdateTiles) {
+        .values = schema->sources > 1 ? run->src[1] : NULL,
+        .replacements = schema->sources > 2 ? run->src[2] : NULL,
+        .olds = schema->results ? &run->dst[0] : NULL,
+    });
 }
 
-static void swap_lane(PTORun *run, PTOLane *lane)
-{
-    unsigned size = lane_bytes(run);
-    uint64_t expected = pto_tile_get(run->src[1], lane->row, lane->column);
-    uint64_t new = pto_tile_get(run->src[2], lane->row, lane->column);
-    uint64_t old = lane->host ? swap_in_ram(lane->host, size, expected, new)
-                              : read_lane(run, lane, size);
+/* Since 0.59.1 */
 
-    if (lane->host && !run->transfer[0].host) {
-        pto_memory_trace(run->env, lane->address, size, old, MMU_DATA_LOAD);
-        if (old == expected) {
-            pto_memory_trace(run->env, lane->address, size, new,
-                             MMU_DATA_STORE);
-        }
+static bool check_columns(PTORun *run)
+{
+    const PTOShape *shape = &run->shape;
+    const PTOSchema *schema = run->bundle->schema;
+    bool has_tile = schema->results || index_source(run);
+
+    if (shape->layout == PTO_LAYOUT_ND) {
+        return !index_source(run) ||
+               run->src[0]->shape.columns == shape->columns ||
+               pto_refuse_shapes(run, PTO_RULE_SHAPE, 0, "the header", shape);
     }
-    if (old != expected) {
-        lane->host = NULL; /* for finish_stores() */
-    } else if (!lane->host) {
-        write_lane(run, lane, size, new);
+    if (!pto_layout_has_cell_columns(shape->layout)) {
+        return pto_refuse(&run->fault, PTO_RULE_LAYOUT, "it takes no %s",
+                          pto_layout_name(shape->layout));
     }
-    pto_tile_set(&run->dst[0], lane->row, lane->column, old);
+    return !has_tile || (shape->columns >= shape->valid_columns &&
+                         !(shape->columns % pto_cell_of(shape).columns)) ||
+           pto_refuse(&run->fault, PTO_RULE_DIMENSIONS,
+                      "LB2 is %u, which is no whole cells that hold %u columns",
+                      shape->columns, shape->valid_columns);
 }
 
-/* Devices first: they may restart the bundle, and no swap may happen twice. */
-static void run_swap(PTORun *run)
+/* One index stands for a byte of four-bit elements. */
+static bool pair_lanes(PTORun *run)
 {
-    for (int in_ram = false; in_ram <= true; in_ram++) {
-        FOR_EACH_LANE(lane, run) {
-            if (!!lane->host == in_ram) {
-                swap_lane(run, lane);
+    PTOShape *shape = &run->shape;
+
+    if (pto_type_bits(shape->type) != 4) {
+        return true;
+    }
+    if (shape->valid_columns % 2) {
+        return pto_refuse(&run->fault, PTO_RULE_DIMENSIONS,
+                          "%u four-bit elements fill no whole bytes",
+                          shape->valid_columns);
+    }
+    if (run->bundle->masked && run->bundle->result_count) {
+        return pto_refuse(&run->fault, PTO_RULE_TYPE,
+                          "it gathers no %s under an execution mask",
+                          pto_type_name(shape->type));
+    }
+    shape->valid_columns /= 2;
+    shape->columns /= 2;
+    return true;
+}
+
+/* Source @n must have an element for each lane, and one of @types. */
+static bool check_lane_source(PTORun *run, unsigned n, uint32_t types,
+                              const char *wanted)
+{
+    const PTOShape *shape = &run->src[n]->shape;
+
+    if (!(types & BIT(shape->type))) {
+        return pto_refuse(&run->fault, PTO_RULE_SOURCE_TYPE,
+                          "%s is %s but the operation needs %s",
+                          pto_source_name(run, n), pto_shape_text(shape).text,
+                          wanted);
+    }
+    return pto_same_valid_region(shape, &run->shape) ||
+           pto_refuse(&run->fault, PTO_RULE_SHAPE,
+                      "%s is %s but there are %ux%u accesses",
+                      pto_source_name(run, n), pto_shape_text(shape).text,
+                      run->shape.valid_rows, run->shape.valid_columns);
+}
+
+static bool check_indexed_shapes(PTORun *run)
+{
+    return pto_check_nonzero_dimensions(run, BIT(0) | BIT(1) | BIT(2)) &&
+           (!run->bundle->result_count || pto_result(run, 0, run->shape)) &&
+           check_lanes(run) && check_columns(run) && pair_lanes(run) &&
+           check_lane_source(run, index_source(run), INDEX_TYPES,
+                             "integers of 32 or 64 bits") &&
+           (!enables_of(run) ||
+            check_lane_source(run, run->bundle->schema->sources - 1,
+                              PTO_TYPE(U8), "U8"));
+}
+
+static bool check_enables(PTORun *run)
+{
+    const PTOTile *enables = enables_of(run);
+
+    for (unsigned row = 0; row < run->shape.valid_rows; row++) {
+        for (unsigned column = 0; column < run->shape.valid_columns; column++) {
+            unsigned value = pto_tile_get(enables, row, column);
+
+            if (value > 1 && pto_lane_active(run, row, column)) {
+                return pto_refuse(
+                    &run->fault, PTO_RULE_ENCODING,
+                    "%s has %u in row %u, column %u, but a mask has 0 or 1",
+                    pto_source_name(run, run->bundle->schema->sources - 1),
+                    value, row, column);
             }
         }
     }
-    finish_stores(run);
+    return true;
 }
 
-#define INDEXED(name)                                                      \
-    .op = PTO_OP_##name, .types = PTO_TYPES_ALL & ~PTO_TYPES_4_BIT,        \
-    .flags = PTO_NEEDS_IOR, .scalars = 1
-#define GATHER(name)                                                       \
-    INDEXED(name), .attributes = PTO_ATTR_LAYOUT | PTO_ATTR_PAD,           \
-    .results = 1, .variant = INDEX_FIRST, .check = check_gather
-#define SCATTER(name)                                                      \
-    INDEXED(name), .attributes = PTO_ATTR_LAYOUT, .variant = INDEX_SECOND, \
-    .every_source = PTO_SRC_LAYOUT, .check = pto_check_lanes,              \
+#define GATHER(name, how)                                                  \
+    .op = PTO_OP_##name, .variant = (how), .results = 1, .scalars = 1,     \
+    .probe = probe_gather, .run = run_gather
+#define SCATTER(name, how)                                                 \
+    .op = PTO_OP_##name, .variant = INDEX_SECOND | (how), .scalars = 1,    \
     .probe = probe_scatter, .run = run_scatter
+#define UPDATE(name, update)                                               \
+    .op = PTO_OP_##name, .variant = PTO_UPDATE_##update, .scalars = 1,     \
+    .probe = probe_update, .run = run_update
+
+#define FIRST(more)                                                        \
+    .releases = PTO_IN_UNTIL_0_58_3, .flags = PTO_NEEDS_IOR,               \
+    .types = PTO_TYPES_ALL & ~PTO_TYPES_4_BIT, .check = check_lanes,       \
+    .attributes = PTO_ATTR_LAYOUT | (more)
 #define INDICES (PTO_SRC_VALID | PTO_SRC_OR_BYTES | PTO_SRC_INTEGER)
-#define VALUES (PTO_SRC_VALID | PTO_SRC_OR_BYTES | PTO_SRC_TYPE)
+#define BYTES (PTO_SRC_VALID | PTO_SRC_OR_BYTES | PTO_SRC_TYPE)
 #define ENABLES (PTO_SRC_VALID | PTO_SRC_PREDICATE)
 
+#define LATER(type_set, more_attributes, more_flags)                       \
+    .releases = PTO_IN_SINCE_0_59_1, .types = (type_set),                  \
+    .dimensions = PTO_DIMS_OWN, .check_shapes = check_indexed_shapes,      \
+    .attributes = PTO_ATTR_LAYOUT | PTO_ATTR_CELLS | (more_attributes),    \
+    .every_source = PTO_SRC_LAYOUT,                                        \
+    .flags = PTO_NEEDS_IOR | PTO_MASKABLE | PTO_START_TYPE |               \
+             PTO_OWN_RESULT | (more_flags)
+#define VALUES (PTO_SRC_VALID | PTO_SRC_TYPE)
+#define ATOMIC(name, update, source_count, result_count)                   \
+    UPDATE(name##_##update, update), .sources = source_count,              \
+    .results = result_count, .source = { 0, VALUES, VALUES },              \
+    LATER(PTO_UPDATE_TYPES_##update, PTO_ATTR_PAD, PTO_NO_PARTS)
+
 const PTOSchema pto_indexed_schemas[] = {
-    { GATHER(MGATHER), .sources = 1, .source = { INDICES },
-      .probe = probe_gather, .run = run_gather },
-    { GATHER(MGATHER_MASK), .sources = 2, .source = { INDICES, ENABLES },
-      .every_source = PTO_SRC_LAYOUT, .probe = probe_gather,
-      .run = run_gather },
-    { GATHER(MGATHER_CAS), .sources = 3, .source = { INDICES, VALUES, VALUES },
-      .probe = probe_swap, .run = run_swap },
-    { SCATTER(MSCATTER), .sources = 2,
-      .source = { VALUES | PTO_SRC_COLUMNS, INDICES } },
-    { SCATTER(MSCATTER_MASK), .sources = 3,
-      .source = { VALUES | PTO_SRC_COLUMNS, INDICES, ENABLES } },
+    { GATHER(MGATHER, 0), FIRST(PTO_ATTR_PAD), .sources = 1,
+      .source = { INDICES } },
+    { GATHER(MGATHER_MASK, ENABLED), FIRST(PTO_ATTR_PAD), .sources = 2,
+      .source = { INDICES, ENABLES }, .every_source = PTO_SRC_LAYOUT },
+    { UPDATE(MGATHER_CAS, CAS), FIRST(PTO_ATTR_PAD), .sources = 3,
+      .results = 1, .source = { INDICES, BYTES, BYTES } },
+    { SCATTER(MSCATTER, 0), FIRST(0), .sources = 2,
+      .source = { BYTES | PTO_SRC_COLUMNS, INDICES },
+      .every_source = PTO_SRC_LAYOUT },
+    { SCATTER(MSCATTER_MASK, ENABLED), FIRST(0), .sources = 3,
+      .source = { BYTES | PTO_SRC_COLUMNS, INDICES, ENABLES },
+      .every_source = PTO_SRC_LAYOUT },
+
+    { GATHER(MGATHER, 0), LATER(PTO_TYPES_ALL, PTO_ATTR_PAD, 0), .sources = 1 },
+    { GATHER(MGATHER_MASK, ENABLED), LATER(PTO_TYPES_ALL, PTO_ATTR_PAD, 0),
+      .sources = 2, .check = check_enables },
+    { SCATTER(MSCATTER, 0), LATER(PTO_TYPES_ALL, 0, 0), .sources = 2,
+      .source = { VALUES } },
+    { SCATTER(MSCATTER_MASK, ENABLED), LATER(PTO_TYPES_ALL, 0, 0), .sources = 3,
+      .source = { VALUES }, .check = check_enables },
+
+    { ATOMIC(MGATHER, CAS, 3, 1) },
+    { ATOMIC(MGATHER, EXCH, 2, 1) },
+    { ATOMIC(MGATHER, ADD, 2, 1) },
+    { ATOMIC(MGATHER, MIN, 2, 1) },
+    { ATOMIC(MGATHER, MAX, 2, 1) },
+    { ATOMIC(MGATHER, AND, 2, 1) },
+    { ATOMIC(MGATHER, OR, 2, 1) },
+    { ATOMIC(MGATHER, XOR, 2, 1) },
+    { ATOMIC(MGATHER, INC, 2, 1) },
+    { ATOMIC(MGATHER, DEC, 2, 1) },
+    { ATOMIC(MSCATTER, ADD, 2, 0) },
+    { ATOMIC(MSCATTER, MIN, 2, 0) },
+    { ATOMIC(MSCATTER, MAX, 2, 0) },
+    { ATOMIC(MSCATTER, AND, 2, 0) },
+    { ATOMIC(MSCATTER, OR, 2, 0) },
+    { ATOMIC(MSCATTER, XOR, 2, 0) },
+    { ATOMIC(MSCATTER, INC, 2, 0) },
+    { ATOMIC(MSCATTER, DEC, 2, 0) },
+    { ATOMIC(MSCATTER, POPC, 1, 0) },
     { }
 };

@@ -157,13 +157,14 @@ TRANS_COMMAND(b_iot_d, gen_iot)
     TRANS_COMMAND(b_iot_##SOURCES##LAST_USES, gen_iot)  \
     TRANS_COMMAND(b_iot_##SOURCES##d##LAST_USES, gen_iot)
 
-TRANS_IOT(1,)
+TRANS_COMMAND(b_iot_1, gen_iot)
+TRANS_COMMAND(b_iot_1d, gen_iot)
+TRANS_COMMAND(b_iot_2, gen_iot)
+TRANS_COMMAND(b_iot_2d, gen_iot)
 TRANS_IOT(1, _l0)
-TRANS_IOT(2,)
 TRANS_IOT(2, _l0)
 TRANS_IOT(2, _l1)
 TRANS_IOT(2, _l01)
-
 TRANS_COMMAND(b_subview, gen_subview)
 TRANS_COMMAND(b_assemble, gen_assemble)
 
