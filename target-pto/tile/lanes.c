@@ -4,6 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "lanes.h"
+#include "ops/mask.h"
 
 static PTOLane *room_for_lanes(PTORun *run)
 {
@@ -21,7 +22,7 @@ static void end_list(PTORun *run, const PTOLane *end)
 
         FOR_EACH_LANE(lane, run) {
             *kept = *lane;
-            kept += pto_lane_active(run, lane->row, lane->column);
+            kept += pto_is_active(run, lane->row, lane->column);
         }
         run->lane_count = kept - run->lanes;
     }

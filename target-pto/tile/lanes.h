@@ -25,12 +25,6 @@ static inline unsigned pto_lane_bytes(const PTORun *run)
     return DIV_ROUND_UP(pto_type_bits(run->shape.type), 8);
 }
 
-static inline bool pto_lane_active(const PTORun *run, unsigned row,
-                                   unsigned column)
-{
-    return !run->active || run->active[row * run->active_columns + column];
-}
-
 /* At run->scalar[0] plus each index.  @enables may be NULL. */
 void pto_lanes_by_index(PTORun *run, const PTOTile *indices,
                         const PTOTile *enables);

@@ -134,11 +134,6 @@ static bool pair_lanes(PTORun *run)
                           "%u four-bit elements fill no whole bytes",
                           shape->valid_columns);
     }
-    if (run->bundle->masked && run->bundle->result_count) {
-        return pto_refuse(&run->fault, PTO_RULE_TYPE,
-                          "it gathers no %s under an execution mask",
-                          pto_type_name(shape->type));
-    }
     shape->valid_columns /= 2;
     shape->columns /= 2;
     return true;
@@ -183,7 +178,7 @@ static bool check_enables(PTORun *run)
         for (unsigned column = 0; column < run->shape.valid_columns; column++) {
             unsigned value = pto_tile_get(enables, row, column);
 
-            if (value > 1 && pto_lane_active(run, row, column)) {
+            if (value > 1 && pto_is_active(run, row, column)) {
                 return pto_refuse(
                     &run->fault, PTO_RULE_ENCODING,
                     "%s has %u in row %u, column %u, but a mask has 0 or 1",

@@ -7,131 +7,10 @@ import numpy as np
 
 from support import tiles
 from support.board import DEVICE_TREE, DOORBELL
+from support.lanes import (FLOATS, OPERATIONS, STORE_MODES, TYPES, Lanes,
+                           atomic_store, operands, store_atomically)
 from support.tiles import BITS, GM, NOWHERE, bundle
-from support.trials import (Trial, binding, direct, holds, least_size,
-                            physical)
-
-FLOATS = ["FP16", "BF16", "FP32", "FP64"]
-WORDS = ["U32", "U64"]
-TYPES = {"ADD": [*FLOATS, "S32", *WORDS], "MIN": ["S32", "S64", *WORDS],
-         "MAX": ["S32", "S64", *WORDS], "AND": WORDS, "OR": WORDS,
-         "XOR": WORDS, "INC": ["U32"], "DEC": ["U32"], "EXCH": WORDS,
-         "CAS": ["U16", *WORDS], "POPC": ["U32"]}
-STORE_MODES = list(TYPES)[:8]
-OPERATIONS = ([f"MGATHER.{name}" for name in TYPES if name != "POPC"]
-              + [f"MSCATTER.{name}" for name in [*STORE_MODES, "POPC"]])
-CANONICAL_NAN = {"FP16": 0x7e00, "BF16": 0x7fc0, "FP32": 0x7fc0_0000,
-                 "FP64": 0x7ff8 << 48}
-
-
-def float_sum(type, a, b):
-    """BF16 goes through FP32, which has bits enough to round twice."""
-    shift = 16 * (type == "BF16")
-    size = (BITS[type] + shift) // 8
-    pair = np.array([a << shift, b << shift], f"u{size}").view(f"f{size}")
-    with np.errstate(all="ignore"):
-        total = pair[0] + pair[1]
-    bits = int(total.view(f"u{size}"))
-    if np.isnan(total):
-        return CANONICAL_NAN[type]
-    return bits + 0x7fff + (bits >> 16 & 1) >> 16 if shift else bits
-
-
-def updated(name, type, old, value=1, replacement=None):
-    def number(bits):
-        return bits - (bits >> BITS[type] - 1 << BITS[type]) * (type[0] == "S")
-
-    if type in FLOATS:
-        return float_sum(type, old, value)
-    return {
-        "ADD": (old + value) % 2**BITS[type], "POPC": (old + 1) % 2**32,
-        "MIN": min(old, value, key=number), "MAX": max(old, value, key=number),
-        "AND": old & value, "OR": old | value, "XOR": old ^ value,
-        "INC": 0 if old >= value else old + 1,
-        "DEC": value if old == 0 or old > value else old - 1,
-        "EXCH": value, "CAS": replacement if old == value else old}[name]
-
-
-def operands(trial, type, *shape):
-    """Random bits, among which are values that are equal, small or special."""
-    top = 1 << BITS[type] - 1
-    special = [0, 1, 2, 3, top, top + 1, 2 * top - 1]
-    if type in FLOATS:
-        infinity = CANONICAL_NAN[type] & CANONICAL_NAN[type] - 1
-        special += [infinity, infinity - 1, infinity + top, top // 2,
-                    top // 2 + 1]
-    return np.where(trial.numbers.random(shape) < 0.6,
-                    trial.numbers.choice(np.array(special, np.uint64), shape),
-                    trial.bits(type, *shape))
-
-
-class Lanes:
-    """A random region of accesses to a table, with indices in t#1."""
-
-    def __init__(self, trial, type, layout=None, columns=None):
-        chance = trial.chance
-        self.trial, self.type = trial, type
-        self.layout = layout or chance.choice(
-            [name for name in ("ND", "ND", "M16", "M32") if holds(name, type)])
-        self.shape = chance.randint(1, 5), columns or chance.randint(1, 7)
-        self.unit = "U8" if BITS[type] == 4 else type
-        size, count = BITS[self.unit] // 8, chance.choice([3, 40])
-        table = operands(trial, self.unit, 1, count)
-        start = trial.reserve(count * size)
-        trial.write_rows(start, 0, table, self.unit, initially=True)
-        index_type = chance.choice([name for name in ["S32", "S64", *WORDS]
-                                    if holds(self.layout, name)])
-        self.base = start + (-1 if index_type == "U32" else 4 * size + 1)
-        self.addresses = start + trial.numbers.integers(0, count,
-                                                        self.shape) * size
-        self.load("t", (self.addresses - self.base).astype(np.uint64)
-                  & np.uint64(2**BITS[index_type] - 1), index_type)
-        self.data_shape = (self.shape[0],
-                           self.shape[1] * (2 if BITS[type] == 4 else 1))
-
-    def load(self, hand, array, type=None):
-        self.trial.load(hand, array, type or self.type, self.layout)
-        return array
-
-    def step(self, operation, sources, *attributes, commands=()):
-        result = f"n<{least_size(self.layout, self.type, *self.data_shape)}>"
-        columns = physical(self.layout, self.type, *self.data_shape)[1]
-        self.trial.count(None)
-        self.trial.step(bundle(
-            f"{operation} {self.type}", direct(self.layout, *attributes),
-            binding(sources, result if "GATHER" in operation else None),
-            *(commands or ["B.IOR [a1]"]), shape=(*self.data_shape, columns)),
-            self.base)
-
-    def each(self, active=None):
-        return [(at, int(address)) for at, address
-                in np.ndenumerate(self.addresses)
-                if active is None or active[at]]
-
-    def as_data(self, units):
-        """A byte of a four-bit tile is two elements."""
-        if BITS[self.type] != 4:
-            return units
-        return np.dstack([units & 15, units >> 4]).reshape(self.data_shape)
-
-    def expect(self, units):
-        self.trial.expect("n#1", self.as_data(units), self.type, self.layout)
-
-
-def update(lanes, operation, active=None, olds=None, **how):
-    """Equal addresses are updated in row-major order, which is legal."""
-    trial, name, type = lanes.trial, operation.partition(".")[2], lanes.type
-    values = [lanes.load("u", operands(trial, type, *lanes.shape))
-              for _ in range({"CAS": 2, "POPC": 0}.get(name, 1))]
-    olds = np.zeros(lanes.shape, np.uint64) if olds is None else olds
-    for at, address in lanes.each(active):
-        olds[at] = old = trial.read(address, type)
-        trial.write(address, type, updated(name, type, old, *(
-            int(array[at]) for array in values)))
-    lanes.step(operation, ["t#1", *["u#2", "u#1"][2 - len(values):],
-                           *how.get("more", [])], *how.get("attributes", []))
-    if "GATHER" in operation:
-        lanes.expect(olds)
+from support.trials import Trial, binding, direct, holds, physical
 
 
 def test_indexed_updates(pto59):
@@ -139,32 +18,11 @@ def test_indexed_updates(pto59):
     for operation in OPERATIONS:
         legal = TYPES[operation.partition(".")[2]]
         for type in legal * 2:
-            update(Lanes(trial, type), operation)
+            Lanes(trial, type).update(operation)
         for type in trial.chance.sample(sorted(set(BITS) - set(legal)), 3):
             trial.refuse("type", bundle(f"{operation} {type}", "B.IOR [a1]",
                                         binding(["t#1"])))
     trial.check(pto59)
-
-
-def atomic_store(name, type, layout, shape, *commands, more=()):
-    conversion = "NORM" if layout == "ND" else f"{layout}2ND"
-    attributes = [f"B.DATR {conversion}, DTYPE_NONE, Zero", "canonicalize",
-                  f"cmode{STORE_MODES.index(name)}", *more]
-    return bundle(f"TSTORE {type}", ", ".join(attributes), "B.IOR [a1, a2]",
-                  *commands, shape=shape)
-
-
-def store_atomically(trial, name, type, layout, part, active=None):
-    """Gives the base and stride. Rows may overlap, and then all count."""
-    base, stride = trial.place(operands(trial, type, *part.shape), type)
-    stride = trial.chance.choice([stride, stride, 0])
-    for (row, column), value in np.ndenumerate(part):
-        address = base + row * stride + column * BITS[type] // 8
-        if active is None or active[row, column]:
-            trial.write(address, type, updated(
-                name, type, trial.read(address, type), int(value)))
-    trial.count(None)
-    return base, stride
 
 
 def test_atomic_stores(pto59):
@@ -184,7 +42,7 @@ def test_atomic_stores(pto59):
                              physical(layout, type, *shape)[1])
                 trial.step(
                     atomic_store(name, type, layout, shape, binding(["t#1"])),
-                    *store_atomically(trial, name, type, layout,
+                    *store_atomically(trial, name, type,
                                       array[:shape[0], :shape[1]]))
         illegal = sorted(set(BITS) - set(TYPES[name]))
         for type in trial.chance.sample(illegal, 4):
@@ -197,25 +55,8 @@ def test_gathers_and_scatters(pto59):
     trial = Trial(3)
     for type in BITS:
         for suffix in "", ".MASK":
-            for operation in "MGATHER", "MSCATTER":
-                lanes = Lanes(trial, type)
-                active = trial.numbers.integers(not suffix, 2, lanes.shape)
-                sources = ["t#1"]
-                if suffix:
-                    lanes.load("m", active, "U8")
-                    sources.append("m#1")
-                if operation == "MGATHER":
-                    units = np.zeros(lanes.shape, np.uint64)
-                    for at, address in lanes.each(active):
-                        units[at] = trial.read(address, type)
-                    lanes.step(operation + suffix, sources)
-                    lanes.expect(units)
-                else:
-                    units = trial.bits(lanes.unit, *lanes.shape)
-                    lanes.load("u", lanes.as_data(units))
-                    for at, address in lanes.each(active):
-                        trial.write(address, lanes.unit, units[at])
-                    lanes.step(operation + suffix, ["u#1", *sources])
+            Lanes(trial, type).gather(suffix)
+            Lanes(trial, type).scatter(suffix)
     trial.check(pto59)
 
 

@@ -217,6 +217,19 @@ bool pto_mask_check(PTORun *run)
     return !merges(bundle) || check_merge(run);
 }
 
+/* What one truth value stands for in the result. */
+static PTODataType masked_unit(const PTORun *run)
+{
+    const PTOShape *result = &run->dst[0].shape;
+
+    if (masks_words(run->bundle)) {
+        return PTO_U32;
+    }
+    /* A gather takes four-bit elements in pairs. */
+    return result->valid_columns > run->shape.valid_columns ? PTO_U8
+                                                            : result->type;
+}
+
 void pto_mask_finish(PTORun *run)
 {
     const PTOTile *result = &run->dst[0];
@@ -227,7 +240,7 @@ void pto_mask_finish(PTORun *run)
     if (!run->bundle->result_count) {
         return;
     }
-    type = masks_words(run->bundle) ? PTO_U32 : result->shape.type;
+    type = masked_unit(run);
     args = (PTOKernelArgs) {
         .dst = result->data,
         .a = result->data,
