@@ -276,14 +276,22 @@ TOUR = f"""
     input: .word 1, 2, 3, 4, 5, 6, 7, 8
     output: .skip 64
 """
+OUTPUT = np.array([3, 4, 1, 2, 7, 8, 5, 6, 2, 0, 0, 0, 6, 0, 0, 0],
+                  "<u4").tobytes()
 
 
-def test_ranges_and_last_uses_outlast_a_trap_and_a_saved_state(pto59):
+@pytest.mark.parametrize("mmu", ["off", "on"])
+def test_an_offset_outlasts_a_trap(pto59, mmu):
+    """With an MMU, the header passes through the context registers."""
+    result = pto59.run(TOUR.replace("; STOP", ""), "-cpu", f"max,mmu={mmu}")
+    assert result.stdout.encode(errors="surrogateescape") == OUTPUT
+
+
+def test_ranges_and_last_uses_are_saved(pto59):
     numbers = iter(range(99))
     elf = pto59.assemble(re.sub(r"\bSTOP\b", lambda _: f"stop{next(numbers)}:",
                                 TOUR))
     symbols = pto59.symbols(elf)
-    wanted = np.array([3, 4, 1, 2, 7, 8, 5, 6, 2, 0, 0, 0, 6, 0, 0, 0], "<u4")
     options = ["-m", 8, "-cpu", "max,release=0.59.1", "-d", "guest_errors"]
     machine = pto59.debug(elf, *options)
     for stop in 0, 1, 2, 5, 3, 4:
@@ -294,5 +302,5 @@ def test_ranges_and_last_uses_outlast_a_trap_and_a_saved_state(pto59):
         loaded.await_status("paused")
         loaded.qmp.execute("cont")
         output = loaded.rest().encode(errors="surrogateescape")
-        assert output == wanted.tobytes(), stop
+        assert output == OUTPUT, stop
         assert "u#2, FP32 1x3 in 10x3, has been consumed" in loaded.stderr

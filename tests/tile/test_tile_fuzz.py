@@ -3,7 +3,7 @@
 
 The conformance vectors supply sequences of bundles that make sense together.
 These are blown up to large tiles, damaged here and there, and given extreme
-bases and strides.
+bases and strides. Release 0.59.1 has no vectors, so its sequences are made up.
 """
 
 import random
@@ -15,14 +15,17 @@ from support import tiles
 from support.board import (CONSOLE, DEVICE_TREE, DOORBELL, MIB, SPIN, WRITE,
                            host_call)
 from support.tiles import BITS, GM, MASKS, NOWHERE
+from support.trials import (Trial, binding, direct, holds, least_size,
+                            physical)
 from support.vectors import read_vectors
 from support.workbench import Workbench
+from toolchain.isa import tables
 from toolchain.isa.disassembler import LIBRARY, Disassembler
 
 FAMILIES = ["handoff", "numeric_tile", "tile_cube", "tile_elementwise",
             "tile_errata", "tile_indexed", "tile_layout", "tile_local",
             "tile_reduce", "tile_shared"]
-SEQUENCES, LONGEST = 40, 14
+BUNDLES, LONGEST = 300, 14
 ENDED = "the end of the bundles"
 
 # No store from these bases with these strides reaches the code.
@@ -50,13 +53,110 @@ def bundles_of(vector, disassemble):
     return found[:LONGEST]
 
 
-class Mutator:
-    """Changes one sequence, mostly in ways that keep it legal."""
+class Inventor:
+    """Tiles of one shape, and operations with each likely set of operands."""
+
+    NAMES = [name for _, name, *_
+             in tables.rows("tile-ops.def", "TILE_OP", "0.59.1")
+             if name != "TIMG2COL"]
+    SOURCES = [
+        (0, "TLOAD|TPREFETCH|TEXPANDS|TCI|TTRI|TGPR2T"),
+        (3, r"TFMA|TSEL|TPERMUTE|MGATHER\.CAS|MSCATTER\.MASK"),
+        (2, r"T(ADD|SUB|MUL|DIV|REM|AND|X?OR|SH.*[^S]|MAX|MIN|CMP|SELS|PACK)"
+            r"|.*EXPAND..+|TEXPDIF|T?.?(SCATTER|GATHER\.)(?!.POPC).*|TGATHER"),
+        (1, ".*")]
+    TYPES = ["FP32", "FP32", "U32", "U32", "U8", "FP16", "U64", "E2M1X2"]
 
     def __init__(self, chance):
         self.chance = chance
-        growth = chance.choice([0, 3, 6, 8, 9])
-        self.taller = chance.choice([0, growth, chance.randint(0, growth)])
+        self.layout = chance.choice(["ND", "M16", "M32"])
+        self.type = chance.choice([type for type in self.TYPES
+                                   if holds(self.layout, type)])
+        self.shape = chance.choice([1, 3, 16]), chance.choice([1, 2, 5, 8])
+        self.size = f"{least_size(self.layout, self.type, *self.shape)}B"
+
+    def maybe(self, share, *choices):
+        return (self.chance.choice(choices) if self.chance.random() < share
+                else "")
+
+    def range(self):
+        """Mostly all of a tile, or its neighbour."""
+        cells = int(self.size[:-1]) // 128
+        return self.chance.choice([
+            *[f"zero, 0, {self.size}"] * 3, f"zero, {cells}, {self.size}",
+            "a3, 0, 128B", "zero, 1, 256B"])
+
+    def operands(self, sources, result):
+        marked = [name + (self.maybe(0.99, ".reuse")) for name in sources]
+        whole = f"n<{int(self.size[:-1]) * self.chance.choice([1, 2])}B>"
+        last = self.chance.randint(0, 1)
+        part = result and self.maybe(0.15, 1, 1, "0")
+        text = binding([*marked, *["n#1"] * (part == "0")],
+                       whole if part == 1 else
+                       result and not part and f"m<{self.size}>")
+        return [*text.splitlines(),
+                len(sources) % 2 * self.maybe(0.1, "B.SUBVIEW 0, "
+                                              + self.range()),
+                part and f"B.ASSEMBLE {part}, {last}, {self.range()}"]
+
+    def load(self, hand, type):
+        size = least_size(self.layout, type, *self.shape)
+        return Trial.loading(type, self.layout, self.shape,
+                             binding([], f"{hand}<{size}B>")).splitlines()
+
+    def operation(self, name, count):
+        layout, type = self.layout, self.type
+        sources = ["t#1", "t#2", "t#1"][:count]
+        if name.startswith("M"):
+            sources[name in ("MSCATTER", "MSCATTER.MASK")] = "u#2"
+        if name.endswith(".MASK") or name == "TSEL":
+            sources[-1 if name != "TSEL" else 0] = "u#1"
+        follows = re.match("TCVT|TCMP|TSEL|TPERMUTE|TSHUF|T.*PACK", name)
+        attributes = direct("ND" if follows else layout)
+        shape = (*self.shape, physical(layout, type, *self.shape)[1])
+        if name in ("TLOAD", "TSTORE") and layout != "ND":
+            shape = self.shape
+            conversion = f"ND2{layout}" if name == "TLOAD" else f"{layout}2ND"
+            attributes = f"B.DATR {conversion}, DTYPE_NONE, Zero"
+        attributes += self.maybe(0.5 * (name == "TSTORE"), ", canonicalize")
+        if layout != "ND" and self.maybe(0.3, True):
+            sources.append("u#1")
+            attributes += self.maybe(0.7, ", predinv", *[", zeroing"] * 2)
+        registers = (
+            "B.IOR [a1, a2]" if re.match("TLOAD|TSTORE|TPREFETCH", name) else
+            "B.IOR [a1]" * bool(re.match("M|.*S$|TLEA|TSHUF|T.*PACK", name)))
+        registers = self.maybe(0.05, "B.IOR [a1, a2], ExecMaskPresent",
+                               "B.IOR [a1], ->a4") or registers
+        return tiles.bundle(
+            f"{name} {type}", attributes, registers,
+            *self.operands(sources, not re.match("TSTORE|MSCATTER", name)),
+            shape=shape).splitlines()
+
+    def loads(self):
+        """Two operands in hand T; in hand U, indices and then a mask."""
+        mask = least_size(self.layout, "U8", *self.shape)
+        return [self.load("t", self.type), self.load("t", self.type),
+                self.load("u", "U32"), self.load("m", "U8"),
+                tiles.bundle("TCMPS U8", binding(["m#1"], f"u<{mask}B>"),
+                             shape=self.shape).splitlines()]
+
+    def operations(self):
+        names = [*self.chance.sample(self.NAMES, 20),
+                 *["TLOAD", "TSTORE", "TMOV"] * 2]
+        self.chance.shuffle(names)
+        return [self.operation(name, next(
+            count for count, pattern in self.SOURCES
+            if re.fullmatch(pattern, name))) for name in names]
+
+
+class Mutator:
+    """Changes one sequence, mostly in ways that keep it legal."""
+
+    def __init__(self, chance, in_cells=False):
+        self.chance = chance
+        growth = chance.choice([0, 0, 3, 5] if in_cells else [0, 3, 6, 8, 9])
+        self.taller = 0 if in_cells else chance.choice(
+            [0, growth, chance.randint(0, growth)])
         self.wider = growth - self.taller
 
     def rarely(self, choices, usual):
@@ -75,10 +175,16 @@ class Mutator:
                    (256 if match[1][0] == "S" else 64) << 10)
         return f"->{match[1]}<{self.rarely([128, 65536], size)}>"
 
+    def range(self, match):
+        growth = self.taller + self.wider
+        return (f"{match[1]}, {min(int(match[2]) << growth, 2047)}, "
+                f"{min(int(match[3]) << growth, 65536)}B")
+
     def command(self, text):
         for pattern, change in [
             (r"(?:C\.B\.DIMI|B\.DIM \w+,) (\d+), ->lb(\d)", self.dimension),
             (r"->(\w+)<(\d+)(K?)B>", self.size),
+            (r"(zero|a3), (\d+), (\d+)B$", self.range),
             (rf"\b({'|'.join(BITS)})\b",
              lambda match: self.rarely(list(BITS), match[0])),
             (r"(?<=#)\d+", lambda match: self.rarely(["1", "2", "16"],
@@ -89,11 +195,13 @@ class Mutator:
             text = re.sub(pattern, change, text)
         return text
 
-    def bundle(self, commands):
+    def bundle(self, commands, tame=False):
         addresses = re.search(r"TLOAD|TSTORE|TPREFETCH|MGATHER|MSCATTER",
                               commands[0])
         registers = {"a1": BASES if addresses else SCALARS,
                      "a2": STRIDES if addresses else SCALARS, "a3": SCALARS}
+        if tame:
+            registers.update(a1=[GM], a2=[64])
         names = iter(registers)
         lines = [re.sub(r"\b[asx]\d\b|\bra\b|\bsp\b",
                         lambda _: next(names, "a1"), text)
@@ -104,12 +212,19 @@ class Mutator:
                        if name in "".join(lines)) + "\n".join(lines)
 
 
-def program(seed, disassemble):
+def program(seed, release, disassemble):
     chance = random.Random(seed)
     steps = []
-    for _ in range(SEQUENCES):
-        vector = chance.choice(read_vectors(chance.choice(FAMILIES)))
-        steps += map(Mutator(chance).bundle, bundles_of(vector, disassemble))
+    while len(steps) < BUNDLES:
+        if release == "0.58.3":
+            vector = chance.choice(read_vectors(chance.choice(FAMILIES)))
+            steps += map(Mutator(chance).bundle,
+                         bundles_of(vector, disassemble))
+        else:
+            inventor = Inventor(chance)
+            mutator = Mutator(chance, inventor.layout != "ND")
+            steps += [mutator.bundle(load, True) for load in inventor.loads()]
+            steps += map(mutator.bundle, inventor.operations())
     body = "".join(f"C.BSTART.STD; la 8f, ->s8\n{step}\nC.BSTOP\n8:"
                    for step in steps)
     return len(steps), f"""
@@ -126,18 +241,19 @@ def program(seed, disassemble):
 
 
 @pytest.mark.parametrize("pes", [1, 4])
-def test_fuzz_bundles(pto, seeds, pes):
+def test_fuzz_bundles(pto, release, seeds, pes):
     disassemble = Disassembler(str(pto.build_dir / LIBRARY))
     tried = passed = 0
     for seed in seeds(4):
         print("seed", seed)
-        count, text = program(seed * 8 + pes, disassemble)
+        count, text = program(seed * 8 + pes, release, disassemble)
         data = bytes(byte & (0xff, 0x08, 0)[seed % 3]
                      for byte in tiles.noise(1 << 16))
         options = ["-m", f"{RAM}B", "-smp", pes, "-accel", "tcg,thread=single",
                    "-M", f"virt,tile-capacity={('256K', '1G')[seed % 2]}",
                    *tiles.with_memory(pto, data)]
         with Workbench(pto.build_dir, pto.directory) as inner:
+            inner.release = release
             elf = inner.assemble(text, f"-Ttext={CODE:#x}")
             machine = inner.start(elf, *options, "-trace", "pto_bundle",
                                   "-D", "bundles.log")
