@@ -41,16 +41,18 @@ FIELD(STATE, U_PUSHED, 20, 3)
 
 /* There may be an LR reservation, which stores must then check. */
 FIELD(STATE, RESERVED, 23, 1)
-/* These two describe the way to TPC, and last for one translation block. */
+/* These three describe the way to TPC, and last for one translation block. */
 FIELD(STATE, COMMITTED, 24, 1) /* the instruction there has done its commit */
 FIELD(STATE, JUMPED, 25, 1)    /* a J or JR, so an interrupt may come now */
-#define PTO_STATE_TRANSIENT (R_STATE_COMMITTED_MASK | R_STATE_JUMPED_MASK)
+FIELD(STATE, FAR, 26, 1)       /* a chain from another page: see code-pages.h */
+#define PTO_STATE_TRANSIENT \
+    (R_STATE_COMMITTED_MASK | R_STATE_JUMPED_MASK | R_STATE_FAR_MASK)
 
 /* Translation flags that are no part of the state: see pto_tb_conditions(). */
-FIELD(STATE, INTERRUPT, 26, 1)
-FIELD(STATE, BREAKPOINTS, 27, 1)
-FIELD(STATE, BREAK_HERE, 28, 1)
-FIELD(STATE, MMU_INDEX, 29, 2)
+FIELD(STATE, INTERRUPT, 27, 1)
+FIELD(STATE, BREAKPOINTS, 28, 1)
+FIELD(STATE, BREAK_HERE, 29, 1)
+FIELD(STATE, MMU_INDEX, 30, 2)
 #define PTO_STATE_MASK MAKE_64BIT_MASK(0, R_STATE_INTERRUPT_SHIFT)
 
 /* What outlasts a block. */

@@ -26,6 +26,7 @@ enum { PTO_MMU_PHYSICAL, PTO_MMU_KERNEL, PTO_MMU_TASK };
 #define PTO_NO_RESERVATION UINT64_MAX
 /* Faults and interrupts go only to rings 0 and 1. */
 #define PTO_HANDLING_RINGS 2
+#define PTO_CODE_PAGES 1024
 
 FIELD(CORE_STATE, RING, 0, 4)
 FIELD(CORE_STATE, FPU, 32, 8)
@@ -88,6 +89,7 @@ struct CPUArchState {
     PTOFaultRun fault_run[PTO_HANDLING_RINGS];
 
     PTORing ring[PTO_RINGS];
+    uint64_t code_pages[PTO_CODE_PAGES]; /* see tcg/code-pages.h */
 
     struct {} end_reset_fields;
 

@@ -427,6 +427,7 @@ int pto_pe_post_load(void *opaque, int version)
                                   env->reserved_address != PTO_NO_RESERVATION);
     env->wait = wait;
     memcpy(env->ring, rings, sizeof(env->ring));
+    memset(env->code_pages, 0, sizeof(env->code_pages));
     return 0;
 }
 

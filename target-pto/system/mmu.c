@@ -10,6 +10,7 @@
 #include "exec/page-protection.h"
 #include "system/memory.h"
 #include "system/mmu.h"
+#include "tcg/code-pages.h"
 
 #define LEVELS 4
 #define INDEX_BITS 9
@@ -184,6 +185,7 @@ void pto_mmu_forget_all(CPUPTOState *env)
 {
     if (pto_config(env)->mmu) {
         tlb_flush_by_mmuidx(env_cpu(env), PAGED_INDEXES);
+        memset(env->code_pages, 0, sizeof(env->code_pages));
     }
 }
 
@@ -191,6 +193,7 @@ void pto_mmu_forget_page(CPUPTOState *env, uint64_t address)
 {
     if (pto_config(env)->mmu) {
         tlb_flush_page_by_mmuidx(env_cpu(env), address, PAGED_INDEXES);
+        env->code_pages[pto_code_page_slot(address)] = 0;
     }
 }
 

@@ -6,6 +6,7 @@
 #include "cpu.h"
 #include "tcg/block_helper.h"
 #include "tcg/bundle-cache.h"
+#include "tcg/code-pages.h"
 #include "tcg/context.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
@@ -84,6 +85,17 @@ void pto_commit(CPUPTOState *env, uint64_t next, uintptr_t ra)
 void helper_commit(CPUPTOState *env, uint64_t next)
 {
     pto_commit(env, next, GETPC());
+}
+
+/* env is up to date, so the fetch may fault. */
+void helper_note_code_page(CPUPTOState *env)
+{
+    tb_page_addr_t ram_address = get_page_addr_code(env, env->pc);
+
+    if (ram_address != (tb_page_addr_t)-1) {
+        env->code_pages[pto_code_page_slot(env->pc)] =
+            pto_code_page_tag(env->mmu_index, env->pc, ram_address);
+    }
 }
 
 void helper_breakpoint(CPUPTOState *env)

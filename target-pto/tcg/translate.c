@@ -9,8 +9,10 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "tcg/bundle-cache.h"
+#include "tcg/code-pages.h"
 #include "tcg/gqm.h"
 #include "tcg/translate.h"
+#include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "exec/helper-gen.h"
 #include "exec/translation-block.h"
@@ -230,8 +232,9 @@ static bool can_chain(DisasContext *ctx, uint64_t pc)
     if (ctx->chained_exits == CHAINED_EXITS || TB_FLAG(ctx, INTERRUPT)) {
         return false;
     }
-    /* Only breakpoints and page tables care that a chain leaves its page. */
-    if (!TB_FLAG(ctx, BREAKPOINTS) && !TB_FLAG(ctx, MMU_INDEX)) {
+    /* Breakpoints care that a chain leaves its page. So do counts, if paged. */
+    if (!TB_FLAG(ctx, BREAKPOINTS) &&
+        !(TB_FLAG(ctx, MMU_INDEX) && ctx->counted)) {
         pc = ctx->base.pc_first;
     }
     return translator_use_goto_tb(&ctx->base, pc);
@@ -239,8 +242,13 @@ static bool can_chain(DisasContext *ctx, uint64_t pc)
 
 static void gen_goto(DisasContext *ctx, uint64_t pc)
 {
+    bool chains = can_chain(ctx, pc);
+
+    SET_STATE(ctx, FAR, chains && TB_FLAG(ctx, MMU_INDEX) &&
+                        !translator_is_same_page(&ctx->base, pc));
     gen_save_state(ctx);
-    if (can_chain(ctx, pc)) {
+    SET_STATE(ctx, FAR, 0);
+    if (chains) {
         unsigned slot = ctx->chained_exits++;
 
         tcg_gen_goto_tb(slot);
@@ -250,6 +258,24 @@ static void gen_goto(DisasContext *ctx, uint64_t pc)
         tcg_gen_movi_tl(cpu_pc, pc);
         gen_lookup(ctx);
     }
+}
+
+/* Begins a translation block that a chain from another page leads to. */
+static void gen_check_code_page(DisasContext *ctx)
+{
+    uint64_t pc = ctx->base.pc_next;
+    TCGLabel *same = gen_new_label();
+    TCGv tag = tcg_temp_new();
+
+    tcg_gen_ld_tl(tag, ENV(code_pages[pto_code_page_slot(pc)]));
+    tcg_gen_brcondi_tl(TCG_COND_EQ, tag,
+                       pto_code_page_tag(TB_FLAG(ctx, MMU_INDEX), pc,
+                                         tb_page_addr0(ctx->base.tb)), same);
+    gen_save_state(ctx);
+    tcg_gen_movi_tl(cpu_pc, pc);
+    gen_helper_note_code_page(tcg_env);
+    gen_lookup(ctx);
+    gen_set_label(same);
 }
 
 /* For a report, if there is no code at @to. The jump ends at @from. */
@@ -586,6 +612,11 @@ static void pto_tr_init_disas_context(DisasContextBase *db, CPUState *cs)
 
 static void pto_tr_tb_start(DisasContextBase *db, CPUState *cs)
 {
+    DisasContext *ctx = container_of(db, DisasContext, base);
+
+    if (TB_FLAG(ctx, FAR) && !(tb_cflags(db->tb) & CF_SINGLE_STEP)) {
+        gen_check_code_page(ctx);
+    }
 }
 
 static void pto_tr_insn_start(DisasContextBase *db, CPUState *cs)

@@ -4,6 +4,7 @@
 import random
 import re
 import struct
+import time
 from pathlib import Path
 
 import pytest
@@ -164,17 +165,20 @@ def test_random_tables_agree_with_a_model(pto, programs):
     assert len({outcome[:2] for outcome in wanted}) == 9
 
 
+def waits(machine, pe):
+    machine.gdb.monitor(f"cpu {pe}")
+    return "waiting at the collective" in machine.gdb.monitor("info pto-block")
+
+
 def showing(pto, elf):
     """Stopped when three PEs wait at a collective, and PE0 in ring 1."""
     machine = pto.debug(elf, *MMU, "-smp", 4, "-append", "showing")
     machine.gdb.run_to(pto.symbols(elf)["shared_in"])
-    while True:
-        if all("waiting at the collective" in machine.gdb.monitor(command)
-               for pe in (1, 2, 3)
-               for command in [machine.gdb.monitor(f"cpu {pe}")
-                               or "info pto-block"]):
-            return machine
-        machine.gdb.run_to(pto.symbols(elf)["nap"])
+    while not all(waits(machine, pe) for pe in (1, 2, 3)):
+        machine.gdb.send("c")
+        time.sleep(0.02)
+        machine.gdb.interrupt()
+    return machine
 
 
 def test_the_debugger_and_the_monitor_follow_each_pe(pto, programs):
