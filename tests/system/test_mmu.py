@@ -207,8 +207,10 @@ def test_a_saved_machine_goes_on(pto, programs):
     machine.gdb.write(pto.symbols(elf)["go"], b"\1")
     state = machine.save()
     options = ("-smp", 4, "-append", "showing", "-incoming", state)
-    resumed = pto.run(elf, *MMU, *options)
-    assert resumed.returncode == 0 and "passed" in resumed.stdout
+    resumed = pto.start(elf, *MMU, *options)
+    resumed.await_status("paused")
+    resumed.qmp.execute("cont")
+    assert "passed" in resumed.rest() and resumed.wait() == 0
     assert "saved with compat=on,handoff=on,tile-accounting=live,mmu=on" in (
         pto.run(elf, *options).stderr)
 
