@@ -14,6 +14,7 @@
 #include "hostcall.h"
 #include "system/interrupt.h"
 #include "system/shutdown.h"
+#include "tile/bundle.h"
 
 #define MAX_RANDOM_BYTES (1 * MiB)
 #define RANDOM_FLAGS 7 /* about blocking and sources, of which there is one */
@@ -36,6 +37,8 @@ void pto_host_exit(CPUPTOState *env, int status, bool group)
     pto_note_pe_status(status);
     if (group || all_exited()) {
         pto_end_machine(status);
+    } else {
+        pto_tiles_retire(env->tiles);
     }
     pto_cpu_sleep(env, 0);
 }

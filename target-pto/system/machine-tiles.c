@@ -57,6 +57,8 @@ static const char *meeting_name(unsigned meeting)
         return "faulted";
     case PTO_MEETING_BARRIER:
         return "barrier";
+    case PTO_MEETING_UNREADY:
+        return "unready";
     }
     return NULL;
 }
@@ -78,7 +80,8 @@ static int saved_meeting(const SavedFile *saved)
 
 bool pto_file_is_waiting(void *opaque, int version)
 {
-    return saved_meeting(opaque) == PTO_MEETING_WAITING;
+    return saved_meeting(opaque) == PTO_MEETING_WAITING ||
+           saved_meeting(opaque) == PTO_MEETING_UNREADY;
 }
 
 bool pto_file_has_faulted(void *opaque, int version)
@@ -188,7 +191,7 @@ static bool restore_meeting(const SavedFile *saved)
     PTOTileFile *file = saved->parent;
     CPUPTOState *env = file->run.env;
     int meeting = saved_meeting(saved);
-    bool waiting = meeting == PTO_MEETING_WAITING;
+    bool unready = meeting == PTO_MEETING_UNREADY;
     uint16_t offset[PTO_RANGES]; /* the block's are the ones that count */
     PTOHeader header;
 
@@ -198,7 +201,7 @@ static bool restore_meeting(const SavedFile *saved)
          !restore_fault(&file->run.fault, &saved->fault))) {
         return false;
     }
-    if (waiting) {
+    if (unready || meeting == PTO_MEETING_WAITING) {
         if (!pto_restore_header(&header, offset, &saved->header,
                                 pto_config(env)) ||
             header.op == PTO_OP_NONE) {
@@ -206,7 +209,8 @@ static bool restore_meeting(const SavedFile *saved)
         }
         file->waiting_for.header = header;
         pto_bundle_check(&file->waiting_for, pto_config(env));
-        if (!(file->waiting_for.party & file->self)) {
+        if (unready ? !file->waiting_for.exchanges
+                    : !(file->waiting_for.party & file->self)) {
             return false;
         }
     }

@@ -23,6 +23,7 @@ static unsigned release_all(PTOCoreTiles *core)
 {
     unsigned asleep = 0;
 
+    pto_exchange_level(core);
     for (unsigned pe = 0; pe < PTO_QUARTERS; pe++) {
         if (core->pes[pe]) {
             asleep |= pto_wait_end(core->pes[pe], PTO_MEETING_DONE);
@@ -39,9 +40,8 @@ static void arrive(PTOTileFile *file, uint64_t tpc)
     WITH_QEMU_LOCK_GUARD(&core->lock) {
         file->barrier = tpc;
         pto_wait_begin(file, PTO_MEETING_BARRIER, NULL);
-        if (all_have_come(core, tpc)) {
-            asleep = release_all(core);
-        }
+        asleep = all_have_come(core, tpc) ? release_all(core)
+                                          : pto_exchange_release(core);
     }
     pto_wait_wake(core, asleep);
 }

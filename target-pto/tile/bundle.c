@@ -369,7 +369,8 @@ static void warn_of_skip(const PTOTileFile *file, const PTOBundle *bundle,
 {
     static bool warned;
 
-    if (bundle->mask && !bundle->party && !qatomic_xchg(&warned, true)) {
+    if (bundle->mask && !bundle->party && !bundle->exchanges &&
+        !qatomic_xchg(&warned, true)) {
         pto_log_guest_error(ra, "PE%u of core %u skips %s, whose mask %s "
                             "leaves it out; later skips are not reported",
                             file->pe, file->core->id, pto_op_name(bundle->op),
@@ -378,8 +379,8 @@ static void warn_of_skip(const PTOTileFile *file, const PTOBundle *bundle,
 }
 
 /* A PE outside the mask only keeps its names in step with the others. */
-static void run_outside_mask(PTOTileFile *file, const PTOBundle *bundle,
-                             uintptr_t ra)
+void pto_run_outside_mask(PTOTileFile *file, const PTOBundle *bundle,
+                          uintptr_t ra)
 {
     PTORun *run;
 
@@ -403,10 +404,12 @@ run_unusual(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 {
     PTORun *run;
 
-    if (bundle->party & file->self) {
-        bundle->release->collective(file, bundle, ra);
+    if (bundle->exchanges) {
+        pto_exchange_run(file, bundle, ra);
+    } else if (bundle->party & file->self) {
+        pto_collective_run(file, bundle, ra);
     } else if (!(bundle->mask & file->self)) {
-        run_outside_mask(file, bundle, ra);
+        pto_run_outside_mask(file, bundle, ra);
     } else {
         run = pto_run_begin(file, bundle, ra);
         if (!pto_run_check(run) || !pto_run_probe(run)) {

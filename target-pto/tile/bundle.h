@@ -30,6 +30,7 @@ struct PTOBundle {
     uint8_t op;              /* PTOTileOp */
     uint8_t mask;            /* the PEs that act */
     uint8_t party;           /* the PEs that meet; 0 unless collective */
+    bool exchanges;          /* shared/order.c runs it */
     uint8_t plain_mask;      /* the mask, if the short way will do; else 0 */
 
     uint8_t type;        /* the block start's */
@@ -86,6 +87,9 @@ void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra);
  * the CPU loop so that it runs again.
  */
 void pto_tiles_barrier(PTOTileFile *file, uint64_t tpc, uintptr_t ra);
+
+/* The PE has exited, so that no other need wait for its reads or writes. */
+void pto_tiles_retire(PTOTileFile *file);
 
 /* The tile state of the PE @env. */
 PTOTileFile *pto_tiles_new(CPUPTOState *env, const PTOConfig *config,

@@ -44,6 +44,7 @@ PTOCoreTiles *pto_core_tiles_new(unsigned id, uint32_t capacity)
 
     core->id = id;
     core->capacity = capacity;
+    core->exchange = pto_exchange_new();
     qemu_mutex_init(&core->lock);
     qemu_cond_init(&core->news);
     return core;
@@ -67,12 +68,12 @@ void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, PTOTileFile *file)
 
 void pto_core_tiles_reset(PTOCoreTiles *core)
 {
+    pto_exchange_reset(core);
     for (unsigned n = 0; n < PTO_SHARED_TILES; n++) {
-        if (core->shared[n].tile.data) {
-            pto_buffer_free(pto_buffer_of(core->shared[n].tile.data));
-        }
+        pto_pool_drop(&core->pool, core->shared[n].tile.data);
         core->shared[n] = (PTOSharedTile) { 0 };
     }
+    pto_pool_drain(&core->pool);
     core->charge = 0;
 }
 
@@ -106,7 +107,7 @@ void pto_shared_fill_unwritten(const PTOTile *tile, unsigned number,
 void pto_shared_allocate(PTOCoreTiles *core, PTOSharedTile *shared,
                          const PTOTile *tile)
 {
-    shared->tile.data = pto_buffer_new(ctz32(tile->size))->data;
+    shared->tile.data = pto_pool_take(&core->pool, tile->size);
     shared->tile.shape = tile->shape;
     shared->tile.mask = tile->mask;
     shared->tile.copies = tile->copies;

@@ -83,8 +83,11 @@ static const PTOSchema *choose_schema(const PTOBundle *bundle, PTOFault *fault)
         }
         return schema;
     }
-    if (!shared && header->data.canonicalize) {
-        schema = find_form(bundle, PTO_FORM_ATOMIC);
+    if (header->data.canonicalize) {
+        schema = find_form(bundle, shared ? PTO_FORM_SHARED_ATOMIC
+                                          : PTO_FORM_ATOMIC);
+    } else if (shared && pto_layout_is_of_weights(header->data.layout)) {
+        schema = find_form(bundle, PTO_FORM_WEIGHTS);
     }
     if (!shared && !schema && converts_cells(bundle)) {
         schema = find_form(bundle, PTO_FORM_MATRIX_LAYOUT);
@@ -120,8 +123,7 @@ static bool decode_layout(const PTOBundle *bundle, const PTOSchema *schema,
         schema->form == PTO_FORM_MATRIX_LAYOUT) {
         return true;
     }
-    if (converts_cells(bundle) || code == PTO_LAYOUT_CODE_OHWI2NK ||
-        code == PTO_LAYOUT_CODE_OIHW2NK) {
+    if (converts_cells(bundle) || pto_layout_is_of_weights(code)) {
         return refuse_layout(bundle, fault);
     }
     if (pto_layout_is_matrix(bundle->layout)) {
@@ -472,6 +474,8 @@ static void check(PTOBundle *bundle, const PTOConfig *config, PTOFault *fault)
     }
     bundle->copies = release->copies(bundle->mask);
     bundle->party = release->party(bundle);
+    bundle->exchanges = release->exchanges &&
+                        (header->shared_count || header->op == PTO_OP_TIMG2COL_GM);
     if (!decode(bundle, config, fault)) {
         bundle->schema = NULL;
         bundle->destination = 0;

@@ -25,3 +25,4 @@ pto_ss.add(files(
 
 subdir('matrix')
 subdir('ops')
+subdir('shared')

@@ -134,6 +134,8 @@ typedef enum PTOForm {
     PTO_FORM_MATRIX_LAYOUT, /* with a B.DATR that converts a matrix layout */
     PTO_FORM_ATOMIC,        /* with a B.DATR that says Canonicalize */
     PTO_FORM_REGISTER,      /* with its predicate in registers */
+    PTO_FORM_SHARED_ATOMIC, /* with that and B.IOS */
+    PTO_FORM_WEIGHTS,       /* with B.IOS and a layout of filters */
     PTO_FORM_COUNT
 } PTOForm;
 
@@ -164,6 +166,9 @@ struct PTOSchema {
      */
     bool (*check_shapes)(PTORun *run);
 
+    /* Optional: whether this PE has no rows.  Then check() is all that runs. */
+    bool (*is_idle)(const PTORun *run);
+
     /* Optional: further checks of operands.  Changes only *run. */
     bool (*check)(PTORun *run);
 
@@ -187,7 +192,7 @@ const PTOSchema *pto_find_schema(const PTOTileRelease *release, PTOTileOp op,
 typedef struct PTOSharedTile {
     PTOTile tile; /* free until it is first written; all of it has values */
     bool published;
-    uint64_t origin; /* the BPC of the bundle that allocated it */
+    uint64_t origin; /* the BPC of the bundle that made or consumed it */
 } PTOSharedTile;
 
 /* The valid elements of one PE's part of a tile, and their place in memory. */
@@ -263,6 +268,13 @@ void pto_result_absent(PTORun *run, unsigned n);
 
 /* Describes result @n as a predicate with the geometry of @like. */
 bool pto_result_predicate(PTORun *run, unsigned n, const PTOShape *like);
+
+/* LB@n, or 1 if it is omitted. */
+static inline unsigned pto_dimension(const PTORun *run, unsigned n)
+{
+    return run->bundle->header.dimensions & BIT(n) ? run->registers.dimension[n]
+                                                   : 1;
+}
 
 /* Refuses a zero in those of @dimensions (bit n: LBn) that are given. */
 bool pto_check_nonzero_dimensions(PTORun *run, unsigned dimensions);

@@ -31,6 +31,12 @@ static unsigned party_of_quarters(const PTOBundle *bundle)
     return shared ? bundle->mask : 0;
 }
 
+static unsigned party_of_peers(const PTOBundle *bundle)
+{
+    return bundle->op == PTO_OP_GMOV && !bundle->header.shared_count
+           ? PTO_MASK_ALL : 0;
+}
+
 static const PTOTileRelease releases[PTO_RELEASES] = {
     [PTO_RELEASE_0_58_3] = {
         .id = PTO_RELEASE_0_58_3,
@@ -51,7 +57,6 @@ static const PTOTileRelease releases[PTO_RELEASES] = {
             [PTO_DIMS_PART] = PTO_DIMS_PART,
         },
         .party = party_of_quarters,
-        .collective = pto_collective_run,
     },
     [PTO_RELEASE_0_59_1] = {
         .id = PTO_RELEASE_0_59_1,
@@ -78,8 +83,8 @@ static const PTOTileRelease releases[PTO_RELEASES] = {
             [PTO_DIMS_PART] = PTO_DIMS_PART,
         },
         .partial_stores = true,
-        .party = party_of_quarters,
-        .collective = pto_collective_run,
+        .party = party_of_peers,
+        .exchanges = true,
         .decode_mask = pto_mask_decode,
         .check_mask = pto_mask_check,
         .finish_mask = pto_mask_finish,

@@ -29,10 +29,9 @@ struct PTOTileRelease {
 
     bool partial_stores; /* a TSTORE writes up to the element that faults */
 
-    /* The PEs that give a bundle to collective(), or 0 if each runs alone. */
+    /* The PEs that meet for a bundle, or 0 if each runs it alone. */
     unsigned (*party)(const PTOBundle *bundle);
-    void (*collective)(PTOTileFile *file, const PTOBundle *bundle,
-                       uintptr_t ra);
+    bool exchanges; /* its Shared tiles are those of shared/shared.h */
 
     /*
      * Execution masks, if the release has them.  The first finds a bundle's

@@ -31,6 +31,7 @@ typedef enum PTOMeeting {
     PTO_MEETING_DONE,    /* the last PE to come has completed it */
     PTO_MEETING_FAULTED, /* or has left a fault in run.fault */
     PTO_MEETING_BARRIER, /* it waits in SYNC.CORE, until DONE */
+    PTO_MEETING_UNREADY, /* it waits for a Shared tile, until NONE */
 } PTOMeeting;
 
 static inline bool pto_meeting_waits(PTOMeeting meeting)
@@ -104,20 +105,24 @@ struct PTOTileFile {
     PTOVerdict verdicts[1 << PTO_VERDICT_BITS];
 };
 
+typedef struct PTOExchange PTOExchange;
+
 struct PTOCoreTiles {
     unsigned id;
     uint32_t capacity;
-    uint32_t charge; /* of the Shared tiles; only grows */
+    uint32_t charge; /* of the Shared tiles; in 0.58.3 it only grows */
     PTOTileFile *pes[PTO_QUARTERS];
 
     /*
      * Guards arrivals, departures and the first write of a Shared tile.  The
      * elements need no lock: only collectives that include a quarter's PE
-     * touch that quarter.  Taken after the BQL.
+     * touch that quarter, and shared/ has its own ways.  Taken after the BQL.
      */
     QemuMutex lock;
     QemuCond news; /* of an outcome or a job, for PEs that nap */
     PTOSharedTile shared[PTO_SHARED_TILES];
+    PTOPool pool;          /* of their buffers */
+    PTOExchange *exchange; /* see shared/shared.h */
 };
 
 static inline CPUState *pto_cpu_of(const PTOTileFile *file)
@@ -192,6 +197,8 @@ void pto_capacity_commit(PTORun *run);
 
 /* bundle.c */
 void pto_run_tidy(PTOTileFile *file);
+void pto_run_outside_mask(PTOTileFile *file, const PTOBundle *bundle,
+                          uintptr_t ra);
 
 /* The steps of a bundle, in order. */
 PTORun *pto_run_begin(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra);
@@ -204,6 +211,20 @@ G_NORETURN void pto_run_raise(PTOTileFile *file, PTOTileOp op, uintptr_t ra);
 /* collective.c */
 void pto_collective_run(PTOTileFile *file, const PTOBundle *bundle,
                         uintptr_t ra);
+
+/* shared/order.c */
+void pto_exchange_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra);
+char *pto_exchange_wait_text(PTOTileFile *file);
+
+/* Under the core's lock: ends the waits that may end, as pto_wait_end(). */
+unsigned pto_exchange_release(PTOCoreTiles *core);
+
+/* All PEs are at one barrier, so none owes another any access. */
+void pto_exchange_level(PTOCoreTiles *core);
+
+/* shared/tiles.c */
+PTOExchange *pto_exchange_new(void);
+void pto_exchange_reset(PTOCoreTiles *core);
 
 /* core.c */
 void pto_shared_allocate(PTOCoreTiles *core, PTOSharedTile *shared,

@@ -103,6 +103,11 @@ static inline bool pto_layout_is_matrix(PTOLayout layout)
     return layout >= PTO_LAYOUT_M16;
 }
 
+static inline bool pto_layout_is_of_weights(PTOLayoutCode code)
+{
+    return code == PTO_LAYOUT_CODE_OHWI2NK || code == PTO_LAYOUT_CODE_OIHW2NK;
+}
+
 /* Whether each cell holds whole columns. */
 static inline bool pto_layout_has_cell_columns(PTOLayout layout)
 {

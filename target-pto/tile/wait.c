@@ -225,6 +225,8 @@ char *pto_inspect_other_wait(PTOTileFile *file)
     case PTO_MEETING_BARRIER:
         return g_strdup_printf("in SYNC.CORE for all PEs of core %u to come "
                                "to it", file->core->id);
+    case PTO_MEETING_UNREADY:
+        return pto_exchange_wait_text(file);
     default:
         return NULL;
     }

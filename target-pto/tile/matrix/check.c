@@ -3,28 +3,95 @@
  * What a matrix operation's tiles and parameters must be, checked at run time
  */
 #include "qemu/osdep.h"
+#include "pe/warning.h"
+#include "tile/state.h"
 #include "operands.h"
 
 /* The extents and types that the table below is written in. */
-enum { ONE, M, N, K, K_BLOCKS, EXTENTS };
-enum { LEFT, RIGHT, SUMS, SCALES, WORDS, TYPES };
+enum { ONE, M, N, K, A_BLOCKS, B_BLOCKS, EXTENTS };
+enum { LEFT, RIGHT, SUMS, RESULT, A_SCALE, B_SCALE, BYTES, WORDS, TYPES };
 
 #define ROWS_LAYOUT PTO_LAYOUT_COUNT /* that of D: M16 or M32 */
 
-/* Each source as a Local tile.  A Shared one is row-major. */
-static const struct {
+typedef struct RoleShape {
     uint8_t rows, columns, type, layout;
-} role_shapes[PTO_ROLE_COUNT] = {
-    [PTO_ROLE_C]        = { M,        N,        SUMS,   ROWS_LAYOUT },
-    [PTO_ROLE_A]        = { M,        K,        LEFT,   ROWS_LAYOUT },
-    [PTO_ROLE_A_SCALES] = { M,        K_BLOCKS, SCALES, PTO_LAYOUT_ND },
-    [PTO_ROLE_B]        = { K,        N,        RIGHT,  PTO_LAYOUT_N8 },
-    [PTO_ROLE_B_SCALES] = { K_BLOCKS, N,        SCALES, PTO_LAYOUT_ND },
-    [PTO_ROLE_BIAS]     = { ONE,      N,        SUMS,   PTO_LAYOUT_ND },
-    [PTO_ROLE_ROW_MAX]  = { M,        ONE,      SUMS,   PTO_LAYOUT_ND },
-    [PTO_ROLE_QUANT]    = { ONE,      N,        WORDS,  PTO_LAYOUT_ND },
-    [PTO_ROLE_SLOPES]   = { ONE,      N,        WORDS,  PTO_LAYOUT_ND },
+} RoleShape;
+
+/*
+ * Each source as a Local tile, before pto_matrix_transposes().  A Shared one is
+ * row-major.  The maxima that are made are like RowMaxIn.
+ */
+static const RoleShape role_shapes[PTO_RELEASES][PTO_ROLE_COUNT] = {
+    [PTO_RELEASE_0_58_3] = {
+        [PTO_ROLE_C]        = { M,        N,        SUMS,    ROWS_LAYOUT },
+        [PTO_ROLE_A]        = { M,        K,        LEFT,    ROWS_LAYOUT },
+        [PTO_ROLE_B]        = { K,        N,        RIGHT,   PTO_LAYOUT_N8 },
+        [PTO_ROLE_A_SCALES] = { M,        A_BLOCKS, A_SCALE, PTO_LAYOUT_ND },
+        [PTO_ROLE_B_SCALES] = { B_BLOCKS, N,        B_SCALE, PTO_LAYOUT_ND },
+        [PTO_ROLE_BIAS]     = { ONE,      N,        SUMS,    PTO_LAYOUT_ND },
+        [PTO_ROLE_ROW_MAX]  = { M,        ONE,      SUMS,    PTO_LAYOUT_ND },
+        [PTO_ROLE_QUANT]    = { ONE,      N,        WORDS,   PTO_LAYOUT_ND },
+        [PTO_ROLE_SLOPES]   = { ONE,      N,        WORDS,   PTO_LAYOUT_ND },
+    },
+    [PTO_RELEASE_0_59_1] = {
+        [PTO_ROLE_C]        = { M,        N,        SUMS,    ROWS_LAYOUT },
+        [PTO_ROLE_A]        = { M,        K,        LEFT,    ROWS_LAYOUT },
+        [PTO_ROLE_B]        = { K,        N,        RIGHT,   PTO_LAYOUT_N8 },
+        [PTO_ROLE_A_SCALES] = { M,        A_BLOCKS, A_SCALE, PTO_LAYOUT_M32 },
+        [PTO_ROLE_B_SCALES] = { B_BLOCKS, N,        B_SCALE, PTO_LAYOUT_M32 },
+        [PTO_ROLE_BIAS]     = { ONE,      N,        SUMS,    PTO_LAYOUT_N8 },
+        [PTO_ROLE_C_SCALES] = { M,        ONE,      BYTES,   PTO_LAYOUT_M32 },
+        [PTO_ROLE_ROW_MAX]  = { M,        ONE,      RESULT,  ROWS_LAYOUT },
+        [PTO_ROLE_QUANT]    = { ONE,      N,        WORDS,   PTO_LAYOUT_N8 },
+        [PTO_ROLE_SLOPES]   = { ONE,      N,        WORDS,   PTO_LAYOUT_N8 },
+    },
 };
+
+static bool is_split(const PTOBundle *bundle)
+{
+    return bundle->shared_count && pto_matrix_rules(bundle)->splits_rows;
+}
+
+PTOMatrixSize pto_matrix_size(const PTORun *run)
+{
+    unsigned rows = pto_dimension(run, 0);
+    PTORowShare share = { 0, rows };
+
+    if (is_split(run->bundle)) {
+        share = pto_row_share(rows, pto_rows_for_each_pe(rows), run->file->pe);
+    }
+    return (PTOMatrixSize) {
+        .m = share.rows, .n = pto_dimension(run, 1), .k = pto_dimension(run, 2),
+        .first_row = share.first, .all_rows = rows,
+    };
+}
+
+bool pto_matrix_is_idle(const PTORun *run)
+{
+    return !pto_matrix_size(run).m;
+}
+
+void pto_warn_of_lost_rows(const PTORun *run, unsigned rows, unsigned own)
+{
+    static bool warned;
+
+    if (own < rows && run->file->self == PTO_MASK_ALL) {
+        pto_warn_once(&warned, run->ra,
+                      "%s: with -smp 1 there is only PE0, which makes %u of "
+                      "the %u rows; use -smp 4", pto_op_name(run->bundle->op),
+                      own, rows);
+    }
+}
+
+static bool check_split_size(PTORun *run, PTOMatrixSize size)
+{
+    return (size.all_rows <= PTO_MAX_SPLIT_ROWS &&
+            (run->bundle->schema->variant & PTO_MATRIX_MX ||
+             (is_power_of_2(size.n) && is_power_of_2(size.k)))) ||
+           pto_refuse(&run->fault, PTO_RULE_SPLIT_SHAPE,
+                      "M, N and K are %u, %u and %u", size.all_rows, size.n,
+                      size.k);
+}
 
 static bool check_size(PTORun *run, PTOMatrixSize size)
 {
@@ -35,6 +102,9 @@ static bool check_size(PTORun *run, PTOMatrixSize size)
     if (!pto_check_nonzero_dimensions(run, BIT(0) | BIT(1) | BIT(2))) {
         return false;
     }
+    if (is_split(bundle)) {
+        return check_split_size(run, size);
+    }
     if (size.m > most) {
         return pto_refuse(&run->fault, PTO_RULE_MATRIX_ROWS, "M (LB0) is %u",
                           size.m);
@@ -44,6 +114,38 @@ static bool check_size(PTORun *run, PTOMatrixSize size)
             is_power_of_2(size.k)) ||
            pto_refuse(&run->fault, PTO_RULE_MATRIX_SHARED,
                       "M, N and K are %u, %u and %u", size.m, size.n, size.k);
+}
+
+/* The tile that @role needs, for @m rows of a result in @layout. */
+static PTOShape role_shape(const PTORun *run, PTORole role, unsigned m,
+                           PTOLayout layout)
+{
+    const PTOBundle *bundle = run->bundle;
+    const RoleShape *shape = &role_shapes[bundle->release->id][role];
+    bool transposed = pto_matrix_transposes(bundle, role);
+    unsigned k = pto_dimension(run, 2);
+    const unsigned extents[EXTENTS] = {
+        [ONE] = 1, [M] = m, [N] = pto_dimension(run, 1), [K] = k,
+        [A_BLOCKS] = DIV_ROUND_UP(k, pto_scale_block(bundle->type)),
+        [B_BLOCKS] = DIV_ROUND_UP(k, pto_scale_block(bundle->second_type)),
+    };
+    const uint8_t types[TYPES] = {
+        [LEFT] = bundle->type,
+        [RIGHT] = bundle->second_type,
+        [SUMS] = pto_sum_type(bundle->type),
+        [RESULT] = pto_matrix_result_type(bundle),
+        [A_SCALE] = pto_scale_type(bundle->type),
+        [B_SCALE] = pto_scale_type(bundle->second_type),
+        [BYTES] = PTO_U8,
+        [WORDS] = PTO_U64,
+    };
+
+    return (PTOShape) {
+        .valid_rows = extents[transposed ? shape->columns : shape->rows],
+        .valid_columns = extents[transposed ? shape->rows : shape->columns],
+        .type = types[shape->type],
+        .layout = shape->layout == ROWS_LAYOUT ? layout : shape->layout,
+    };
 }
 
 /* That of a Local A, or else of C, or else the smaller that holds M rows. */
@@ -73,70 +175,95 @@ static bool check_local(PTORun *run, PTORole role, unsigned n,
                       pto_role_name(role), pto_shape_text(needed).text);
 }
 
-/* A Shared tile may have more rows than are read, but no other columns. */
-static bool check_shared(PTORun *run, PTORole role, unsigned n, PTOShape needed)
+static bool refuse_shared(PTORun *run, PTORole role, unsigned n,
+                          const PTOShape *needed, const char *remark)
 {
-    const PTOHeader *header = &run->bundle->header;
+    const PTOFixedPointAttributes *fp = &run->bundle->header.fixed_point;
+    bool transposed = role == PTO_ROLE_A ? fp->trans_a
+                                         : role == PTO_ROLE_B && fp->trans_b;
+
+    return pto_refuse(&run->fault, PTO_RULE_MATRIX_SHAPE,
+                      "S%u is %s but as %s%s it must be %s%s",
+                      run->bundle->header.shared[n].id,
+                      pto_shape_text(&run->shared[n]->tile.shape).text,
+                      pto_role_name(role), transposed ? " transposed" : "",
+                      pto_shape_text(needed).text, remark);
+}
+
+/* It may have more rows than are read, but no other columns. */
+static bool check_quartered(PTORun *run, PTORole role, unsigned n,
+                            const PTOShape *needed)
+{
     const PTOTile *tile = &run->shared[n]->tile;
-    bool transposed = role == PTO_ROLE_A ? header->fixed_point.trans_a :
-                      role == PTO_ROLE_B && header->fixed_point.trans_b;
-    unsigned row_bits = needed.valid_columns * pto_type_bits(needed.type);
+    unsigned columns = pto_matrix_transposes(run->bundle, role)
+                       ? needed->valid_rows : needed->valid_columns;
 
     if (!pto_check_published(run, n)) {
         return false;
     }
-    needed = (PTOShape) {
-        .valid_rows = transposed ? needed.valid_columns : needed.valid_rows,
-        .valid_columns = transposed ? needed.valid_rows : needed.valid_columns,
-        .type = needed.type,
-        .layout = PTO_LAYOUT_ND,
-    };
-    if (tile->shape.columns != needed.valid_columns ||
-        tile->shape.valid_columns != needed.valid_columns ||
-        tile->shape.valid_rows < needed.valid_rows ||
-        tile->shape.type != needed.type || tile->shape.layout != needed.layout) {
-        return pto_refuse(&run->fault, PTO_RULE_MATRIX_SHAPE,
-                          "S%u is %s but as %s%s it must be %s, in just those "
-                          "columns", header->shared[n].id,
-                          pto_shape_text(&tile->shape).text,
-                          pto_role_name(role), transposed ? " transposed" : "",
-                          pto_shape_text(&needed).text);
+    if (tile->shape.columns != needed->valid_columns ||
+        tile->shape.valid_columns != needed->valid_columns ||
+        tile->shape.valid_rows < needed->valid_rows ||
+        tile->shape.type != needed->type ||
+        tile->shape.layout != needed->layout) {
+        return refuse_shared(run, role, n, needed, ", in just those columns");
     }
-    return tile->size * 8 / row_bits <= UINT16_MAX ||
+    return tile->size * 8 / (columns * pto_type_bits(needed->type)) <=
+           UINT16_MAX ||
            pto_refuse(&run->fault, PTO_RULE_SIZE,
                       "transposed, S%u would have more than 65535 physical rows",
-                      header->shared[n].id);
+                      run->bundle->header.shared[n].id);
 }
 
-static bool check_sources(PTORun *run, PTORoles roles, PTOMatrixSize size,
-                          PTOLayout layout)
+/* Only its valid region matters. */
+static bool check_whole(PTORun *run, PTORole role, unsigned n,
+                        const PTOShape *needed)
 {
-    const unsigned extents[EXTENTS] = {
-        [ONE] = 1, [M] = size.m, [N] = size.n, [K] = size.k,
-        [K_BLOCKS] = DIV_ROUND_UP(size.k, PTO_MX_BLOCK),
-    };
-    const PTODataType types[TYPES] = {
-        [LEFT] = run->bundle->type,
-        [RIGHT] = run->bundle->second_type,
-        [SUMS] = pto_sum_type(run->bundle->type),
-        [SCALES] = PTO_E8M0,
-        [WORDS] = PTO_U64,
-    };
-    unsigned locals = 0, shared = 0;
+    const PTOShape *shape = &run->shared[n]->tile.shape;
+    unsigned k = pto_dimension(run, 2);
 
-    for (unsigned set = roles.local | roles.shared; set; set &= set - 1) {
-        PTORole role = ctz32(set);
-        PTOShape needed = {
-            .valid_rows = extents[role_shapes[role].rows],
-            .valid_columns = extents[role_shapes[role].columns],
-            .type = types[role_shapes[role].type],
-            .layout = role_shapes[role].layout == ROWS_LAYOUT
-                      ? layout : role_shapes[role].layout,
-        };
+    if (!pto_same_valid_region(shape, needed) || shape->type != needed->type ||
+        shape->layout != needed->layout) {
+        bool turned = role == PTO_ROLE_B &&
+                      shape->valid_rows == needed->valid_columns &&
+                      shape->valid_columns == needed->valid_rows &&
+                      shape->valid_rows != shape->valid_columns;
 
-        if (roles.shared & BIT(role)
-            ? !check_shared(run, role, shared++, needed)
-            : !check_local(run, role, locals++, &needed)) {
+        return refuse_shared(run, role, n, needed,
+                             turned ? ": N by K, or K by N with TransB" : "");
+    }
+    return !(run->bundle->schema->variant & PTO_MATRIX_MX) ||
+           pto_type_bits(shape->type) != 4 || !((k | shape->columns) % 2) ||
+           pto_refuse(&run->fault, PTO_RULE_EVEN_DEPTH, "K is %u and S%u is %s",
+                      k, run->bundle->header.shared[n].id,
+                      pto_shape_text(shape).text);
+}
+
+static bool check_shared(PTORun *run, PTORoles roles, unsigned rows)
+{
+    unsigned n = 0;
+
+    for (unsigned set = roles.shared; set; set &= set - 1, n++) {
+        PTOShape needed = role_shape(run, ctz32(set), rows, PTO_LAYOUT_ND);
+
+        needed.layout = PTO_LAYOUT_ND;
+        if (!(is_split(run->bundle) ? check_whole : check_quartered)(
+                run, ctz32(set), n, &needed)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_locals(PTORun *run, PTORoles roles, unsigned rows,
+                         PTOLayout layout)
+{
+    unsigned n = 0;
+
+    for (unsigned set = roles.local; set; set &= set - 1, n++) {
+        PTOShape needed = role_shape(run, ctz32(set), rows, layout);
+
+        if (!check_local(run, ctz32(set), n, &needed)) {
             return false;
         }
     }
@@ -195,28 +322,27 @@ static bool check_parameters(PTORun *run, PTORoles roles)
            check_vector(run, roles, PTO_ROLE_SLOPES);
 }
 
-static bool describe_result(PTORun *run, unsigned n, unsigned rows,
-                            unsigned columns, PTODataType type, PTOLayout layout)
+static bool describe_result(PTORun *run, unsigned n, PTOShape shape,
+                            unsigned columns)
 {
-    return pto_result(run, n, (PTOShape) {
-        .valid_rows = rows, .valid_columns = columns, .columns = columns,
-        .type = type, .layout = layout,
-    });
+    shape.columns = shape.valid_columns = columns;
+    return pto_result(run, n, shape);
 }
 
 static bool describe_results(PTORun *run, PTOMatrixSize size, PTOLayout layout)
 {
     const PTOFixedPointAttributes *fp = &run->bundle->header.fixed_point;
-    PTODataType sums = pto_sum_type(run->bundle->type);
+    PTOShape maxima = role_shape(run, PTO_ROLE_ROW_MAX, size.m, layout);
+    PTOShape d = {
+        .valid_rows = size.m, .layout = layout,
+        .type = pto_matrix_result_type(run->bundle),
+    };
 
-    return describe_result(run, 0, size.m, size.n,
-                           pto_post_process_type(fp->pre_quant, sums), layout) &&
-           (!fp->row_max ||
-            describe_result(run, 1, size.m, 1, sums, PTO_LAYOUT_ND)) &&
+    return describe_result(run, 0, d, size.n) &&
+           (!fp->row_max || describe_result(run, 1, maxima, 1)) &&
            (!fp->group_max ||
-            describe_result(run, 1 + fp->row_max, size.m,
-                            DIV_ROUND_UP(size.n, pto_group_columns(fp)), sums,
-                            PTO_LAYOUT_ND));
+            describe_result(run, 1 + fp->row_max, maxima,
+                            DIV_ROUND_UP(size.n, pto_group_columns(fp))));
 }
 
 static bool check_accumulator(PTORun *run, PTORoles roles)
@@ -234,9 +360,17 @@ bool pto_matrix_check(PTORun *run)
 {
     PTORoles roles = pto_matrix_roles(run->bundle);
     PTOMatrixSize size = pto_matrix_size(run);
-    PTOLayout layout = result_layout(run, roles, size.m);
+    PTOLayout layout;
 
-    return check_size(run, size) && check_sources(run, roles, size, layout) &&
+    if (!check_size(run, size) || !check_shared(run, roles, size.all_rows)) {
+        return false;
+    }
+    if (!size.m) {
+        return true;
+    }
+    pto_warn_of_lost_rows(run, size.all_rows, size.m);
+    layout = result_layout(run, roles, size.m);
+    return check_locals(run, roles, size.m, layout) &&
            check_parameters(run, roles) &&
            describe_results(run, size, layout) && check_accumulator(run, roles);
 }

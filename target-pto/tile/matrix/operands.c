@@ -3,7 +3,46 @@
  * What a matrix operation's header must bind, checked at translation
  */
 #include "qemu/osdep.h"
+#include "tile/range.h"
+#include "tile/release.h"
 #include "operands.h"
+
+/* B.DATR's pad field, where a row has it. */
+enum {
+    CCTRL_RAW = BIT(0),      /* D is the accumulator as it is */
+    CCTRL_PREFETCH = BIT(1), /* of C; only a hint */
+};
+
+const PTOMatrixRules *pto_matrix_rules(const PTOBundle *bundle)
+{
+    static const PTOMatrixRules rules[PTO_RELEASES] = {
+        [PTO_RELEASE_0_59_1] = {
+            .splits_rows = true,
+            .shared_by_column = true,
+            .scales_by_column = true,
+            .maxima_of_result = true,
+        },
+    };
+
+    return &rules[bundle->release->id];
+}
+
+bool pto_matrix_transposes(const PTOBundle *bundle, PTORole role)
+{
+    const PTOFixedPointAttributes *fp = &bundle->header.fixed_point;
+    const PTOMatrixRules *rules = pto_matrix_rules(bundle);
+
+    switch (role) {
+    case PTO_ROLE_A:
+        return fp->trans_a;
+    case PTO_ROLE_B:
+        return fp->trans_b != (rules->shared_by_column && bundle->shared_count);
+    case PTO_ROLE_B_SCALES:
+        return rules->scales_by_column;
+    default:
+        return false;
+    }
+}
 
 const char *pto_role_name(PTORole role)
 {
@@ -14,6 +53,7 @@ const char *pto_role_name(PTORole role)
         [PTO_ROLE_B] = "B",
         [PTO_ROLE_B_SCALES] = "ScaleB",
         [PTO_ROLE_BIAS] = "Bias",
+        [PTO_ROLE_C_SCALES] = "CScale",
         [PTO_ROLE_ROW_MAX] = "RowMaxIn",
         [PTO_ROLE_QUANT] = "QuantParam",
         [PTO_ROLE_SLOPES] = "ReluParam",
@@ -39,6 +79,7 @@ PTORoles pto_matrix_roles(const PTOBundle *bundle)
     unsigned all =
         role_if(variant & PTO_MATRIX_ACC, PTO_ROLE_C) | left | right |
         role_if(variant & PTO_MATRIX_BIAS, PTO_ROLE_BIAS) |
+        role_if(fp->c_scale, PTO_ROLE_C_SCALES) |
         role_if(fp->row_max_init, PTO_ROLE_ROW_MAX) |
         role_if(pto_quant_mode(fp->pre_quant)->parameter ==
                 PTO_PARAMETER_VECTOR, PTO_ROLE_QUANT) |
@@ -86,8 +127,35 @@ static bool decode_types(const PTOBundle *bundle, PTOFault *fault)
                       pto_type_name(bundle->type), pto_type_name(sums));
 }
 
-static bool decode_shared(const PTOBundle *bundle, PTORoles roles,
-                          PTOFault *fault)
+static bool decode_controls(PTOBundle *bundle, PTOFault *fault)
+{
+    const PTOFixedPointAttributes *fp = &bundle->header.fixed_point;
+    PTODataType result = pto_matrix_result_type(bundle);
+    unsigned cctrl = bundle->header.data.pad;
+    int variant = bundle->schema->variant;
+    bool maxima = fp->row_max || fp->group_max;
+
+    bundle->pad = PTO_PAD_NULL;
+    if (cctrl & CCTRL_PREFETCH && !(variant & PTO_MATRIX_ACC)) {
+        return pto_refuse(fault, PTO_RULE_CCTRL,
+                          "CCTRL is %u, but there is no C", cctrl);
+    }
+    if (cctrl & CCTRL_RAW && (fp->pre_quant || fp->relu || maxima)) {
+        return pto_refuse(fault, PTO_RULE_CCTRL,
+                          "CCTRL is %u, but B.FPATR asks for more", cctrl);
+    }
+    if (fp->c_scale && (!(variant & PTO_MATRIX_ACC) ||
+                        variant & PTO_MATRIX_VECTOR ||
+                        pto_sum_type(bundle->type) != PTO_FP32)) {
+        return pto_refuse(fault, PTO_RULE_C_SCALE, "it has CScaleEn, for %s",
+                          pto_type_name(bundle->type));
+    }
+    return !maxima || !pto_matrix_rules(bundle)->maxima_of_result ||
+           result == PTO_FP32 || result == PTO_FP16 || result == PTO_BF16 ||
+           pto_refuse(fault, PTO_RULE_MAXIMA, "D is %s", pto_type_name(result));
+}
+
+static bool decode_shared(PTOBundle *bundle, PTORoles roles, PTOFault *fault)
 {
     const PTOHeader *header = &bundle->header;
     unsigned transposed = role_if(header->fixed_point.trans_a, PTO_ROLE_A) |
@@ -101,12 +169,22 @@ static bool decode_shared(const PTOBundle *bundle, PTORoles roles,
                           bundle->shared_count, text);
     }
     for (unsigned n = 0; n < bundle->shared_count; n++) {
-        if (header->shared[n].size) {
+        const PTORange *range = pto_shared_range(bundle, n);
+
+        if (header->shared[n].size ||
+            (range && range->flags & PTO_RANGE_ASSEMBLE)) {
             return pto_refuse(fault, PTO_RULE_OPERANDS,
                               "S%u is bound as a destination",
                               header->shared[n].id);
         }
     }
+    if (roles.shared && pto_matrix_rules(bundle)->splits_rows &&
+        bundle->mask != PTO_MASK_ALL) {
+        return pto_refuse(fault, PTO_RULE_ALL_PES,
+                          "it has a Shared operand, but the mask %s",
+                          pto_mask_text(bundle->mask).text);
+    }
+    bundle->consumes_shared = true;
     return !(transposed & roles.local) ||
            pto_refuse(fault, PTO_RULE_TRANSPOSE, "%s is Local",
                       pto_role_name(ctz32(transposed & roles.local)));
@@ -131,6 +209,23 @@ static bool decode_local(const PTOBundle *bundle, PTORoles roles,
                       fp->group_max ? ", GroupMaxOut" : "");
 }
 
+/* C10: the ASL mistakes a hand's number for a tile's. */
+static bool decode_name(const PTOBundle *bundle, PTORoles roles, PTORole role,
+                        unsigned results, PTOFault *fault)
+{
+    unsigned selector = bundle->source[pto_role_index(roles.local, role)];
+
+    for (unsigned n = 0; roles.local & BIT(role) && n < results; n++) {
+        if (selector == bundle->result[n].hand) {
+            return pto_refuse(fault, PTO_RULE_ACCUMULATOR_NAME,
+                              "%s is %s and %s goes to %c, both numbered %u",
+                              pto_role_name(role), pto_tile_name(selector),
+                              n ? "a maximum" : "D", "tumn"[selector], selector);
+        }
+    }
+    return true;
+}
+
 bool pto_matrix_decode(PTOBundle *bundle, const PTOConfig *config,
                        PTOFault *fault)
 {
@@ -140,16 +235,15 @@ bool pto_matrix_decode(PTOBundle *bundle, const PTOConfig *config,
     if (!(bundle->header.seen & PTO_SEEN_FPATR)) {
         return pto_refuse(fault, PTO_RULE_FPATR, "the header has none");
     }
-    if (!decode_types(bundle, fault) || !decode_shared(bundle, roles, fault) ||
+    if (!decode_types(bundle, fault) || !decode_controls(bundle, fault) ||
+        !decode_shared(bundle, roles, fault) ||
         !decode_local(bundle, roles, fault)) {
         return false;
     }
-    if (roles.local & BIT(PTO_ROLE_C) && !config->compat && /* C10 */
-        bundle->source[0] == bundle->result[0].hand) {
-        return pto_refuse(fault, PTO_RULE_ACCUMULATOR_NAME,
-                          "C is %s and D goes to %c, both numbered %u",
-                          pto_tile_name(bundle->source[0]),
-                          "tumn"[bundle->result[0].hand], bundle->source[0]);
+    if (!config->compat &&
+        (!decode_name(bundle, roles, PTO_ROLE_C, MIN(bundle->shifts, 1), fault) ||
+         !decode_name(bundle, roles, PTO_ROLE_C_SCALES, bundle->shifts, fault))) {
+        return false;
     }
     bundle->scalar_count = pto_quant_in_register(fp) +
                            (fp->relu == PTO_RELU_SCALAR);

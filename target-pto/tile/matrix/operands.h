@@ -7,7 +7,7 @@
 #define PTO_TILE_MATRIX_OPERANDS_H
 
 #include "numeric/matrix/matrix.h"
-#include "tile/op.h"
+#include "split.h"
 
 /* The variant of a row. */
 enum {
@@ -17,8 +17,9 @@ enum {
     PTO_MATRIX_VECTOR = BIT(3),
 };
 
-#define PTO_TYPES_MX_SCALED \
-    (PTO_TYPE(E4M3) | PTO_TYPE(E5M2) | PTO_TYPE(E2M1X2) | PTO_TYPE(E1M2X2))
+#define PTO_TYPES_MX_SCALED                                                  \
+    (PTO_TYPE(E4M3) | PTO_TYPE(E5M2) | PTO_TYPE(E2M1X2) | PTO_TYPE(E1M2X2) | \
+     PTO_TYPE(HIF4X2))
 
 /* The sources, in the order in which B.IOT and B.IOS bind them. */
 typedef enum PTORole {
@@ -28,6 +29,7 @@ typedef enum PTORole {
     PTO_ROLE_B,
     PTO_ROLE_B_SCALES,
     PTO_ROLE_BIAS,
+    PTO_ROLE_C_SCALES,
     PTO_ROLE_ROW_MAX,
     PTO_ROLE_QUANT,
     PTO_ROLE_SLOPES,
@@ -61,14 +63,30 @@ static inline const PTOTile *pto_role_tile(const PTORun *run, PTORoles roles,
 
 typedef struct PTOMatrixSize {
     unsigned m, n, k;
+    unsigned first_row, all_rows; /* this PE's m among those that LB0 gives */
 } PTOMatrixSize;
 
-static inline PTOMatrixSize pto_matrix_size(const PTORun *run)
+PTOMatrixSize pto_matrix_size(const PTORun *run);
+
+/* The type of D. */
+static inline PTODataType pto_matrix_result_type(const PTOBundle *bundle)
 {
-    return (PTOMatrixSize) {
-        run->shape.valid_columns, run->shape.valid_rows, run->shape.columns
-    };
+    return pto_post_process_type(bundle->header.fixed_point.pre_quant,
+                                 pto_sum_type(bundle->type));
 }
+
+/* What the releases do differently, beside the shapes in check.c. */
+typedef struct PTOMatrixRules {
+    bool splits_rows;      /* LB0 counts those of all PEs, if B is Shared */
+    bool shared_by_column; /* a row of a Shared B is a column, unless TransB */
+    bool scales_by_column; /* so is a row of B's scales, in any case */
+    bool maxima_of_result; /* rather than of the sums */
+} PTOMatrixRules;
+
+const PTOMatrixRules *pto_matrix_rules(const PTOBundle *bundle);
+
+/* Whether a factor's rows in the product are its tile's columns. */
+bool pto_matrix_transposes(const PTOBundle *bundle, PTORole role);
 
 /* The columns of a group, for GroupMaxOut. */
 static inline unsigned pto_group_columns(const PTOFixedPointAttributes *fp)
@@ -85,6 +103,7 @@ static inline bool pto_quant_in_register(const PTOFixedPointAttributes *fp)
 bool pto_matrix_decode(PTOBundle *bundle, const PTOConfig *config,
                        PTOFault *fault);
 bool pto_matrix_check(PTORun *run);
+bool pto_matrix_is_idle(const PTORun *run);
 
 /* "A", "the bias" */
 const char *pto_role_name(PTORole role);

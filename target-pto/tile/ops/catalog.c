@@ -38,6 +38,8 @@ static QDict *describe(const PTOTileRelease *release, const PTOSchema *row)
         [PTO_FORM_SHARED] = "shared",
         [PTO_FORM_MATRIX_LAYOUT] = "matrix-layout",
         [PTO_FORM_ATOMIC] = "atomic",
+        [PTO_FORM_SHARED_ATOMIC] = "shared-atomic",
+        [PTO_FORM_WEIGHTS] = "weights",
         [PTO_FORM_REGISTER] = "register",
     };
     static const char *const dimensions[] = {
