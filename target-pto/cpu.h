@@ -9,6 +9,7 @@
 #include "exec/cpu-defs.h"
 #include "fpu/softfloat-types.h"
 #include "block.h"
+#include "messages.h"
 #include "pe/config.h"
 #include "pe/counts.h"
 #include "pe/sleep.h"
@@ -70,6 +71,8 @@ struct CPUArchState {
 
     uint64_t reserved_address, reserved_value;
     uint32_t reserved_size;
+    uint8_t reserved_scope; /* PTOScope */
+    uintptr_t claim;        /* see tcg/claims.c */
 
     float_status fp_status;
     uint8_t frm;
@@ -90,6 +93,7 @@ struct CPUArchState {
 
     PTORing ring[PTO_RINGS];
     uint64_t code_pages[PTO_CODE_PAGES]; /* see tcg/code-pages.h */
+    PTOMessageBuffer messages;
 
     struct {} end_reset_fields;
 
@@ -141,6 +145,12 @@ static inline unsigned pto_ring(const CPUPTOState *env)
 static inline unsigned pto_handling_ring(const CPUPTOState *env)
 {
     return pto_ring(env) != 0;
+}
+
+/* Its ring holds a context, as it does from a trap until the ACRE. */
+static inline bool pto_in_handler(const CPUPTOState *env)
+{
+    return FIELD_EX64(RING_REG(env, pto_ring(env), EBARG0), EBARG0, VALID);
 }
 
 /* Write a GPR from outside the guest, which sets ra's hidden copy too. */

@@ -11,6 +11,7 @@
 #include "observe/unwind.h"
 #include "pe/debug.h"
 #include "pe/sysreg.h"
+#include "tcg/messages.h"
 #include "exec/gdbstub.h"
 #include "gdbstub/helpers.h"
 #include "tile/inspect.h"
@@ -79,7 +80,9 @@ static uint64_t read_register(CPUPTOState *env, const Register *reg)
         return pto_block_header(block)->dimensions & BIT(reg->index)
                    ? block->dimension[reg->index] : 0;
     case SYSTEM:
-        return pto_sysreg_read(env, reg->index);
+        return pto_is_message_register(reg->index)
+                   ? pto_message_peek(env, reg->index)
+                   : pto_sysreg_read(env, reg->index);
     case TILE_COUNTER:
         return read_counter(env, reg->index);
     case HIDE_COMMITS:
@@ -118,7 +121,8 @@ static void write_register(CPUPTOState *env, const Register *reg,
         env->block.dimension[reg->index] = value;
         break;
     case SYSTEM:
-        if (pto_sysreg_writable(reg->index)) {
+        if (pto_sysreg_writable(reg->index) &&
+            !pto_is_message_register(reg->index)) {
             pto_sysreg_write(env, reg->index, value);
         }
         break;
@@ -177,7 +181,7 @@ static void add_banks(const char *name, unsigned address)
     }
 }
 
-static void list_pto_registers(void)
+static void list_pto_registers(PTOReleaseId release)
 {
     pto_registers = g_array_new(false, false, sizeof(Register));
     for (unsigned i = 0; i < PTO_GPRS; i++) {
@@ -199,7 +203,10 @@ static void list_pto_registers(void)
         add(DIMENSION, i, "lb%u", i);
     }
 
-#define SYSREG(name, address, ...) add(SYSTEM, address, #name);
+#define SYSREG(name, address, access, in)       \
+    if (pto_release_in(release, PTO_IN_##in)) { \
+        add(SYSTEM, address, #name);            \
+    }
 #define RING_SYSREG(name, address, ...) add_banks(#name, address);
 #include "isa/sysregs.def"
 #undef RING_SYSREG
@@ -310,7 +317,7 @@ void pto_gdb_register(CPUState *cs)
     static GDBFeature pto, traps;
 
     if (!pto_registers) {
-        list_pto_registers();
+        list_pto_registers(pto_config(cpu_env(cs))->isa.release);
         describe(&pto, cs->gdb_num_regs);
         describe_traps(&traps, cs->gdb_num_regs + pto.num_regs);
         pto_debug_init();

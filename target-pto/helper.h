@@ -18,6 +18,18 @@ DEF_HELPER_1(breakpoint, noreturn, env)
 DEF_HELPER_1(stop, noreturn, env)
 DEF_HELPER_1(resume, noreturn, env)
 
+/* claims.c */
+DEF_HELPER_FLAGS_2(lock_granule, TCG_CALL_NO_RWG, void, env, i64)
+DEF_HELPER_FLAGS_2(claim_granule, TCG_CALL_NO_RWG, void, env, i32)
+DEF_HELPER_FLAGS_3(unlock_granule, TCG_CALL_NO_RWG, void, env, i32, i64)
+DEF_HELPER_1(watch_claims, noreturn, env)
+
+/* messages.c */
+DEF_HELPER_FLAGS_3(bse, TCG_CALL_NO_WG, void, env, i64, i32)
+
+/* sync_helper.c */
+DEF_HELPER_FLAGS_1(sync_core, TCG_CALL_NO_WG, void, env)
+
 /* frame_helper.c */
 DEF_HELPER_1(frame_stepwise, noreturn, env)
 DEF_HELPER_5(frame, i64, env, i32, i32, i32, i32)

@@ -5,6 +5,7 @@
 #ifndef PTO_ISA_SCALAR_H
 #define PTO_ISA_SCALAR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include "mmu.h"
 
@@ -77,6 +78,11 @@ typedef enum PTOSysreg {
 #undef RING_SYSREG
 #undef SYSREG
 } PTOSysreg;
+
+static inline bool pto_is_message_register(unsigned address)
+{
+    return address >= PTO_SR_MSGBCR && address <= PTO_SR_MSGBDOMAIN;
+}
 
 #define PTO_COMPAT_THREAD_ID 0x802 /* C2 */
 

@@ -6,8 +6,6 @@
 #ifndef PTO_ISA_SCOPE_H
 #define PTO_ISA_SCOPE_H
 
-#include <stdbool.h>
-
 #include "scalar.h"
 
 /* With whom an access promises to agree. */

@@ -489,4 +489,9 @@ const VMStateDescription vmstate_pto_cpu = {
                                     vmstate_pto_tiles, PTOTileFile),
         VMSTATE_END_OF_LIST()
     },
+    .subsections = (const VMStateDescription *const[]) {
+        &vmstate_pto_messages,
+        &vmstate_pto_scope,
+        NULL
+    },
 };

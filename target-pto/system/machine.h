@@ -21,6 +21,7 @@ static inline bool pto_saved_since_v2(void *opaque, int version)
 }
 
 extern const VMStateDescription vmstate_pto_cpu;
+extern const VMStateDescription vmstate_pto_scope, vmstate_pto_messages;
 void pto_vmstate_init(void);
 
 /* Of a PTOCoreTiles. */

@@ -8,6 +8,7 @@ pto_system_ss.add(files(
   'machine-descriptor.c',
   'machine-header.c',
   'machine-shared.c',
+  'machine-scopes.c',
   'machine-tiles.c',
   'machine-v1.c',
   'machine.c',

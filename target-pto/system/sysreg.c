@@ -8,6 +8,7 @@
 #include "system/interrupt.h"
 #include "system/mmu.h"
 #include "tcg/fpu.h"
+#include "tcg/messages.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "exec/translation-block.h"
@@ -24,6 +25,7 @@ typedef enum { RO = 1, WO = 2, RW = RO | WO } Access;
 typedef struct Description {
     const char *name; /* NULL if there is no such register */
     Access access;
+    PTOReleases absent; /* those that lack it */
 } Description;
 
 static unsigned ring_of(unsigned address)
@@ -40,7 +42,7 @@ static Description describe(unsigned address)
 {
 #define DESCRIBE(name, address, access, in) \
     case address:                           \
-        return (Description) { #name, access };
+        return (Description) { #name, access, PTO_IN_ALL ^ PTO_IN_##in };
 #define IGNORE(...)
 
     switch (ring_of(address) < PTO_RINGS ? within_ring(address) : 0) {
@@ -198,6 +200,13 @@ static void check_access(CPUPTOState *env, unsigned address, Access access,
         pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
                        "there is no system register 0x%x", address);
     }
+    if (pto_release_in(pto_config(env)->isa.release, reg.absent)) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
+                       "there is no system register 0x%x in release %s; it is "
+                       "another release's %s", address,
+                       pto_release_names[pto_config(env)->isa.release],
+                       reg.name);
+    }
     if (within_ring(address) >= PTO_SR_ECSTATE && ring != 0 && !own_bank) {
         pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
                        "ring %u may not use %s of ring %u", ring, reg.name,
@@ -247,7 +256,9 @@ uint64_t helper_ssrget(CPUPTOState *env, uint32_t address)
         address = PTO_SR_THREAD_ID;
     }
     check_access(env, address, RO, GETPC());
-    return pto_sysreg_read(env, address);
+    return pto_is_message_register(address)
+               ? pto_message_read(env, address, GETPC())
+               : pto_sysreg_read(env, address);
 }
 
 void helper_ssrset(CPUPTOState *env, uint32_t address, uint64_t value)
@@ -255,6 +266,8 @@ void helper_ssrset(CPUPTOState *env, uint32_t address, uint64_t value)
     check_access(env, address, WO, GETPC());
     if (address == PTO_SR_TILE_RELEASE) {
         release_tiles(env, value, GETPC());
+    } else if (pto_is_message_register(address)) {
+        pto_message_write(env, address, value, GETPC());
     } else {
         guest_write(env, address, value);
     }
@@ -265,6 +278,10 @@ uint64_t helper_ssrswap(CPUPTOState *env, uint32_t address, uint64_t value)
     uint64_t old;
 
     check_access(env, address, RW, GETPC());
+    if (pto_is_message_register(address)) {
+        pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, GETPC(),
+                       "%s cannot be swapped", describe(address).name);
+    }
     old = pto_sysreg_read(env, address);
     guest_write(env, address, value);
     return old;

@@ -221,7 +221,12 @@ void helper_mset(CPUPTOState *env, uint64_t to, uint64_t byte, uint64_t length)
     PTOCopy *fill = &env->block.fill;
     uintptr_t ra = GETPC();
 
-    if (length > MSET_MAX && !pto_config(env)->compat) {
+    if (pto_isa_has(&pto_config(env)->isa, PTO_FEATURE_LONG_MSET)) {
+        if (to + length < to) {
+            pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
+                           "MSET's range wraps round the address space");
+        }
+    } else if (length > MSET_MAX && !pto_config(env)->compat) {
         pto_raise_here(env, PTO_TRAP_ILLEGAL_INST, ra,
                        "MSET of %" PRIu64 " bytes; the most is %d without "
                        "compat=on", length, MSET_MAX);

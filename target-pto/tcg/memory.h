@@ -8,6 +8,7 @@
 #include "cpu.h"
 #include "exec/page-protection.h"
 #include "pe/memory.h"
+#include "tcg/claims.h"
 
 static inline bool pto_prot_allows(int prot, MMUAccessType type)
 {
@@ -37,8 +38,8 @@ static inline bool pto_is_traced(CPUPTOState *env)
 #endif
 }
 
-static inline bool pto_is_reserved(CPUPTOState *env, uint64_t address,
-                                   uint64_t length)
+static inline bool pto_has_reserved(CPUPTOState *env, uint64_t address,
+                                    uint64_t length)
 {
     uint64_t granule = ROUND_DOWN(env->reserved_address, PTO_RESERVATION_BYTES);
 
@@ -47,12 +48,24 @@ static inline bool pto_is_reserved(CPUPTOState *env, uint64_t address,
             address - granule < PTO_RESERVATION_BYTES);
 }
 
+/* Whether a store there would fail some PE's SC. */
+static inline bool pto_is_reserved(CPUPTOState *env, uint64_t address,
+                                   uint64_t length)
+{
+    return pto_has_reserved(env, address, length) ||
+           (unlikely(pto_claims_watched) &&
+            pto_claims_overlap(env, address, length));
+}
+
 /* The PE's own store into its reserved granule fails its SC. */
 static inline void pto_note_store(CPUPTOState *env, uint64_t address,
                                   uint64_t length)
 {
-    if (pto_is_reserved(env, address, length)) {
+    if (pto_has_reserved(env, address, length)) {
         env->reserved_address = PTO_NO_RESERVATION;
+    }
+    if (unlikely(pto_claims_watched)) {
+        pto_claims_break(env, address, length);
     }
 }
 

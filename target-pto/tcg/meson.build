@@ -18,9 +18,12 @@ pto_ss.add(files(
   'block_helper.c',
   'bundle-cache.c',
   'context.c',
+  'claims.c',
   'fpu_helper.c',
   'frame_helper.c',
   'gqm.c',
   'memory.c',
+  'messages.c',
+  'sync_helper.c',
   'translate.c',
 ))

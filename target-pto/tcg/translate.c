@@ -9,6 +9,7 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "tcg/bundle-cache.h"
+#include "tcg/claims.h"
 #include "tcg/code-pages.h"
 #include "tcg/gqm.h"
 #include "tcg/translate.h"
@@ -182,6 +183,7 @@ void pto_restore_state_to_opc(CPUState *cs, const TranslationBlock *tb,
         FIELD_EX64(data[1], UNWIND, U_HEAD),
     };
 
+    pto_claims_unlock();
     env->pc = data[0];
     env->counts.instructions--;
     env->unwound = FIELD_EX64(data[1], UNWIND, KIND);

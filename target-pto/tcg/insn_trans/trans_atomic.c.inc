@@ -17,10 +17,24 @@ static void gen_lr(DisasContext *ctx, arg_atomic *a, MemOp op)
 {
     TCGv address = source(ctx, a->rl), value;
 
+    if (ctx->scope != PTO_SCOPE_PRIVATE && !pto_claims_watched &&
+        CPU_NEXT(first_cpu)) {
+        gen_helper_watch_claims(tcg_env);
+        ctx->base.is_jmp = DISAS_NORETURN;
+        return;
+    }
     if (a->rel) {
         tcg_gen_mb(TCG_MO_ALL | TCG_BAR_STRL);
     }
+    gen_lock_granule(ctx, address);
+    if (meets_claims(ctx)) {
+        gen_helper_claim_granule(tcg_env, tcg_constant_i32(ctx->scope));
+    }
     value = load(address, op);
+    gen_unlock_granule(ctx, tcg_constant_tl(false));
+    if (HAS(ctx, SCOPES)) {
+        tcg_gen_st8_tl(tcg_constant_tl(ctx->scope), ENV(reserved_scope));
+    }
     tcg_gen_mov_tl(cpu_reserved_address, address);
     tcg_gen_st_tl(extended(value, op & MO_SIZE), ENV(reserved_value));
     tcg_gen_st_i32(tcg_constant_i32(memop_size(op)), ENV(reserved_size));
@@ -28,12 +42,30 @@ static void gen_lr(DisasContext *ctx, arg_atomic *a, MemOp op)
     set_dest(ctx, a->rd, value);
 }
 
-/* An SC that misses the reserved granule fails without an access. */
-static void gen_try_sc(TCGv failed, TCGv address, TCGv value, MemOp size)
+static void gen_check_scope(DisasContext *ctx, TCGLabel *fails)
+{
+    TCGv scope = tcg_temp_new();
+
+    tcg_gen_ld8u_tl(scope, ENV(reserved_scope));
+    tcg_gen_brcondi_tl(TCG_COND_NE, scope, ctx->scope, fails);
+    if (meets_claims(ctx)) {
+        TCGv_ptr claim = tcg_temp_new_ptr();
+
+        tcg_gen_ld_ptr(claim, ENV(claim));
+        tcg_gen_brcondi_ptr(TCG_COND_EQ, claim, PTO_CLAIM_LOST, fails);
+    }
+}
+
+/* An SC that misses the reserved granule or scope fails without an access. */
+static void gen_try_sc(DisasContext *ctx, TCGv failed, TCGv address, TCGv value,
+                       MemOp size)
 {
     TCGLabel *elsewhere = gen_new_label(), *done = gen_new_label();
     TCGv expected = tcg_temp_new(), reserved_size = tcg_temp_new();
 
+    if (HAS(ctx, SCOPES)) {
+        gen_check_scope(ctx, done);
+    }
     tcg_gen_brcondi_tl(TCG_COND_EQ, cpu_reserved_address, PTO_NO_RESERVATION,
                        done);
     tcg_gen_brcondi_tl(TCG_COND_NE, outside_reservation(address), 0, done);
@@ -60,8 +92,13 @@ static void gen_sc(DisasContext *ctx, arg_atomic *a, MemOp op)
 
     tcg_gen_movi_tl(failed, 1);
     if (STATE(ctx, RESERVED)) {
+        TCGv written = tcg_temp_new();
+
         set_unwind_point(ctx, PTO_UNWIND_SC);
-        gen_try_sc(failed, address, value, op & MO_SIZE);
+        gen_lock_granule(ctx, address);
+        gen_try_sc(ctx, failed, address, value, op & MO_SIZE);
+        tcg_gen_xori_tl(written, failed, 1);
+        gen_unlock_granule(ctx, written);
     }
     drop_reservation(ctx);
     set_dest(ctx, a->rd, failed);
@@ -70,9 +107,12 @@ static void gen_sc(DisasContext *ctx, arg_atomic *a, MemOp op)
 static void gen_amo(DisasContext *ctx, arg_atomic *a, MemOp op,
                     GenAtomic *operation)
 {
-    TCGv address = source(ctx, a->rl), old = tcg_temp_new();
+    TCGv address = source(ctx, a->rl), value = source(ctx, a->rr);
+    TCGv old = tcg_temp_new();
 
-    operation(old, address, source(ctx, a->rr), PTO_MMU_IDX, aligned(op));
+    gen_lock_granule(ctx, address);
+    operation(old, address, value, PTO_MMU_IDX, aligned(op));
+    gen_unlock_granule(ctx, tcg_constant_tl(true));
     gen_note_store(ctx, address);
     set_dest(ctx, a->rd, extended(old, op == MO_UL ? MO_SL : op));
 }
@@ -81,9 +121,13 @@ static void gen_cas(DisasContext *ctx, arg_atomic *a, MemOp op)
 {
     TCGv address = source(ctx, a->rl), old = tcg_temp_new();
     TCGv expected = extended(source(ctx, a->rr), op);
+    TCGv value = source(ctx, a->rs), written = tcg_temp_new();
 
-    tcg_gen_atomic_cmpxchg_tl(old, address, expected, source(ctx, a->rs),
-                              PTO_MMU_IDX, aligned(op));
+    gen_lock_granule(ctx, address);
+    tcg_gen_atomic_cmpxchg_tl(old, address, expected, value, PTO_MMU_IDX,
+                              aligned(op));
+    tcg_gen_setcond_tl(TCG_COND_EQ, written, old, expected);
+    gen_unlock_granule(ctx, written);
     if (STATE(ctx, RESERVED)) {
         TCGLabel *not_stored = gen_new_label();
 

@@ -260,11 +260,17 @@ static void start_to(DisasContext *ctx, PTOBlockKind kind, PTOBranch transfer,
         return;
     }
     open_block(ctx, kind, transfer, halfwords_from(ctx->pc, offset));
+    if (transfer == PTO_TRANSFER_CALL) {
+        set_return_address(tcg_constant_tl(ctx->base.pc_next));
+    }
 }
 
 static void gen_start_to(DisasContext *ctx, arg_start *a, PTOBlockKind kind,
                          PTOBranch transfer)
 {
+    if (transfer == PTO_TRANSFER_CALL && DEPARTS(ctx, MORE_STARTS)) {
+        transfer = PTO_TRANSFER_DIRECT; /* D12 */
+    }
     start_to(ctx, kind, transfer, a->imm);
 }
 
@@ -315,7 +321,7 @@ static void gen_start_via(DisasContext *ctx, arg_start *a, PTOBlockKind kind,
 #define TRANS_BRANCHING_KIND(NAME, KIND)                                \
     TRANS_KIND(NAME, KIND)                                              \
     TRANS_TRANSFER(bstart_##NAME##_direct, gen_start_to, KIND, DIRECT)  \
-    TRANS_TRANSFER(bstart_##NAME##_call, gen_start_to, KIND, DIRECT)    \
+    TRANS_TRANSFER(bstart_##NAME##_call, gen_start_to, KIND, CALL)      \
     TRANS_TRANSFER(bstart_##NAME##_cond, gen_start_to, KIND, COND)      \
     TRANS_TRANSFER(bstart_##NAME##_ind, gen_start_via, KIND, IND)       \
     TRANS_TRANSFER(c_bstart_##NAME##_ind, gen_start_via, KIND, IND)     \

@@ -56,9 +56,31 @@ static void gen_note_store(DisasContext *ctx, TCGv address)
     }
 }
 
+static bool meets_claims(DisasContext *ctx)
+{
+    return ctx->scope != PTO_SCOPE_PRIVATE && pto_claims_watched;
+}
+
+static void gen_lock_granule(DisasContext *ctx, TCGv address)
+{
+    if (meets_claims(ctx)) {
+        gen_helper_lock_granule(tcg_env, address);
+    }
+}
+
+static void gen_unlock_granule(DisasContext *ctx, TCGv written)
+{
+    if (meets_claims(ctx)) {
+        gen_helper_unlock_granule(tcg_env, tcg_constant_i32(ctx->scope),
+                                  written);
+    }
+}
+
 static void store(DisasContext *ctx, TCGv address, TCGv value, MemOp op)
 {
+    gen_lock_granule(ctx, address);
     tcg_gen_qemu_st_tl(value, address, PTO_MMU_IDX, aligned(op));
+    gen_unlock_granule(ctx, tcg_constant_tl(true));
     gen_note_store(ctx, address);
 }
 

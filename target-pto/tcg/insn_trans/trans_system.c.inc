@@ -42,8 +42,33 @@ static void begin_register_access(DisasContext *ctx)
 #define TRANS_SYSTEM(...) TRANS_AFTER(begin_system, __VA_ARGS__)
 #define TRANS_SYSREG(...) TRANS_AFTER(begin_register_access, __VA_ARGS__)
 
+/* Those of the block's attributes that keep it from the message buffer. */
+static TCGv_i32 message_attributes(DisasContext *ctx)
+{
+    TCGv_i32 attributes = tcg_temp_new_i32();
+
+    tcg_gen_ld8u_i32(attributes, ENV(block.header.control));
+    tcg_gen_andi_i32(attributes, attributes,
+                     STATE(ctx, HEADER) ? PTO_CATR_ATOMIC | PTO_CATR_FAR : 0);
+    return attributes;
+}
+
+static void gen_check_message_block(DisasContext *ctx)
+{
+    TCGLabel *plain = gen_new_label();
+
+    tcg_gen_brcondi_i32(TCG_COND_EQ, message_attributes(ctx), 0, plain);
+    gen_refusal(ctx, PTO_REFUSE_MESSAGE_BLOCK, tcg_constant_tl(ctx->pc));
+    gen_set_label(plain);
+}
+
 static TCGv_i32 begin_sysreg(DisasContext *ctx, unsigned address, bool write)
 {
+    if (HAS(ctx, MESSAGES) && STATE(ctx, HEADER) &&
+        pto_is_message_register(address) &&
+        (write || address < PTO_SR_MSGBCFGSEL)) {
+        gen_check_message_block(ctx);
+    }
     switch (extract32(address, 0, PTO_RING_SHIFT)) {
     case PTO_SR_TIME:
     case PTO_SR_CYCLE:
@@ -235,6 +260,15 @@ static void gen_hint(DisasContext *ctx, arg_r *a)
     source(ctx, a->rl);
 }
 
+static void gen_bse(DisasContext *ctx, arg_r *a)
+{
+    TCGv control = source(ctx, a->rl);
+
+    if (HAS(ctx, MESSAGES)) {
+        gen_helper_bse(tcg_env, control, message_attributes(ctx));
+    }
+}
+
 /* C7 */
 static void gen_bwi(DisasContext *ctx, arg_r *a)
 {
@@ -275,7 +309,7 @@ static void gen_tlb(DisasContext *ctx, void *a, unsigned rl,
     }
 }
 
-TRANS_SYSTEM(bse, gen_hint)
+TRANS_SYSTEM(bse, gen_bse)
 TRANS_SYSTEM(bwe, gen_hint)
 TRANS_SYSTEM(bwt, gen_hint)
 TRANS_SYSTEM(bwi, gen_bwi)
@@ -298,9 +332,11 @@ TRANS_SYSTEM(tlb_ia, gen_tlb, a->rl, gen_helper_tlb_asid)
 TRANS_SYSTEM(tlb_iv, gen_tlb, a->rl, gen_helper_tlb_address)
 TRANS_SYSTEM(tlb_iav, gen_tlb, a->rl, gen_helper_tlb_address)
 
-static void gen_sync_core(DisasContext *ctx, void *a)
+static bool trans_sync_core(DisasContext *ctx, arg_sync_core *a)
 {
-    refuse(ctx, PTO_REFUSE_UNIMPLEMENTED);
+    sync_state(ctx);
+    gen_helper_sync_core(tcg_env);
+    begin_scalar(ctx);
+    drop_reservation(ctx);
+    return true;
 }
-
-TRANS_SYSTEM(sync_core, gen_sync_core)
