@@ -140,6 +140,7 @@ endforeach
 # The emulator's disassembler, for pto-objdump and pto-gdb.
 disassembler = shared_module(
   'pto-disas', 'target-pto/isa/foreign.c', 'target-pto/isa/isa.c',
+  'target-pto/isa/census.c', 'target-pto/isa/notes.c',
   'target-pto/isa/origin.c', 'target-pto/isa/print.c',
   custom_target(
     output: 'disas-tables.c.inc', depfile: 'disas-tables.d',

@@ -93,16 +93,20 @@ static bool follow_file(Choosing *choosing, const char *name, PTOSpan file,
     return true;
 }
 
-/* Such a file may be only data, so it counts just if it shows a dialect. */
-static int follow_loader(void *choosing, QemuOpts *opts, Error **errp)
+/* Such a file may be only data, so it counts just if its marks stand out. */
+static int follow_loader(void *opaque, QemuOpts *opts, Error **errp)
 {
+    Choosing *choosing = opaque;
+    PTOReleaseId release =
+        choosing->by ? choosing->s->isa.release : choosing->choice.release;
     const char *name = qemu_opt_get(opts, "file");
     g_autoptr(PTOImage) image =
         name && !g_strcmp0(qemu_opt_get(opts, "driver"), TYPE_GENERIC_LOADER)
             ? pto_image_open(name, NULL) : NULL;
 
     return image && pto_image_read_executable(image, NULL) &&
-           pto_file_dialect(image->file) != PTO_DIALECT_ASL &&
+           (pto_file_dialect(image->file) != PTO_DIALECT_ASL ||
+            pto_file_needs_other_release(image->file, release)) &&
            !follow_file(choosing, name, image->file, errp);
 }
 

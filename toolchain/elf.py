@@ -2,6 +2,7 @@
 """As much of little-endian ELF64 as it takes to patch a file in place."""
 
 import contextlib
+import re
 import struct
 from typing import Iterator, NamedTuple
 
@@ -11,6 +12,7 @@ EM_PTO = 0xe9
 EM_RISCV = 0xf3
 # As older compilers wrote it, too.
 PTO_MACHINES = (EM_PTO, 0x105)
+ISA_NOTE = '.note.pto.isa'
 SHT_SYMTAB = 2
 SHT_RELA = 4
 SHT_NOBITS = 8
@@ -93,8 +95,14 @@ class Elf:
         return self.data[offset:end].decode(errors='replace')
 
     def has_isa_note(self) -> bool:
-        return any(section.name == '.note.pto.isa'
-                   for section in self.sections)
+        return any(section.name == ISA_NOTE for section in self.sections)
+
+    def releases(self) -> set[str]:
+        """Those that its notes name."""
+        return {name.decode()
+                for section in self.sections if section.name == ISA_NOTE
+                for name in re.findall(rb'"release":"([\d.]+)"',
+                                       self.contents(section))}
 
     def has_code(self) -> bool:
         return any(section.flags & SHF_EXECINSTR and section.size

@@ -43,6 +43,15 @@ static inline uint64_t pto_span_number(PTOSpan span, uint64_t offset,
     return GUINT64_FROM_LE(value);
 }
 
+/* Its start, as text that is safe to show. */
+static inline char *pto_span_printable(PTOSpan text)
+{
+    g_autofree char *raw = g_strndup((const char *)text.data,
+                                     MIN(text.size, 200));
+
+    return g_strescape(raw, NULL);
+}
+
 /* A field of the structure at the start of a span. */
 #define ELF_FIELD(span, type, field) \
     pto_span_number(span, offsetof(type, field), sizeof(((type *)0)->field))

@@ -1,4 +1,5 @@
-pto_ss.add(files('foreign.c', 'isa.c', 'origin.c', 'print.c'))
+pto_ss.add(files(
+  'census.c', 'foreign.c', 'isa.c', 'notes.c', 'origin.c', 'print.c'))
 
 pto_ss.add(custom_target(
   output: 'disas-tables.c.inc', depfile: 'disas-tables.d',

@@ -5,15 +5,10 @@
  * The note and .comment name a release and a compiler. The versions of one
  * compiler differ in ways that show only in the code.
  */
-#include <inttypes.h>
-
-#include "foreign.h"
+#include "census.h"
+#include "notes.h"
 #include "origin.h"
-#include "scalar.h"
-
-#define NOTE_OWNER "PTO"
-#define NOTE_TYPE 1
-#define MAX_COMPILER_TEXT 200
+#include "print.h"
 
 /* Nearly all of a compiler's ALU words have the code for no modifier. */
 #define CLEAR_MAJORITY 4
@@ -54,14 +49,6 @@ static PTOSpan find_comment(PTOSpan file, const char *text)
     return rest;
 }
 
-static char *printable(PTOSpan text)
-{
-    g_autofree char *raw = g_strndup((const char *)text.data,
-                                     MIN(text.size, MAX_COMPILER_TEXT));
-
-    return g_strescape(raw, NULL);
-}
-
 PTODialectId pto_file_dialect(PTOSpan file)
 {
     if (EHDR(file, e_machine) == EM_PTO_OLD) {
@@ -89,171 +76,13 @@ char *pto_file_compiler(PTOSpan file, const PTOIsa *isa)
     if (!comment.size) {
         return g_strdup(dialect->compiler);
     }
-    version = printable(comment);
+    version = pto_span_printable(comment);
     return g_strdup_printf("%s, %s", dialect->compiler, version);
-}
-
-/* The descriptor is a JSON object. */
-static char *release_in(PTOSpan descriptor)
-{
-    g_autoptr(GRegex) member = g_regex_new(
-        "\"release\"\\s*:\\s*\"((?:[^\"\\\\]|\\\\.){0,64})\"", G_REGEX_RAW, 0,
-        NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *quoted = NULL;
-    g_autofree char *name = NULL;
-
-    if (!g_regex_match_full(member, (const char *)descriptor.data,
-                            MIN(descriptor.size, G_MAXINT), 0, 0, &match,
-                            NULL)) {
-        return g_strdup("(unreadable note)");
-    }
-    quoted = g_match_info_fetch(match, 1);
-    name = g_strcompress(quoted);
-    return printable((PTOSpan) { (uint8_t *)name, strlen(name) });
-}
-
-static uint64_t padded(uint64_t size)
-{
-    return (size + 3) / 4 * 4;
-}
-
-static void add_releases(GPtrArray *releases, PTOSpan notes)
-{
-    while (notes.size >= sizeof(Elf64_Nhdr)) {
-        PTOSpan body = pto_span_after(notes, sizeof(Elf64_Nhdr));
-        PTOSpan owner = pto_span(body, 0, NHDR(notes, n_namesz));
-        PTOSpan rest = pto_span_after(body, padded(NHDR(notes, n_namesz)));
-        uint64_t size = NHDR(notes, n_descsz);
-
-        if (NHDR(notes, n_type) == NOTE_TYPE &&
-            owner.size == sizeof(NOTE_OWNER) &&
-            !memcmp(owner.data, NOTE_OWNER, owner.size)) {
-            g_ptr_array_add(releases, release_in(pto_span(rest, 0, size)));
-        }
-        notes = pto_span_after(rest, padded(size));
-    }
-}
-
-/* Those that the file's notes name. */
-static GPtrArray *releases_of(PTOSpan file)
-{
-    GPtrArray *releases = g_ptr_array_new_with_free_func(g_free);
-
-    ELF_FOREACH(header, pto_elf_segments(file), Elf64_Phdr) {
-        if (PHDR(header, p_type) == PT_NOTE) {
-            add_releases(releases, pto_elf_segment_contents(file, header));
-        }
-    }
-    ELF_FOREACH(header, pto_elf_sections(file), Elf64_Shdr) {
-        if (SHDR(header, sh_type) == SHT_NOTE) {
-            add_releases(releases, pto_elf_section_contents(file, header));
-        }
-    }
-    return releases;
-}
-
-/* What its code says */
-
-typedef struct Census {
-    uint64_t alu[4], compare[4]; /* by the code of their modifier */
-    uint64_t selects, fork_starts, thread_ids;
-    uint64_t tile_operands, old_tile_operands;
-    const PTOForeign *later; /* the first form of a later release */
-} Census;
-
-static unsigned bits(uint64_t word, unsigned first, unsigned count)
-{
-    return word >> first & ((1U << count) - 1);
-}
-
-/* Read in today's layout, an old B.IOT has no PEs, or a size that is none. */
-static bool is_old_tile_operand(uint64_t word)
-{
-    unsigned size = bits(word, 15, 4);
-
-    return size ? size > 10 || !bits(word, 9, 3) : bits(word, 7, 2) != 0;
-}
-
-static void count_word(Census *census, uint64_t word)
-{
-    unsigned function = bits(word, 12, 3), code = bits(word, 25, 2);
-
-    switch (bits(word, 0, 7)) {
-    case 0x01: /* a start, here with CALL */
-        census->fork_starts += function == 4 && bits(word, 7, 5) <= 2;
-        break;
-    case 0x05: /* ADD to XOR, their W forms, and then the shifts */
-    case 0x25:
-        census->alu[code] += function <= 4;
-        break;
-    case 0x13: /* B.IOR, B.IOS and B.IOT */
-        if (function >= 4 && function <= 6) {
-            census->tile_operands++;
-            census->old_tile_operands += is_old_tile_operand(word);
-        }
-        break;
-    case 0x3b: /* SSRGET, and the other accesses */
-        census->thread_ids += bits(word, 20, 12) == PTO_SR_THREAD_ID ||
-                              bits(word, 20, 12) == PTO_COMPAT_THREAD_ID;
-        break;
-    case 0x45: /* CMP and SETC */
-    case 0x65:
-        census->compare[code]++;
-        break;
-    case 0x77: /* CSEL */
-        census->selects++;
-        break;
-    default:
-        break;
-    }
-}
-
-static void count_code(Census *census, PTOSpan code)
-{
-    while (code.size) {
-        unsigned length = pto_insn_length(pto_span_number(code, 0, 2));
-        uint64_t word = pto_span_number(code, 0, length);
-        const PTOForeign *foreign = pto_foreign_find(word);
-
-        if (length == 4) {
-            count_word(census, word);
-        }
-        if (foreign && foreign->home == PTO_HOME_LATER && !census->later) {
-            census->later = foreign;
-        }
-        census->fork_starts += foreign && foreign->home == PTO_HOME_FORK;
-        code = pto_span_after(code, length);
-    }
-}
-
-static Census census_of(PTOSpan file)
-{
-    Census census = { 0 };
-    uint64_t left = file.size; /* a damaged file may name its bytes again */
-    bool has_sections = pto_elf_sections(file).size;
-
-    ELF_FOREACH(header, pto_elf_sections(file), Elf64_Shdr) {
-        if (SHDR(header, sh_flags) & SHF_EXECINSTR) {
-            PTOSpan code =
-                pto_span(pto_elf_section_contents(file, header), 0, left);
-
-            count_code(&census, code);
-            left -= code.size;
-        }
-    }
-    ELF_FOREACH(header, pto_elf_segments(file), Elf64_Phdr) {
-        if (!has_sections && PHDR(header, p_type) == PT_LOAD &&
-            PHDR(header, p_flags) & PF_X) {
-            count_code(&census, pto_elf_segment_contents(file, header));
-        }
-    }
-    return census;
 }
 
 bool pto_file_reads_thread_id(PTOSpan file)
 {
-    return census_of(file).thread_ids;
+    return pto_census(file, PTO_DIALECT_ASL).thread_ids;
 }
 
 /* The decision */
@@ -263,7 +92,7 @@ typedef struct Guess {
     const char *doubt; /* what is assumed, if that is not certain */
 } Guess;
 
-static Guess guess_old_alu(PTOSpan file, const Census *census)
+static Guess guess_old_alu(PTOSpan file, const PTOCensus *census)
 {
     uint64_t early = census->alu[0], late = census->alu[3];
     bool old_machine = EHDR(file, e_machine) == EM_PTO_OLD;
@@ -281,7 +110,7 @@ static Guess guess_old_alu(PTOSpan file, const Census *census)
     return (Guess) { true, "that its ALU modifiers have LinxV5's old codes" };
 }
 
-static Guess guess(PTODeparture variant, PTOSpan file, const Census *census,
+static Guess guess(PTODeparture variant, PTOSpan file, const PTOCensus *census,
                    bool has_note)
 {
     bool before_notes = file.size && !has_note;
@@ -326,25 +155,91 @@ static void G_GNUC_PRINTF(2, 3) add_remark(char **remark, const char *text, ...)
     *remark = before ? g_strjoin("; ", before, added, NULL) : g_strdup(added);
 }
 
-static bool choose_release(PTOIsa *isa, const PTOIsaChoice *choice,
-                           const GPtrArray *named, char **remark)
+static char *text_in(PTOReleaseId release, const PTOIsa *isa, uint64_t insn)
 {
-    isa->release = choice->release;
-    for (int i = 0; i < PTO_RELEASES && named->len; i++) {
-        if (!choice->has_release &&
-            g_str_equal(named->pdata[0], pto_release_names[i])) {
-            isa->release = i;
-        }
-    }
-    for (unsigned i = 0; i < named->len && !choice->unchecked; i++) {
-        if (!g_str_equal(named->pdata[i], pto_release_names[isa->release])) {
+    PTOInsnText printed;
+
+    pto_insn_text(&printed,
+                  &(PTOIsa) { release, isa->dialect, isa->departures }, 0, insn);
+    return g_strdup(printed.text);
+}
+
+static bool follow_note(PTOIsa *isa, const PTOIsaChoice *choice, PTOSpan file,
+                        const PTONote *note, char **remark)
+{
+    const char *ours = pto_release_names[isa->release];
+    const char *hazard = NULL;
+
+    if (!note->known || note->nearest != isa->release) {
+        if (!choice->unchecked) {
             add_remark(remark, "built for PTO ISA release %s, but this machine "
-                       "is %s", (char *)named->pdata[i],
-                       pto_release_names[isa->release]);
+                       "is %s", note->name, ours);
+        }
+        return choice->unchecked;
+    }
+    if (g_str_equal(note->name, ours)) {
+        return true;
+    }
+    if (note->hazards && !choice->unchecked) {
+        hazard = pto_hazard_text(note->hazards &
+                                 pto_census(file, isa->dialect).hazards);
+    }
+    if (hazard) {
+        add_remark(remark, "built for PTO ISA release %s, and has %s, to which "
+                   "the nearest release here, %s, gives another meaning",
+                   note->name, hazard, ours);
+    } else if (!*remark) {
+        add_remark(remark, "built for PTO ISA release %s; reading it as the "
+                   "nearest release here, %s", note->name, ours);
+    }
+    return !hazard;
+}
+
+static bool follow_notes(PTOIsa *isa, const PTOIsaChoice *choice, PTOSpan file,
+                         const GArray *notes, char **remark)
+{
+    isa->release = choice->has_release || !notes->len
+                       ? choice->release
+                       : g_array_index(notes, PTONote, 0).nearest;
+    for (unsigned i = 0; i < notes->len; i++) {
+        if (!follow_note(isa, choice, file, &g_array_index(notes, PTONote, i),
+                         remark)) {
             return false;
         }
     }
     return true;
+}
+
+/* With no note, only the code can tell, and never for certain. */
+static void guess_release(PTOIsa *isa, PTOSpan file, const PTOCensus *census,
+                          const char *option, char **remark)
+{
+    const PTOReleaseId first = 0, last = PTO_RELEASES - 1;
+    const PTOSighting *telling = census->late.count ? &census->late
+                                                    : &census->ambiguous;
+    g_autofree char *late = NULL, *early = NULL;
+
+    /* These are all older than the first release, as linx64 now has notes. */
+    if (EHDR(file, e_machine) == EM_PTO_OLD ||
+        isa->dialect == PTO_DIALECT_LINX64 ||
+        pto_isa_departs(isa, PTO_OLD_TILES)) {
+        return;
+    }
+    late = text_in(last, isa, telling->first);
+    early = text_in(first, isa, telling->first);
+    if (census->late.count > census->early.count) {
+        isa->release = last;
+        add_remark(remark, "assuming release %s, as it names none and has that "
+                   "one's %s (%srelease=%s confirms that)",
+                   pto_release_names[last], late, option,
+                   pto_release_names[last]);
+    } else if (census->late.count ||
+               (census->ambiguous.count && !census->early.count)) {
+        add_remark(remark, "assuming release %s, as it names none, though %s "
+                   "reads its %s as %s (%srelease=%s changes that)",
+                   pto_release_names[first], pto_release_names[last], early,
+                   late, option, pto_release_names[last]);
+    }
 }
 
 static bool choose_dialect(PTOIsa *isa, const PTOIsaChoice *choice,
@@ -373,15 +268,14 @@ static bool choose_dialect(PTOIsa *isa, const PTOIsaChoice *choice,
 }
 
 static void choose_variants(PTOIsa *isa, const PTOIsaChoice *choice,
-                            PTOSpan file, bool has_note, const char *option,
-                            char **remark)
+                            PTOSpan file, const PTOCensus *census,
+                            bool has_note, const char *option, char **remark)
 {
     uint32_t open = pto_dialect_variants(isa->dialect) & ~choice->given;
-    Census census = census_of(file);
 
     isa->departures |= choice->on & pto_dialect_variants(isa->dialect);
     for (int i = 0; i < PTO_DEPARTURES; i++) {
-        Guess found = open >> i & 1 ? guess(i, file, &census, has_note)
+        Guess found = open >> i & 1 ? guess(i, file, census, has_note)
                                     : (Guess) { false };
 
         isa->departures |= found.holds << i;
@@ -391,38 +285,53 @@ static void choose_variants(PTOIsa *isa, const PTOIsaChoice *choice,
                        found.holds ? "off" : "on");
         }
     }
-    if (isa->dialect == PTO_DIALECT_ASL) {
-        if (census.fork_starts) {
-            add_remark(remark, "assuming the dialect asl, as it names no "
-                       "compiler, though it has the LLVM fork's block starts "
-                       "(%sdialect=linxv5 or linx64 changes that)", option);
-        }
-    } else if (census.later && !has_note && !choice->has_release &&
-               !pto_isa_departs(isa, PTO_OLD_TILES)) {
-        add_remark(remark, "assuming release %s, as it names none, though it "
-                   "has a later one's %s (%srelease=%s confirms that)",
-                   pto_release_names[isa->release], census.later->name, option,
-                   pto_release_names[isa->release]);
+}
+
+static void doubt_dialect(const PTOIsa *isa, const PTOCensus *census,
+                          const char *option, char **remark)
+{
+    if (isa->dialect == PTO_DIALECT_ASL &&
+        (census->fork_starts ||
+         (census->call_starts.count &&
+          !pto_insn_exists(isa, census->call_starts.first)))) {
+        add_remark(remark, "assuming the dialect asl, as it names no "
+                   "compiler, though it has the LLVM fork's block starts "
+                   "(%sdialect=linxv5 or linx64 changes that)", option);
     }
 }
 
 bool pto_isa_choose(PTOIsa *isa, const PTOIsaChoice *choice, PTOSpan file,
                     const char *option, char **remark)
 {
-    g_autoptr(GPtrArray) releases = releases_of(file);
+    g_autoptr(GArray) notes = pto_file_notes(file);
+    PTOCensus census;
 
     *remark = NULL;
-    if (!choose_release(isa, choice, releases, remark) ||
-        !choose_dialect(isa, choice, file, remark)) {
+    if (!choose_dialect(isa, choice, file, remark) ||
+        !follow_notes(isa, choice, file, notes, remark)) {
         return false;
     }
     /* Our own tools write a note, and do not link with LLD. */
-    if (isa->dialect != PTO_DIALECT_ASL ||
-        (!choice->has_dialect &&
-         (!releases->len || find_comment(file, "LLD").size))) {
-        choose_variants(isa, choice, file, releases->len, option, remark);
+    if (isa->dialect == PTO_DIALECT_ASL && notes->len &&
+        !find_comment(file, "LLD").size) {
+        return true;
+    }
+    census = pto_census(file, isa->dialect);
+    choose_variants(isa, choice, file, &census, notes->len, option, remark);
+    if (!notes->len && !choice->has_release) {
+        guess_release(isa, file, &census, option, remark);
+    }
+    if (!choice->has_dialect) {
+        doubt_dialect(isa, &census, option, remark);
     }
     return true;
+}
+
+bool pto_file_needs_other_release(PTOSpan file, PTOReleaseId release)
+{
+    g_autoptr(GArray) notes = pto_file_notes(file);
+
+    return notes->len && g_array_index(notes, PTONote, 0).nearest != release;
 }
 
 bool pto_isa_for_tool(PTOIsa *isa, const char *settings, const void *file,

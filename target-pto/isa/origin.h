@@ -27,6 +27,9 @@ bool pto_isa_for_tool(PTOIsa *isa, const char *settings, const void *file,
 /* The dialect that the file shows, if any. */
 PTODialectId pto_file_dialect(PTOSpan file);
 
+/* Whether its note says so. */
+bool pto_file_needs_other_release(PTOSpan file, PTOReleaseId release);
+
 bool pto_file_reads_thread_id(PTOSpan file);
 
 /* As "LinxV5, clang version 15.0.4". NULL in the ASL's dialect. */

@@ -134,9 +134,10 @@ static bool print_form(GString *out, PTOInsnText *result, const Form *form,
     return true;
 }
 
-static void print_data(GString *out, unsigned length, uint64_t insn)
+static void print_data(GString *out, const PTOIsa *isa, uint64_t insn)
 {
-    const PTOForeign *owner = pto_reservation_find(insn);
+    const PTOForeign *owner = pto_reservation_find(isa->release, insn);
+    unsigned length = pto_insn_length(insn);
 
     if (length == 6) {
         g_string_printf(out, ".2byte 0x%04x, 0x%04x, 0x%04x", (uint16_t)insn,
@@ -208,9 +209,18 @@ void pto_insn_text(PTOInsnText *result, const PTOIsa *isa, uint64_t pc,
             g_string_insert(out, strcspn(out->str, " "), scopes[scope]);
         }
     } else {
-        print_data(out, result->length, insn);
+        print_data(out, isa, insn);
     }
     g_strlcpy(result->text, out->str, sizeof(result->text));
+}
+
+bool pto_insn_exists(const PTOIsa *isa, uint64_t insn)
+{
+    PTOInsnText printed;
+
+    pto_insn_text(&printed, isa, 0, insn);
+    /* Any operation prints with its engine. */
+    return printed.is_form && !g_str_has_prefix(printed.text, "BSTART.TEPL");
 }
 
 bool pto_insn_commits(const PTOIsa *isa, bool compat, uint64_t insn)

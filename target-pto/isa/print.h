@@ -34,6 +34,9 @@ typedef struct PTOInsnText {
 void pto_insn_text(PTOInsnText *result, const PTOIsa *isa, uint64_t pc,
                    uint64_t insn);
 
+/* Whether it is a form, and no tile start with a reserved selector. */
+bool pto_insn_exists(const PTOIsa *isa, uint64_t insn);
+
 /* Whether @insn is an access in a scope prefix; if so, gives the two. */
 bool pto_insn_is_scoped(const PTOIsa *isa, uint64_t insn, PTOScope *scope,
                         uint64_t *access);

@@ -5,7 +5,7 @@ import os
 import re
 from typing import Sequence
 
-from ..elf import Elf
+from ..elf import ISA_NOTE, Elf
 from ..host import BINUTILS, SourceError, refuse_overwrite, run, write_bytes
 from ..isa import tables
 from ..link import fixups
@@ -14,9 +14,9 @@ from .calls import with_own_targets
 from .macros import Expander
 from .translator import Translator, tie_records
 
-# A group, so that an executable keeps one copy.
+# A group, so that an executable keeps one copy for each release in it.
 _PROLOGUE = '''\
-.pushsection .note.pto.isa,"G",@note,.note.pto.isa,comdat
+.pushsection .note.pto.isa,"G",@note,{group},comdat
 .balign 4
 .4byte 4,{size},1
 .asciz "PTO"
@@ -79,7 +79,8 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
     directories = [os.path.dirname(path) or '.'
                    for path in (name, *expander.included)]
     note = tables.isa_note(release)
-    lines = [_PROLOGUE.format(size=len(note), note=quote(note)),
+    group = ISA_NOTE + f'.{release}' * (release != tables.DEFAULT_RELEASE)
+    lines = [_PROLOGUE.format(group=group, size=len(note), note=quote(note)),
              f'.file {quote(os.path.basename(name))}',
              *translator.lines, data, '']
     with open(os.memfd_create('object'), 'rb') as output:

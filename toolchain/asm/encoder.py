@@ -54,7 +54,7 @@ def _unknown(mnemonic: str, release: str) -> ToolError:
             return ToolError(f'{name} was deleted from PTO; use {successor}')
     if name.startswith('V.') or any(
             name == row[0].split()[0]
-            for row in tables.rows('reserved.def', 'RESERVED')):
+            for row in tables.rows('reserved.def', 'RESERVED', release)):
         return ToolError(f'{name} is reserved for an extension of PTO')
     known = _mnemonics(release)
     near = [text for text in known if text.startswith(f'{mnemonic}.')] \
@@ -158,7 +158,8 @@ def encode(text: str, symbols: Mapping[str, int] = {},
                     break
         else:
             raise
-        raise ToolError(f'{error}; release {release} lacks this, but '
+        cause = str(error).partition('; did you mean')[0]
+        raise ToolError(f'{cause}; release {release} lacks this, but '
                         f'-mcpu=v{other} has it') from None
 
 

@@ -16,9 +16,10 @@ from .options import Options
 DEFAULT_SCRIPT = os.path.join(ROOT, 'guest', 'runtime', 'pto.ld')
 GNU_LD = [BINUTILS + 'ld', '--no-relax', '--discard-locals',
           '--no-warn-rwx-segments']
-# Read before the program's script, which then cannot discard the fix-ups.
+# Read before the program's script, which then cannot discard these.
 _FIXUP_SCRIPT = (f'HIDDEN({fixups.GUARD} = 0); SECTIONS {{ {fixups.SECTION} 0 '
-                 f': {{ *({fixups.SECTION}.*) }} }}')
+                 f': {{ *({fixups.SECTION}.*) }} {elf.ISA_NOTE} 0 '
+                 f': {{ KEEP(*({elf.ISA_NOTE})) }} }}')
 # This places nothing, as every object has a .data that is not read-only. But
 # the collector heeds the KEEP.
 _KEEP_SCRIPT = ('SECTIONS {{ .pto.kept : ONLY_IF_RO {{ KEEP('
@@ -96,10 +97,30 @@ class _Link:
             [*GNU_LD, *first, f'@{listed}', '-o', self.linked],
             reword=lambda messages: _reword(messages, self.names)))
 
+    def _check_releases(self, image: elf.Elf) -> None:
+        """The same word may mean one thing in each."""
+        wanted = self.options.release
+        linked = image.releases()
+        if len(linked | ({wanted} if wanted else set())) < 2:
+            return
+        sources = {release: 'a member of a library' for release in linked}
+        for path in reversed(self.options.files):
+            if elf.is_elf(data := read_bytes(path)):
+                sources |= dict.fromkeys(elf.Elf(data).releases(),
+                                         self.names.get(path, path))
+        if wanted:
+            sources[wanted] = '-mcpu'
+        raise ToolError('releases of the ISA cannot be linked together: '
+                        + ', and '.join(f'{source} is for {release}' for
+                                        release, source in sorted(
+                                            sources.items())))
+
     def relocatable(self) -> bytes:
         # Each must stay apart, to go with its own code.
         self._run_ld('-r', f'--unique={fixups.SECTION}.*')
-        return read_bytes(self.linked)
+        result = read_bytes(self.linked)
+        self._check_releases(elf.Elf(result))
+        return result
 
     def _run_ld_trimming(self, scripts: list[str],
                          libraries: Sequence[str]) -> None:
@@ -130,6 +151,7 @@ class _Link:
         if any(item.name == '.riscv.attributes' for item in image.sections):
             raise ToolError('an archive holds RISC-V code, not from pto-as; '
                             '-Wl,-t,-t lists the members that were linked')
+        self._check_releases(image)
         try:
             fixups.resolve_in_executable(image)
         except SourceError as error:

@@ -5,6 +5,7 @@ import os
 from typing import Sequence
 
 from ..host import ToolError
+from ..isa import tables
 from ..source import with_response_files
 
 # ld takes one dash or two before a long name; these have one.
@@ -30,6 +31,7 @@ class Options:
     def __init__(self, arguments: Sequence[str]) -> None:
         self.output = 'a.out'
         self.query = ''
+        self.release = ''       # that every object must be for
         self.format = ''        # for objcopy, if it is not ELF
         self.relocatable = self.has_script = self.chose_collection = False
         self.files: list[str] = []
@@ -45,6 +47,8 @@ class Options:
                 self.query = f'-{name}'
             elif name in _RELOCATABLE:
                 self.relocatable = True
+            elif name == '-mcpu':
+                self.release = tables.release_of_cpu(value)
             elif name == '-oformat':
                 self._set_format(value or next(remaining, ''))
             elif name in ('-o', '-output'):
