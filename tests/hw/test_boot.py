@@ -173,8 +173,8 @@ DAMAGE = {
         "overlaps another"),
     "many segments": (lambda elf: patched(elf, 56, "<H", 257), "than 256"),
     "entry": (lambda elf: plain_elf(bytes(8), entry=1 << 40), "entry point"),
-    "release": (lambda elf: elf.replace(b'"0.58.3"', b'"0.59.0"'),
-                "release 0.59.0, but this machine is 0.58.3"),
+    "release": (lambda elf: elf.replace(b'"0.58.3"', b'"0.60.0"'),
+                "release 0.60.0, but this machine is 0.58.3"),
     "release in a segment": (
         lambda elf: plain_elf(bytes(8), notes=release_note("0.5\n7")),
         r"release 0.5\n7"),
@@ -213,7 +213,7 @@ def test_images_that_do_not_fit_together(pto):
 def test_which_releases_run(pto):
     code = raw(pto, RETURN_7).read_bytes()
     for notes, options in [(b"", []), (release_note("0.58.3"), []),
-                           (release_note("0.59.0"), ["-M", "isa-check=off"])]:
+                           (release_note("0.60.0"), ["-M", "isa-check=off"])]:
         path = image_file(pto, plain_elf(code, notes=notes))
         assert pto.run(path, *options).returncode == 7
 

@@ -7,10 +7,11 @@ import subprocess
 
 import pytest
 
-from support import PROJECT
+from support import PROJECT, RELEASES
 from support.binutils import code
 from toolchain.isa import tables
 from toolchain.isa.disassembler import LIBRARY, Disassembler
+from toolchain.isa.syntax import forms
 from toolchain.asm.encoder import encode
 from toolchain.host import ToolError
 
@@ -76,7 +77,61 @@ BY_FIELD = [
     (0x45f11023, "B.DATR NORM, DTYPE_NONE, Zero, LT, RTZ, sat"),
 ]
 
+# The same for release 0.59.1, from the masks and matches of its catalogs.
+LATER_BY_FIELD = [
+    (0x1031220b, "lw.or [a0], a1, ->a2"),
+    (0xbe31420b, "ld.umin.aqrlf [a0], a1, ->a2"),
+    (0x1801020b, "lr.d [a0], ->a2"),
+    (0x1221920b, "sc.w.rl a1, [a0], ->a2"),
+    (0x0831620b, "swaph [a0], a1, ->a2"),
+    (0x2a31500b, "sd.smin.rl [a0], a1"),
+    (0x4031300b, "sw.sub [a0], a1"),
+    (0x8031500b, "sh.add [a0], a1"),
+    (0xc031300b, "sb.sub [a0], a1"),
+    (0x2e0151eb, "fcvtz.fb2sw a0, ->a1"),
+    (0x140161eb, "scvtf.sh2fh a0, ->a1"),
+    (0x0330a02b, "sync.core"),
+    (0x8480013b, "ssrget MSGBENDPOINT, ->a0"),
+    (0x00113199051f, "ldi.intra [a0, 8], ->a1"),
+    (0xf85a021f, "c.ldi.inter [sp, -8], ->t"),
+    (0xffff4101, "BSTART.FP CALL, .-4"),
+    (0x08c11181, "BSTART.MGATHER.ADD FP32"),
+    (0xc9b11181, "BSTART.MSCATTER.POPC U32"),
+    (0x21c11181, "BSTART.TIMG2COL FP16"),
+    (0x78211181, "BSTART.TMOV E6M2"),
+    (0x8ae19181, "BSTART.VEC TLEA, S32"),
+    (0xdfe19181, "BSTART.SFU TGPR2T, U8"),
+    (0x04084e13, "B.IOT t#1.reuse, t#2.reuse, mask=1111, last"),
+    (0x04083e13, "B.IOT t#1.reuse, t#2, mask=1111, last"),
+    (0x0400fe93, "B.IOT t#1, t#2.reuse, mask=1111, ->u<128B>"),
+    (0x04002e13, "B.IOT t#1, t#2, mask=1111"),
+    (0x04105e13, "B.IOT t#2, mask=1111"),
+    (0x03f01e13, "B.IOS S63.reuse, mask=1111"),
+    (0x07f01e13, "B.IOS S63, mask=1111"),
+    (0x04310013, "B.IOR [a0, a1], ExecMaskPresent"),
+    (0xe1f05ea3, "B.DATR CUBE_M32, DTYPE_NONE, Zero, cmode7, predinv"),
+    (0x01f03523, "B.DATR OHWI2NK, DTYPE_NONE, Zero, zeroing"),
+    (0x00002223, "B.FPATR 0, 0, 0, 0, 0, 0, 0, 0, 0, 1"),
+    (0x80410253, "B.SUBVIEW 1, a0, 4, 1KB"),
+    (0x7ff01853, "B.ASSEMBLE 0, 1, zero, 2047, 0"),
+]
+
+LATER_REFUSALS = [
+    ("ld [a0, a1.neg], ->a2", "release 0.59.1 lacks this"),
+    ("sw.add.f [a0], a1", "-mcpu=v0.58.3 has it"),
+    ("B.IOS S64, mask=1111", "'S64' is not a valid shared tile"),
+    ("BSTART.TLOAD E6M2", "'E6M2' is not a valid transfer type"),
+    ("BSTART.TIMG2COL FP64", "'FP64' is not a valid window type"),
+    ("B.SUBVIEW 0, a0, 0, 0", "'0' is not a valid shared size"),
+    ("prfi.u.intra [a0]", "prfi.u takes no scope"),
+    ("dma.inter [a0], a1", "dma takes no scope"),
+    ("ldi.intra.inter [a0], ->a1", "unknown instruction"),
+    ("DMA.FREE.L a0", "reserved for an extension"),
+]
+
 SPELLINGS = [
+    ("sc.w [a0], a1, ->a2", "sc.w a1, [a0], ->a2"),
+    ("B.IOT t#1.reuse, mask=1111", "B.IOT t#1, mask=1111"),
     ("ADD R2,R3 .UW << 2,-> T", "add a0, a1.uw<<2, ->t"),
     ("ldi [a0], ->a1", "ldi [a0, 0], ->a1"),
     ("sd a2, [a0, a1]", "sd a2, [a0, a1<<3]"),
@@ -148,6 +203,12 @@ def disassemble(build_dir):
     return Disassembler(str(build_dir / LIBRARY))
 
 
+def disassembler_of(build_dir, release):
+    result = Disassembler(str(build_dir / LIBRARY))
+    result.follow(settings=f"release={release}")
+    return result
+
+
 def sample(rng, size, mask, match):
     """A word of the pattern; sparse ones reach the small field values."""
     bits = rng.getrandbits(64)
@@ -169,6 +230,23 @@ def test_operands_mean_what_the_isa_says(disassemble):
         assert disassemble(0, data).text == text
 
 
+def test_the_later_releases_encodings(build_dir):
+    disassemble = disassembler_of(build_dir, "0.59.1")
+    for word, text in LATER_BY_FIELD:
+        data = code(text, "0.59.1")
+        assert hex(int.from_bytes(data, "little")) == hex(word), text
+        assert disassemble(0, data).text == text
+    for text, cause in LATER_REFUSALS:
+        with pytest.raises(ToolError, match=re.escape(cause)):
+            encode(text, release="0.59.1")
+
+
+def test_the_forms_that_take_a_scope():
+    """The catalog has 473 scalar forms, and 705 with a scope."""
+    assert len({form.pattern.name for form in forms("0.59.1")
+                if form.role == "access"}) == 705 // 3
+
+
 @pytest.mark.parametrize("text, printed", SPELLINGS)
 def test_other_spellings(disassemble, text, printed):
     assert disassemble(0, code(text)).text == printed
@@ -185,10 +263,12 @@ def test_refusals(text, cause):
         encode(text)
 
 
-def test_every_form_survives_a_round_trip(disassemble):
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_form_survives_a_round_trip(build_dir, release):
+    disassemble = disassembler_of(build_dir, release)
     rng = random.Random(1)
     words, lines = [], []
-    for pattern in tables.patterns():
+    for pattern in tables.patterns(release):
         found = 0
         for _ in range(5000):
             data = sample(rng, pattern.size, pattern.mask, pattern.match)
@@ -196,18 +276,24 @@ def test_every_form_survives_a_round_trip(disassemble):
             assert length == pattern.size
             words.append(data)
             lines.append(text)
+            if not found:
+                prefix = 0x1f | rng.randrange(4) << 8 | length // 2 - 1 << 10
+                words.append((prefix.to_bytes(2, "little") + data + bytes(4))[:8])
+                lines.append(disassemble(0, words[-1]).text)
             found += not text.startswith(".")
             if found == 40:
                 break
         assert found, f"{pattern.name} is never printed"
-    result = code("\n".join(lines))
+    result = code("\n".join(lines), release)
     offset = 0
     for data, text in zip(words, lines):
         assert result[offset:offset + len(data)] == data, text
         offset += len(data)
 
 
-def test_any_bytes_survive_a_round_trip(disassemble):
+@pytest.mark.parametrize("release", RELEASES)
+def test_any_bytes_survive_a_round_trip(build_dir, release):
+    disassemble = disassembler_of(build_dir, release)
     rng = random.Random(2)
     words, lines = [], []
     for _ in range(10000):
@@ -215,27 +301,41 @@ def test_any_bytes_survive_a_round_trip(disassemble):
         length, text, _ = disassemble(0, data)
         words.append(data[:length])
         lines.append(text)
-    assert code("\n".join(lines)) == b"".join(words)
+    assert code("\n".join(lines), release) == b"".join(words)
 
 
 # Encoding ownership
 
-RESERVED = [(name, int(bits) // 8, int(mask, 0), int(match, 0), macro)
+def reserved(release):
+    return [(name, int(bits) // 8, int(mask, 0), int(match, 0), macro)
             for macro in ("RESERVED", "RESERVED_OFFSET")
-            for name, bits, mask, match, _
-            in tables.rows("reserved.def", macro)]
+            for name, bits, mask, match, *_
+            in tables.rows("reserved.def", macro, release)]
 
 
-def overlapping(mask, match):
+def overlapping(mask, match, release=RELEASES[0]):
     """The accepted patterns that a word of this space might begin with."""
-    return [pattern for pattern in tables.patterns()
+    return [pattern for pattern in tables.patterns(release)
             if not (pattern.match ^ match) & pattern.mask & mask]
 
 
-def test_accepted_forms_and_reserved_spaces_are_disjoint():
-    assert len(RESERVED) == 40
-    for name, _, mask, match, macro in RESERVED:
-        clashes = overlapping(mask, match)
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_releases_own_patterns_overlap_no_common_one(release):
+    """decodetree sees each file alone."""
+    common = {pattern.name for pattern in tables.patterns(RELEASES[0])
+              if pattern in tables.patterns(RELEASES[1])}
+    for pattern in tables.patterns(release):
+        if pattern.name not in common:
+            assert not common & {other.name for other in overlapping(
+                pattern.mask, pattern.match, release)}, pattern.name
+
+
+# The later catalog also reserves six selectors that tile-ops.def ends.
+@pytest.mark.parametrize("release, count", zip(RELEASES, [40, 50 - 6]))
+def test_accepted_forms_and_reserved_spaces_are_disjoint(release, count):
+    assert len(reserved(release)) == count
+    for name, _, mask, match, macro in reserved(release):
+        clashes = overlapping(mask, match, release)
         if name == "HL.BSTART.CALL":    # E1: fetched as its two halves
             assert [pattern.name for pattern in clashes] == ["bstart_direct"]
         elif macro == "RESERVED_OFFSET":
@@ -247,7 +347,7 @@ def test_accepted_forms_and_reserved_spaces_are_disjoint():
 @pytest.mark.parametrize("cpu", ["v0.58.3", "max"])
 def test_vector_starts_and_the_vector_root_trap(pto, cpu):
     rng = random.Random(3)
-    spaces = [space for name, *space, _ in RESERVED
+    spaces = [space for name, *space, _ in reserved(RELEASES[0])
               if re.search(r"VPAR|VSEQ|^V\.", name)]
     assert len(spaces) == 5
     words = [sample(rng, *space) for space in spaces

@@ -35,7 +35,7 @@ FILES = {
                       "old-alu=on", "old-alu=off"),
     "old tiles": ({"dialect": "linxv5"}, OLD_LOAD, "old-tiles=on", None),
     "later release": ({"dialect": "linxv5", "note": False},
-                      ".4byte 0x00000053\n", "release=0.58.3",
+                      ".4byte 0x000000d3\n", "release=0.59.1,dialect=linxv5",
                       "B.SUBVIEW"),
     "linx64": ({"dialect": "linx64"}, OLD_COMPARE + NEW_COMPARE + SELECT,
                "dialect=linx64,old-compare=on,old-select=off,stray-setc=off",
@@ -121,9 +121,9 @@ def test_a_bad_setting_is_named(pto, cpu, cause):
     (".8byte 0x7f", "V.* belongs to vector blocks"),
     (".4byte 0x08831181", "BSTART.ACCCVT is obsolete"),
     (".4byte 0x00001027", "B.NE is obsolete"),
-    (".4byte 0x0330a02b", "SYNC.CORE is a form of a release after 0.58.3"),
-    (".4byte 0x09d19181", "BSTART.TEXPDIF is a form of a release after"),
-    (NEW_LOAD + ".4byte 0x00082e13", "B.IOT with a last use"),
+    (".4byte 0x0330a02b", "sync.core is a form of release 0.59.1"),
+    (".4byte 0x09d19181", "TEXPDIF, FP32 is a form of release 0.59.1"),
+    (NEW_LOAD + ".4byte 0x00082e13", "mask=1111, last is a form of release"),
 ])
 def test_what_cannot_run_is_told_apart(pto, code, explanation):
     result = pto.run(dialects.build(pto, code + "\n" + EXIT, "linxv5"))

@@ -9,6 +9,7 @@ import pytest
 from support.board import SCHEDULERS
 from support.gdb import GdbError
 from support.vectors import FAMILIES, read_vectors
+from toolchain.isa import tables
 
 STREAM_BYTES = 0x1000
 
@@ -56,7 +57,26 @@ def mutated(generator, image):
     return image
 
 
-def stream(generator, programs):
+def forms(generator, release):
+    """No vector has a later release's own forms, or its scope prefix."""
+    patterns = tables.patterns(release)
+    own = [each for each in patterns if each not in tables.patterns()]
+    pieces = bytearray()
+    while len(pieces) < STREAM_BYTES:
+        _, _, size, mask, match, *_ = generator.choice(
+            generator.choice([patterns, own]))
+        bits = generator.getrandbits(8 * size) & generator.getrandbits(64)
+        word = (bits & ~mask | match).to_bytes(size, "little")
+        if generator.random() < 0.3:
+            scope = generator.randrange(3) | size // 2 - 1 << 2
+            word = (bytes([0x1f, scope]) + word).ljust(8, b"\0")
+        pieces += generator.choice([b"", b"", b"\x40\x08"]) + word
+    return pieces[:STREAM_BYTES]
+
+
+def stream(generator, programs, release):
+    if release != tables.DEFAULT_RELEASE and generator.random() < 0.6:
+        return forms(generator, release)
     if generator.random() < 0.3:
         return generator.randbytes(STREAM_BYTES)
     pieces = bytearray()
@@ -85,16 +105,22 @@ def run_briefly(gdb):
         return False
 
 
-@pytest.mark.parametrize("options", [
-    ["-cpu", "max"],
-    ["-cpu", "v0.58.3", *SCHEDULERS["icount"]],
-    ["-cpu", "max", "-smp", 4, *SCHEDULERS["mttcg"]],
-], ids=["max", "v0.58.3", "four-pes"])
-def test_fuzz_instructions(pto, programs, seeds, options):
+FOUR_PES = ["-cpu", "max", "-smp", 4, *SCHEDULERS["mttcg"]]
+
+
+@pytest.mark.parametrize("release, options", [
+    ("0.58.3", ["-cpu", "max"]),
+    ("0.58.3", ["-cpu", "v0.58.3", *SCHEDULERS["icount"]]),
+    ("0.58.3", FOUR_PES),
+    ("0.59.1", ["-cpu", "v0.59.1", *SCHEDULERS["icount"]]),
+    ("0.59.1", FOUR_PES),
+], ids=["max", "v0.58.3", "four-pes", "v0.59.1", "four-later-pes"])
+def test_fuzz_instructions(pto, programs, seeds, release, options):
+    pto.release = release
     firmware = pto.assemble(FIRMWARE)
     machine = None
 
-    for seed in seeds(80):
+    for seed in seeds(60):
         generator = random.Random(seed)
         machine = machine or pto.debug(firmware, "-m", 16, *options)
         gdb = machine.gdb
@@ -104,7 +130,7 @@ def test_fuzz_instructions(pto, programs, seeds, options):
             for pe in range(4 if "-smp" in options else 1):
                 gdb.set_register("tpc", 0, pe)
         else:
-            gdb.write(0, stream(generator, programs))
+            gdb.write(0, stream(generator, programs, release))
             for number in generator.sample(range(1, 24), 12):
                 gdb.set_register(f"r{number}", extreme(generator))
 

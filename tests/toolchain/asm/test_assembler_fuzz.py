@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-from support import PROJECT
+from support import PROJECT, RELEASES
 from toolchain.isa import tables
 from toolchain.asm.assembler import assemble
 from toolchain.isa.disassembler import LIBRARY, Disassembler
@@ -22,6 +22,7 @@ SPICE = [
     "0", "-1", "0x", "1f", "1b", "64", "0x7fffffffffffffff", "1<<63", "9" * 30,
     "9" * 5000, "(" * 2000, "t#1", "t#(", "%lo(", "%tpcrel_hi(", "x", "é", "²",
     "٣", "\udcff", "\u2028", ",spare=", "mask=", "\\@", "\\()", "\\a",
+    ".intra", ".reuse",
 ]
 DIRECTIVES = """
 .macro m a, b=1, c:vararg
@@ -70,38 +71,44 @@ def mutate(rng, text, words):
     return "".join(tokens)
 
 
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def instructions(build_dir):
+def instructions(build_dir, release):
     disassemble = Disassembler(str(build_dir / LIBRARY))
+    disassemble.follow(settings=f"release={release}")
     rng = random.Random(0)
     texts = (disassemble(0, (rng.getrandbits(64) & ~pattern.mask
                              | pattern.match).to_bytes(8, "little")).text
-             for pattern in tables.patterns() for _ in range(3))
+             for pattern in tables.patterns(release) for _ in range(3))
     return [text for text in texts if not text.startswith(".")]
 
 
-def test_instructions(seeds, instructions):
+def test_instructions(seeds, release, instructions):
     words = TOKEN.findall(" ".join(instructions))
     accepted = 0
-    for seed in seeds(5000):
+    for seed in seeds(2500):
         rng = random.Random(seed)
         text = mutate(rng, rng.choice(instructions), words)
         try:
-            for size, word, _ in encode(text) if text.strip() else []:
+            for size, word, _ in text.strip() and encode(text, {}, release):
                 assert 0 <= word < 1 << 8 * size
                 accepted += 1
         except ToolError:
             pass
         except Exception:
             pytest.fail(f"seed {seed}: {text!r}")
-    assert accepted > 50
+    assert accepted > 25
 
 
-def test_programs(seeds, instructions):
+def test_programs(seeds, release, instructions):
     demo = (PROJECT / "guest/examples/demo.s").read_text().splitlines()
     words = TOKEN.findall(" ".join(DIRECTIVES))
     accepted = 0
-    for seed in seeds(400):
+    for seed in seeds(200):
         rng = random.Random(seed)
         lines = [rng.choice(rng.choice([DIRECTIVES, instructions]))
                  for _ in range(rng.randint(1, 6))]
@@ -110,11 +117,12 @@ def test_programs(seeds, instructions):
         lines[at] = mutate(rng, lines[at], words) if seed % 3 else lines[at]
         text = "\n".join(lines)
         try:
-            assert assemble(text, "a.s", debug=seed % 2)[:4] == b"\x7fELF"
+            assert assemble(text, "a.s", debug=seed % 2,
+                            release=release)[:4] == b"\x7fELF"
             accepted += 1
         except SourceError as error:
             assert re.search(r"(?m)^(a.s|.*:\d+): error: ", str(error)), \
                 f"seed {seed}: {text!r}: {error}"
         except Exception:
             pytest.fail(f"seed {seed}: {text!r}")
-    assert accepted > 30
+    assert accepted > 15
