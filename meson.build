@@ -192,6 +192,14 @@ link_prebuilt = ['ln', '-sfn']
 prebuilt_dir = meson.project_source_root() / prebuilt
 has_libraries = prebuilt != '' and fs.is_dir(prebuilt / 'sysroot')
 
+# The C library for -mcpu=v0.59.1.
+sysroot_0_59_1 = custom_target(
+  output: 'sysroot-v0.59.1', depends: sysroot,
+  command: [has_libraries ? [link_prebuilt, prebuilt_dir / 'sysroot-v0.59.1']
+                          : [build_sysroot, '--release=0.59.1'], '@OUTPUT@'],
+  depend_files: toolchain_files,
+  install: true, install_dir: tools_dir / 'scripts')
+
 # musl, for --target=pto-linux-musl.
 linux_files = files(run_command(
   'find', 'guest/musl', 'guest/linux/arch/pto/include/uapi', '-type', 'f',
@@ -208,7 +216,8 @@ install_data('guest/musl/linux.ld', install_dir: tools_dir / 'guest/musl')
 if not has_libraries
   subdir('guest/cxx')
 endif
-foreach name, library : {'sysroot': sysroot, 'sysroot-linux': linux_sysroot}
+foreach name, library : {'sysroot': sysroot, 'sysroot-v0.59.1': sysroot_0_59_1,
+                         'sysroot-linux': linux_sysroot}
   custom_target(
     output: name + '-c++', depends: library,
     command: has_libraries

@@ -3,7 +3,8 @@
 
 Objects are kept in SYSROOT.work, in batches that are named by all that went
 into them. So a run that follows a change or an interruption does only what is
-left, and SYSROOT itself is replaced only when all is done.
+left, and SYSROOT itself is replaced only when all is done. Another release's
+library takes over clang's work from the default one's, if that is beside it.
 """
 
 import argparse
@@ -61,6 +62,8 @@ class Batch:
     flags: list[str]
     sources: list[Path]
     directory: Path
+    # Where the default release keeps clang's work, if that suits any release.
+    saved_in: Path | None
 
 
 def digest(words: Iterable[str], paths: Iterable[Path]) -> str:
@@ -107,6 +110,8 @@ class Build:
 
     # The folder of the project's own sources.
     own: Path
+    # The default release's SYSROOT.work, if it is to serve the others.
+    common_work: Path | None = None
 
     def __init__(self, sysroot: Path, places: dict[str, Place], compiler: Path,
                  flags: list[str]) -> None:
@@ -114,6 +119,9 @@ class Build:
         self.work = sysroot.with_name(sysroot.name + ".work")
         self.compiler = compiler
         self.flags = FLAGS + flags
+        # A batch has one name for all releases, and then this.
+        self.suffix = "".join(f"-v{release}" for release in RELEASES[1:]
+                              if f"-mcpu=v{release}" in flags)
         self.licensed = places.values()
         self.places = {"project": PROJECT, **{
             name: place.unpack(sysroot.parent)
@@ -153,8 +161,18 @@ class Build:
         for start in range(0, len(sources), BATCH_SIZE):
             some = sources[start:start + BATCH_SIZE]
             key = digest([stamp, *words("flags")], some + own)
+            name = f"objects/{group.name}-{key}"
             yield Batch(group.get("library"), flags, some,
-                        self.work / "objects" / f"{group.name}-{key}")
+                        self.work / f"{name}{self.suffix}",
+                        self.common_work / name if self.common_work
+                        and "project/" not in group["sources"] else None)
+
+    def sources_of(self, batch: Batch) -> list[str | Path]:
+        if batch.saved_in == batch.directory:
+            return ["-save-riscv", *batch.sources]
+        if batch.saved_in and batch.saved_in.exists():
+            return [*sorted(batch.saved_in.glob("*.riscv"))]
+        return [*batch.sources]
 
     def compile(self, batch: Batch, sysroot: Path) -> None:
         with replacing(batch.directory) as partial:
@@ -164,7 +182,7 @@ class Build:
                 (partial.resolve(), "."))]
             subprocess.check_call(
                 [self.compiler, f"--sysroot={sysroot}", "-c",
-                 *self.flags, *names, *batch.flags, *batch.sources],
+                 *self.flags, *names, *batch.flags, *self.sources_of(batch)],
                 cwd=partial)
 
     def compile_all(self, batches: list[Batch], sysroot: Path) -> None:
@@ -187,7 +205,8 @@ class Build:
     def run(self) -> None:
         with replacing(self.sysroot) as partial:
             self.install_headers(partial)
-            stamp = digest(self.flags, [self.compiler, *self.inputs()])
+            stamp = digest((flag for flag in self.flags if "-mcpu" not in flag),
+                           [self.compiler, *self.inputs()])
             batches = [batch for group in self.groups()
                        for batch in self.batches(group, stamp)]
             self.compile_all(batches, partial)

@@ -65,13 +65,19 @@ cxx_sources = {
 }
 
 # What differs with the C library: its target, the folder of the configuring
-# headers, flags for all, and more groups.
+# headers, flags for all, and more groups. One that is like another, but for the
+# release, only lowers again what clang has made for that.
+newlib = {
+  'c': sysroot, 'headers': here / 'include',
+  # That C library has no openat().
+  'flags': ['-I' + here, '-DREMOVE_ALL_USE_DIRECTORY_ITERATOR'],
+  'c++': [[here, library_flags, '.cpp', 'threads']],
+}
 cxx_systems = {
-  'sysroot': {
-    'c': sysroot, 'headers': here / 'include',
-    # That C library has no openat().
-    'flags': ['-I' + here, '-DREMOVE_ALL_USE_DIRECTORY_ITERATOR'],
-    'c++': [[here, library_flags, '.cpp', 'threads']],
+  'sysroot': newlib + {'is_saved': true},
+  'sysroot-v0.59.1': newlib + {
+    'c': sysroot_0_59_1, 'like': 'sysroot',
+    'flags': [newlib['flags'], '-mcpu=v0.59.1'],
   },
   'sysroot-linux': {
     'c': linux_sysroot, 'headers': here / 'linux',
@@ -80,6 +86,7 @@ cxx_systems = {
 }
 
 gather_cxx = {}
+saved = {}
 foreach library, system : cxx_systems
   archives = []
   foreach archive, groups : cxx_sources
@@ -87,17 +94,23 @@ foreach library, system : cxx_systems
     foreach group : groups + system.get(archive, [])
       foreach name : group[3].split()
         stem = library + '.' + fs.name(name)
-        objects += custom_target(
-          output: stem + '.o', depfile: stem + '.d',
+        is_saved = system.get('is_saved', false) and group[2] != '.S'
+        source = saved.get(system.get('like', '') + '.' + fs.name(name),
+                           group[0] / name + group[2])
+        object = custom_target(
+          output: [stem + '.o', is_saved ? stem + '.riscv' : []],
+          depfile: stem + '.d',
           command: [pto_cc, '-O2', '-w', '-DNDEBUG', '-nostdinc++',
                     '-ffunction-sections', '-fdata-sections', '-mcmodel=medany',
                     '-I' + system['headers'], group[1], system['flags'],
                     '-ffile-prefix-map=' + meson.project_source_root() + '=pto',
                     '-ffile-prefix-map=' + meson.project_build_root() + '=pto',
-                    '-MMD', '-MF', '@DEPFILE@', '-c', '-o', '@OUTPUT@',
-                    group[0] / name + group[2]],
+                    '-MMD', '-MF', '@DEPFILE@', '-c', '-o', '@OUTPUT0@',
+                    is_saved ? '-save-riscv' : [], source],
           depends: [system['c'], assertion_handler],
           depend_files: toolchain_files)
+        objects += object[0]
+        saved += is_saved ? {stem: object[1]} : {}
       endforeach
     endforeach
     archives += custom_target(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..host import ROOT, ToolError, built_file
 from ..isa import tables
 
-RELEASES = [row[1] for row in tables.rows('releases.def', 'RELEASE')]
+RELEASES = tables.RELEASES
 _HEADERS = os.path.join(ROOT, 'guest', 'runtime', 'include')
 
 
@@ -63,10 +63,7 @@ class Target(NamedTuple):
 
     def with_cpu(self, cpu: str) -> 'Target':
         """For -mcpu, which takes the emulator's name for a release."""
-        if cpu[:1] != 'v' or cpu[1:] not in RELEASES:
-            raise ToolError(f"unsupported option '-mcpu={cpu}': the CPUs are "
-                            + ', '.join(f'v{name}' for name in RELEASES))
-        return self._replace(release=cpu[1:])
+        return self._replace(release=tables.release_of_cpu(cpu))
 
     def options(self) -> list[str]:
         """What makes pto-cc build for this target."""
