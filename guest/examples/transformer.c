@@ -188,12 +188,32 @@ PTO_INLINE Strip gelu(Strip x)
     return t;
 }
 
+/* Writes the rows of a batch as the columns from @first on. */
+static void transpose_keys(half keys[BATCH][WIDTH], long first)
+{
+    const long stride = sizeof(transposed_keys[0]);
+#if __PTO_RELEASE__ < 5901
+    PTO_TILE(FP16, BATCH, WIDTH) upright;
+    PTO_TILE(FP16, WIDTH, BATCH) transposed;
+
+    TLOAD(upright, keys, sizeof(keys[0]));
+    TTRANS(transposed, upright);
+    TSTORE(&transposed_keys[0][first], stride, transposed);
+#else
+    /* This release has no TTRANS, but a row in memory can load as a column. */
+    for (long i = 0; i < BATCH; i++) {
+        PTO_TILE(FP16, WIDTH, 1) column;
+
+        TLOAD(column, keys[i], sizeof(half));
+        TSTORE(&transposed_keys[0][first + i], stride, column);
+    }
+#endif
+}
+
 /* What attention needs to know of the batch that starts at @first. */
 static void project(long first)
 {
     _Alignas(64) half normed[BATCH][WIDTH], keys[BATCH][WIDTH];
-    PTO_TILE(FP16, BATCH, WIDTH) upright;
-    PTO_TILE(FP16, WIDTH, BATCH) transposed;
 
     for (long i = 0; i < BATCH; i += STRIP) {
         store_as_half(MATRIX(normed, i, 0),
@@ -202,10 +222,7 @@ static void project(long first)
     APPLY(model.query, AS_HALF, queries + first, normed);
     APPLY(model.value, AS_HALF, values + first, normed);
     APPLY(model.key, AS_HALF, keys, normed);
-
-    TLOAD(upright, keys, sizeof(keys[0]));
-    TTRANS(transposed, upright);
-    TSTORE(&transposed_keys[0][first], sizeof(transposed_keys[0]), transposed);
+    transpose_keys(keys, first);
 }
 
 /* One head, which has HEAD columns from @column on. */

@@ -14,7 +14,9 @@
 
 #include "global_iterator.hpp"
 #include "pto_tile.hpp"
+#include "tileop/atomic.hpp"
 #include "tileop/axes.hpp"
+#include "tileop/cells.hpp"
 #include "tileop/elementwise.hpp"
 #include "tileop/matrix.hpp"
 #include "tileop/memory.hpp"

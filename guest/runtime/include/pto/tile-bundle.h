@@ -58,21 +58,28 @@
 /* The variable of a Shared tile holds nothing. */
 #define PTO__SOURCE(name, tile) \
     , [name] "r"(__builtin_choose_expr(PTO__IS_SHARED(tile), 0L, (tile)))
+#define PTO__OPTIONAL(name, tile) PTO__DESCRIPTION(name, tile) \
+    , [name] "r"(__builtin_choose_expr(!sizeof(*(tile)), 0L, (tile)))
 #define PTO__SCALAR(name, value) , [name] "r"((long)(value))
 
 #define PTO__BUNDLE(operation, results, sources, scalars, options)             \
     __asm__ volatile(                                                          \
         ".pto.tile " operation " /"                                            \
         PTO__EACH(PTO__TILE_TEXT, PTO__TILE_TEXT, pto_r, results) " /"         \
-        PTO__EACH(PTO__TILE_TEXT, PTO__TILE_TEXT, pto_s, sources) " /"         \
+        PTO__EACH(PTO__TILE_TEXT, PTO__TILE_TEXT, pto_s, sources)              \
+        PTO__TILE_TEXT(pto_where, ) PTO__TILE_TEXT(pto_else, ) " /"            \
         PTO__EACH(PTO__SCALAR_TEXT, PTO__SCALAR_TEXT, pto_x, scalars)          \
         " / %[pto_rows] %[pto_columns] %[pto_depth]"                           \
-        " / ragged=%[pto_ragged], " options                                    \
+        " / ragged=%[pto_ragged], masks=%[pto_masks],"                         \
+        " inverted=%[pto_inverted], " options                                  \
         : PTO__EACH(PTO__RESULT, PTO__NEXT_RESULT, pto_r, results)             \
         : [pto_rows] "ri"((long)pto__valid_rows),                              \
           [pto_columns] "ri"((long)pto__valid_columns),                        \
           [pto_depth] "ri"((long)pto__valid_depth),                            \
-          [pto_ragged] "i"(pto__ragged)                                        \
+          [pto_ragged] "i"(pto__ragged), [pto_inverted] "i"(pto__inverted),    \
+          [pto_masks] "i"(!!sizeof(*pto__where) + !!sizeof(*pto__else))        \
+          PTO__OPTIONAL(pto_where, pto__where)                                 \
+          PTO__OPTIONAL(pto_else, pto__else)                                   \
           PTO__EACH(PTO__DESCRIPTION, PTO__DESCRIPTION, pto_r, results)        \
           PTO__EACH(PTO__DESCRIPTION, PTO__DESCRIPTION, pto_s, sources)        \
           PTO__EACH(PTO__SOURCE, PTO__SOURCE, pto_s, sources)                  \
@@ -82,6 +89,20 @@
 /* PTO_VALID hides these behind variables. */
 enum { pto__valid_rows = -1, pto__valid_columns = -1, pto__valid_depth = -1 };
 enum { pto__ragged };
+
+/* And PTO_WHERE these, whose description says that they are no tiles. */
+__extension__ extern char (*pto__nothing)[0], (*pto__where)[0], (*pto__else)[0];
+enum { pto__inverted };
+
+#define PTO__MASKED(p, other, inverted, ...)                                  \
+    do {                                                                      \
+        enum { pto__inverted = inverted };                                    \
+        __typeof__(p) pto__where = (p);                                       \
+        __typeof__(other) pto__else =                                         \
+            __builtin_choose_expr(!sizeof(*(other)), 0, (other));             \
+                                                                              \
+        __VA_ARGS__;                                                          \
+    } while (0)
 
 #define PTO__MARK(what) __asm__ volatile(".pto.tile " what)
 

@@ -73,6 +73,13 @@ pto__single(float value, unsigned unused_bits)
     return (bits + unit / 2 - 1 + (bits / unit & 1)) & -unit;
 }
 
+#if __PTO_RELEASE__ >= 5901
+#include "tile-formats.h"
+#else
+#define PTO__NARROW(bits, type, value) \
+    __asm__("fcvt.fd2dt%2 %1, ->%0" : "=r"(bits) : "r"(value), "i"(type))
+#endif
+
 /* A number as an element of a type, which is a constant. */
 #define PTO__AS_ELEMENT(type, value) __extension__({                           \
     union { double number; unsigned long bits; } pto__element;                 \
@@ -85,8 +92,7 @@ pto__single(float value, unsigned unused_bits)
         pto__element.bits = pto__single(value,                                 \
                                         (type) == (int)PTO_TF32 ? 13 : 0);     \
     } else {                                                                   \
-        __asm__("fcvt.fd2dt%2 %1, ->%0" : "=r"(pto__element.bits)              \
-                : "r"((double)(value)), "i"(type));                            \
+        PTO__NARROW(pto__element.bits, type, (double)(value));                 \
     }                                                                          \
     pto__element.bits;                                                         \
 })

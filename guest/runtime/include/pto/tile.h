@@ -18,6 +18,9 @@
  *     RNE RTZ RTM RTP RNA RTO RHB  rounding, and "sat" to saturate
  *     mask=1100                    other PEs than the destination's
  *     atomic aq rl aqrl            ordering of memory accesses
+ *
+ * An operation means the same for every release, or is an error where the
+ * release lacks it. tile-0.59.1.h has those that came with that one.
  */
 #ifndef PTO_TILE_H
 #define PTO_TILE_H
@@ -299,6 +302,11 @@
  * Further options are B.FPATR's: trans_a, trans_b, relu=ReLU, pre_quant=N,
  * row_max, row_max_init, group_max, group_n=N and max_abs. Those that bring
  * operands of their own need PTO_BUNDLE.
+ *
+ * Release 0.59.1 has four more. With trans_sb, which it demands, sb has a row
+ * for each column of b. With split, which a Shared a needs, each PE takes a
+ * quarter of its rows. With max_after the maxima are those of the converted d.
+ * c_scale brings a U8 column that scales c, as the source after b and sb.
  */
 #define TMATMUL(d, a, b, ...) PTO_BUNDLE(TMATMUL, (d), (a, b), (), __VA_ARGS__)
 #define TMATMUL_ACC(d, c, a, b, ...) \
@@ -332,7 +340,9 @@
 #define TPOP(d, slot) PTO__AT_SLOT(slot, "TPOP", (d), ())
 #define TFREE_SLOT(slot) PTO__AT_SLOT(slot, "TFREE", (), ())
 
-/* Gives a tile's capacity back, which tile-accounting=allocated needs. */
+/* Gives a tile's capacity back, which 0.58.3's strict model needs. */
 #define TFREE(a) PTO_BUNDLE(TFREE, (), (a), ())
+
+#include "tile-0.59.1.h"
 
 #endif

@@ -5,41 +5,50 @@ This works on optimised LLVM IR. The code generator keeps the order of volatile
 asm statements along every path, so the names hold whatever it does later.
 
     ir, statements  the text of a function, and of the headers' statements
+    releases        what each release has
     description     what a tile's type says
     variables       which tile each operand means
     images          C++ tiles in memory
     calls           the calls that a tile survives
     program         the steps that make and read tiles, and their merges
     regions         the valid region of each tile, as far as it is known
+    adapt           the same meaning in release 0.59.1
     rules, checks   the warnings
     sizes           the physical shapes that operations demand
+    recasts         other layouts and sizes, through memory
     liveness        where each tile is live, and its last uses
     hands           the hand that each goes to
     model, names    the position of each, by copies and spills where need be
     predicates      those that must be moved become numbers
+    lifetimes       the reads that consume an entry
     homes           the frame's room for spills
     diagnostics     the source line of an error or a warning
     code, bundles   the new IR, and the header of each operation
 """
 
+import itertools
 import re
 import sys
 from typing import Callable, Sequence
 
 from ....host import SourceError
+from .adapt import adapt, bind_masks_and_views
 from .bundles import HANDOFF
 from .calls import Calls
-from .checks import find_warnings
+from .checks import check_operands, find_warnings
 from .code import FunctionWriter, zeros_name
 from .description import ALL_PES, PREDICATE
 from .diagnostics import Lines, Refusal, Remark
 from .images import by_address
 from .ir import DEFINITION, Function, Types
+from .lifetimes import mark_last_uses
 from .liveness import Liveness
 from .names import Naming, name_tiles
-from .predicates import keep_as_numbers
+from .predicates import compare_again, keep_as_numbers
 from .program import Program, read_program
+from .recasts import replace_extracts
 from .regions import find_regions
+from .releases import RELEASES, Release
 from .sizes import fit_sizes
 
 NO_HANDOFF = '-mno-handoff'
@@ -64,13 +73,17 @@ def _drop_handoff(program: Program) -> None:
 
 
 def _allocate(program: Program) -> Naming:
-    for tries in range(1, _ROUNDS + 2):
+    on_cells = program.release.computes_on_cells
+    if on_cells:
+        compare_again(program, ())
+    for tries in itertools.count(1):
         naming = name_tiles(Liveness(program))
         stuck = {value for value in naming.moved
                  if value.description.layout == PREDICATE}
-        if not stuck:
+        if stuck and tries <= _ROUNDS:
+            keep_as_numbers(program, stuck if tries < _ROUNDS else None)
+        elif not (on_cells and compare_again(program, naming.moved)):
             break
-        keep_as_numbers(program, stuck if tries < _ROUNDS else None)
     for step in program.all_steps():
         if step.bundle.operation == 'TMOV_S2L_EXTRACT' \
                 and step.bundle.mask() != ALL_PES \
@@ -78,12 +91,16 @@ def _allocate(program: Program) -> Naming:
             raise Refusal('no instruction can copy or store this partly '
                           'defined tile; read it before any call or branch',
                           step.place)
+    if program.release.marks_last_uses:
+        mark_last_uses(naming)
     return naming
 
 
 class _Module:
-    def __init__(self, text: str, options: Sequence[str]) -> None:
+    def __init__(self, text: str, options: Sequence[str],
+                 release: Release) -> None:
         self._options = options
+        self._release = release
         self._types = Types(text)
         self._calls = Calls(text)
         self._unoptimised = re.findall(r'(?m)^attributes (#\d+) .* optnone ',
@@ -95,6 +112,20 @@ class _Module:
             f'{zeros_name(size)} = private constant [{size} x i8] '
             'zeroinitializer, align 8\n' for size in sorted(self._zeros))
 
+    def _prepare(self, program: Program) -> None:
+        """Check the steps, and make them ones that the release can run."""
+        release = self._release
+        written = list(program.all_steps())
+        self.warnings += find_warnings(program, self._calls)
+        if release.computes_on_cells:
+            adapt(program)
+        self.warnings += check_operands(written, release.name)
+        fit_sizes(program)
+        if not release.has('TEXTRACT'):
+            replace_extracts(program)
+        if release.computes_on_cells:
+            bind_masks_and_views(program)
+
     def _lower(self, match: re.Match[str]) -> str:
         heading, name, body = match.groups()
         if name not in self._calls.with_tiles:
@@ -102,12 +133,12 @@ class _Module:
         function = Function(*by_address(heading, body),
                             set(heading.split()).isdisjoint(self._unoptimised))
         try:
-            program = read_program(function, self._types, self._calls)
+            program = read_program(function, self._types, self._calls,
+                                   self._release)
             if _last(self._options, NO_HANDOFF, '-mhandoff') == NO_HANDOFF:
                 _drop_handoff(program)
             phis = find_regions(program)
-            self.warnings += find_warnings(program, self._calls)
-            fit_sizes(program)
+            self._prepare(program)
             writer = FunctionWriter(_allocate(program), phis)
             text = writer.write()
         except Refusal as refusal:
@@ -130,12 +161,12 @@ def _severity(options: Sequence[str]) -> str:
 def lower_tiles(ir: str, with_lines: Callable[[], str], source: str,
                 options: Sequence[str], release: str) -> str:
     """with_lines makes the IR again with a line table, if one is needed."""
-    module = located = _Module(ir, options)
+    module = located = _Module(ir, options, RELEASES[release])
     severity = _severity(options)
     if module.errors or module.warnings and severity:
         if '!DILocation(' not in ir:
             ir = with_lines()
-            located = _Module(ir, options)
+            located = _Module(ir, options, RELEASES[release])
         lines = Lines(ir, source)
         report = '\n'.join(dict.fromkeys([
             *(f'{lines.locate(place)}: error: {text}'

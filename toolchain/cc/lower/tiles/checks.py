@@ -11,7 +11,7 @@ from .ir import Block
 from .liveness import reads
 from .program import BLANK, CALL, Program, Step, Value
 from .regions import is_whole
-from .rules import Operand, operands_of, types_of
+from .rules import Operand, not_in_layout, operands_of, types_of
 from .statements import BEGIN, END
 
 _LAYOUT_NAMES = {'ND': 'row-major', 'predicate': 'a predicate'}
@@ -22,11 +22,11 @@ def _is_restricted(step: Step) -> bool:
         or any(value.ragged for value in step.sources)
 
 
-def _check_tile(tile: Description) -> Iterator[str]:
+def _check_tile(tile: Description, release: str) -> Iterator[str]:
     if tile.layout in ('M16', 'M32') and tile.rows > tile.physical_rows:
         yield f'{tile} has more rows than its layout'
-    elif tile.is_matrix() and (tile.bits == 64 or tile.type == 'HIF4X2'):
-        yield f'no matrix layout holds {tile.type}'
+    elif tile.type in not_in_layout(tile.layout, release):
+        yield f'the layout {tile.layout} does not hold {tile.type}'
     elif tile.columns > tile.physical_columns \
             or tile.rows > tile.physical_rows \
             or tile.physical_rows * tile.physical_columns * tile.bits \
@@ -34,12 +34,12 @@ def _check_tile(tile: Description) -> Iterator[str]:
         yield f'{tile} does not fit its PTO_COLUMNS or PTO_BYTES'
 
 
-def _check_kinds(step: Step, operands: list[tuple[Operand, Description]]
-                 ) -> Iterator[str]:
+def _check_kinds(step: Step, operands: list[tuple[Operand, Description]],
+                 release: str) -> Iterator[str]:
     name = step.bundle.operation
     main = next((tile for wanted, tile in operands if wanted.type == 'T'),
                 step.bundle.shaped_like())
-    if main.type not in types_of(name):
+    if main.type not in types_of(name, release):
         yield f'{name} does not take {main.type}'
     for wanted, tile in operands:
         if tile.layout not in wanted.layouts:
@@ -76,22 +76,23 @@ def _check_shapes(step: Step, operands: list[tuple[Operand, Description]]
         yield f'{name} needs one source with the shape of its result'
     if name == 'TGATHER' and shapes[0] != shapes[2]:
         yield f'{name} needs an index for each element of its result'
-    if step.bundle.is_product() and len(
-            {tile.layout for _, tile in operands} & {'M16', 'M32'}) > 1:
-        yield f'{name} cannot take both M16 and M32'
+    layouts = sorted({tile.layout for wanted, tile in operands
+                      if 'M16' in wanted.layouts and tile.shared is None})
+    if len(layouts) > 1 and layouts[0] in ('M16', 'M32'):
+        yield f'{name} cannot take both {layouts[0]} and {layouts[1]}'
 
 
-def _check_operation(step: Step) -> Iterator[str]:
+def _check_operation(step: Step, release: str) -> Iterator[str]:
     bundle, name = step.bundle, step.bundle.operation
     tiles = bundle.results + bundle.sources
-    wanted = operands_of(bundle)
+    wanted = operands_of(bundle, release)
     if wanted and len(wanted) != len(tiles):
         yield f'{name} takes {len(wanted)} tiles here, not {len(tiles)}'
         return
     for tile in bundle.results:
-        yield from _check_tile(tile)
+        yield from _check_tile(tile, release)
     operands = list(zip(wanted, tiles))
-    yield from _check_kinds(step, operands)
+    yield from _check_kinds(step, operands, release)
     if not _is_restricted(step) and all(map(is_whole, step.sources)):
         yield from _check_shapes(step, operands)
     tile = bundle.shaped_like()
@@ -115,7 +116,8 @@ def _written_tiles(program: Program) -> set[Value]:
         for value in filter(None, merge.inputs.values()):
             users[value].append(merge)
     for step in program.all_steps():
-        needed = set() if step.bundle.has('blank') else set(step.sources)
+        needed = set() if step.bundle.has('blank') \
+            else set(step.sources + step.masks)
         lacking[step] = len(needed)
         for value in needed:
             users[value].append(step)
@@ -204,7 +206,10 @@ def find_warnings(program: Program, calls: Calls) -> Iterator[Remark]:
     yield from program.warnings
     yield from _check_unwritten(program)
     yield from _check_reach(program, calls)
-    for step in program.all_steps():
+
+
+def check_operands(steps: list[Step], release: str) -> Iterator[Remark]:
+    for step in steps:
         if step.extents and step.is_operation():
-            if text := next(_check_operation(step), None):
+            if text := next(_check_operation(step, release), None):
                 yield Remark(text, step.place)

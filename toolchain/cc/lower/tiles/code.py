@@ -5,19 +5,23 @@ import functools
 import re
 from typing import Callable, Sequence
 
-from .bundles import Bundle, write
+from ....isa import tables
+from .bundles import KEPT, Bundle, Range, write
 from .description import ALL_PES, Description, plain
 from .diagnostics import Refusal
 from .homes import saved_bytes, share_homes
 from .images import store_region
 from .ir import IMAGE, Block, Instruction, typed
-from .model import Action, Blank, Copy, Home, Move, Restore, Run, Save
+from .model import Action, Blank, Copy, Free, Home, Move, Restore, Run, Save
 from .names import Naming, needs_blank
-from .program import Region, Step, Value
+from .program import SCRATCH, Region, Step, Value
 from .regions import unsure
+from .releases import ASSEMBLE
 from .statements import MARKER, QUESTIONS, Number, is_statement
 
 _FILLER = plain('U8', 8, 1, 1)
+_CELL = 128
+_MOST_IMMEDIATE_CELLS = 2047
 # Instructions that only hand a tile on.
 _CARRIERS = ('phi', 'select', 'freeze', 'extractvalue')
 _KEEP_TYPE = ('alloca', 'getelementptr')
@@ -33,6 +37,7 @@ class FunctionWriter:
     def __init__(self, naming: Naming, own: dict[Value, Region]) -> None:
         self._naming = naming
         self._program = naming.liveness.program
+        self._release = self._program.release
         self._own = own
         self._new_name = self._program.function.new_name
         self._homes: dict[Home, str] = {}
@@ -97,8 +102,19 @@ class FunctionWriter:
         registers = tuple(map(register, scalars))
         valid = tuple(str(extent) if isinstance(extent, int) and extent > 0
                       else register(f'i64 {extent}') for extent in extents)
-        self._asm(write(bundle._replace(scalars=registers, valid=valid),
-                        names, hands), operands)
+        ranges = tuple(
+            part if part.offset.isdigit()
+            and int(part.offset) <= _MOST_IMMEDIATE_CELLS
+            else part._replace(offset=register(f'i64 {part.offset}'))
+            for part in bundle.ranges)
+        self._asm(write(
+            bundle._replace(scalars=registers, valid=valid, ranges=ranges),
+            names, hands, self._release), operands)
+
+    def _marked(self, names: Sequence[str],
+                consumed: Sequence[str] = ()) -> list[str]:
+        return [name + KEPT * (self._release.marks_last_uses
+                               and name not in consumed) for name in names]
 
     def _fill(self, hands: Sequence[str]) -> None:
         for hand in hands:
@@ -144,17 +160,41 @@ class FunctionWriter:
         operation = step.bundle.operation
         slot = f'n#{int(step.bundle.setting("slot")) + 1}'
         tile = (*step.bundle.results, *step.bundle.sources, _FILLER)[0]
-        names = [*names, slot]
+        names = [*names, *self._marked([slot])]
         if operation == 'TPOP':
             # It fills a tile that already has the slot's shape.
             if tile.is_matrix():
                 self._load_zeros(tile, step.extents, hands[0])
             else:
-                self._bundle(Bundle('TMOV', (tile,), (tile,)), names, hands)
-            names.append(f'{hands[0]}#1')
+                self._bundle(Bundle('TMOV', (tile,), (tile,)), names, hands,
+                             step.extents)
+            names += self._marked([f'{hands[0]}#1'])
         self._bundle(Bundle(operation, sources=(tile,)), names, [])
 
-    def _run(self, step: Step, names: list[str], hands: list[str]) -> None:
+    def _assemble(self, run: Run) -> None:
+        step, (hand,) = run.step, run.hands
+        offset = 0
+        for n, (part, name) in enumerate(zip(step.sources, run.names)):
+            tile = part.description
+            is_last = name in run.consumes and name not in run.names[n + 1:]
+            if n and name[0] == hand:
+                name = f'{hand}#{int(name[2:]) + 1}'
+            self._bundle(
+                step.bundle._replace(
+                    results=(tile._replace(
+                        size=step.results[0].description.size),),
+                    sources=(tile,),
+                    ranges=(Range(0, str(offset), tile.size, not n,
+                                  n + 1 == len(run.names)),)),
+                [name + KEPT * (not is_last), *[f'{hand}#1{KEPT}'] * bool(n)],
+                [hand] * (not n), part.region[:2])
+            offset += tile.size // _CELL
+
+    def _run(self, run: Run) -> None:
+        step, hands = run.step, run.hands
+        # The tile that a mask merges with is not named.
+        names = self._marked(run.names[:len(run.names) - len(step.masks[1:])],
+                             run.consumes)
         operation = step.bundle.operation
         self._lines += step.setup + step.prelude
         if step.place.opcode == 'store' and step.bundle.operation == 'TSTORE' \
@@ -166,6 +206,8 @@ class FunctionWriter:
         elif step.bundle.setting('slot'):
             self._guarded(step.guard,
                           lambda: self._handoff(step, names, hands), hands)
+        elif operation == ASSEMBLE:
+            self._guarded(step.guard, lambda: self._assemble(run), hands)
         elif step.is_operation():
             self._guarded(step.guard, lambda: self._bundle(
                 step.bundle, names, hands, step.extents, step.scalars), hands)
@@ -178,26 +220,44 @@ class FunctionWriter:
             answer = self._compute(f'select i1 {test}, i64 {answer}, i64 0')
         self._lines.append(f'  {step.place.result} = add i64 {answer}, 0')
 
+    def _move(self, start: Home, end: Home) -> None:
+        size = min(saved_bytes(start.value), saved_bytes(end.value))
+        operands = [self._home(end), self._home(start), f'i64 {size}']
+        if tables.has_feature(self._release.name, 'SCOPES'):
+            # MCOPY's accesses are private, and a TSTORE's are not.
+            self._lines.append('  call void @llvm.memcpy.p0.p0.i64('
+                               f'{", ".join(operands)}, i1 false)')
+        else:
+            self._asm(['MCOPY\t[$0, $1, $2]'], operands)
+
     def _act(self, action: Action) -> None:
         match action:
-            case Run(step, names, hands):
-                self._run(step, names, hands)
-            case Copy(value, name, hand):
+            case Run():
+                self._run(action)
+            case Copy(value, name, hand, consumes):
                 self._with_mask(value, [hand], lambda tile: self._bundle(
-                    Bundle('TMOV', (tile,), (tile,)), [name], [hand]))
-            case Save(value, name, home):
+                    Bundle('TMOV', (tile,), (tile,)),
+                    self._marked([name], consumes), [hand],
+                    () if self._release.inherits_shapes else value.region[:2]))
+            case Save(value, name, home, consumes):
                 self._with_mask(value, [], lambda tile: self._bundle(
-                    Bundle('TSTORE', (), (tile,)), [name], [],
-                    value.region[:2],
+                    Bundle('TSTORE', (), (tile,)),
+                    self._marked([name], consumes), [], value.region[:2],
                     [self._home(home), self._row_bytes(value)]))
             case Restore(value, hand):
                 self._with_mask(value, [hand], lambda tile: self._bundle(
                     Bundle('TLOAD', (tile,)), [], [hand], value.region[:2],
                     [self._home(Home(value)), self._row_bytes(value)]))
             case Move(start, end):
-                size = min(saved_bytes(start.value), saved_bytes(end.value))
-                self._asm(['MCOPY\t[$0, $1, $2]'],
-                          [self._home(end), self._home(start), f'i64 {size}'])
+                self._move(start, end)
+            case Free(value, name):
+                # Only all of a matrix layout can be stored.
+                self._with_mask(value, [], lambda tile: self._bundle(
+                    Bundle('TSTORE', (), (tile,)), [name], [],
+                    value.region[:2] if tile.is_matrix() else (1, 1),
+                    [self._program.scratch(tile.row_bytes(
+                        tile.physical_columns if tile.is_matrix() else 1)),
+                     'i64 0']))
             case Blank(blank, hand):
                 if blank and needs_blank(blank):
                     mask = blank.region.mask
@@ -304,6 +364,9 @@ class FunctionWriter:
             lines += [f'{block.label[1:]}:', *self._phis(block, edges[block])]
             if block is function.blocks[0]:
                 lines += share_homes(self._homes, self._naming.liveness)
+                if size := self._program.scratch_size:
+                    lines.append(
+                        f'  {SCRATCH} = alloca [{size} x i8], align 16')
             lines += body
         return '\n'.join([*lines, '}'])
 

@@ -52,6 +52,15 @@ class Description(NamedTuple):
         return self._replace(physical_rows=rows, physical_columns=columns,
                              size=size)
 
+    def laid_out(self, layout: str) -> 'Description':
+        """In a matrix layout, and no larger than that needs."""
+        rows, columns = _least_shape(layout, self.rows, self.columns,
+                                     self.bits)
+        return self._replace(
+            layout=layout, physical_rows=rows, physical_columns=columns,
+            size=max(power_of_two(rows * columns * self.bits) // 8,
+                     _LEAST_SIZE))
+
     def __str__(self) -> str:
         kind = PREDICATE if self.layout == PREDICATE else self.type
         layout = '' if self.layout in ('ND', PREDICATE) else ' ' + self.layout

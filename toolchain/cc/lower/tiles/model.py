@@ -12,11 +12,10 @@ from .description import PREDICATE
 from .hands import DEPTH, HANDS
 from .liveness import Liveness, reads
 from .program import BLANK, Step, Value
+from .releases import ASSEMBLE
 
 # Beyond so many copies, it is cheaper to save a tile.
 _MOST_RENEWALS = 4
-# The default TILE_CAPACITY, as a PE sees it when every mask is 1111.
-_CAPACITY = 64 << 10
 
 
 class Home(NamedTuple):
@@ -29,18 +28,22 @@ class Run(NamedTuple):
     step: Step
     names: list[str]
     hands: list[str]
+    # The names that it is the last to read.
+    consumes: tuple[str, ...] = ()
 
 
 class Copy(NamedTuple):
     value: Value
     name: str
     hand: str
+    consumes: tuple[str, ...] = ()
 
 
 class Save(NamedTuple):
     value: Value
     name: str
     home: Home
+    consumes: tuple[str, ...] = ()
 
 
 class Restore(NamedTuple):
@@ -59,7 +62,12 @@ class Blank(NamedTuple):
     hand: str
 
 
-Action = Run | Copy | Save | Restore | Move | Blank
+class Free(NamedTuple):
+    value: Value
+    name: str
+
+
+Action = Run | Copy | Save | Restore | Move | Blank | Free
 _COSTS = {Run: 0, Blank: 1, Copy: 1, Save: 4, Restore: 4, Move: 6}
 
 # The entries of each hand, from #1.
@@ -166,7 +174,8 @@ class Model:
         if not self._program.has_objects:
             return 0
         return sum(value.description.size for value in [
-            *{*self._held(), *sources}, *results]) - _CAPACITY
+            *{*self._held(), *sources}, *results]) \
+            - self._program.release.capacity
 
     def _fit_capacity(self, sources: list[Value],
                       results: list[Value]) -> None:
@@ -185,18 +194,34 @@ class Model:
         if place := self._state.find(value):
             self._state.hands[place[0]][place[1]] = None
 
-    def _make_room(self, hand: str, count: int, dying: list[Value]) -> None:
+    def _make_room(self, hand: str, count: int, step: Step) -> None:
         """So that results shift out nothing that is still needed."""
+        dying = step.last_uses
         entries = self._state.hands[hand]
         blocking = next((n for n, value in enumerate(reversed(entries))
                          if not value or value in dying), DEPTH)
         if count == 1 and 0 < blocking <= _MOST_RENEWALS \
-                and all(map(_can_copy, entries[-blocking:])):
+                and all(map(_can_copy, entries[-blocking:])) \
+                and not step.masks and step.bundle.operation != ASSEMBLE:
             for value in filter(None, entries[:-blocking - 1:-1]):
                 self._bring(value, hand)
         for value in filter(None, self._state.hands[hand][-count:]):
             if value not in dying:
                 self._save(value)
+
+    def _misplaced(self, step: Step) -> tuple[Value, str] | None:
+        """A source that must be brought to a hand before the step can run."""
+        for value in reads(step):
+            place = self._state.find(value)
+            # The first part shifts the hand before the others are read.
+            if not place or step.bundle.operation == ASSEMBLE \
+                    and place == (self._hand[step.results[0]], DEPTH - 1):
+                return value, place[0] if place else self._hand[value]
+        for base in step.masks[1:]:
+            hand = self._hand[step.results[0]]
+            if self._state.hands[hand][0] is not base:
+                return base, hand
+        return None
 
     def _run(self, step: Step) -> None:
         sources = reads(step)
@@ -205,15 +230,17 @@ class Model:
                 for value in sources):
             return
         self._fit_capacity(sources, step.results)
-        while missing := [value for value in sources
-                          if not self._state.find(value)]:
-            self._bring(missing[0], self._hand[missing[0]])
+        while misplaced := self._misplaced(step):
+            self._bring(*misplaced)
         hands = [self._hand[value] for value in step.results]
         for hand in dict.fromkeys(hands):
-            self._make_room(hand, hands.count(hand), step.last_uses)
+            self._make_room(hand, hands.count(hand), step)
+        names = list(map(self._name, sources))
+        if step.masks[1:]:
+            names[-1] = f'{hands[0]}#1'
         self._emit(Blank(step.results[0], hands[0])
                    if step.bundle.operation == BLANK
-                   else Run(step, list(map(self._name, sources)), hands))
+                   else Run(step, names, hands))
         for hand, value in zip(hands, step.results):
             self._shift(hand, value)
         self._save_eagerly(value for value in step.results

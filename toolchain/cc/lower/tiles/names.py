@@ -47,7 +47,7 @@ class Naming(Model):
         self._expected = earlier._returning if earlier else {}
         self._returning: dict[Block, list[tuple[float, _Arrival]]] = {}
         self._entries: dict[Block, State] = {}
-        self._exits: dict[Block, State] = {}
+        self.exits: dict[Block, State] = {}
         for block in self._program.order:
             self._name_block(block)
 
@@ -68,11 +68,11 @@ class Naming(Model):
 
     def _name_block(self, block: Block) -> None:
         live = self.liveness.live_in[block]
-        before = [edge for edge in block.predecessors if edge in self._exits]
+        before = [edge for edge in block.predecessors if edge in self.exits]
         if block in self._program.abnormal:
             entry = State(empty_hands(), set(live))
         elif len(block.predecessors) == 1:
-            entry = self._exits[before[0]].only(live)
+            entry = self.exits[before[0]].only(live)
         else:
             entry = self._choose_layout(block, before)
         self._entries[block] = entry
@@ -95,14 +95,14 @@ class Naming(Model):
                 self._run(step)
             for value in step.last_uses:
                 self._forget(value)
-        self._exits[block] = self._state
+        self.exits[block] = self._state
         for successor in filter(self._entries.__contains__, block.successors):
             self._expect(block, successor)
             self._cross(block, successor)
 
     def _arrival(self, before: Block, block: Block) -> _Arrival:
         places = {value: (hand, index)
-                  for hand, entries in self._exits[before].hands.items()
+                  for hand, entries in self.exits[before].hands.items()
                   for index, value in enumerate(entries) if value}
         return {value: places.get(brought)
                 for value in self.liveness.live_in[block]
@@ -142,7 +142,7 @@ class Naming(Model):
             for value, index in self._cheapest(hand, values, edges).items():
                 layout.hands[hand][index] = value
                 if value.block is block or not all(
-                        value in self._exits[edge].saved for edge in before):
+                        value in self.exits[edge].saved for edge in before):
                     layout.saved.discard(value)
         return layout
 
@@ -172,7 +172,7 @@ class Naming(Model):
                    for value in self.liveness.live_in[block]}
         brought = set(filter(None, sources.values()))
         self.edge_code[before, block] = self._begin(
-            self._exits[before].only(brought),
+            self.exits[before].only(brought),
             self.liveness.edge_weight(before, block))
         abnormal = block in self._program.abnormal
         late = []

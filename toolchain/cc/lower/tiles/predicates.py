@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Predicates that must be moved are kept as tiles of ones and zeros.
 
-TMOV refuses a predicate, and nothing loads one.
+TMOV refuses a predicate, and nothing loads one. In M16 and M32 a predicate is
+such a tile already, but only if a comparison has made it.
 """
 
 from typing import Container
@@ -11,11 +12,14 @@ from .program import BLANK, Program, Value
 from .sizes import derived, stand_in
 
 
-def _as_numbers(tile: Description) -> Description:
-    """Of the narrowest type that can have its physical shape."""
-    shape = tile.physical_rows, tile.physical_columns
-    choices = [tile._replace(type=f'U{bits}', bits=bits, layout='ND')
-               .resized(*shape) for bits in (8, 16, 32, 64)]
+def as_numbers(tile: Description, bits: int) -> Description:
+    return tile._replace(type=f'U{bits}', bits=bits, layout='ND').resized(
+        tile.physical_rows, tile.physical_columns)
+
+
+def _as_narrowest(tile: Description) -> Description:
+    """Of the types that can have its physical shape."""
+    choices = [as_numbers(tile, bits) for bits in (8, 16, 32, 64)]
     return next((numbers for numbers in choices
                  if numbers.physical_rows == tile.physical_rows), choices[-1])
 
@@ -29,7 +33,7 @@ def keep_as_numbers(program: Program, chosen: Container[Value] | None) -> None:
     predicates = {value: value.description
                   for value, first in web.items() if first in webs}
     for value, tile in predicates.items():
-        value.description = _as_numbers(tile)
+        value.description = _as_narrowest(tile)
     for block in program.order:
         steps = []
         for step in program.steps[block]:
@@ -49,3 +53,29 @@ def keep_as_numbers(program: Program, chosen: Container[Value] | None) -> None:
                               derived('TSELS', step, value,
                                       [step.results[n], ones], (0,)))
         program.steps[block] = steps
+
+
+def compare_again(program: Program, moved: Container[Value]) -> bool:
+    """Before each use of an M16 or M32 predicate that may be mere numbers."""
+    genuine = {value for step in program.all_steps() for value in step.results
+               if step.bundle.operation in ('TCMP', 'TCMPS')
+               and value not in moved}
+    changed = False
+    for block in program.order:
+        steps = []
+        for step in program.steps[block]:
+            places = [0] * (step.bundle.operation in ('TSEL', 'TSELS')) \
+                + [-len(step.masks)] * bool(step.masks)
+            for n in places:
+                value = step.sources[n]
+                if value.description.is_matrix() and value not in genuine:
+                    step.sources[n] = stand_in(value, value.description, block,
+                                               step)
+                    steps.append(derived('TCMPS', step, step.sources[n],
+                                         [value], (0,), 'NE'))
+                    changed = True
+            if step.masks:
+                step.masks = step.sources[-len(step.masks):]
+            steps.append(step)
+        program.steps[block] = steps
+    return changed

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Iterator, NamedTuple
 
 from . import images, statements
-from .bundles import Bundle, local, operations
+from .bundles import REDUCTION, Bundle, local, operations
 from .calls import CALLS, Calls
 from .description import ALL_PES, Description
 from .diagnostics import Refusal, Remark
 from .ir import IMAGE, Block, Function, Instruction, Types, typed
+from .releases import OWN_OPTIONS, Release
 from .statements import Number
 from .variables import UNSET, Join, Made, Origin, Variables, settled
 
@@ -18,6 +19,7 @@ from .variables import UNSET, Join, Made, Origin, Variables, settled
 # shifted; the second stands for a tile that nothing has written.
 CALL = Bundle('CALL')
 BLANK = 'BLANK'
+SCRATCH = '%pto.scratch'
 _UNKNOWN_TILE = ('cannot tell which tile this is: it must be set in this '
                  'function, and an array of tiles needs constant indices')
 
@@ -50,6 +52,8 @@ class Step:
     sources: list[Value] = field(default_factory=list)
     results: list[Value] = field(default_factory=list)
     scalars: list[str] = field(default_factory=list)
+    # Its execution mask, and the tile that gives the elements outside that.
+    masks: list[Value] = field(default_factory=list)
     # The rows, columns and K that PTO_VALID gives, and those of its header.
     valid: tuple[Number | None, ...] = (None,) * 3
     extents: tuple[Number, ...] = ()
@@ -73,6 +77,25 @@ class Selects(Exception):
         self.selects = selects
 
 
+def _check_release(bundle: Bundle, place: Instruction,
+                   release: Release) -> None:
+    lacking = [meaning for option, meaning in OWN_OPTIONS.items()
+               if bundle.has(option) and option not in release.options]
+    # A view has a substitute.
+    if not release.has(bundle.operation) and not bundle.has('view'):
+        lacking.append(bundle.operation)
+    lacking += (f'Shared tile {tile.shared}'
+                for tile in bundle.results + bundle.sources
+                if (tile.shared or 0) >= release.shared_tiles)
+    if lacking:
+        raise Refusal(f'PTO {release.name} has no {lacking[0]}', place)
+    if bundle.has('masks') and (
+            bundle.is_product() or REDUCTION.fullmatch(bundle.operation)
+            or bundle.shaped_like().layout not in ('M16', 'M32')):
+        raise Refusal('an execution mask is for M16 and M32 tiles, and not '
+                      'for a product or a reduction', place)
+
+
 def _check_form(bundle: Bundle, place: Instruction) -> None:
     name = bundle.operation
     if name not in operations():
@@ -90,8 +113,11 @@ def _check_form(bundle: Bundle, place: Instruction) -> None:
 
 
 class Program:
-    def __init__(self, function: Function, types: Types, calls: Calls) -> None:
+    def __init__(self, function: Function, types: Types, calls: Calls,
+                 release: Release) -> None:
         self.function = function
+        self.release = release
+        self.scratch_size = 0
         self.order = function.order
         self.steps: dict[Block, list[Step]] = {}
         self.merges: dict[Block, list[Value]] = {
@@ -126,6 +152,17 @@ class Program:
         for block in self.order:
             yield from self.merges[block]
 
+    def all_uses(self) -> Iterator[Value]:
+        for step in self.all_steps():
+            yield from step.sources + step.masks
+        for merge in self.all_merges():
+            yield from filter(None, merge.inputs.values())
+
+    def scratch(self, size: int) -> str:
+        """Room in the frame, whose contents last until it is next used."""
+        self.scratch_size = max(self.scratch_size, size)
+        return f'ptr {SCRATCH}'
+
     def webs(self) -> dict[Value, Value]:
         """For each tile, the one that stands for all that it merges with."""
         related: dict[Value, list[Value]] = {
@@ -157,8 +194,8 @@ class Program:
             elif instruction.opcode in ('callbr', 'indirectbr', 'invoke') or \
                     instruction.opcode in CALLS and calls.shifts(instruction):
                 self._steps[instruction] = [Step(CALL, instruction)]
-        for step, operand, description in uses:
-            step.sources.append(self._source(
+        for step, values, operand, description in uses:
+            values.append(self._source(
                 self._variables.origin(operand), description, step.place))
         self._read_stores(stores)
         if self._selects:
@@ -169,12 +206,13 @@ class Program:
         self._check_escapes()
 
     def _read_statement(self, instruction: Instruction, block: Block
-                        ) -> list[tuple[Step, str, Description]]:
-        bundle, outputs, sources, scalars, valid = \
+                        ) -> list[tuple[Step, list[Value], str, Description]]:
+        bundle, outputs, sources, masks, scalars, valid = \
             statements.parse(instruction)
         if bundle.operation not in (statements.BEGIN, statements.END,
                                     statements.EMPTY, *statements.QUESTIONS):
             _check_form(bundle, instruction)
+            _check_release(bundle, instruction, self.release)
             # Such a bundle would not even shift a hand.
             if (bundle.results or bundle.sources) and not bundle.mask():
                 self._dropped.add(instruction)
@@ -185,8 +223,10 @@ class Program:
         self._steps[instruction] = [step]
         for output, value in zip(outputs, step.results):
             self._values[Made(instruction, output)] = value
-        return [(step, operand, tile)
-                for operand, tile in zip(sources, local(bundle.sources))]
+        return [*((step, step.sources, operand, tile)
+                  for operand, tile in zip(sources, local(bundle.sources))),
+                *((step, step.masks, operand, tile)
+                  for operand, tile in masks[:1 + bool(step.results)])]
 
     def _behind(self, origin: Origin, seen: set[Origin]) -> Iterator[Origin]:
         """It, and all that joins bring to it, but for what has been seen."""
@@ -301,9 +341,10 @@ class Program:
                             'a pointer, unless it is PTO_INLINE', call))
 
 
-def read_program(function: Function, types: Types, calls: Calls) -> Program:
+def read_program(function: Function, types: Types, calls: Calls,
+                 release: Release) -> Program:
     try:
-        return Program(function, types, calls)
+        return Program(function, types, calls, release)
     except Selects as needed:
         function.branch_for(needed.selects)
-        return Program(function, types, calls)
+        return Program(function, types, calls, release)

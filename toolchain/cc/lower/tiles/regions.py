@@ -8,13 +8,13 @@ so this is what lets one be reloaded, or followed by an operation.
 import re
 from collections import Counter
 
-from .bundles import REDUCTION
+from .bundles import REDUCTION, SCALES
 from .program import BLANK, Program, Region, Step, Value
 from .statements import QUESTIONS, Number
 
 # These have no extents in their header, and take those of their source.
 _INHERITS = re.compile(r'TMOV|GMOV|TSORT|THISTOGRAM')
-_OWN_SHAPE = re.compile(r'TEXTRACT|TFILLPAD|TPOP')
+_OWN_SHAPE = re.compile(r'TEXTRACT|TFILLPAD|TPOP|TSUBVIEW|TASSEMBLE')
 _BINS = 256
 # The columns of a group, by GroupNCode.
 GROUP_COLUMNS = (1, 8, 16, 32, 48, 64, 80, 96, 112, 128)
@@ -76,7 +76,7 @@ class _Settler:
         factors = [value for value in [
             next(local) if tile.shared is None else None
             for tile in bundle.sources][bundle.operation.endswith('_ACC'):]
-            if not value or value.description.type != 'E8M0']
+            if not value or value.description.type not in SCALES]
         left, right = factors[:2]
         if right and right.ragged:
             found[2], found[1] = right.region[:2]
@@ -184,9 +184,7 @@ def _merge(merge: Value, own: Region, changes: Counter[Value]) -> bool:
 
 def _drop_needless_steps(program: Program) -> None:
     """C++ fills new tiles, and asks for parts that are mostly the whole."""
-    used = {value for step in program.all_steps() for value in step.sources}
-    used.update(value for merge in program.all_merges()
-                for value in merge.inputs.values() if value)
+    used = set(program.all_uses())
     same: dict[Value | None, Value] = {}
     for block in program.order:
         kept = []

@@ -19,7 +19,8 @@ from .regions import unsure
 ELEMENTWISE = (r'T(ADD|SUB|MUL|DIV|REM|MAX|MIN|AND|OR|XOR|SHL|SHR)S?'
                r'|T(ABS|NEG|NOT|RELU|EXP|LOG|RECIP|R?SQRT|FMA)')
 # All the operands of these have one physical shape.
-_ALIKE = re.compile(ELEMENTWISE + r'|T(CMP|SEL)S?|TCVT|[TG]MOV|TSORT')
+_ALIKE = re.compile(ELEMENTWISE + r'|T(CMP|SEL)S?|TCVT|[TG]MOV|TSORT'
+                    r'|TEXPDIF|TLEA')
 # The result and the first source of these do.
 _FIRST_ALIKE = re.compile(r'T(ROW|COL)EXPAND\w+|TINSERT')
 _MOST_LOCAL_BYTES = 64 << 10

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..ops import TILE_MARKER
 from .bundles import Bundle
-from .description import describe
+from .description import Description, describe
 from .ir import Instruction, integer
 
 MARKER = TILE_MARKER
@@ -33,6 +33,8 @@ class Statement(NamedTuple):
     outputs: list[int]
     # The IR's operand for each Local source.
     sources: list[str]
+    # The execution mask, and the tile that it merges with.
+    masks: list[tuple[str, Description]]
     scalars: list[str]
     # Rows, columns and K, where PTO_VALID gives them.
     valid: tuple[Number | None, ...]
@@ -59,14 +61,17 @@ def parse(instruction: Instruction) -> Statement:
                          if operands[int(number)] != '0'] for part in tiles)
     bundle = Bundle(
         operation.strip(), tuple(tile for _, tile in results),
-        tuple(tile for _, tile in sources),
         options=tuple(filter(None,
                              filled(options).replace(' ', '').split(','))))
+    count = len(sources) - int(bundle.setting('masks', '0'))
+    sources, masks = sources[:count], sources[count:]
+    bundle = bundle._replace(sources=tuple(tile for _, tile in sources))
     used = scalars.split()[:int(bundle.setting('scalars', '9'))]
     given = (integer(filled(word)) for word in valid.split() or ['-1'] * 3)
     return Statement(
         bundle, [at for at, tile in results if tile.shared is None],
         [operands[at] for at, tile in sources if tile.shared is None
          and bundle.operation != 'TPREFETCH'],
+        [(operands[at], tile) for at, tile in masks],
         [f'i64 {filled(word)}' for word in used],
         tuple(None if extent == -1 else extent for extent in given))

@@ -53,9 +53,8 @@ PTO__INLINE void reduce(D &d, const A &a)
                                  Fixed<1>>) {
         assign(d, converted<D::code>(line));
     } else {
-        assign(d, make_like<isa::TINSERT>(d, Scalars<2>{},
-                                          filled<D::code>(d.rows, d.columns, 0),
-                                          converted<D::code>(line)));
+        assign(d, inserted(filled<D::code>(d.rows, d.columns, 0),
+                           converted<D::code>(line), 0, 0));
     }
 }
 

@@ -34,13 +34,15 @@ namespace pto {
     }
 
 /* Either source may be smaller, and counts only where it has elements. */
-#define PTO__PARTIAL(name)                              \
-    PTO__DECLARE(name)                                  \
-    PTO__INLINE void name(is_tile_data_v auto &d,       \
-                          const is_tile_data_v auto &a, \
-                          const is_tile_data_v auto &b) \
-    {                                                   \
-        detail::map_partly<detail::isa::name>(d, a, b); \
+#define PTO__PARTIAL(name)                                             \
+    PTO__DECLARE(TPART##name)                                          \
+    PTO__INLINE void TPART##name(is_tile_data_v auto &d,               \
+                                 const is_tile_data_v auto &a,         \
+                                 const is_tile_data_v auto &b)         \
+    {                                                                  \
+        using namespace detail;                                        \
+                                                                       \
+        map_partly<isa::TPART##name, isa::T##name>(d, a, b);           \
     }
 
 enum class CmpMode { EQ, NE, LT, GT, LE, GE };
@@ -56,11 +58,37 @@ PTO__INLINE void map(D &d, auto scalars, const Sources &...sources)
     assign(d, make_like<Operation>(d, scalars, under(d, sources)...));
 }
 
-template <class Operation, class D, class A, class B>
+template <class A, class B> PTO__INLINE auto lesser(A a, B b)
+{
+    return extent<A::varies || B::varies, (A::most < B::most ? A::most
+                                                             : B::most)>(
+        a.count < b.count ? a.count : b.count);
+}
+
+/* Where the two overlap, @Plain does what @Partial would. */
+template <class Partial, class Plain, class D>
+PTO__INLINE auto combined(const D &d, const auto &a, const auto &b)
+{
+    if constexpr (since_0_59_1) {
+        auto rows = lesser(a.rows, b.rows);
+        auto columns = lesser(a.columns, b.columns);
+        auto both = inserted(
+            inserted(filled<D::code>(d.rows, d.columns, 0), a, 0, 0), b, 0, 0);
+
+        return inserted(both, make<Plain, D::code>(rows, columns, no_scalars,
+                                                   part(a, rows, columns),
+                                                   part(b, rows, columns)),
+                        0, 0);
+    } else {
+        return make_like<Partial>(d, no_scalars, a, b);
+    }
+}
+
+template <class Partial, class Plain, class D, class A, class B>
 PTO__INLINE void map_partly(D &d, const A &a, const B &b)
 {
     if (a.has_elements() && b.has_elements()) {
-        assign(d, make_like<Operation>(d, no_scalars, whole(a), whole(b)));
+        assign(d, combined<Partial, Plain>(d, whole(a), whole(b)));
     } else if constexpr (A::varies || B::varies || A::is_empty || B::is_empty) {
         /* Either must be able to stand alone, so the types cannot check. */
         auto rows = extent<true, D::Height::most>(d.rows.count);
@@ -75,9 +103,12 @@ PTO__PLAIN(TFMA)
 PTO__PLAIN(TSEL)
 PTO__PLAIN(TSELS)
 PTO__PLAIN(TDEQUANT)
+PTO__PLAIN(TEXPDIF)
 
 namespace isa {
 PTO__OPERATION(TQUANT, TQUANT, "sat");
+PTO__OPERATION(TFMOD, TREM, "truncated");
+PTO__OPERATION(TFMODS, TREMS, "truncated");
 
 template <CmpMode> struct Relation;
 
@@ -157,10 +188,10 @@ PTO__UNARY(TRECIP)
 PTO__UNARY(TSQRT)
 PTO__UNARY(TRSQRT)
 
-PTO__PARTIAL(TPARTADD)
-PTO__PARTIAL(TPARTMUL)
-PTO__PARTIAL(TPARTMAX)
-PTO__PARTIAL(TPARTMIN)
+PTO__PARTIAL(ADD)
+PTO__PARTIAL(MUL)
+PTO__PARTIAL(MAX)
+PTO__PARTIAL(MIN)
 
 /* a * b + c */
 PTO__INLINE void TFMA(is_tile_data_v auto &d, const is_tile_data_v auto &a,
@@ -168,6 +199,28 @@ PTO__INLINE void TFMA(is_tile_data_v auto &d, const is_tile_data_v auto &a,
                       const is_tile_data_v auto &c)
 {
     detail::map<detail::isa::TFMA>(d, detail::no_scalars, a, b, c);
+}
+
+/* Since PTO 0.59.1: exp(a - b), where d may be wider; and C's fmod(). */
+PTO__INLINE void TEXPDIF(is_tile_data_v auto &d, const is_tile_data_v auto &a,
+                         const is_tile_data_v auto &b)
+{
+    using namespace detail;
+
+    assign(d, make_like<isa::TEXPDIF>(d, no_scalars, under(d, a), under(d, b)));
+}
+
+PTO__INLINE void TFMOD(is_tile_data_v auto &d, const is_tile_data_v auto &a,
+                       const is_tile_data_v auto &b)
+{
+    detail::map<detail::isa::TFMOD>(d, detail::no_scalars, a, b);
+}
+
+template <is_tile_data_v D>
+PTO__INLINE void TFMODS(D &d, const is_tile_data_v auto &a, auto x)
+{
+    detail::map<detail::isa::TFMODS>(
+        d, detail::Scalars<1>{detail::as_element<D::code>(x)}, a);
 }
 
 template <is_tile_data_v D> PTO__INLINE void TEXPANDS(D &d, auto x)
@@ -237,7 +290,7 @@ PTO__INLINE void TQUANT(is_tile_data_v auto &d, const is_tile_data_v auto &a,
     using namespace detail;
 
     static_assert(Kind == QuantType::INT8 && !is_tile_data_v<Scale>,
-                  "PTO 0.58.3 quantizes only to 8-bit integers, by one scale");
+                  "PTO quantizes only to 8-bit integers, by one scale");
     if constexpr (!is_tile_data_v<Scale>) {
         assign(d, make_like<isa::TQUANT>(d, scale_and_zero(scale, zero),
                                          under(d, a)));

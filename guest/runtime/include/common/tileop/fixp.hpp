@@ -129,6 +129,25 @@ struct Options {
                                                            rows_out, groups);
     }
 
+    static constexpr bool has_maxima =
+        detail::is_present<RowsOut> || detail::is_present<Groups>;
+
+    auto only_maxima() const
+    {
+        using detail::Absent;
+
+        return Options<Settings{.group_columns = Chosen.group_columns,
+                                .max_abs = Chosen.max_abs},
+                       Absent, Absent, RowsIn, RowsOut, Groups>{
+            0, 0, nullptr, nullptr, rows_in, rows_out, groups};
+    }
+
+    auto without_maxima() const
+    {
+        return Options<Settings{Chosen.mode, Chosen.has_parameter, Chosen.relu},
+                       Scales, Slopes>{parameter, slope, scales, slopes};
+    }
+
     template <Settings Next, class S, class In, class Out, class G>
     Options<Next, Scales, S, In, Out, G> with(const S *s, const In *in,
                                               Out *out, G *g) const

@@ -18,10 +18,10 @@ constexpr int terms_per_scale = 32;
 
 #define PTO__PRODUCT(name)                                                    \
     struct name {                                                             \
-        template <fixp::Settings With, class D, class In>                     \
+        template <fixp::Settings With, class D, class A, class In>            \
         static PTO__INLINE void                                               \
         run(D &d, auto &rows, auto &groups, auto depth, long x, long y,       \
-            const auto &c, const auto &a, const auto &sa, const auto &b,      \
+            const auto &c, const A &a, const auto &sa, const auto &b,         \
             const auto &sb, const auto &bias, const In &in,                   \
             const auto &scales, const auto &slopes)                           \
         {                                                                     \
@@ -37,7 +37,8 @@ constexpr int terms_per_scale = 32;
                 PTO__TILE_TEXT(slopes) " / %[x] %[y] / %[m] %[n] %[k] /"      \
                 " scalars=%[count], ragged=%[ragged], pre_quant=%[mode],"     \
                 " relu=%[relu], row_max=%[row_max], row_max_init=%[init],"    \
-                " group_max=%[group_max], group_n=%[group], max_abs=%[abs]"   \
+                " group_max=%[group_max], group_n=%[group], max_abs=%[abs],"  \
+                " split=%[split], trans_sb=%[trans_sb]"                       \
                 : PTO__RESULT(d), PTO__RESULT(rows), PTO__RESULT(groups)      \
                 : PTO__DESCRIBE(d), PTO__DESCRIBE(rows),                      \
                   PTO__DESCRIBE(groups), PTO__SOURCE(c), PTO__SOURCE(a),      \
@@ -52,7 +53,8 @@ constexpr int terms_per_scale = 32;
                   [relu] "i"(With.relu), [abs] "i"(+With.max_abs),            \
                   [row_max] "i"(                                              \
                       +is_present<std::remove_cvref_t<decltype(rows)>>),      \
-                  [init] "i"(+is_present<In>),                                \
+                  [init] "i"(+is_present<In>), [split] "i"(+is_numbered<A>),  \
+                  [trans_sb] "i"(+since_0_59_1),                              \
                   [group_max] "i"(+!!With.group_columns),                     \
                   [group] "i"(With.group_columns / 16 + !!With.group_columns) \
                 : "memory");                                                  \
@@ -74,19 +76,35 @@ PTO__INLINE auto operand(const V *value, auto rows, auto columns)
 {
     if constexpr (!is_present<V>) {
         return Absent{};
+    } else if constexpr (is_numbered<V>) {
+        static_assert(!Top && Code == V::code,
+                      "a Shared tile with a number is only a factor, and of a "
+                      "product of 16 or 32 rows");
+        return *value;
     } else if constexpr (Top) {
         auto band = extracted(*value, rows, columns, Top, 0);
 
         return operand<Layout, Code>(&band, rows, columns);
     } else if constexpr (Code == PTO_E8M0) {
         static_assert(V::code == PTO_E8M0 || V::code == PTO_U8,
-                      "in PTO 0.58.3 a scale is a byte of E8M0");
+                      "a scale is a byte of E8M0");
         return recast<0, Code>(part(*value, rows, columns));
     } else if constexpr (Code == V::code) {
         return part<Layout>(*value, rows, columns);
     } else {
         return recast<Layout, Code>(
             converted<Code>(part(*value, rows, columns)));
+    }
+}
+
+/* Since 0.59.1 they have a row for each column of the factor. */
+template <class V>
+PTO__INLINE auto right_scales(const V &value, auto blocks, auto columns)
+{
+    if constexpr (since_0_59_1 && is_present<V>) {
+        return transposed(operand<0, PTO_E8M0>(&value, blocks, columns));
+    } else {
+        return operand<0, PTO_E8M0>(&value, blocks, columns);
     }
 }
 
@@ -138,10 +156,10 @@ constexpr bool scales_fit =
 template <class A, class Sa, class B, class Sb> constexpr void check_factors()
 {
     static_assert(A::code != PTO_HIF4X2 && B::code != PTO_HIF4X2,
-                  "PTO 0.58.3 has no product of HiF4 factors");
+                  "this header has no product of HiF4 factors");
     static_assert(packing(B::code) == 1 ||
                       A::Width::most != 2 * B::Height::most,
-                  "PTO 0.58.3 packs four-bit elements only along rows");
+                  "PTO packs four-bit elements only along rows");
     static_assert(
         A::Width::varies || B::Height::varies ||
             A::Width::most == B::Height::most || A::is_empty || B::is_empty,
@@ -149,12 +167,12 @@ template <class A, class Sa, class B, class Sb> constexpr void check_factors()
     if constexpr (is_present<Sa>) {
         static_assert(
             scales_fit<A, typename A::Width, typename Sa::Width>,
-            "PTO 0.58.3 scales only factors of 8 or 4 bits, by 32 terms");
+            "PTO scales only factors of 8 or 4 bits, by 32 terms");
     }
     if constexpr (is_present<Sb>) {
         static_assert(
             scales_fit<B, typename B::Height, typename Sb::Height>,
-            "PTO 0.58.3 scales only factors of 8 or 4 bits, by 32 terms");
+            "PTO scales only factors of 8 or 4 bits, by 32 terms");
     }
 }
 
@@ -184,14 +202,14 @@ PTO__INLINE void multiply_from(D &d, const auto &c, const A &a, const auto &sa,
 
     static_assert(with.mode == FixpPreQuantMode::None ||
                   with.takes_integers() == (sums == PTO_S32),
-                  "in PTO 0.58.3 this quantization takes sums of another type");
+                  "this quantization takes sums of another type");
     Operation::template run<with>(
         result, row_maxima, group_maxima, k,
         with.has_parameter ? options.parameter : options.slope, options.slope,
         operand<layout, sums, Top>(&c, m, n),
         operand<layout, A::code, Top>(&a, m, k),
         operand<0, PTO_E8M0, Top>(&sa, m, blocks), b,
-        operand<0, PTO_E8M0>(&sb, blocks, n), operand<0, sums>(&bias, one, n),
+        right_scales(sb, blocks, n), operand<0, sums>(&bias, one, n),
         operand<0, sums, Top>(options.rows_in, m, one),
         operand<0, PTO_U64>(options.scales, one, n),
         operand<0, PTO_U64>(options.slopes, one, n));
@@ -253,18 +271,77 @@ PTO__INLINE void multiply_local(D &d, const C &c, const A &a, const Sa &sa,
     }
 }
 
-template <class Operation>
-PTO__INLINE void multiply(auto &d, const auto &c, const auto &a, const auto &sa,
-                          const auto &b, const auto &sb, const auto &bias,
-                          const auto &options)
+template <int Left, class V>
+PTO__INLINE auto strip(const V &value, auto columns)
 {
-    multiply_local<Operation>(d, c, own_rows(d, a), own_rows(d, sa),
-                              unshared(b), unshared(sb), bias, options);
+    if constexpr (is_present<V>) {
+        return extracted(value, value.rows, columns, 0, Left);
+    } else {
+        return Absent{};
+    }
 }
 
-template <class T> concept is_factor = is_tile_data_v<T> || requires(T shared) {
-    shared.copy;
-};
+/* Since 0.59.1 the scales of a Local b are one M32 tile: 32 of its columns. */
+template <class Operation, int Left = 0, class D, class Options>
+PTO__INLINE void multiply_strips(D &d, const auto &c, const auto &a,
+                                 const auto &sa, const auto &b, const auto &sb,
+                                 const auto &bias, const Options &options)
+{
+    constexpr int left = D::Width::most - Left;
+    constexpr int most = left < most_product_rows ? left : most_product_rows;
+    long remaining = d.columns.count - Left;
+    auto n =
+        extent<D::Width::varies, most>(remaining < most ? remaining : most);
+    auto result = filled<D::code>(d.rows, n, 0);
+
+    static_assert(!Options::has_maxima && Options::settings.relu != 3 &&
+                      !is_present<std::remove_cvref_t<decltype(*options.scales)>>,
+                  "in PTO 0.59.1 a scaled product of more than 32 columns "
+                  "takes no maxima, and no parameters for each column");
+    multiply_local<Operation>(result, strip<Left>(c, n), a, sa,
+                              strip<Left>(b, n), strip<Left>(sb, n),
+                              strip<Left>(bias, n), options);
+    if constexpr (left > most) {
+        if (remaining > most) {
+            multiply_strips<Operation, Left + most>(d, c, a, sa, b, sb, bias,
+                                                    options);
+        }
+    }
+    /* Only now, as d may be an operand too. */
+    insert(d, result, 0, Left);
+}
+
+template <class Operation, class D, class A, class Sb, class Options>
+PTO__INLINE void multiply(D &d, const auto &c, const A &a, const auto &sa,
+                          const auto &b, const Sb &sb, const auto &bias,
+                          const Options &options)
+{
+    constexpr fixp::Settings with = Options::settings;
+    const auto &left = own_rows(d, a);
+
+    if constexpr (since_0_59_1 && Options::has_maxima &&
+                  (with.mode != FixpPreQuantMode::None || with.relu)) {
+        /* That release would take them from the converted sums. */
+        auto sums = filled<sum_code(std::remove_cvref_t<decltype(left)>::code)>(
+            d.rows, d.columns, 0);
+
+        multiply<Operation>(sums, c, left, sa, b, sb, bias,
+                            options.only_maxima());
+        multiply<Operation>(d, c, left, sa, b, sb, bias,
+                            options.without_maxima());
+    } else if constexpr (since_0_59_1 && is_present<Sb> &&
+                         D::Width::most > most_product_rows) {
+        multiply_strips<Operation>(d, c, left, own_rows(d, sa), unshared(b),
+                                   unshared(sb), bias, options);
+    } else {
+        multiply_local<Operation>(d, c, left, own_rows(d, sa), unshared(b),
+                                  unshared(sb), bias, options);
+    }
+}
+
+template <class T>
+concept is_factor = is_tile_data_v<T> || is_numbered<T> ||
+                    requires(T shared) { shared.copy; };
 
 }
 

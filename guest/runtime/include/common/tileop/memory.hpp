@@ -31,7 +31,7 @@ template <class T, class Tensor> constexpr long element_bytes()
     static_assert(Tensor::ColStride == 1 || Tensor::RowStride == 1,
                   "the rows or the columns of a tensor must be contiguous");
     static_assert(Tensor::ColStride == 1 || packing(T::code) == 1,
-                  "PTO 0.58.3 packs four-bit elements only along rows");
+                  "PTO packs four-bit elements only along rows");
     return bytes;
 }
 
@@ -50,6 +50,21 @@ PTO__INLINE auto fetch(const T &tile, const Tensor &tensor)
     }
 }
 
+/* The reverse. */
+template <class Operation, unsigned long Layout, class Tensor, class A>
+PTO__INLINE void deposit(const Tensor &tensor, const A &a)
+{
+    constexpr long bytes = element_bytes<A, Tensor>();
+
+    if constexpr (Tensor::ColStride == 1) {
+        store<Operation>(tensor.data(), tensor.row_stride() * bytes,
+                         part<Layout>(a, a.rows, a.columns));
+    } else {
+        store<Operation>(tensor.data(), tensor.column_stride() * bytes,
+                         transposed(whole(a)));
+    }
+}
+
 PTO__INLINE Scalars<1> base_of(const auto &tensor)
 {
     return {reinterpret_cast<long>(tensor.data())};
@@ -62,8 +77,13 @@ PTO__INLINE decltype(auto) offsets(const T &tile, const Tensor &tensor,
 {
     static_assert(
         is_integer(Indices::code),
-        "in PTO 0.58.3 the offsets of a gather or a scatter are integers");
-    if constexpr (Indices::Rows != 1 || T::Rows == 1) {
+        "the offsets of a gather or a scatter are integers");
+    constexpr bool is_whole = Indices::Rows != 1 || T::Rows == 1;
+
+    if constexpr (is_whole && since_0_59_1 &&
+                  pto__bits_of(Indices::code) < 32) {
+        return converted<PTO_S32>(under(tile, indices));
+    } else if constexpr (is_whole) {
         return under(tile, indices);
     } else {
         /* One row of indices names whole rows of the tensor. */
@@ -96,16 +116,7 @@ PTO__INLINE void TLOAD(D &d, const is_global_data_v auto &tensor)
 template <is_global_data_v Tensor, is_tile_data_v A>
 PTO__INLINE void TSTORE(const Tensor &tensor, const A &a)
 {
-    using namespace detail;
-    constexpr long bytes = element_bytes<A, Tensor>();
-
-    if constexpr (Tensor::ColStride == 1) {
-        store(tensor.data(), tensor.row_stride() * bytes,
-              part<A::layout>(a, a.rows, a.columns));
-    } else {
-        store(tensor.data(), tensor.column_stride() * bytes,
-              transposed(whole(a)));
-    }
+    detail::deposit<detail::isa::TSTORE, A::layout>(tensor, a);
 }
 
 /* Each element at its offset in bytes from the start of the tensor. */
@@ -167,12 +178,12 @@ PTO__INLINE void MSCATTER_MASK(const is_global_data_v auto &tensor,
                             offsets(a, tensor, at), predicate(a, mask));
 }
 
-/* Kernels may mention a load that PTO 0.58.3 lacks, in code they do not use. */
+/* Kernels may mention a load that PTO lacks, in code they do not use. */
 enum class LayoutCvtEnum { ND2ZZ, ND2NN };
 
 template <class... Operands> void blk_tload(Operands...)
 {
-    static_assert(!sizeof...(Operands), "PTO 0.58.3 has no layouts ZZ and NN");
+    static_assert(!sizeof...(Operands), "PTO has no layouts ZZ and NN");
 }
 
 /* The older names. */

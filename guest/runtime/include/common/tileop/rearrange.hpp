@@ -20,9 +20,19 @@ template <class V>
 PTO__INLINE auto extracted(const V &value, auto rows, auto columns, long row,
                            long column)
 {
-    check_source(value, rows, columns);
-    return make<isa::TEXTRACT, V::code>(rows, columns, Scalars<2>{row, column},
-                                        recast<0, V::code>(value));
+    if constexpr (since_0_59_1) {
+        Buffer<V> buffer;
+
+        check_within(value, rows, columns, row, column);
+        store(buffer.bytes, buffer.stride, value);
+        return load<V::code>(rows, columns, buffer.at(row, column),
+                             buffer.stride);
+    } else {
+        check_source(value, rows, columns);
+        return make<isa::TEXTRACT, V::code>(rows, columns,
+                                            Scalars<2>{row, column},
+                                            recast<0, V::code>(value));
+    }
 }
 
 template <class D, class V>
@@ -33,8 +43,22 @@ PTO__INLINE void insert(D &d, const V &value, long row, long column)
             may_cover<typename D::Width, typename V::Width>,
         "the source does not fit the valid region of the destination");
     if (value.has_elements()) {
-        assign(d, make_like<isa::TINSERT>(d, Scalars<2>{row, column}, whole(d),
-                                          value));
+        assign(d, inserted(whole(d), value, row, column));
+    }
+}
+
+template <class D>
+PTO__INLINE auto side_by_side(const D &like, const auto &a, const auto &b)
+{
+    if constexpr (since_0_59_1) {
+        if (like.columns.count != a.columns.count + b.columns.count) {
+            __builtin_trap();
+        }
+        return inserted(
+            inserted(filled<D::code>(like.rows, like.columns, 0), a, 0, 0), b,
+            0, a.columns.count);
+    } else {
+        return make_like<isa::TCONCAT>(like, no_scalars, a, b);
     }
 }
 
@@ -90,9 +114,8 @@ PTO__INLINE void TCONCAT(is_tile_data_v auto &d, const is_tile_data_v auto &a,
     using namespace detail;
 
     if (a.columns.count && b.columns.count) {
-        assign(d, make_like<isa::TCONCAT>(d, no_scalars,
-                                          part(a, d.rows, a.columns),
-                                          part(b, d.rows, b.columns)));
+        assign(d, side_by_side(d, part(a, d.rows, a.columns),
+                               part(b, d.rows, b.columns)));
     } else if (a.columns.count) {
         assign(d, extracted(a, d.rows, d.columns, 0, 0));
     } else {

@@ -65,7 +65,7 @@ PTO__INLINE void THISTOGRAM(D &d, const Keys &keys, const Filter &filter,
         Filter::code == PTO_U8;
 
     static_assert(possible,
-                  "PTO 0.58.3 counts uint16_t or uint32_t keys, with a "
+                  "THISTOGRAM counts uint16_t or uint32_t keys, with a "
                   "uint8_t filter, into 256 columns of uint32_t");
     if constexpr (possible) {
         const auto &rows = part(keys, d.rows, keys.columns);

@@ -24,6 +24,9 @@
 
 namespace pto::detail {
 
+/* It lacks TEXTRACT and its kin, and has other operands for a product. */
+constexpr bool since_0_59_1 = __PTO_RELEASE__ >= 5901;
+
 /* A number of rows or of columns. */
 template <int Count> struct Fixed {
     static constexpr int most = Count;
@@ -161,7 +164,8 @@ PTO__PLAIN(TMOV)
 
 namespace isa {
 PTO__OPERATION(TSTORE, TSTORE, "");
-/* Its first source may be a tile that nothing has written yet. */
+/* Their first source may be a tile that nothing has written yet. */
+PTO__OPERATION(Spill, TSTORE, "blank");
 PTO__OPERATION(TINSERT, TINSERT, "blank");
 /* pto-c++ leaves these out if unused, or the whole of the source. */
 PTO__OPERATION(Spare, TEXPANDS, "spare");
@@ -209,11 +213,23 @@ PTO__INLINE auto load(auto rows, auto columns, const void *base, long stride)
         rows, columns, Scalars<2>{reinterpret_cast<long>(base), stride});
 }
 
+template <class Operation = isa::TSTORE>
 PTO__INLINE void store(void *base, long stride, const auto &value)
 {
-    run<isa::TSTORE>(Absent{}, value,
-                     Scalars<2>{reinterpret_cast<long>(base), stride}, value);
+    run<Operation>(Absent{}, value,
+                   Scalars<2>{reinterpret_cast<long>(base), stride}, value);
 }
+
+/* Room in memory for the rows of a V. */
+template <class V> struct Buffer {
+    static constexpr long stride = V::row_bytes;
+    alignas(16) unsigned char bytes[V::Height::most * stride + 1];
+
+    PTO__INLINE unsigned char *at(long row, long column)
+    {
+        return bytes + row * stride + column * pto__bits_of(V::code) / 8;
+    }
+};
 
 template <int Code, class Operation = isa::TEXPANDS>
 PTO__INLINE auto filled(auto rows, auto columns, auto number)
@@ -240,18 +256,25 @@ PTO__INLINE decltype(auto) recast(const V &value)
     if constexpr (V::layout == Layout && V::code == Code) {
         return (value);
     } else {
-        alignas(16) unsigned char rows[V::Height::most * V::row_bytes + 1];
+        Buffer<V> buffer;
 
-        store(rows, V::row_bytes, value);
-        return load<Code, Layout>(value.rows, value.columns, rows,
-                                  V::row_bytes);
+        store(buffer.bytes, buffer.stride, value);
+        return load<Code, Layout>(value.rows, value.columns, buffer.bytes,
+                                  buffer.stride);
     }
 }
 
-/* TEXTRACT traps if its source is too small, but is skipped if it is empty. */
+/*
+ * TEXTRACT traps if its source is too small, but is skipped if it is empty.
+ * The store and the load that stand in for it check nothing.
+ */
 PTO__INLINE void check_source(const auto &value, auto rows, auto columns)
 {
-    if (rows.count > 0 && columns.count > 0 && !value.has_elements()) {
+    bool too_small = value.rows.count < rows.count ||
+                     value.columns.count < columns.count;
+
+    if (rows.count > 0 && columns.count > 0 &&
+        (since_0_59_1 ? too_small : !value.has_elements())) {
         __builtin_trap();
     }
 }
@@ -303,8 +326,56 @@ PTO__INLINE decltype(auto) converted(const V &value)
 
 template <class V> PTO__INLINE auto transposed(const V &value)
 {
-    return make<isa::TTRANS, V::code>(value.columns, value.rows, no_scalars,
-                                      value);
+    if constexpr (since_0_59_1) {
+        constexpr long size = pto__bits_of(V::code) / 8;
+        Buffer<V> from;
+        Buffer<Value<V::code, typename V::Width, typename V::Height>> to;
+
+        static_assert(size, "PTO 0.59.1 cannot transpose four-bit elements");
+        store(from.bytes, from.stride, value);
+        for (long row = 0; row < value.rows.count; row++) {
+            store(to.at(0, row), to.stride,
+                  load<V::code>(value.columns, Fixed<1>{}, from.at(row, 0),
+                                size));
+        }
+        return load<V::code>(value.columns, value.rows, to.bytes, to.stride);
+    } else {
+        return make<isa::TTRANS, V::code>(value.columns, value.rows, no_scalars,
+                                          value);
+    }
+}
+
+/* As TEXTRACT and TINSERT do, where memory stands in for them. */
+PTO__INLINE void check_within(const auto &value, auto rows, auto columns,
+                              unsigned long row, unsigned long column)
+{
+    if (rows.count > 0 && columns.count > 0 &&
+        ((row | column) >> 16 || long(row) + rows.count > value.rows.count ||
+         long(column) + columns.count > value.columns.count)) {
+        __builtin_trap();
+    }
+}
+
+/* @value, with @part in the place of its elements from there on. */
+template <class V>
+PTO__INLINE auto inserted(const V &value, const auto &part, long row,
+                          long column)
+{
+    if constexpr (since_0_59_1) {
+        Buffer<V> buffer;
+
+        static_assert(std::remove_cvref_t<decltype(part)>::code == V::code,
+                      "the tiles of this operation must have one type of "
+                      "element");
+        check_within(value, part.rows, part.columns, row, column);
+        store<isa::Spill>(buffer.bytes, buffer.stride, value);
+        store(buffer.at(row, column), buffer.stride, part);
+        return load<V::code>(value.rows, value.columns, buffer.bytes,
+                             buffer.stride);
+    } else {
+        return make_like<isa::TINSERT>(value, Scalars<2>{row, column}, value,
+                                       part);
+    }
 }
 
 /* No scalar instruction reads these types. */
