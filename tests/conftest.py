@@ -19,6 +19,8 @@ def pytest_addoption(parser):
                      help="how many random C programs to try")
     parser.addoption("--torture", choices=("one", "all"), default="one",
                      help="at how many levels each of GCC's tests runs")
+    parser.addoption("--release", choices=RELEASES,
+                     help="what the tests of C and C++ build for")
     parser.addoption("--fuzz-seconds", type=float, default=0,
                      help="how long each fuzzing test goes on to new seeds")
     parser.addoption("--sanitize", choices=["none", "address", "thread"],
@@ -67,10 +69,22 @@ def seeds(request):
     return generate
 
 
+@pytest.fixture(scope="session")
+def chosen_release(request):
+    return request.config.getoption("--release") or RELEASES[0]
+
+
+@pytest.fixture(scope="session")
+def release_in_turn(request):
+    """The release for the case with a number, unless --release says."""
+    chosen = request.config.getoption("--release")
+    return lambda number: chosen or RELEASES[number % len(RELEASES)]
+
+
 @pytest.fixture
-def pto(build_dir, tmp_path):
+def pto(build_dir, tmp_path, chosen_release):
     """Builds and runs guest programs in the test's own directory."""
-    with Workbench(build_dir, tmp_path) as workbench:
+    with Workbench(build_dir, tmp_path, chosen_release) as workbench:
         yield workbench
 
 

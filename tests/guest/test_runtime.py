@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from support import PROJECT
+from support import PROJECT, RELEASES
 from support.board import MIB
 from support.workbench import Workbench
 
@@ -18,9 +18,10 @@ SOURCES = PROJECT / "tests/guest/runtime"
 
 
 @pytest.fixture(scope="module")
-def program(build_dir, tmp_path_factory):
+def program(build_dir, tmp_path_factory, chosen_release):
     """Gives the ELF file of a source in tests/guest/runtime, built once."""
-    builder = Workbench(build_dir, tmp_path_factory.mktemp("runtime"))
+    builder = Workbench(build_dir, tmp_path_factory.mktemp("runtime"),
+                        chosen_release)
 
     def build(name):
         elf = builder.directory / f"{name}.elf"
@@ -40,7 +41,7 @@ def output(result):
 HELLO = '#include <stdio.h>\nint main(void) { printf("hi %d", 6); return 7; }'
 
 
-def test_hello_however_it_is_loaded(pto):
+def test_hello_however_it_is_loaded(pto, release):
     elf = pto.compile(HELLO)
     for options in (["-kernel", elf], ["-kernel", elf, "-smp", 64],
                     ["-kernel", elf, "-M", "virt,syscall-register=x1"],
@@ -163,6 +164,20 @@ def test_all_pes(pto, program, pes, options):
         for pe in range(pes) for turn in range(20))
 
 
+def test_barriers_and_copies_of_0_59_1(pto59):
+    """It has a way of its own to do each."""
+    def build(name):
+        return pto59.compile((SOURCES / name).read_text(), "-O2",
+                             "-fno-builtin", f"-I{SOURCES}")
+
+    elf = build("pes.c")
+    for pes in 1, 4, 12:
+        assert output(pto59.run(elf, "-smp", pes)).endswith(f"\n{pes} PEs\n")
+    later = output(pto59.run(build("memory.c")))
+    pto59.release = RELEASES[0]
+    assert later == output(pto59.run(build("memory.c")))
+
+
 @pytest.mark.parametrize("statement, status, printed", [
     ('if (pto_pe_id() == 3) { printf("from 3"); exit(9); }', 9, "from 3"),
     ("if (pto_pe_id() == 2) pto_run_on_all_pes(work, 0);",
@@ -204,7 +219,7 @@ def test_program_replaces_a_system_call(pto):
         int main(void) { puts("mine"); }"""))) == "MINE\n"
 
 
-def test_every_library_function_links(pto):
+def test_every_library_function_links(pto, release):
     """Nothing in the archives needs a source that was left out."""
     output(pto.run(pto.compile(
         "int main(void) { return 0; }", "-Wl,--no-gc-sections,--whole-archive",
@@ -232,6 +247,7 @@ def test_program_starts_afresh_after_a_reset(pto):
 
 
 def test_interrupted_build_is_taken_up(pto, build_dir):
+    pto.release = RELEASES[0]
     if not (build_dir / "sysroot.work").exists():
         pytest.skip("the library was built elsewhere")
     (pto.directory / "src").symlink_to(build_dir / "src")
@@ -249,6 +265,7 @@ def test_interrupted_build_is_taken_up(pto, build_dir):
 
 
 def test_an_object_of_the_first_release(pto):
+    pto.release = RELEASES[0]
     packed = (SOURCES / "released.o.xz").read_bytes()
     (pto.directory / "old.o").write_bytes(lzma.decompress(packed))
     output(pto.tool("pto-cc", "old.o"))

@@ -9,6 +9,7 @@ from pathlib import Path
 from . import PATIENCE, RELEASES
 from .machine import Machine
 
+COMPILERS = ("pto-cc", "pto-c++")
 ENTRY = "\t.text\n\t.globl _start\n_start:\n"
 
 
@@ -20,12 +21,12 @@ class Workbench(ExitStack):
     which their note then makes the machine follow.
     """
 
-    def __init__(self, build_dir, directory):
+    def __init__(self, build_dir, directory, release=RELEASES[0]):
         super().__init__()
         self.build_dir = build_dir
         self.directory = directory
         self.qemu = build_dir / "qemu-system-pto"
-        self.release = RELEASES[0]
+        self.release = release
         self._numbers = itertools.count()
 
     @property
@@ -34,6 +35,8 @@ class Workbench(ExitStack):
 
     def tool(self, name, *arguments, input="", timeout=PATIENCE):
         """Run a program of the build directory, capturing its output."""
+        if name in COMPILERS and self.release != RELEASES[0]:
+            arguments = (f"-mcpu={self.strict_cpu}", *arguments)
         result = subprocess.run(
             [self.build_dir / name, *map(str, arguments)], cwd=self.directory,
             input=input.encode(), capture_output=True, timeout=timeout)
@@ -46,8 +49,6 @@ class Workbench(ExitStack):
         source = self.directory / f"program{next(self._numbers)}{suffix}"
         source.write_text(text + "\n")
         elf = source.with_suffix(".elf")
-        if self.release != RELEASES[0]:
-            options = (f"-mcpu={self.strict_cpu}", *options)
         result = self.tool("pto-cc", "-o", elf, source, *options)
         assert result.returncode == 0, result.stderr
         return elf

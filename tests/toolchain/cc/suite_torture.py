@@ -2,8 +2,8 @@
 """GCC's gcc.c-torture/execute, from Debian's source.
 
 A program passes, or is refused for a listed reason, or fails on RISC-V too
-with the same clang. The programs take turns at the levels; with
-"--torture=all" each runs at all of them.
+with the same clang. The programs take turns at the levels and the releases;
+with "--torture=all" each runs at all levels.
 """
 
 import contextlib
@@ -83,10 +83,10 @@ def failure_on_pto(build_dir, arguments):
 
 def verdict(build_dir, job):
     """'passes', 'refused', 'fails on RISC-V', or else what went wrong."""
-    source, level = job
+    source, level, release = job
     arguments = [*options_of(source, level), str(source), "-lm"]
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        failure = failure_on_pto(build_dir, arguments)
+        failure = failure_on_pto(build_dir, [f"-mcpu=v{release}", *arguments])
         if not failure:
             return "passes"
         if any(source.stem in names.split() and re.search(reason, failure)
@@ -95,10 +95,10 @@ def verdict(build_dir, job):
         if failure_of([*PEER, *arguments, "-o", "riscv.elf"]) \
                 or failure_of(["qemu-riscv64", "riscv.elf"]):
             return "fails on RISC-V"
-    return f"{source.name} {level}: {failure}"
+    return f"{source.name} {level} {release}: {failure}"
 
 
-def test_torture(build_dir, request, tmp_path):
+def test_torture(build_dir, request, tmp_path, release_in_turn):
     sources = fetch(build_dir)
     # A peer that fails at everything would excuse everything.
     peer = tmp_path / "peer"
@@ -106,7 +106,8 @@ def test_torture(build_dir, request, tmp_path):
     assert not failure_of(["qemu-riscv64", peer])
 
     at_all_levels = request.config.getoption("--torture") == "all"
-    jobs = [(source, level) for number, source in enumerate(sources)
+    jobs = [(source, level, release_in_turn(number))
+            for number, source in enumerate(sources)
             for level in (LEVELS if at_all_levels
                           else [LEVELS[number % len(LEVELS)]])]
     # The compiler collects no garbage, so a worker is replaced now and then.

@@ -20,7 +20,7 @@ def status(pto, text, *options):
 
 
 @pytest.mark.parametrize("name", ["integers", "floats", "control", "memory"])
-def test_same_output_as_on_the_host(pto, name):
+def test_same_output_as_on_the_host(pto, name, release):
     source = PROGRAMS / f"{name}.c"
     native = pto.directory / "native"
     subprocess.run(["gcc", *COMMON, "-o", native, source, "-lm"], check=True)
@@ -51,7 +51,7 @@ def test_it_uses_what_pto_has(pto):
         }""", "-O2", "-w", "-ffreestanding", *BARE)
     listing = pto.tool("pto-objdump", "-d", elf).stdout
     for form in (r"FENTRY\s+\[ra ~ s\d\]", r"FEXIT|FRET", r"C\.BSTART\s+COND",
-                 r"setc\.lti\s+\S+, 1001", r"ld\s+\[\w+, t#1<<3\]",
+                 r"setc\.lti\s+\S+, 1001", r"ld\S*\s+\[\w+, t#1<<3\]",
                  r"bxu\s+\w+, 3, 12", r"ld\.pcr", r"c\.setret"):
         assert re.search(form, listing), form
 
@@ -117,7 +117,7 @@ def test_asm_statements(pto, level):
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
-def test_each_pe_has_its_own_thread_locals(pto, level):
+def test_each_pe_has_its_own_thread_locals(pto, level, release):
     elf = pto.compile("""
         #include <pto/sys.h>
         _Thread_local int start = 5;
@@ -141,7 +141,7 @@ def test_each_pe_has_its_own_thread_locals(pto, level):
     assert pto.run(elf, "-smp", 4).returncode == 5 + 6 + 7 + 8
 
 
-def test_the_rounding_mode_and_the_flags(pto):
+def test_the_rounding_mode_and_the_flags(pto, release):
     assert status(pto, """
         #include <fenv.h>
         #include <float.h>

@@ -32,7 +32,7 @@ def test_registers(pto, level):
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
-def test_rare_types(pto, level):
+def test_rare_types(pto, level, release):
     check(pto, "rare_types.c", level, "-fno-strict-float-cast-overflow")
 
 

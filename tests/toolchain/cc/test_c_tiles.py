@@ -11,6 +11,9 @@ from toolchain.isa import tables
 
 PROGRAMS = Path(__file__).parent / "c"
 BARE = ["-nostartfiles", "-e", "main", f"-I{PROGRAMS}"]
+# What compiled code needs, if it uses no slots.
+LEAST_CPU = {"0.58.3": "v0.58.3,compat=on,tile-accounting=live",
+             "0.59.1": "v0.59.1,compat=on"}
 HEAD = """\
 #include <pto/tile.h>
 typedef PTO_TILE(S32, 4, 8) Tile;
@@ -26,12 +29,12 @@ def assembly(pto, text, *options):
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
-def test_every_operation_agrees_with_scalar_code(pto, level):
+def test_every_operation_agrees_with_scalar_code(pto, level, release):
     text = assembly(pto, (PROGRAMS / "tile_operations.c").read_text(), level,
-                    "-g", f"-I{PROGRAMS}")
+                    "-g", "-Werror=tiles", f"-I{PROGRAMS}")
     used = set(re.findall(r"BSTART\.(?:VEC\t|SFU\t)?([\w.]+)", text))
     assert {row[1] for row
-            in tables.rows("tile-ops.def", "TILE_OP", "0.58.3")} <= used
+            in tables.rows("tile-ops.def", "TILE_OP", release)} <= used
 
     result = pto.run(pto.build(text, ".s", *BARE), "-smp", 4)
     assert (result.stdout, result.stderr) == ("checked\n", "")
@@ -39,10 +42,10 @@ def test_every_operation_agrees_with_scalar_code(pto, level):
 
 @pytest.mark.parametrize("level, seeds", [("-O0", range(5)),
                                           ("-O2", range(5, 12))])
-def test_random_programs_agree_with_numpy(pto, level, seeds):
+def test_random_programs_agree_with_numpy(pto, level, seeds, release):
     text, lines = random_program(seeds, runs=12)
     elf = pto.compile(text, level, "-Werror", *BARE)
-    result = pto.run(elf, "-cpu", "max,handoff=off")
+    result = pto.run(elf, "-cpu", LEAST_CPU[release])
     assert (result.stdout.splitlines(), result.stderr) == (lines, "")
 
 
@@ -157,7 +160,7 @@ def test_many_live_tiles(pto, count):
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
-def test_sizes_regions_and_calls(pto, level):
+def test_sizes_regions_and_calls(pto, level, release):
     elf = pto.compile((PROGRAMS / "tile_regions.c").read_text(), level,
                       "-Wall", "-Wextra", "-Werror", f"-I{PROGRAMS}")
     result = pto.run(elf, "-smp", 4)

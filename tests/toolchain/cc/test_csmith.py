@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Random C programs give the checksums that they give on the host.
 
-"--csmith=200" runs more than the usual 20.
+"--csmith=200" runs more than the usual 20. They take turns at the releases.
 """
 
 import contextlib
@@ -44,7 +44,8 @@ def first_program_that_ends(pto, number):
     pytest.fail("no program ended on the host")
 
 
-def test_checksum(pto, number):
+def test_checksum(pto, number, release_in_turn):
+    pto.release = release_in_turn(number)
     seed, expected = first_program_that_ends(pto, number)
     assert expected.startswith("checksum = ")
     for level in ("-O0", "-O2"):

@@ -61,7 +61,6 @@ static uint64_t memory[4][PITCH * PITCH];
 static NOINLINE void elementwise(void)
 {
     PTO_PREDICATE(R, C) p;
-    PTO_TILE(S32, 2, 3) corner;
     Ints a, b;
 
     FILL(a, int, A(r, c));
@@ -91,20 +90,22 @@ static NOINLINE void elementwise(void)
     TCMPS(p, a, 2, GE);
     INTS(TSELS(d, p, a, -9), A(r, c) >= 2 ? A(r, c) : -9);
 
+#if __PTO_RELEASE__ < 5901
+    PTO_TILE(S32, 2, 3) corner;
+
     TEXPANDS(corner, 2);
 #define PART(op, value) INTS(op(d, a, corner), r < 2 && c < 3 ? value : A(r, c))
     PART(TPARTADD, A(r, c) + 2);
     PART(TPARTMUL, A(r, c) * 2);
     PART(TPARTMAX, MAX(A(r, c), 2));
     PART(TPARTMIN, MIN(A(r, c), 2));
+#endif
 }
 
 static NOINLINE void floating(void)
 {
-    typedef PTO_TILE(S8, R, C) Bytes;
     static const float logs[] = { 0, 0, 0.693147, 1.098612, 1.386294, 1.609438 };
     Floats b, t;
-    Bytes q;
 
     FILL(b, float, B(r, c));
     FLOATS(TLOG(d, b), logs[B(r, c)]);
@@ -115,8 +116,13 @@ static NOINLINE void floating(void)
     TMULS(t, b, 0.5);
     INTS(TCVT(d, t), B(r, c) / 2);
     INTS(TCVT(d, t, RTP), (B(r, c) + 1) / 2);
+    FLOATS(TCVT(d, t, RTP), B(r, c) * 0.5f);
+#if __PTO_RELEASE__ < 5901
+    PTO_TILE(S8, R, C) q;
+
     TQUANT(q, b, 50, 3, sat);
     FLOATS(TDEQUANT(d, q, 0.5, 1), (MIN(B(r, c) * 50 + 3, 127) - 1) * 0.5f);
+#endif
 #define SCALAR(type)                                                        \
     FLOATS(PTO_TILE(type, R, C) x; TCVT(x, b); TMULS(x, x, -0.5); TCVT(d, x), \
            B(r, c) * -0.5f)
@@ -181,12 +187,14 @@ static NOINLINE void rearranging(void)
     FILL(rows, int, (r + c) % R);
     INTS(TMOV(d, a), A(r, c));
     CHECK(ByColumn, int, TCVT(d, a), A(r, c));
+#if __PTO_RELEASE__ < 5901
     CHECK(Turned, int, TTRANS(d, a), A(c, r));
     CHECK(Wide, int, TCONCAT(d, a, b), c < C ? A(r, c) : B(r, c - C));
     CHECK(Corner, int, TEXTRACT(d, a, 5, 1), A(r + 5, c + 1));
     TEXPANDS(corner, 77);
     INTS(TINSERT(d, a, corner, 6, 9), r >= 6 && c >= 9 ? 77 : A(r, c));
     CHECK(Wide, int, TFILLPAD(d, a, 5), c < C ? A(r, c) : 5);
+#endif
     INTS(TGATHER(d, a, rows), A((r + c) % R, c));
     INTS(TSCATTER(d, a, rows), A((r - c + 2 * R) % R, c));
     CHECK(Row, int, TCI(d, 20, 1), 20 - c);
@@ -195,6 +203,7 @@ static NOINLINE void rearranging(void)
 
 static NOINLINE void sorting(void)
 {
+#if __PTO_RELEASE__ < 5901
     typedef PTO_TILE(FP32, 1, 32) Row;
     typedef PTO_TILE(U32, 1, 32) Places;
     typedef PTO_TILE(FP32, 1, 64) Merged;
@@ -211,6 +220,7 @@ static NOINLINE void sorting(void)
     FILL(keys, short, c << 8);
     FILL(filter, char, 0);
     CHECK(Counts, int, THISTOGRAM(d, keys, filter, Byte1), MIN(c + 1, 32));
+#endif
 }
 
 static NOINLINE void indexed(int valid_rows)
@@ -237,6 +247,14 @@ static NOINLINE void indexed(int valid_rows)
          r < valid_rows && c < 5 ? -A(r, c) : A(r, c));
 }
 
+#if __PTO_RELEASE__ < 5901
+#define RIGHT_SCALES PTO_TILE(E8M0, 1, 16)
+#define AS_GIVEN
+#else
+#define RIGHT_SCALES PTO_TILE(E8M0, 16, 1)
+#define AS_GIVEN trans_sb
+#endif
+
 #define PRODUCT(K) OVER(K, 0, v + A(r, i) * B(i, c))
 #define MATRIX(op, M)                                                          \
     do {                                                                       \
@@ -246,7 +264,7 @@ static NOINLINE void indexed(int valid_rows)
         PTO_TILE(E4M3, M, 32, PTO_M16) ones;                                   \
         PTO_TILE(E5M2, 32, 16, PTO_N8) twos;                                   \
         PTO_TILE(E8M0, M, 1) times4;                                           \
-        PTO_TILE(E8M0, 1, 16) halve;                                           \
+        RIGHT_SCALES halve;                                                    \
         PTO_TILE(FP32, 1, C) bias;                                             \
         PTO_TILE(FP32, 1, 16) wide_bias;                                       \
         typedef PTO_TILE(FP32, M, 16, PTO_M16) Scaled;                         \
@@ -262,10 +280,11 @@ static NOINLINE void indexed(int valid_rows)
         FILL(times4, char, 129);                                               \
         FILL(halve, char, 126);                                                \
         FILL(wide_bias, float, c);                                             \
-        CHECK(Scaled, float, op##_MX(d, ones, times4, twos, halve);            \
-              op##_MX_ACC(d, d, ones, times4, twos, halve), 256);              \
+        CHECK(Scaled, float, op##_MX(d, ones, times4, twos, halve, AS_GIVEN);  \
+              op##_MX_ACC(d, d, ones, times4, twos, halve, AS_GIVEN), 256);    \
         CHECK(Scaled, float,                                                   \
-              op##_MX_BIAS(d, ones, times4, twos, halve, wide_bias), 128 + c); \
+              op##_MX_BIAS(d, ones, times4, twos, halve, wide_bias, AS_GIVEN), \
+              128 + c);                                                        \
     } while (0)
 
 static NOINLINE void matrices(void)
@@ -291,12 +310,24 @@ static NOINLINE void matrices(void)
 static NOINLINE void sharing(void)
 {
     typedef PTO_TILE(S32, R, 16) Block;
-    static int whole[R][16];
-    PTO_SHARED(1, S32, R, 16) shared;
     Block own;
 
     TEXPANDS(own, pe());
     CHECK(Block, int, GMOV(d, own, pe() ^ 1), pe() ^ 1);
+    PTO_SHARED(2, S32, R, 16) quarters;
+    static int parts[4][R][16];
+
+    EACH(own) {
+        parts[pe()][r][c] = 100 * pe() + r;
+    }
+    TLOAD(quarters, parts[pe()], sizeof(parts[0][0]));
+    CHECK(Block, int, TEXPANDS(d, 0); TSTORE(GRID(int), PITCH * 4, d);
+          TSTORE(GRID(int), PITCH * 4, quarters); TLOAD(d, GRID(int), PITCH * 4),
+          r / 2 == pe() ? 100 * pe() + r : 0);
+#if __PTO_RELEASE__ < 5901
+    static int whole[R][16];
+    PTO_SHARED(1, S32, R, 16) shared;
+
     TMOV_L2S_INSERT(shared, own);
     CHECK(Block, int, TMOV_S2L_EXTRACT(d, shared), r / 2);
     TADDS(own, own, 10);
@@ -307,6 +338,7 @@ static NOINLINE void sharing(void)
           GMOV(own, own, 0), r < 4 ? r / 2 + 10 : 0);
     TSTORE(whole, sizeof(whole[0]), shared);
     CHECK(Block, int, TLOAD(d, whole, sizeof(whole[0])), r / 2 + 10);
+#endif
 }
 
 typedef PTO_TILE(FP32, R, C, PTO_M16) Operand;
@@ -337,6 +369,7 @@ static NOINLINE void handoff(void)
     }
 }
 
+#if __PTO_RELEASE__ < 5901
 void always_traps(void)
 {
     Ints a;
@@ -344,6 +377,13 @@ void always_traps(void)
     TEXPANDS(a, 0);
     TIMG2COL(a, a);
 }
+
+static void later_operations(void)
+{
+}
+#else
+#include "tile_operations_0.59.1.h"
+#endif
 
 int main(void)
 {
@@ -356,6 +396,7 @@ int main(void)
     matrices();
     sharing();
     handoff();
+    later_operations();
     if (!pe()) {
         put("checked\n", 8);
     }

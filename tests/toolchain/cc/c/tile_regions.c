@@ -44,12 +44,9 @@ static void small_tiles(void)
     PTO_TILE(FP16, 1, 8) halves;
     PTO_TILE(FP16, 1, 1) most;
     PTO_TILE(FP32, 1, 8) singles;
-    PTO_TILE(U32, 1, 8) places;
-    PTO_TILE(S32, 1, 32) wide;
     PTO_TILE(S32, 1, 8, PTO_COLUMNS(64) | PTO_BYTES(1024)) roomy;
     PTO_TILE(S32, 1, 8, PTO_NZ) fractal;
     PTO_PREDICATE(1, 8) p;
-    int row[32];
 
     TLOAD(ints, in, 0);
     TCVT(bytes, ints);
@@ -61,15 +58,24 @@ static void small_tiles(void)
     TSTORE(out, 0, ints);
     EXPECT(total() == 500 + 5 + 6 + 7);
 
-    TSORT(halves, places, halves, 1);
-    TSTORE(out, 0, places);
-    EXPECT(out[0][0] == 7 && total() == 28);
     TROWMAX(most, halves);
     TROWEXPANDEXPDIF(singles, halves, most);
     TCVT(ints, singles);
+    TSTORE(out, 0, ints);
+    EXPECT(out[0][7] == 1 && total() == 1);
+
+#if __PTO_RELEASE__ < 5901
+    PTO_TILE(U32, 1, 8) places;
+    PTO_TILE(S32, 1, 32) wide;
+    int row[32];
+
+    TSORT(halves, places, halves, 1);
+    TSTORE(out, 0, places);
+    EXPECT(out[0][0] == 7 && total() == 28);
     TFILLPAD(wide, ints, 2);
     TSTORE(row, 0, wide);
-    EXPECT(row[0] == 1 && row[7] == 0 && row[31] == 2);
+    EXPECT(row[0] == 0 && row[7] == 1 && row[31] == 2);
+#endif
 
     TEXPANDS(roomy, 3);
     TADD(roomy, roomy, ints);
@@ -105,7 +111,6 @@ PTO_INLINE Tile plus_its_like(Tile a, const int *from)
 
 static void ragged_tiles(int rows, int columns)
 {
-    PTO_TILE(S32, 8, 4) turned;
     PTO_TILE(S32, 1, 8) row;
     PTO_TILE(S8, 4, 8) bytes;
     PTO_TILE(S8, 4, 8, PTO_M16) left;
@@ -124,10 +129,14 @@ static void ragged_tiles(int rows, int columns)
     shift_hands();
     TCVT(a, bytes);
     a = plus_its_like(a, in[0]);
+#if __PTO_RELEASE__ < 5901
+    PTO_TILE(S32, 8, 4) turned;
+
     TTRANS(turned, a);
     TSTORE(out, 32, turned);
     EXPECT(!count || out[columns - 1][0] == 2 * in[0][columns - 1]);
     EXPECT(total() == 2 * sum);
+#endif
     TCOLSUM(row, a);
     TSTORE(out, 32, row);
     EXPECT(total() == 2 * sum);
