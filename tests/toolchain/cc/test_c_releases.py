@@ -53,7 +53,7 @@ def test_all_accesses_but_spills_have_the_scope(pto59, options, scope):
             long kept = *p;
 
             asm volatile("" ::: "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7",
-                         "x0", "x1", "x2", "x3", "ra", "s0", "s1", "s2", "s3",
+                         "t0", "t1", "t2", "t3", "ra", "s0", "s1", "s2", "s3",
                          "s4", "s5", "s6", "s7", "s8", "memory");
             p[++*count] = kept;
         }""", *options)
