@@ -4,7 +4,7 @@
 import numpy
 import pytest
 
-from support import PROJECT
+from support import PROJECT, RELEASES
 
 REFERENCE = PROJECT / "guest/examples/transformer.py"
 
@@ -18,7 +18,7 @@ def example_matrix(rows, columns, period):
     "", "1 1 1", "32 32 32", "31 65 1", "1 17 130", "70 40 97"])
 def test_product(pto, size):
     m, n, k = map(int, (size or "33 33 33").split())
-    result = pto.run(pto.build_dir / "guest/matmul.elf", "-append", size)
+    result = pto.run(pto.example("matmul"), "-append", size)
     assert (result.returncode, result.stderr) == (0, "")
     found = numpy.loadtxt(result.stdout.splitlines(), "f4", ndmin=2)
     assert numpy.array_equal(
@@ -27,12 +27,12 @@ def test_product(pto, size):
 
 @pytest.mark.parametrize("size", ["0 1 1", "4 4", "4 4 x"])
 def test_product_refuses_a_bad_size(pto, size):
-    result = pto.run(pto.build_dir / "guest/matmul.elf", "-append", size)
+    result = pto.run(pto.example("matmul"), "-append", size)
     assert result.returncode == 1 and "usage: matmul" in result.stdout
 
 
 def run_transformer(pto, *options):
-    return pto.run(pto.build_dir / "guest/transformer.elf", "-semihosting",
+    return pto.run(pto.example("transformer"), "-semihosting",
                    "-append", "model output", *options)
 
 
@@ -61,3 +61,19 @@ def test_transformer_refuses_a_short_model(pto):
     (pto.directory / "model").write_bytes(bytes(100))
     result = run_transformer(pto, "-smp", 4)
     assert result.returncode == 1 and "model: a model has" in result.stdout
+
+
+def test_each_release_gives_the_same_bits(pto):
+    assert pto.tool(REFERENCE, "make", "model").returncode == 0
+    outputs = []
+    for pto.release, options in zip(RELEASES, (
+            [], ["-cpu", "v0.59.1,compat=on"])):
+        results = [
+            pto.run(pto.example("matmul"), "-append", "70 40 97", *options),
+            pto.run(pto.example("softmax"), "-append", "17 257", *options),
+            run_transformer(pto, "-smp", 4, *options)]
+        assert {(each.returncode, each.stderr) for each in results} == {(0, "")}
+        outputs.append([*(each.stdout for each in results),
+                        (pto.directory / "output").read_bytes()])
+        (pto.directory / "output").unlink()
+    assert outputs[0] == outputs[1]

@@ -6,7 +6,7 @@ import pytest
 
 
 def run(pto, arguments):
-    return pto.run(pto.build_dir / "guest/softmax.elf", "-append", arguments)
+    return pto.run(pto.example("softmax"), "-append", arguments)
 
 
 @pytest.mark.parametrize("rows, columns", [(1, 1), (16, 256), (33, 33),

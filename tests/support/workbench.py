@@ -6,7 +6,7 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import PATIENCE, RELEASES
+from . import PATIENCE, PROJECT, RELEASES
 from .machine import Machine
 
 COMPILERS = ("pto-cc", "pto-c++")
@@ -62,6 +62,13 @@ class Workbench(ExitStack):
     def compile(self, text, *options):
         """Make a C program."""
         return self.build(text, ".c", *options)
+
+    def example(self, name):
+        """One in C. The build has those for the default release."""
+        if self.release == RELEASES[0]:
+            return self.build_dir / f"guest/{name}.elf"
+        source = PROJECT / f"guest/examples/{name}.c"
+        return self.compile(source.read_text(), "-O2", "-Werror")
 
     @staticmethod
     def symbols(elf):

@@ -34,3 +34,22 @@ def test_each_form_of_add_test(pto, version):
         "ctest --test-dir out", pto.build_dir / "pto-toolchain.cmake")
     assert "0 tests failed out of 6" in result.stdout, result
     assert "Warning (dev)" not in result.stderr
+
+
+@pytest.mark.parametrize("commands", [
+    'cmake -B out --toolchain "$0/pto-toolchain.cmake" -DPTO_CPU=v0.59.1 '
+    "-DCMAKE_C_FLAGS=-O1; cmake --build out",
+    'meson setup --cross-file "$0/pto-cross.ini" --cross-file cpu.ini out; '
+    "ninja -C out"], ids=["cmake", "meson"])
+def test_a_cross_file_chooses_the_release(pto, commands):
+    for name, text in {
+            "a.c": "int main(void) { return __PTO_RELEASE__ - 5890; }",
+            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\n"
+                              "project(p C)\nadd_executable(a a.c)",
+            "meson.build": "project('p', 'c')\nexecutable('a', 'a.c')",
+            "cpu.ini": "[constants]\ncpu = 'v0.59.1'"}.items():
+        (pto.directory / name).write_text(text + "\n")
+    result = pto.tool("/bin/sh", "-ec", commands, pto.build_dir)
+    assert result.returncode == 0, result.stdout + result.stderr
+    result = pto.run(pto.directory / "out/a")
+    assert (result.returncode, result.stderr) == (11, "")

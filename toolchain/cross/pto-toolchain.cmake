@@ -9,10 +9,13 @@ find_program(PTO_RUN pto-run REQUIRED NO_CMAKE_FIND_ROOT_PATH
                    "${CMAKE_CURRENT_LIST_DIR}/../../bin")
 get_filename_component(PTO_TOOLS "${PTO_RUN}" DIRECTORY)
 
+set(PTO_CPU v0.58.3 CACHE STRING "The release of PTO, as -mcpu takes it")
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES PTO_CPU)
+
 set(CMAKE_CROSSCOMPILING_EMULATOR "${PTO_RUN}")
-set(CMAKE_C_COMPILER "${PTO_TOOLS}/pto-cc")
-set(CMAKE_CXX_COMPILER "${PTO_TOOLS}/pto-c++")
-set(CMAKE_ASM_COMPILER "${PTO_TOOLS}/pto-cc")
+set(CMAKE_C_COMPILER "${PTO_TOOLS}/pto-cc" -mcpu=${PTO_CPU})
+set(CMAKE_CXX_COMPILER "${PTO_TOOLS}/pto-c++" -mcpu=${PTO_CPU})
+set(CMAKE_ASM_COMPILER "${PTO_TOOLS}/pto-cc" -mcpu=${PTO_CPU})
 set(CMAKE_LINKER "${PTO_TOOLS}/pto-ld" CACHE FILEPATH "")
 foreach(tool addr2line ar nm objcopy objdump ranlib readelf strip)
   string(TOUPPER ${tool} name)
@@ -21,7 +24,7 @@ endforeach()
 set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 
 # The host's programs can be run, but its libraries cannot be linked.
-execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-sysroot
+execute_process(COMMAND "${PTO_TOOLS}/pto-cc" -mcpu=${PTO_CPU} -print-sysroot
                 OUTPUT_VARIABLE PTO_SYSROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 list(APPEND CMAKE_FIND_ROOT_PATH "${PTO_SYSROOT}" ${CMAKE_PREFIX_PATH})
 list(APPEND CMAKE_SYSTEM_PREFIX_PATH /)

@@ -63,6 +63,13 @@ SOUND = [
 ]
 
 
+def in_release(pto, cases):
+    """0.59.1 lacks some of these operations, and has more for M16."""
+    return {body: said for body, said in cases.items()
+            if pto.release == "0.58.3" or not re.search(
+                r"TTRANS|TCONCAT|EXTRACT|M16\); TNEG", body)}
+
+
 def compile_bodies(pto, bodies, *options):
     """A function of each, from line 9 on."""
     (pto.directory / "k.c").write_text(HEAD + "".join(
@@ -71,23 +78,24 @@ def compile_bodies(pto, bodies, *options):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-def test_each_mistake_gets_one_warning_at_its_line(pto, level):
-    result = compile_bodies(pto, [*WARNINGS, *SOUND], level)
+def test_each_mistake_gets_one_warning_at_its_line(pto, level, release):
+    warnings = in_release(pto, WARNINGS)
+    result = compile_bodies(pto, [*warnings, *SOUND], level)
     said = result.stderr.splitlines()
-    assert (result.returncode, len(said)) == (0, len(WARNINGS)), result.stderr
-    for line, (text, expected) in enumerate(zip(said, WARNINGS.values()), 9):
+    assert (result.returncode, len(said)) == (0, len(warnings)), result.stderr
+    for line, (text, expected) in enumerate(zip(said, warnings.values()), 9):
         assert re.match(rf"k\.c:{line}: warning: .*{expected}", text)
 
 
-def test_the_types_of_each_operation_are_the_emulators(pto):
-    forms = pto.start(None, "-S").qmp.execute(
+def test_the_types_of_each_operation_are_the_emulators(pto, release):
+    forms = pto.start(None, "-S", "-cpu", f"max,release={release}").qmp.execute(
         "qom-get", path="/machine/core[0]/pe[0]", property="tile-operations")
     names = {mnemonic: name for name, mnemonic, *_
-             in tables.rows("tile-ops.def", "TILE_OP", "0.58.3")}
+             in tables.rows("tile-ops.def", "TILE_OP", release)}
     taken = {name: set() for name in names.values()}
     for form in forms:
         taken[names[form["name"]]].update(set(form["types"]) - {"DTYPE_NONE"})
-    assert {name: set(types_of(name)) for name in taken} == taken
+    assert {name: set(types_of(name, release)) for name in taken} == taken
 
 
 @pytest.mark.parametrize("options, said", [
@@ -117,6 +125,7 @@ def test_refusals_name_the_line(pto, level):
         "TMOV_S2L_EXTRACT(a, s, mask=1000);"
         "elsewhere(0); TGATHER(a, a, a);": "partly defined",
     }
+    refusals = in_release(pto, refusals)
     result = compile_bodies(pto, refusals, level, "-w")
     said = result.stderr.splitlines()
     assert (result.returncode, len(said)) == (1, len(refusals)), result.stderr

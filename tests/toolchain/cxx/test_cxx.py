@@ -79,7 +79,7 @@ def test_format(pto):
         }""")) == "***é***|0x00ff|1.23e+03|1234.5\n"
 
 
-def test_four_pes(pto):
+def test_four_pes(pto, release):
     elf = build(pto, PROGRAMS / "pes.cpp", "-O1")
     assert output(pto, elf, "-smp", 4) == (
         "2 statics, 4 locals, 1200 caught, 1800 1200 42, 1 owner, 4 PEs\n"

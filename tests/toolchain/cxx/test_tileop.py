@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from support import RELEASES
+
 PROGRAMS = Path(__file__).parent / "tileop"
 R, C = 4, 6
 
@@ -159,6 +161,11 @@ def products():
     scaled, plain = factors("__fp8_e4m3", R, 32, 8)
     scaled += ("auto sl = blank<uint8_t, 4, 1>(); TEXPANDS(sl, 129);"
                "auto sr = blank<uint8_t, 1, 8>(); TEXPANDS(sr, 126);")
+    wide = ("auto l = given<__fp8_e4m3, 4, 64, Location::Left>(0, 6);"
+            "auto r = given<__fp8_e4m3, 64, 64, Location::Right>(1, 6);"
+            "auto sl = blank<uint8_t, 4, 2>(); TEXPANDS(sl, 127);"
+            "auto sr = given<uint8_t, 2, 64>(0, -120);")
+    factor = 2.0 ** (given(2, 64, 0) - 7).repeat(32, 0)
     half = 0x3f000000       # in the place of an FP19 scale
     return [
         ("float", small + "TMATMUL(d, l, r)", product),
@@ -176,6 +183,11 @@ def products():
         ("float", tall + "auto s = blank<float, 70, 16>();"
          "TMATMUL(s, l, r, fixp::keep_acc().group_max<8>(d).max_abs())",
          abs(high).reshape(70, 2, 8).max(2)),
+        ("float", small + "auto s = blank<__half, 4, 6>();"
+         "TMATMUL(s, l, r, fixp::f16().relu().row_max(d).max_abs())",
+         abs(product).max(1, keepdims=True)),
+        ("float", wide + "TMATMUL_MX(d, l, sl, r, sr)",
+         given(R, 64, 0, 6) @ (given(64, 64, 1, 6) * factor)),
         ("int", bytes_ + "TMATMUL(d, l, r)", whole),
         ("float", vector + "TGEMV_BIAS(d, r, l, row)", line + ROW),
         ("float", scaled + "TMATMUL_MX(d, l, sl, r, sr);"
@@ -190,6 +202,36 @@ def products():
          np.where(product < 0, product / 4, product / 2))]
 
 
+def later():
+    """What came with 0.59.1."""
+    setup = ("unsigned m[24]; global_tensor<unsigned, RowMajor<4, 6>> g(m);"
+             "auto u = given<unsigned, 4, 6>(0), v = given<unsigned, 4, 6>(1);"
+             "auto at = blank<short, 4, 6>(); TCI(at, 0); TMULS(at, at, 4);"
+             "TSTORE(g, u);")
+    words = "auto u = given<unsigned, 4, 6>(0), v = given<unsigned, 4, 6>(1);"
+    u = A + 6
+    for name in "ADD", "MAX", "MIN", "AND", "OR", "XOR":
+        function = BINARY["T" + name]
+        yield "unsigned", setup + f"TSTORE_{name}(g, v); TLOAD(d, g)", \
+            function(u, B)
+    yield from [
+        ("unsigned", setup + "MSCATTER_INC(g, v, at); MSCATTER_POPC(g, at);"
+         "MGATHER_EXCH(d, g, at, v)", np.where(u >= B, 1, u + 2)),
+        ("unsigned", setup + "MGATHER_DEC(d, g, at, v); TLOAD(d, g)",
+         np.where(u > B, B, u - 1)),
+        ("float", "TEXPDIF(d, x, y)", np.exp(A - B)),
+        ("float", "TFMOD(d, x, y)", np.fmod(A, B)),
+        ("float", "TFMODS(d, x, 3)", np.fmod(A, 3)),
+        ("long", "TLEA(d, a, 32)", 4 * A),
+        ("unsigned", words + "TPACK(d, u, v, 1, 1)", u + 256 * B),
+        ("unsigned", words + "TPACK(d, u, v, 2, 1); TUNPACK(d, d, 2, 1)", B),
+        ("unsigned", words + "TEXPANDS(v, 1);"
+         "TSHUF<2>(d, u, v, ShuffleMode::Xor)", u[[1, 0, 3, 2]]),
+        ("unsigned", words + "auto i = blank<uint8_t, 4, 24>();"
+         "auto n = blank<int, 4, 24>(); TCI(n, 0); TANDS(n, n, 7);"
+         "TORS(n, n, 8); TCVT(i, n); TPERMUTE(d, u, v, i)", B)]
+
+
 def build(pto, text, *options):
     (pto.directory / "k.cpp").write_text(text)
     result = pto.tool("pto-c++", "k.cpp", f"-I{PROGRAMS}", "-Wall", "-Wextra",
@@ -199,7 +241,9 @@ def build(pto, text, *options):
 
 
 def check(pto, elf, expected, *options):
-    result = pto.run(elf, *options)
+    # Where last uses are marked, they must be enough to fit the capacity.
+    strict = ["-cpu", f"{pto.strict_cpu},compat=on"]
+    result = pto.run(elf, *options, *strict * (pto.release != RELEASES[0]))
     assert (result.returncode, result.stderr) == (0, "")
     printed = [line.split() for line in result.stdout.splitlines()]
     assert len(printed) == len(expected)
@@ -209,18 +253,29 @@ def check(pto, elf, expected, *options):
             rtol=1e-6, err_msg=name)
 
 
-@pytest.mark.parametrize("family, options", [
-    *((family, options) for options in ("-O2", "-O0 -DRAGGED")
-      for family in (elementwise, axes, rearranging, memory, products)),
-    (axes, "-O2 -DRAGGED"), (products, "-O2 -DRAGGED")])
-def test_operations(pto, family, options):
-    cases = list(family())
+def check_family(pto, family, options):
+    cases = [case for case in family() if pto.release == RELEASES[0]
+             or not re.search("QUANT|SORT|HISTOGRAM", case[1])]
     elf = build(pto, '#include "check.hpp"\nint main()\n{%s%s}\n' % (
         INPUTS.replace("auto", "[[maybe_unused]] auto"), "".join(
             f"{{ auto d = blank<{kind}, {len(value)}, {value.shape[1]}>();"
             f'{code}; show("d", d); }}\n' for kind, code, value in cases)),
         *options.split())
     check(pto, elf, [case[1:] for case in cases])
+
+
+@pytest.mark.parametrize("family, options", [
+    *((family, options) for options in ("-O2", "-O0 -DRAGGED")
+      for family in (elementwise, axes, rearranging, memory, products)),
+    (axes, "-O2 -DRAGGED"), (products, "-O2 -DRAGGED")])
+def test_operations(pto, family, options):
+    check_family(pto, family, options)
+
+
+@pytest.mark.parametrize("family, options", [
+    (later, "-O1"), (rearranging, "-O0 -DRAGGED"), (products, "-O0")])
+def test_what_the_header_does_otherwise_for_0_59_1(pto59, family, options):
+    check_family(pto59, family, options)
 
 
 @pytest.mark.parametrize("options", ["-O0", "-O2 -DRAGGED", "-O3 -g"])
@@ -286,6 +341,66 @@ def test_four_pes_share_a_product(pto):
     grid = given(16, 16, 0)
     right = np.vstack([grid[2 * pe:2 * pe + 2, pe:pe + 8] for pe in range(4)])
     check(pto, elf, [("d", grid[:, :8] @ right)], "-smp", 4)
+
+
+def test_a_shared_tile_with_a_number(pto, release):
+    elf = build(pto, """
+        #include "check.hpp"
+        #include <pto/sys.h>
+        static float *a, out[4][16 * PITCH];
+
+        int main()
+        {
+            a = numbers<float>(0);
+            pto_run_on_all_pes([](void *) {
+                using Right = TileRight<float, 16, 8>;
+                int pe = get_thread_idx();
+                SharedTile<Right, 5> right;
+                TileLeft<float, 16, 16> own;
+                Tile<Location::Vec, float, 16, 8> d, copy;
+
+                TLOAD(own, Grid<float>(a).from(16 * pe, 0));
+                TLOAD(right, Grid<float>(a + pe));
+                TMATMUL(d, own, right);
+        #if __PTO_RELEASE__ >= 5901
+                using Left = TileLeft<float, 64, 16>;
+                SharedTile<Left, 6> left;
+
+                TLOAD<Left, 4>(left, Grid<float>(pe == 2 ? a : nullptr));
+                TMATMUL_ACC(d, d, left, right);
+                TMULS(d, d, 0.5);
+        #endif
+                TMOV_S2L_BROADCAST(copy, right);
+                TADD(d, d, copy);
+                TSTORE(Grid<float>(out[pe]), d);
+            }, nullptr);
+            print("d", out[0], 64, 8);
+        }""", "-O2")
+    grid = given(64, 16, 0)
+    right = np.vstack([grid[4 * pe:4 * pe + 4, pe:pe + 8] for pe in range(4)])
+    check(pto, elf, [("d", grid @ right + np.tile(right, (4, 1)))], "-smp", 4)
+
+
+def test_an_image_is_unfolded(pto59):
+    elf = build(pto59, """
+        #include "check.hpp"
+        #include <pto/sys.h>
+        static float image[8 * 64], out[4][16 * PITCH];
+
+        int main()
+        {
+            for (int i = 0; i < 8 * 64; i++) image[i] = i;
+            pto_run_on_all_pes([](void *) {
+                Tile<Location::Vec, float, 16, 8> d;
+
+                TIMG2COL<ImageLayout::NCHW>(d, image, {
+                    .height = 8, .width = 8, .channels = 8,
+                    .kernel_height = 1, .kernel_width = 1});
+                TSTORE(Grid<float>(out[get_thread_idx()]), d);
+            }, nullptr);
+            print("d", out[0], 64, 8);
+        }""", "-O1", "-Wno-missing-field-initializers")
+    check(pto59, elf, [("d", np.arange(512).reshape(8, 64).T)], "-smp", 4)
 
 
 def test_more_live_tiles_than_the_capacity(pto):

@@ -188,7 +188,7 @@ def _check_reach(program: Program, calls: Calls) -> Iterator[Remark]:
                 del inside[-1:]
             elif not inside:
                 continue
-            elif step.bundle is CALL:
+            elif step.bundle == CALL:
                 if (name := step.place.callee()) in calls.with_tiles:
                     yield Remark(f'PTO_VALID does not reach into {name}',
                                  step.place)

@@ -89,7 +89,7 @@ class Naming(Model):
         self._save_eagerly(self._live_merges(block))
         for step in self._program.steps[block]:
             self.step_code[step] = self._begin(self._state, self._weight)
-            if step.bundle is CALL:
+            if step.bundle == CALL:
                 self._call(step, block)
             else:
                 self._run(step)
