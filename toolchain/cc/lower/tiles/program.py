@@ -52,8 +52,6 @@ class Step:
     sources: list[Value] = field(default_factory=list)
     results: list[Value] = field(default_factory=list)
     scalars: list[str] = field(default_factory=list)
-    # Its execution mask, and the tile that gives the elements outside that.
-    masks: list[Value] = field(default_factory=list)
     # The rows, columns and K that PTO_VALID gives, and those of its header.
     valid: tuple[Number | None, ...] = (None,) * 3
     extents: tuple[Number, ...] = ()
@@ -62,6 +60,8 @@ class Step:
     setup: list[str] = field(default_factory=list)
     prelude: list[str] = field(default_factory=list)
     guard: list[Number] = field(default_factory=list)
+    # Its execution mask, and the tile that gives the elements outside that.
+    masks: list[Value] = field(default_factory=list)
     # The sources and results that nothing reads after it.
     last_uses: list[Value] = field(default_factory=list)
 
