@@ -205,8 +205,9 @@ class Build:
     def run(self) -> None:
         with replacing(self.sysroot) as partial:
             self.install_headers(partial)
-            stamp = digest((flag for flag in self.flags if "-mcpu" not in flag),
-                           [self.compiler, *self.inputs()])
+            stamp = digest(
+                (flag for flag in self.flags if "-mcpu" not in flag),
+                [self.compiler, *self.inputs()])
             batches = [batch for group in self.groups()
                        for batch in self.batches(group, stamp)]
             self.compile_all(batches, partial)

@@ -72,8 +72,8 @@ def test_each_release_gives_the_same_bits(pto):
             pto.run(pto.example("matmul"), "-append", "70 40 97", *options),
             pto.run(pto.example("softmax"), "-append", "17 257", *options),
             run_transformer(pto, "-smp", 4, *options)]
-        assert {(each.returncode, each.stderr) for each in results} == {(0, "")}
-        outputs.append([*(each.stdout for each in results),
+        assert {(run.returncode, run.stderr) for run in results} == {(0, "")}
+        outputs.append([*(run.stdout for run in results),
                         (pto.directory / "output").read_bytes()])
         (pto.directory / "output").unlink()
     assert outputs[0] == outputs[1]

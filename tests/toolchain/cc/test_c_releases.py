@@ -41,7 +41,8 @@ def test_fences(pto, release):
         void h(void) { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
         void i(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }""")
     assert re.findall(r"fence\.d\t(.*)", text) == {
-        "0.58.3": ["3, 3"], "0.59.1": ["1, 3", "3, 2", "1, 3", "3, 3"]}[release]
+        "0.58.3": ["3, 3"],
+        "0.59.1": ["1, 3", "3, 2", "1, 3", "3, 3"]}[release]
 
 
 @pytest.mark.parametrize("options, scope", [
@@ -57,7 +58,8 @@ def test_all_accesses_but_spills_have_the_scope(pto59, options, scope):
                          "s4", "s5", "s6", "s7", "s8", "memory");
             p[++*count] = kept;
         }""", *options)
-    accesses = re.findall(r"\t(?:c\.)?[ls][dw]\S*?(\.int\w+)?\t.*\[(\w+)", text)
+    accesses = re.findall(r"\t(?:c\.)?[ls][dw]\S*?(\.int\w+)?\t.*\[(\w+)",
+                          text)
     assert {found for found, base in accesses if base == "sp"} == {""}
     assert [found for found, base in accesses if base != "sp"] == [scope] * 3
 

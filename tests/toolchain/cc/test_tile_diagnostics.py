@@ -88,7 +88,8 @@ def test_each_mistake_gets_one_warning_at_its_line(pto, level, release):
 
 
 def test_the_types_of_each_operation_are_the_emulators(pto, release):
-    forms = pto.start(None, "-S", "-cpu", f"max,release={release}").qmp.execute(
+    machine = pto.start(None, "-S", "-cpu", f"max,release={release}")
+    forms = machine.qmp.execute(
         "qom-get", path="/machine/core[0]/pe[0]", property="tile-operations")
     names = {mnemonic: name for name, mnemonic, *_
              in tables.rows("tile-ops.def", "TILE_OP", release)}

@@ -121,7 +121,7 @@ enum { PTO_SHUFFLE_ZERO = 1 << 16 };
 #define TSUBVIEW(d, a, cell, ...) \
     PTO_BUNDLE(TSUBVIEW, (d), (a), (cell), __VA_ARGS__)
 
-/* Of up to nine parts: M16 and M32 side by side, row-major one below another. */
+/* Of up to nine parts: M16 and M32 side by side, row-major ones downwards. */
 #define TASSEMBLE(d, ...) PTO_BUNDLE(TASSEMBLE, (d), (__VA_ARGS__), ())
 
 /*
@@ -138,7 +138,7 @@ enum { PTO_SHUFFLE_ZERO = 1 << 16 };
  * several "first", "middle" or "last". After that s must have no gap.
  */
 #define TMOV_INTO(s, a, cell, step, ...) \
-    PTO_BUNDLE(TMOV, (s), (a), (cell), part=step, __VA_ARGS__)
+    PTO_BUNDLE(TMOV, (s), (a), (cell), part = step, __VA_ARGS__)
 
 /*
  * Unfolds an image whose channels are adjacent, or with "nchw" whose rows are.

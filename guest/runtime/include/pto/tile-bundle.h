@@ -67,7 +67,7 @@
         ".pto.tile " operation " /"                                            \
         PTO__EACH(PTO__TILE_TEXT, PTO__TILE_TEXT, pto_r, results) " /"         \
         PTO__EACH(PTO__TILE_TEXT, PTO__TILE_TEXT, pto_s, sources)              \
-        PTO__TILE_TEXT(pto_where, ) PTO__TILE_TEXT(pto_else, ) " /"            \
+        PTO__TILE_TEXT(pto_where, 0) PTO__TILE_TEXT(pto_else, 0) " /"          \
         PTO__EACH(PTO__SCALAR_TEXT, PTO__SCALAR_TEXT, pto_x, scalars)          \
         " / %[pto_rows] %[pto_columns] %[pto_depth]"                           \
         " / ragged=%[pto_ragged], masks=%[pto_masks],"                         \
@@ -91,7 +91,8 @@ enum { pto__valid_rows = -1, pto__valid_columns = -1, pto__valid_depth = -1 };
 enum { pto__ragged };
 
 /* And PTO_WHERE these, whose description says that they are no tiles. */
-__extension__ extern char (*pto__nothing)[0], (*pto__where)[0], (*pto__else)[0];
+__extension__ typedef char (*pto__no_tile)[0];
+extern pto__no_tile pto__nothing, pto__where, pto__else;
 enum { pto__inverted };
 
 #define PTO__MASKED(p, other, inverted, ...)                                  \

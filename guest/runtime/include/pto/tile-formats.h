@@ -7,7 +7,8 @@
 #define PTO_TILE_FORMATS_H
 
 /* So that a constant stays one. */
-#define PTO__FOLDED static __inline__ __attribute__((always_inline))
+#define PTO__FOLDED \
+    static __inline__ __attribute__((always_inline))
 
 enum { PTO__FRACTION = 52, PTO__BIAS = 1023 };
 

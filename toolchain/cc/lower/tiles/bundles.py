@@ -154,8 +154,8 @@ def _crosses(bundle: Bundle) -> bool:
 
 def _plain_header(bundle: Bundle, release: Release) -> _Header:
     name = bundle.operation
-    tile = bundle.sources[0] if _crosses(bundle) and not local(bundle.results) \
-        else bundle.shaped_like()
+    to_shared = _crosses(bundle) and not local(bundle.results)
+    tile = bundle.sources[0] if to_shared else bundle.shaped_like()
     attributes = _layout_conversion(bundle, tile, release)
     if group := bundle.setting('group'):
         lines = _dimensions(group)
@@ -195,7 +195,7 @@ def _bindings(bundle: Bundle, sources: Sequence[str], hands: Sequence[str],
     # A later part names its tile as the last source.
     goes_on = any(not part.operand and not part.first
                   for part in bundle.ranges * bool(bundle.results))
-    lines = []
+    lines: list[str] = []
     for n, tile in inputs:
         if tile.shared is not None:
             lines += (f'B.IOS\tS{tile.shared}{kept}, {mask}',
