@@ -95,7 +95,8 @@ class Form:
     @functools.cached_property
     def operands(self) -> list[Part]:
         """The first operand follows a comma, like the others."""
-        size = int(self._table.trait('size', self.pattern, '1'))
+        size = int(self._table.trait('size', self.pattern, '1')) \
+            if '$s' in self._operands else 1
         shift = f'(<<{size.bit_length() - 1})' if size > 1 else ''
         text = self._operands.replace('$size', str(size)) \
             .replace('$shift', shift).replace(' (', '(')

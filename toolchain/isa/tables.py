@@ -19,16 +19,6 @@ class Field(NamedTuple):
     signed: bool
 
 
-class Pattern(NamedTuple):
-    name: str
-    format: str
-    size: int
-    mask: int
-    match: int
-    fields: dict[str, Field]
-    constants: dict[str, int]
-
-
 def _read(name: str) -> str:
     with open(os.path.join(DIRECTORY, name), encoding='utf-8') as file:
         return file.read()
@@ -100,26 +90,37 @@ def _length(first: int) -> int:
     return (4 if first & 1 else 2) + (4 if first & 0xe == 0xe else 0)
 
 
-def _decode_file(file: str, bits: int) -> Iterator[Pattern]:
-    named: dict[str, Field] = {}
-    formats: dict[str, Pattern] = {}
-    for line in lines(file):
-        name, *words = line.partition('#')[0].split()
-        if name[0] == '%':
-            named[name[1:]] = _named_field(words)
-        if name[0] in '%&{}[]':
-            continue
-        base = Pattern('', '', 0, 0, 0, {}, {})
-        fields, constants = {}, {}
+class _Encoding(NamedTuple):
+    mask: int
+    match: int
+    fields: dict[str, Field]
+    constants: dict[str, int]
+
+
+class Pattern:
+    """A line of a .decode file. A program uses few, so each is read late."""
+
+    def __init__(self, line: str, bits: int,
+                 definitions: dict[str, 'Pattern']) -> None:
+        self.name, *self._words = line.split()
+        self.format = '@' + line.partition(' @')[2].partition(' ')[0] \
+            if ' @' in line else ''
+        self._bits = bits
+        self._definitions = definitions
+
+    @functools.cached_property
+    def _encoding(self) -> _Encoding:
+        base = self._definitions[self.format]._encoding if self.format \
+            else _Encoding(0, 0, {}, {})
+        fields, constants = dict(base.fields), dict(base.constants)
         layout = ''
-        for word in words:
+        for word in self._words:
             if word[0] in '01.-':
                 layout += word
-            elif word[0] == '@':
-                base = formats[word]
             elif '%' in word:
                 alias, _, field = word.partition('%')
-                fields[alias[:-1] or field] = named[field]
+                fields[alias[:-1] or field] = _named_field(
+                    self._definitions[f'%{field}']._words)
             elif '=' in word:
                 field, _, text = word.partition('=')
                 constants[field] = int(text)
@@ -127,17 +128,42 @@ def _decode_file(file: str, bits: int) -> Iterator[Pattern]:
                 field, _, text = word.partition(':')
                 length = int(text.lstrip('s'))
                 layout += '.' * length
-                position = bits - len(layout)
+                position = self._bits - len(layout)
                 fields[field] = Field(((position, length),), text[0] == 's')
-        match = base.match | int(layout.translate(_MATCH) or '0', 2)
-        pattern = Pattern(name, base.name, _length(match),
-                          base.mask | int(layout.translate(_MASK) or '0', 2),
-                          match, base.fields | fields,
-                          base.constants | constants)
-        if name[0] == '@':
-            formats[name] = pattern
-        else:
-            yield pattern
+        return _Encoding(base.mask | int(layout.translate(_MASK) or '0', 2),
+                         base.match | int(layout.translate(_MATCH) or '0', 2),
+                         fields, constants)
+
+    @property
+    def mask(self) -> int:
+        return self._encoding.mask
+
+    @property
+    def match(self) -> int:
+        return self._encoding.match
+
+    @property
+    def size(self) -> int:
+        return _length(self.match)
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return self._encoding.fields
+
+    @property
+    def constants(self) -> dict[str, int]:
+        return self._encoding.constants
+
+
+def _decode_file(file: str, bits: int) -> Iterator[Pattern]:
+    definitions: dict[str, Pattern] = {}
+    for line in lines(file):
+        if line[0] not in '&{}[]':
+            pattern = Pattern(line.partition('#')[0], bits, definitions)
+            if line[0] in '%@':
+                definitions[pattern.name] = pattern
+            else:
+                yield pattern
 
 
 @functools.cache
