@@ -96,6 +96,7 @@ _ROWS = MATRIX_LAYOUTS[:2]
 # By the first letter of the factors' type.
 _SUMS = {'S': 'S32', 'U': 'U32'}
 _UNSIGNED = 'U64 U32'
+_E6M2 = 'E6M2 RCPE6M2'
 _WIDE = 'S64 S32 U64 U32'
 _WIDE_OFFSETS = _WIDE.replace(' ', '|')
 _64_BIT = ('FP64', 'S64', 'U64')
@@ -127,8 +128,10 @@ _RULES = {
         'T(UN)?PACK': f'{_UNSIGNED} U16 U8',
         'TGPR2T': 'U8',
         'TIMG2COL_GM': f'{_COMMON} TF32 HF32 HIF8 E4M3 E5M2 E8M0',
-        'TCVT': f'{_ARITHMETIC} {_SMALL} {_NIBBLES} E6M2 RCPE6M2',
-        'TMOV|TSUBVIEW|TASSEMBLE': f'{_ALL} E6M2 RCPE6M2',
+        'TCVT': f'{_ARITHMETIC} {_SMALL} {_NIBBLES} {_E6M2}',
+        'TMOV|TSUBVIEW|TASSEMBLE|TPERMUTE|TSHUF': f'{_ALL} {_E6M2}',
+        'T(GATHER|SCATTER)': f'{_ARITHMETIC} {_SMALL} {_E6M2}',
+        'TPREFETCH|M(GATHER|SCATTER)(_MASK)?': _ALL,
         '.*_MX.*': 'FP16 BF16 E4M3 E5M2 E2M1X2 E1M2X2 HIF4X2',
     }, {
         'TEXPDIF': 'T|FP32 R C, T R C, T R C',
@@ -230,7 +233,9 @@ def operands_of(bundle: Bundle, release: str) -> list[Operand]:
     rules = _RULES[release]
     if bundle.is_product():
         return _product_operands(bundle, release)
-    if bundle.has('part'):
+    # An index of four-bit elements in memory names a pair.
+    if bundle.has('part') or bundle.operation[0] == 'M' \
+            and bundle.shaped_like().bits == 4:
         return []
     for table, layouts in ((rules.shapes, _PLAIN + _ROWS),
                            (_ROW_MAJOR, rules.layouts), (_NO_MATRIX, _PLAIN)):
