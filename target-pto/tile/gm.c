@@ -3,13 +3,17 @@
  * Tile accesses to global memory
  *
  * A transfer that lies in one piece of RAM is checked by its two ends and
- * copied through one host pointer.  Any other goes row by row.
+ * copied through one host pointer.  Any other goes page by page if its rows
+ * lie close, and otherwise row by row.
  */
 #include "qemu/osdep.h"
 #include "gm.h"
 #include "pe/warning.h"
 
 QEMU_BUILD_BUG_MSG(HOST_BIG_ENDIAN, "tiles are copied as little-endian bytes");
+
+/* Rows no further apart than a page leave no page between them untouched. */
+#define CLOSE_STRIDE 4096
 
 static unsigned element_bytes(unsigned bits)
 {
@@ -56,6 +60,7 @@ static uint8_t *probe_as_one_piece(PTORun *run, PTOTransfer *transfer)
     uint64_t span;
     uint8_t *host;
 
+    transfer->span = 0;
     if (stride != (int32_t)stride ||
         (first | stride) & (element_bytes(transfer->bits) - 1)) {
         return NULL;
@@ -85,8 +90,13 @@ static bool __attribute__((noinline))
 probe_rows(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
 {
     const PTORect *rect = &transfer->rect;
+    unsigned end = rect->row + rect->rows;
 
-    for (unsigned row = rect->row; row < rect->row + rect->rows; row++) {
+    transfer->in_pages =
+        transfer->span && uabs64(transfer->stride) <= CLOSE_STRIDE &&
+        pto_memory_is_ram(run->env, transfer->lowest, transfer->span, access) &&
+        !pto_memory_watched(run->env, transfer->lowest, transfer->span, access);
+    for (unsigned row = rect->row; row < end && !transfer->in_pages; row++) {
         if (!pto_gm_check(run, pto_transfer_address(transfer, row),
                           transfer->bytes, transfer->bits, row,
                           rect->column, access)) {
@@ -99,7 +109,7 @@ probe_rows(PTORun *run, PTOTransfer *transfer, MMUAccessType access)
             return false;
         }
     }
-    for (unsigned row = rect->row; row < rect->row + rect->rows; row++) {
+    for (unsigned row = rect->row; row < end && !transfer->in_pages; row++) {
         watch(run, pto_transfer_address(transfer, row), transfer->bytes,
               access);
     }
@@ -198,6 +208,15 @@ static uint8_t *first_element(const PTOTransfer *transfer, const PTOTile *tile)
     return (uint8_t *)tile->data + index * transfer->bits / 8;
 }
 
+/* Whether it crosses pages, but has no gaps in memory or in the tile. */
+static bool is_dense(const PTOTransfer *transfer, const PTOTile *tile)
+{
+    return !transfer->host && transfer->in_pages &&
+           in_whole_bytes(transfer, tile) &&
+           transfer->stride == transfer->bytes &&
+           transfer->rect.columns == tile->shape.columns;
+}
+
 static void __attribute__((noinline))
 load_row(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile,
          unsigned row)
@@ -227,6 +246,10 @@ void pto_gm_load(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
         copy_rows(first_element(transfer, tile),
                   tile->shape.columns * transfer->bits / 8, transfer->host,
                   transfer->stride, transfer->bytes, rect->rows);
+    } else if (is_dense(transfer, tile)) {
+        pto_memory_read(run->env, transfer->lowest,
+                        first_element(transfer, tile), transfer->span,
+                        element_bytes(transfer->bits), run->ra);
     } else {
         for (unsigned n = 0; n < rect->rows; n++) {
             load_row(run, transfer, tile, rect->row + n);
@@ -303,6 +326,10 @@ void pto_gm_store(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
                   tile->shape.columns * transfer->bits / 8,
                   transfer->bytes, rect->rows);
         finish_store(run, transfer);
+    } else if (is_dense(transfer, tile)) {
+        pto_memory_write(run->env, transfer->lowest,
+                         first_element(transfer, tile), transfer->span,
+                         element_bytes(transfer->bits), run->ra);
     } else {
         for (unsigned n = 0; n < rect->rows; n++) {
             pto_gm_store_row(run, transfer, tile, rect->row + n);

@@ -204,7 +204,8 @@ typedef struct PTOTransfer {
     uint32_t bytes;  /* of a row; this and the rest are set by the probe */
     uint8_t *host;   /* of the first element, if all lie in plain RAM */
     uint64_t lowest, span; /* and then the range of addresses that holds them */
-    uint8_t *bounce; /* otherwise, for a row of four-bit elements */
+    bool in_pages;   /* otherwise, whether that range is unwatched RAM */
+    uint8_t *bounce; /* and for a row of four-bit elements */
 } PTOTransfer;
 
 /* One PE's attempt at one bundle. */

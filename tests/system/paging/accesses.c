@@ -8,8 +8,10 @@
 
 extern Code load, store, load_pair, store_pair, reserve, swap, dma_from, dma_to,
     copy_from, copy_to, fill, jump, save_frame, load_frame, return_frame,
-    tile_from, tile_to, gather, scatter, ended, ended_end, disturb,
+    tile_from, tile_to, gather, scatter, tile_swap, ended, ended_end, disturb,
     disturb_header, medley, medley_end;
+
+#define WHOLE_STORES (__PTO_RELEASE__ < 5901)
 
 #define ACCESS(code, ...) { #code, code, __VA_ARGS__ }
 static const struct Access {
@@ -24,7 +26,11 @@ static const struct Access {
     ACCESS(copy_from, R, 100, 100), ACCESS(copy_to, W, 100, 100),
     ACCESS(fill, W, 60, 60), ACCESS(save_frame, W, 176),
     ACCESS(load_frame, R, 176), ACCESS(return_frame, R, 176),
-    ACCESS(tile_from, R, 128, 32, true), ACCESS(tile_to, W, 128, 32, true),
+    ACCESS(tile_from, R, 128, 32, true),
+    ACCESS(tile_to, W, 128, 32, WHOLE_STORES),
+    ACCESS(tile_from, R, 152, 40, true),
+    ACCESS(tile_to, W, 152, 40, WHOLE_STORES),
+    ACCESS(tile_swap, R | W, 128, 32, true),
     ACCESS(gather, R, 128, 32, true), ACCESS(scatter, W, 128, 32, true),
 };
 #define EACH_ACCESS(access) \

@@ -137,6 +137,16 @@ task gather
         B.IOR   [a0]
         tstore  a1
         done
+task tile_swap                          /* which finds what it expects */
+        tload   a1
+        tload   a0
+        indices
+        BSTART.MGATHER.CAS U32
+        shape
+        B.IOT   t#1.reuse, t#2.reuse, mask=1111
+        B.IOT   t#3.reuse, mask=1111, last, ->t<128B>
+        B.IOR   [a0]
+        done
 task scatter
         tload   a1
         indices
