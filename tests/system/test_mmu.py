@@ -55,9 +55,11 @@ def test_one_pe(pto, programs, release, name, options):
 
 
 @pytest.mark.parametrize("schedule", ["parallel", "lockstep"])
-@pytest.mark.parametrize("name", ["collective", "waiting"])
-def test_four_pes(pto, programs, name, schedule):
-    check(pto, programs(), name, "-smp", 4, "-M", f"virt,schedule={schedule}")
+@pytest.mark.parametrize("version, name", [
+    ("0.58.3", "collective"), ("0.58.3", "waiting"), ("0.59.1", "barrier")])
+def test_four_pes(pto, programs, version, name, schedule):
+    check(pto, programs(version), name, "-smp", 4,
+          "-M", f"virt,schedule={schedule}")
 
 
 class RandomTables:

@@ -320,6 +320,8 @@ void test_fetching(void)
               (uint64_t)memory.other + 128, (uint64_t)memory.other, 32);
         compare_with_paging(&task, false);
         EXPECT(((uint32_t *)memory.other)[127], (uint32_t)(2 * data[31]));
+        EXPECT(((uint32_t *)memory.other)[128],
+               data[__PTO_RELEASE__ >= 5901 ? 2 : 128]);
     }
 }
 

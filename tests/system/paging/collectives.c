@@ -8,7 +8,7 @@
 #define ROW 128
 #define MILLISECOND 1000000
 
-extern Code shared_in, shared_out, meet_often, tile_in, tile_out;
+extern Code shared_in, shared_out, meet_often, count_in_step, tile_in, tile_out;
 
 static Page sources[4], results[4], nothing;
 
@@ -118,6 +118,43 @@ void test_waiting(void)
     task.a3 = MEETINGS;
     finish_in_slices(&task, 200000 + 37000 * pe);
     EXPECT(memcmp(results[pe], sources[(pe + MEETINGS) % 4], ROW), 0);
+}
+
+/* The waits of 0.59.1: for a Shared tile, and at a barrier. */
+void test_barrier(void)
+{
+#if __PTO_RELEASE__ >= 5901
+    enum { ROUNDS = 500 };
+    static uint64_t count;
+    unsigned pe = pto_pe_id();
+    Task task, reader;
+
+    /* PE0's load faults, so the others wait for its tile until interrupted. */
+    fill_source(pe);
+    map(AREA + PAGE, results[pe], ALL);
+    start(&task, 2, shared_in, AREA + 2 * PAGE, 0, ROW);
+    start(&reader, 2, shared_out, AREA + PAGE, 0, ROW);
+    EXPECT(run(&task), pe ? ENDED : DATA_PAGE_FAULT);
+    if (pe) {
+        EXPECT(run_for(&reader, 20 * MILLISECOND), INTERRUPT);
+    }
+    meet();
+    if (!pe) {
+        map(task.argument, sources[0], ALL);
+        EXPECT(run(&task), ENDED);
+    }
+    EXPECT(run(&reader), ENDED);
+    EXPECT(memcmp(results[pe], sources[0], 4 * ROW), 0);
+
+    start(&task, 2, count_in_step, (uint64_t)&count, 0, 0);
+    task.a3 = ROUNDS;
+    pto_sysreg_write(RING_1(ECONFIG), NO_TILES);
+    EXPECT(run(&task), ILLEGAL_INST);
+    EXPECT(task.cause, 4);
+    pto_sysreg_write(RING_1(ECONFIG), 3);
+    finish_in_slices(&task, 200000 + 37000 * pe);
+    EXPECT(task.a1, 4 * ROUNDS * (ROUNDS + 1) / 2);
+#endif
 }
 
 /* For the debugger and the monitor. PE0 is held back until `go` is set. */

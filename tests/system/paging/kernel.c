@@ -127,7 +127,7 @@ static const struct Test {
 } tests[] = {
     TEST(rights), TEST(tlb), TEST(tables), TEST(resuming), TEST(fetching),
     TEST(preemption), TEST(forgery), TEST(limits), TEST(tiles),
-    TEST(collective), TEST(waiting), TEST(showing),
+    TEST(collective), TEST(waiting), TEST(barrier), TEST(showing),
 };
 
 static void run_test(void *test)

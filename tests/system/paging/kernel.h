@@ -68,6 +68,7 @@ void expect(uint64_t value, uint64_t wanted, const char *text, const char *file,
 void test_rights(void), test_tlb(void), test_tables(void);
 void test_resuming(void), test_fetching(void), test_preemption(void);
 void test_forgery(void), test_limits(void), test_tiles(void);
-void test_collective(void), test_waiting(void), test_showing(void);
+void test_collective(void), test_waiting(void), test_barrier(void);
+void test_showing(void);
 
 #endif

@@ -198,6 +198,21 @@ task medley
         mov     u#1, ->s0
         mov     t#1, ->a0
         add     s1, u#1, ->s1
+#if __PTO_RELEASE__ >= 5901
+        BSTART.TLOAD U32
+        B.DATR  ND2M32, DTYPE_NONE, Zero
+        C.B.DIMI 4, ->lb0
+        B.IOT   mask=1111, last, ->t<512B>
+        B.IOR   [a1]
+        li      2, ->s2
+        BSTART.TSTORE U32
+        B.DATR  M322ND, DTYPE_NONE, Zero
+        C.B.DIMI 2, ->lb0
+        B.IOT   t#1, mask=1111, last
+        B.SUBVIEW 0, s2, 0, 256B
+        B.IOR   [a0]
+        li      0, ->s2
+#endif
         done
 label medley_end
 
@@ -267,16 +282,21 @@ label matrix
         C.B.DIMI 4, ->lb1
         C.B.DIMI 32, ->lb2
         .endm
+#if __PTO_RELEASE__ >= 5901
+#define LOADERS 1000
+#else
+#define LOADERS 1111
+#endif
 label shared_in
         BSTART.TLOAD U32
         shared_shape
-        B.IOS   mask=1111, ->S3<512B>
+        B.IOS   mask=LOADERS, ->S3<512B>
         B.IOR   [a0, a2]
         done
 label shared_out
         BSTART.TSTORE U32
         shared_shape
-        B.IOS   S3, mask=1111
+        B.IOS   S3.reuse, mask=1111
         B.IOR   [a0, a2]
         done
 
@@ -291,6 +311,27 @@ label meet_often
         setc.ne a3, zero
         tstore  a0
         done
+
+#if __PTO_RELEASE__ >= 5901
+/* Adds 1 to the count at a0 a3 times, and sums what it is after a barrier. */
+label count_in_step
+1:      C.BSTART.STD
+        li      1, ->t
+        ld.add  [a0], t#1, ->t
+        BSTART.SYS FALL
+        sync.core
+        BSTOP
+        C.BSTART.STD
+        ldi     [a0, 0], ->t
+        add     a1, t#1, ->a1
+        BSTART.SYS FALL
+        sync.core
+        BSTOP
+        BSTART  COND, 1b
+        subi    a3, 1, ->a3
+        setc.ne a3, zero
+        done
+#endif
 
         .data
         .balign 8
