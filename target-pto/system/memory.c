@@ -149,7 +149,7 @@ void pto_space_device_access(CPUPTOState *env, uint64_t address, void *data,
 }
 
 /* A range may be plain across the end of a table, too. */
-static uint8_t * __attribute__((noinline))
+static __attribute__((noinline)) uint8_t *
 plain_pages(CPUPTOState *env, uint64_t address, uint64_t length)
 {
     hwaddr physical = 0;

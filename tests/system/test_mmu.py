@@ -32,8 +32,8 @@ def programs(build_dir, tmp_path_factory):
     def program(release=RELEASES[0]):
         elf = bench.directory / f"paging-{release}.elf"
         if not elf.exists():
-            result = bench.tool("pto-cc", "-O1", f"-mcpu=v{release}", "-o", elf,
-                                *SOURCES)
+            result = bench.tool("pto-cc", "-O1", f"-mcpu=v{release}", "-o",
+                                elf, *SOURCES)
             assert result.returncode == 0, result.stderr
         return elf
     return program
@@ -239,7 +239,7 @@ upper:  .quad   0x7e, 0x46
 
 
 @pytest.mark.parametrize("address, text, reason, end", [
-    (2**30, "sdi zero, [a0, 0]", "store to 0x40000000, whose page forbids that",
+    (2**30, "sdi zero, [a0, 0]", "store to 0x40000000, whose page forbids",
      "0x0000000000000046 block r---a"),
     (2**31, "ldi [a0, 0], ->t", "load from 0x80000000, which is not mapped",
      "invalid\n    It fails, as the entry is invalid."),

@@ -134,7 +134,8 @@ def test_going_between_regions_looks_none_up(pto):
                            for base in bases)) + host_call(EXIT_GROUP, 0),
         "-m", "2G", "-trace", "pto_window")
     assert result.returncode == 0
-    idle = pto.run(host_call(EXIT_GROUP, 0), "-m", "2G", "-trace", "pto_window")
+    idle = pto.run(host_call(EXIT_GROUP, 0), "-m", "2G",
+                   "-trace", "pto_window")
     assert "pto_window" in idle.stderr and result.stderr == idle.stderr
 
 

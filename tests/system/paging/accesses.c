@@ -59,7 +59,8 @@ static void try_access(unsigned ring, const struct Access *access,
                        unsigned flags)
 {
     bool absent = flags > ALL;
-    unsigned cause = absent ? ABSENT : expected_cause(ring, flags, access->needs);
+    unsigned cause = absent ? ABSENT
+                            : expected_cause(ring, flags, access->needs);
     Task task;
 
     describe("%s in ring %u with flags 0x%x", access->name, ring, flags);
@@ -68,7 +69,8 @@ static void try_access(unsigned ring, const struct Access *access,
     begin(&task, ring, access, AREA);
     if (!cause) {
         EXPECT(run(&task), ENDED);
-        EXPECT(!!memcmp(memory.first, before.first, 256), !!(access->needs & W));
+        EXPECT(!!memcmp(memory.first, before.first, 256),
+               !!(access->needs & W));
         return;
     }
     EXPECT(run(&task), access->needs == X ? INST_PAGE_FAULT : DATA_PAGE_FAULT);
@@ -76,8 +78,9 @@ static void try_access(unsigned ring, const struct Access *access,
     EXPECT(memcmp(memory.first, before.first, 256), 0);
     if (access->needs == (R | W)) {
         /* It may fault as either access. */
-        cause = absent ? ABSENT
-                       : expected_cause(ring, flags, task.cause & WRITE ? W : R);
+        unsigned needs = task.cause & WRITE ? W : R;
+
+        cause = absent ? ABSENT : expected_cause(ring, flags, needs);
         EXPECT(task.cause & ~WRITE, cause ?: ~0U);
     } else {
         EXPECT(task.cause, cause | (access->needs == W));
@@ -233,7 +236,7 @@ static void map_both(void)
     map(AREA + PAGE, memory.second, ALL);
 }
 
-/* A task that gets each page only at its fault must end as one that had both. */
+/* A task that gets each page at its fault must end as one that had both. */
 static void compare_with_paging(const Task *begun, bool whole)
 {
     Task plain = *begun, paged = *begun;
@@ -335,8 +338,8 @@ void test_tables(void)
 
     while (fread(&head, sizeof(head), 1, file)) {
         EXPECT(fread((void *)head.tables, head.size, 1, file), 1);
-        for (uint64_t at = head.data; at < head.data + head.data_size; at += 8) {
-            *(uint64_t *)at = at;
+        for (uint64_t at = 0; at < head.data_size; at += 8) {
+            *(uint64_t *)(head.data + at) = head.data + at;
         }
         pto_sysreg_write(PTO_SR_TTBR1_ACR1, head.root);
         TLB("tlb.iall", 0);
