@@ -82,6 +82,8 @@ class Bundle(NamedTuple):
 
     def shaped_like(self) -> Description:
         """The operand whose type and shape the header gives."""
+        if self.operation == 'MSCATTER_POPC':
+            return self.sources[0]._replace(type='U32', bits=32)
         if _VALUES_LAST.fullmatch(self.operation):
             return self.sources[-1]
         return (self.sources if _SHAPE_OF_SOURCE.fullmatch(self.operation)
@@ -166,8 +168,6 @@ def _plain_header(bundle: Bundle, release: Release) -> _Header:
         rows, columns = bundle.valid[:2]
         lines = _dimensions(columns, rows, *[tile.physical_columns] * (
             not tile.is_matrix() or name == 'TIMG2COL_GM'))
-    if name == 'MSCATTER_POPC':
-        return _Header('U32', attributes, lines)
     if _TWO_TYPES.fullmatch(name):
         return _Header(bundle.sources[0].type, [*attributes, tile.type], lines)
     return _Header(tile.type, attributes, lines)
@@ -218,8 +218,10 @@ def _bindings(bundle: Bundle, sources: Sequence[str], hands: Sequence[str],
                   *_modifiers(bundle, numbers[2 * n:2 * n + 2]))
     if local(bundle.results):
         lines += _modifiers(bundle, [0])
-    return lines + [f'B.IOR\t[{", ".join(bundle.scalars[n:n + 3])}]'
-                    for n in range(0, len(bundle.scalars), 3)]
+    registers = [f'B.IOR\t[{", ".join(bundle.scalars[n:n + 3])}]'
+                 for n in range(0, len(bundle.scalars), 3)]
+    # An operation that has two wants them first.
+    return registers + lines if len(registers) > 1 else lines + registers
 
 
 @functools.cache

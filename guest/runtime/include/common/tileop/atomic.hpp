@@ -65,7 +65,8 @@ PTO__INLINE void MSCATTER_POPC(const is_global_data_v auto &tensor,
 {
     using namespace detail;
 
-    run<isa::MSCATTER_POPC>(Absent{}, at, base_of(tensor), whole(at));
+    run<isa::MSCATTER_POPC>(Absent{}, at, base_of(tensor),
+                            offsets(at, tensor, at));
 }
 
 PTO__DECLARE(TLEA)
