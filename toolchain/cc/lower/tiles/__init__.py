@@ -44,7 +44,7 @@ from .ir import DEFINITION, Function, Types
 from .lifetimes import mark_last_uses
 from .liveness import Liveness
 from .names import Naming, name_tiles
-from .predicates import compare_again, keep_as_numbers
+from .predicates import keep_as_numbers, settle_cells
 from .program import Program, read_program
 from .recasts import replace_extracts
 from .regions import find_regions
@@ -75,14 +75,14 @@ def _drop_handoff(program: Program) -> None:
 def _allocate(program: Program) -> Naming:
     on_cells = program.release.computes_on_cells
     if on_cells:
-        compare_again(program, ())
+        settle_cells(program, ())
     for tries in itertools.count(1):
         naming = name_tiles(Liveness(program))
         stuck = {value for value in naming.moved
                  if value.description.layout == PREDICATE}
         if stuck and tries <= _ROUNDS:
             keep_as_numbers(program, stuck if tries < _ROUNDS else None)
-        elif not (on_cells and compare_again(program, naming.moved)):
+        elif not (on_cells and settle_cells(program, naming.moved)):
             break
     for step in program.all_steps():
         if step.bundle.operation == 'TMOV_S2L_EXTRACT' \
