@@ -154,10 +154,9 @@ static void count_word(Scan *scan, uint64_t word)
         count_era(scan, word);
         if (function == 1 && pto_op_unit(scan->op) == PTO_UNIT_CUBE) {
             census->hazards |= PTO_HAZARD_BIT(SHARED_FACTOR);
-        } else if (function >= 2) {
+        } else if (function >= 4 && function <= 6) {
             census->tile_operands++;
-            census->old_tile_operands +=
-                function >= 4 && function <= 6 && is_old_tile_operand(word);
+            census->old_tile_operands += is_old_tile_operand(word);
         }
         break;
     case 0x23: /* B.CATR, B.DATR and B.FPATR */

@@ -217,24 +217,23 @@ static void guess_release(PTOIsa *isa, PTOSpan file, const PTOCensus *census,
     const PTOReleaseId first = 0, last = PTO_RELEASES - 1;
     const PTOSighting *telling = census->late.count ? &census->late
                                                     : &census->ambiguous;
-    g_autofree char *late = NULL, *early = NULL;
+    g_autofree char *late = text_in(last, isa, telling->first);
+    g_autofree char *early = text_in(first, isa, telling->first);
+    /* These marks went out of use before the last release. */
+    bool is_old = EHDR(file, e_machine) == EM_PTO_OLD ||
+                  isa->dialect == PTO_DIALECT_LINX64;
 
-    /* These are all older than the first release, as linx64 now has notes. */
-    if (EHDR(file, e_machine) == EM_PTO_OLD ||
-        isa->dialect == PTO_DIALECT_LINX64 ||
-        pto_isa_departs(isa, PTO_OLD_TILES)) {
+    if (pto_isa_departs(isa, PTO_OLD_TILES)) {
         return;
     }
-    late = text_in(last, isa, telling->first);
-    early = text_in(first, isa, telling->first);
-    if (census->late.count > census->early.count) {
+    if (census->late.count > census->early.count && !is_old) {
         isa->release = last;
         add_remark(remark, "assuming release %s, as it names none and has that "
                    "one's %s (%srelease=%s confirms that)",
                    pto_release_names[last], late, option,
                    pto_release_names[last]);
     } else if (census->late.count ||
-               (census->ambiguous.count && !census->early.count)) {
+               (census->ambiguous.count && !census->early.count && !is_old)) {
         add_remark(remark, "assuming release %s, as it names none, though %s "
                    "reads its %s as %s (%srelease=%s changes that)",
                    pto_release_names[first], pto_release_names[last], early,

@@ -278,7 +278,8 @@ def test_every_form_survives_a_round_trip(build_dir, release):
             lines.append(text)
             if not found:
                 prefix = 0x1f | rng.randrange(4) << 8 | length // 2 - 1 << 10
-                words.append((prefix.to_bytes(2, "little") + data + bytes(4))[:8])
+                scoped = prefix.to_bytes(2, "little") + data + bytes(4)
+                words.append(scoped[:8])
                 lines.append(disassemble(0, words[-1]).text)
             found += not text.startswith(".")
             if found == 40:

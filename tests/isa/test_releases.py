@@ -43,8 +43,9 @@ def test_everything_follows_the_note(pto, release):
 
 def test_the_debugger_follows_it_too(pto59):
     elf = pto59.assemble(f"C.BSTART.STD; here: lwi.intra [a0], ->a1\n{EXIT}")
-    result = pto59.tool("pto-gdb", "-batch", "-ex", "x/i here", "-ex", "starti",
-                        "-ex", "x/i here", "-ex", "info registers system", elf)
+    result = pto59.tool("pto-gdb", "-batch", "-ex", "x/i here",
+                        "-ex", "starti", "-ex", "x/i here",
+                        "-ex", "info registers system", elf)
     assert result.stdout.count("lwi.intra [a0, 0], ->a1") == 2, result.stderr
     assert "msgbcfg" in result.stdout
 
@@ -54,7 +55,8 @@ def test_the_other_release_refuses_the_file_and_its_state(pto, release):
     for cpu in f"v{other}", f"max,release={other}":
         result = pto.run(elf, "-cpu", cpu)
         assert result.returncode == 1
-        assert f"release {release}, but this machine is {other}" in result.stderr
+        assert f"release {release}, but this machine is {other}" \
+            in result.stderr
     state = pto.start(elf, "-S", "-m", 4).save()
     result = pto.run(None, "-S", "-m", 4, "-cpu", f"max,release={other}",
                      "-incoming", state)
@@ -70,7 +72,8 @@ def with_note(pto, code, name, digest=LATE_HASH):
 
 @pytest.mark.parametrize("name, digest, nearest, hazards", [
     ("0.58.4", LATE_HASH, "0.58.3", [SHARED_FACTOR]),
-    ("0.58.6", LATE_HASH, "0.59.1", [ATOMIC, ROUNDING, SHARED_FACTOR, OMITTED]),
+    ("0.58.6", LATE_HASH, "0.59.1",
+     [ATOMIC, ROUNDING, SHARED_FACTOR, OMITTED]),
     ("0.58.7", LATE_HASH, "0.59.1", [ATOMIC, ROUNDING]),
     ("0.58.7", "a5f78ecd707bde4a", "0.59.1", [ROUNDING]),
     ("0.59.0", LATE_HASH, "0.59.1", []),
@@ -148,7 +151,8 @@ def test_releases_do_not_link_together(pto):
             (["-Tbare.ld", "libearly.a"], "a member of a library"),
             (["-mcpu=v0.58.3", "late.o"], "-mcpu")]:
         result = pto.tool("pto-ld", "start.o", *arguments)
-        assert result.returncode == 1 and not (pto.directory / "a.out").exists()
+        assert result.returncode == 1
+        assert not (pto.directory / "a.out").exists()
         assert f"{culprit} is for 0.58.3, and start.o is for 0.59.1" \
             in result.stderr
 

@@ -24,10 +24,12 @@ def signed(value, bits):
 def combined(operation, old, value, bits):
     order = (lambda x: signed(x, bits)) if operation[0] == "s" \
         else (lambda x: x % (1 << bits))
-    return {"add": old + value, "sub": old - value, "and": old & value,
-            "or": old | value, "xor": old ^ value, "swap": value,
-            "min": min(old, value, key=order), "max": max(old, value, key=order),
-            }[operation[1:] if operation[1] == "m" else operation] % (1 << bits)
+    results = {"add": old + value, "sub": old - value, "and": old & value,
+               "or": old | value, "xor": old ^ value, "swap": value,
+               "min": min(old, value, key=order),
+               "max": max(old, value, key=order)}
+    name = operation[1:] if operation[1] == "m" else operation
+    return results[name] % (1 << bits)
 
 
 def test_atomics_in_each_release(pto, release):

@@ -45,9 +45,21 @@ def _mnemonics(release: str) -> list[str]:
             *(text for form in forms(release) for text in form.spellings())]
 
 
-def _unknown(mnemonic: str, release: str) -> ToolError:
-    import difflib
+class _Unknown(ToolError):
+    def __init__(self, mnemonic: str) -> None:
+        super().__init__(f"unknown instruction '{mnemonic}'")
+        self.mnemonic = mnemonic
 
+    def hint(self, release: str) -> str:
+        import difflib
+
+        known = _mnemonics(release)
+        near = [text for text in known if text.startswith(f'{self.mnemonic}.')]
+        near = near or difflib.get_close_matches(self.mnemonic, known, 1, 0.75)
+        return f"; did you mean '{near[0]}'?" if near else ''
+
+
+def _unknown(mnemonic: str, release: str) -> ToolError:
     name = mnemonic.upper()
     for deleted, successor in tables.rows('reserved.def', 'DELETED'):
         if name == deleted:
@@ -56,11 +68,7 @@ def _unknown(mnemonic: str, release: str) -> ToolError:
             name == row[0].split()[0]
             for row in tables.rows('reserved.def', 'RESERVED', release)):
         return ToolError(f'{name} is reserved for an extension of PTO')
-    known = _mnemonics(release)
-    near = [text for text in known if text.startswith(f'{mnemonic}.')] \
-        or difflib.get_close_matches(mnemonic, known, 1, 0.75)
-    hint = f"; did you mean '{near[0]}'?" if near else ''
-    return ToolError(f"unknown instruction '{mnemonic}'{hint}")
+    return _Unknown(mnemonic)
 
 
 def _encode_scoped(mnemonic: str, operands: str, symbols: Mapping[str, int],
@@ -118,7 +126,8 @@ def _split(text: str) -> tuple[str, str]:
 def _encode(text: str, symbols: Mapping[str, int],
             release: str) -> list[Instruction]:
     def each(lines: list[str]) -> list[Instruction]:
-        return [_encode_form(*_split(line), symbols, release) for line in lines]
+        return [_encode_form(*_split(line), symbols, release)
+                for line in lines]
 
     mnemonic, operands = _split(text)
     if mnemonic not in PSEUDO:
@@ -142,6 +151,16 @@ def _has_call_starts(release: str) -> bool:
                for form, _ in _forms_of('bstart.std', release))
 
 
+def _advice(error: ToolError, text: str, symbols: Mapping[str, int],
+            release: str) -> str:
+    for other in tables.RELEASES:
+        with contextlib.suppress(ToolError):
+            if other != release and _encode(text, symbols, other):
+                return (f'; release {release} lacks this, but -mcpu=v{other} '
+                        'has it')
+    return error.hint(release) if isinstance(error, _Unknown) else ''
+
+
 def encode(text: str, symbols: Mapping[str, int] = {},
            release: str = tables.DEFAULT_RELEASE) -> list[Instruction]:
     """Encode an instruction or pseudo-instruction, or raise ToolError.
@@ -152,15 +171,8 @@ def encode(text: str, symbols: Mapping[str, int] = {},
     try:
         return _encode(text, symbols, release)
     except ToolError as error:
-        for other in tables.RELEASES:
-            with contextlib.suppress(ToolError):
-                if other != release and _encode(text, symbols, other):
-                    break
-        else:
-            raise
-        cause = str(error).partition('; did you mean')[0]
-        raise ToolError(f'{cause}; release {release} lacks this, but '
-                        f'-mcpu=v{other} has it') from None
+        raise ToolError(f'{error}{_advice(error, text, symbols, release)}') \
+            from None
 
 
 @functools.cache

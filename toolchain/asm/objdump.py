@@ -126,6 +126,9 @@ def main(arguments: list[str]) -> None:
     def address(text: str) -> int:
         return int(text, 0)
 
+    def cpu(name: str) -> str:
+        return f'release={tables.release_of_cpu(name)}'
+
     parser = argparse.ArgumentParser(description='Disassemble PTO code.')
     parser.add_argument('files', nargs='+', metavar='FILE')
     parser.add_argument('-d', action='store_true',
@@ -144,8 +147,7 @@ def main(arguments: list[str]) -> None:
                         metavar='NAME=VALUE', help='a property of the CPU, '
                         'such as dialect=linxv5, in place of what the file '
                         'shows')
-    parser.add_argument('-mcpu', dest='settings', action='append',
-                        type=lambda cpu: f'release={tables.release_of_cpu(cpu)}',
+    parser.add_argument('-mcpu', dest='settings', action='append', type=cpu,
                         metavar='vRELEASE', help='as -M release=RELEASE')
     for option, default in (('--adjust-vma', 0), ('--start-address', 0),
                             ('--stop-address', 1 << 64)):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The scope prefix of target-pto/isa/scope.h, round a load, store or atomic."""
+"""The scope prefix of target-pto/isa/scope.h, round a memory access."""
 
 import re
 

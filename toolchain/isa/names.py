@@ -49,7 +49,7 @@ def _from_def_file(table: str, release: str) -> Iterator[tuple[str, int]]:
         for number, register in enumerate(tables.registers()):
             yield register.name, number
     elif table.endswith('_ops'):
-        for _, name, _, selector, engine, *_ in rows('tile-ops.def', 'TILE_OP'):
+        for _, name, _, selector, engine, _ in rows('tile-ops.def', 'TILE_OP'):
             if table == f'{engine.lower()}_ops':
                 yield name, int(selector, 0)
     else:
