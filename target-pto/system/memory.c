@@ -327,9 +327,9 @@ bool pto_cpu_tlb_fill(CPUState *cs, vaddr address, int size,
     int prot = extent_of(cpu_env(cs), &mapping).prot;
 
     if (pto_prot_allows(prot, type)) {
-        tlb_set_page(cs, address & TARGET_PAGE_MASK,
-                     mapping.physical & TARGET_PAGE_MASK, prot, mmu_idx,
-                     TARGET_PAGE_SIZE);
+        tlb_set_page(cs, ROUND_DOWN(address, TARGET_PAGE_SIZE),
+                     ROUND_DOWN(mapping.physical, TARGET_PAGE_SIZE), prot,
+                     mmu_idx, TARGET_PAGE_SIZE);
         return true;
     }
     if (probe) {

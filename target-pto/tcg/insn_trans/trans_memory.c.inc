@@ -97,7 +97,7 @@ static void gen_check_store_pair(DisasContext *ctx, TCGv address, MemOp op)
     if (ctx->cfg->mmu) {
         /* Nor can it in the page of the first. */
         tcg_gen_brcondi_tl(TCG_COND_TSTNE, second_of_pair(address, op),
-                           ~TARGET_PAGE_MASK, in_ram);
+                           TARGET_PAGE_SIZE - 1, in_ram);
     } else {
         tcg_gen_brcondi_tl(TCG_COND_LTU, address,
                            ctx->ram_end - MIN(ctx->ram_end, memop_size(op)),
