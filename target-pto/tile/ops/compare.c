@@ -161,23 +161,23 @@ static void run_to_register(PTORun *run)
     .op = PTO_OP_##name, .types = PTO_TYPES_ARITHMETIC, .sources = count, \
     .scalars = 2 - (count), .decode = decode_compare, .check = check_values
 #define ATTRIBUTES (PTO_ATTR_PAD | PTO_ATTR_COMPARE)
-#define COMPARE(name, count, more)                                        \
-    { ROW(name, count), PTO_UNTIL_0_58_3, .results = 1,                   \
-      .attributes = ATTRIBUTES, .flags = PTO_OWN_RESULT | (more),         \
-      .source = { PTO_SRC_AS_HEADER, PTO_SRC_LIKE_FIRST },                \
-      .check_shapes = describe_packed, .run = run_compare },              \
-    { ROW(name, count), PTO_SINCE_0_59_1, .results = 1,                   \
-      .attributes = ATTRIBUTES, .every_source = PTO_SRC_OR_MATRIX,        \
-      .flags = PTO_OWN_RESULT | PTO_MASKABLE | (more),                    \
-      .check_shapes = describe_predicate, .run = run_compare },           \
-    { ROW(name, count), PTO_SINCE_0_59_1, .form = PTO_FORM_REGISTER,      \
-      .attributes = ATTRIBUTES | PTO_ATTR_SATURATE,                       \
-      .every_source = PTO_SRC_OR_MATRIX,                                  \
-      .flags = PTO_WRITES_GPR | PTO_MASKABLE,                             \
-      .check_shapes = check_register, .run = run_to_register }
+#define COMPARE(name, count, more)                                         \
+    PTO_ROW(ROW(name, count), PTO_UNTIL_0_58_3, .results = 1,              \
+            .attributes = ATTRIBUTES, .flags = PTO_OWN_RESULT | (more),    \
+            .source = { PTO_SRC_AS_HEADER, PTO_SRC_LIKE_FIRST },           \
+            .check_shapes = describe_packed, .run = run_compare)           \
+    PTO_ROW(ROW(name, count), PTO_SINCE_0_59_1, .results = 1,              \
+            .attributes = ATTRIBUTES, .every_source = PTO_SRC_OR_MATRIX,   \
+            .flags = PTO_OWN_RESULT | PTO_MASKABLE | (more),               \
+            .check_shapes = describe_predicate, .run = run_compare)        \
+    PTO_ROW(ROW(name, count), PTO_SINCE_0_59_1, .form = PTO_FORM_REGISTER, \
+            .attributes = ATTRIBUTES | PTO_ATTR_SATURATE,                  \
+            .every_source = PTO_SRC_OR_MATRIX,                             \
+            .flags = PTO_WRITES_GPR | PTO_MASKABLE,                        \
+            .check_shapes = check_register, .run = run_to_register)
 
 const PTOSchema pto_compare_schemas[] = {
-    COMPARE(TCMP, 2, PTO_NO_IOR),
-    COMPARE(TCMPS, 1, 0),
+    COMPARE(TCMP, 2, PTO_NO_IOR)
+    COMPARE(TCMPS, 1, 0)
     { }
 };

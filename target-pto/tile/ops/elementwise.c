@@ -61,7 +61,8 @@ static bool check_quotient(PTORun *run)
 
 static bool check_scalar(PTORun *run)
 {
-    return pto_check_all_encodings(run) && pto_check_scalar_encoding(run);
+    return !pto_has_reserved_bits(run->bundle->type) ||
+           (pto_check_all_encodings(run) && pto_check_scalar_encoding(run));
 }
 
 static bool any_active(const PTORun *run)
@@ -151,55 +152,57 @@ static bool like_header(PTORun *run)
 
 /* A row for each release. */
 #define ARITHMETIC(name, kernel, each)                                    \
-    { BINARY(name, kernel, ARITHMETIC), ALIKE(0, each) },                 \
-    { BINARY(name, kernel, ARITHMETIC), PLAIN,                            \
-      .check = pto_check_all_encodings }
+    PTO_ROW(BINARY(name, kernel, ARITHMETIC), ALIKE(0, each))             \
+    PTO_ROW(BINARY(name, kernel, ARITHMETIC), PLAIN,                      \
+            .check = pto_check_all_encodings)
 #define QUOTIENT(name, kernel, later_kernel)                              \
-    { BINARY(name, kernel, ARITHMETIC), ALIKE(0, 0),                      \
-      .check = check_divisors },                                          \
-    { BINARY(name, later_kernel, ARITHMETIC), PLAIN, .check = check_quotient }
+    PTO_ROW(BINARY(name, kernel, ARITHMETIC), ALIKE(0, 0),                \
+            .check = check_divisors)                                      \
+    PTO_ROW(BINARY(name, later_kernel, ARITHMETIC), PLAIN,                \
+            .check = check_quotient)
 #define LOGIC(name, kernel)                                               \
-    { BINARY(name, kernel, INTEGER), LENIENT(0) },                        \
-    { BINARY(name, kernel, INTEGER), VIEWED(0, 0, like_result_or_cells) }
+    PTO_ROW(BINARY(name, kernel, INTEGER), LENIENT(0))                    \
+    PTO_ROW(BINARY(name, kernel, INTEGER), VIEWED(0, 0, like_result_or_cells))
 #define SHIFT(name, kernel)                                               \
-    { BINARY(name, kernel, INTEGER), LENIENT(0) },                        \
-    { BINARY(name, kernel, INTEGER), PLAIN, .source[1] = PTO_SRC_INTEGER }
+    PTO_ROW(BINARY(name, kernel, INTEGER), LENIENT(0))                    \
+    PTO_ROW(BINARY(name, kernel, INTEGER), PLAIN, .source[1] = PTO_SRC_INTEGER)
 #define SIGN(name, kernel)                                                \
-    { UNARY(name, kernel, ARITHMETIC), ALIKE(0, PTO_SRC_ENCODINGS) },     \
-    { UNARY(name, kernel, ARITHMETIC), PLAIN, .check = pto_check_all_encodings }
+    PTO_ROW(UNARY(name, kernel, ARITHMETIC), ALIKE(0, PTO_SRC_ENCODINGS)) \
+    PTO_ROW(UNARY(name, kernel, ARITHMETIC), PLAIN,                       \
+            .check = pto_check_all_encodings)
 #define FUNCTION(name, kernel)                                            \
-    { UNARY(name, kernel, FLOAT), LENIENT(PTO_SRC_ENCODINGS) },           \
-    { UNARY(name, kernel, FLOAT), PLAIN, .check = pto_check_all_encodings }
+    PTO_ROW(UNARY(name, kernel, FLOAT), LENIENT(PTO_SRC_ENCODINGS))       \
+    PTO_ROW(UNARY(name, kernel, FLOAT), PLAIN, .check = pto_check_all_encodings)
 #define WITH_SCALAR(name, kernel, later_kernel, type_set, values)         \
-    { SCALAR(name, kernel, type_set), ALIKE(0, 0), .check = values },     \
-    { SCALAR(name, later_kernel, type_set), PLAIN, .check = values }
+    PTO_ROW(SCALAR(name, kernel, type_set), ALIKE(0, 0), .check = values) \
+    PTO_ROW(SCALAR(name, later_kernel, type_set), PLAIN, .check = values)
 #define BY_SCALAR(name, kernel) \
     WITH_SCALAR(name, kernel, kernel, ARITHMETIC, check_scalar)
 #define LOGIC_BY_SCALAR(name, kernel) \
     WITH_SCALAR(name, kernel, kernel, INTEGER, NULL)
 
 const PTOSchema pto_elementwise_schemas[] = {
-    ARITHMETIC(TADD, ADD, 0),
-    ARITHMETIC(TSUB, SUB, 0),
-    ARITHMETIC(TMUL, MUL, 0),
-    ARITHMETIC(TMAX, MAX, PTO_SRC_ENCODINGS),
-    ARITHMETIC(TMIN, MIN, PTO_SRC_ENCODINGS),
-    QUOTIENT(TDIV, DIV, DIV),
-    QUOTIENT(TREM, REM, FMOD),
-    LOGIC(TAND, AND),
-    LOGIC(TOR, OR),
-    LOGIC(TXOR, XOR),
-    SHIFT(TSHL, SHL),
-    SHIFT(TSHR, SHR),
+    ARITHMETIC(TADD, ADD, 0)
+    ARITHMETIC(TSUB, SUB, 0)
+    ARITHMETIC(TMUL, MUL, 0)
+    ARITHMETIC(TMAX, MAX, PTO_SRC_ENCODINGS)
+    ARITHMETIC(TMIN, MIN, PTO_SRC_ENCODINGS)
+    QUOTIENT(TDIV, DIV, DIV)
+    QUOTIENT(TREM, REM, FMOD)
+    LOGIC(TAND, AND)
+    LOGIC(TOR, OR)
+    LOGIC(TXOR, XOR)
+    SHIFT(TSHL, SHL)
+    SHIFT(TSHR, SHR)
 
-    SIGN(TABS, ABS),
-    SIGN(TNEG, NEG),
-    SIGN(TRELU, RELU),
-    FUNCTION(TEXP, EXP),
-    FUNCTION(TLOG, LOG),
-    FUNCTION(TRECIP, RECIP),
-    FUNCTION(TSQRT, SQRT),
-    FUNCTION(TRSQRT, RSQRT),
+    SIGN(TABS, ABS)
+    SIGN(TNEG, NEG)
+    SIGN(TRELU, RELU)
+    FUNCTION(TEXP, EXP)
+    FUNCTION(TLOG, LOG)
+    FUNCTION(TRECIP, RECIP)
+    FUNCTION(TSQRT, SQRT)
+    FUNCTION(TRSQRT, RSQRT)
     { UNARY(TNOT, NOT, INTEGER), ALIKE(0, 0) },
     { UNARY(TNOT, NOT, INTEGER), VIEWED(0, PTO_SRC_TYPE, like_result) },
 
@@ -213,17 +216,17 @@ const PTOSchema pto_elementwise_schemas[] = {
       .flags = PTO_MASKABLE | PTO_NO_IOR, .decode = pto_decode_widening,
       .check_shapes = like_header },
 
-    BY_SCALAR(TADDS, ADD),
-    BY_SCALAR(TSUBS, SUB),
-    BY_SCALAR(TMULS, MUL),
-    BY_SCALAR(TMAXS, MAX),
-    BY_SCALAR(TMINS, MIN),
-    WITH_SCALAR(TDIVS, DIV, DIV, ARITHMETIC, check_scalar_divisor),
-    WITH_SCALAR(TREMS, REM, FMOD, ARITHMETIC, check_scalar_divisor),
-    LOGIC_BY_SCALAR(TANDS, AND),
-    LOGIC_BY_SCALAR(TORS, OR),
-    LOGIC_BY_SCALAR(TXORS, XOR),
-    LOGIC_BY_SCALAR(TSHLS, SHL),
-    LOGIC_BY_SCALAR(TSHRS, SHR),
+    BY_SCALAR(TADDS, ADD)
+    BY_SCALAR(TSUBS, SUB)
+    BY_SCALAR(TMULS, MUL)
+    BY_SCALAR(TMAXS, MAX)
+    BY_SCALAR(TMINS, MIN)
+    WITH_SCALAR(TDIVS, DIV, DIV, ARITHMETIC, check_scalar_divisor)
+    WITH_SCALAR(TREMS, REM, FMOD, ARITHMETIC, check_scalar_divisor)
+    LOGIC_BY_SCALAR(TANDS, AND)
+    LOGIC_BY_SCALAR(TORS, OR)
+    LOGIC_BY_SCALAR(TXORS, XOR)
+    LOGIC_BY_SCALAR(TSHLS, SHL)
+    LOGIC_BY_SCALAR(TSHRS, SHR)
     { }
 };

@@ -145,34 +145,35 @@ static void run_columns(PTORun *run)
     .op = PTO_OP_##name, .variant = PTO_K_##kernel, .sources = count,     \
     .results = 1, .types = PTO_TYPES_##type_set,                          \
     .decode = pto_decode_widening, .check = check_##axis, .run = run_##axis
-#define EXPAND(name, kernel, axis, count, type_set, more)                   \
-    { ROW(name, kernel, axis, count, type_set), PTO_UNTIL_0_58_3,           \
-      .attributes = PTO_ATTR_PAD | (more), .flags = PTO_NO_IOR,             \
-      .every_source = PTO_SRC_TYPE | PTO_SRC_ROW_MAJOR | PTO_SRC_ENCODINGS, \
-      .check_shapes = exactly_##axis },                                     \
-    { ROW(name, kernel, axis, count, type_set), PTO_SINCE_0_59_1,           \
-      .attributes = PTO_ATTR_PAD | ATTRIBUTES_##axis | (more),              \
-      .flags = PTO_NO_IOR | PTO_MASKABLE, .check_shapes = at_least_##axis }
+#define EXPAND(name, kernel, axis, count, type_set, more)                 \
+    PTO_ROW(ROW(name, kernel, axis, count, type_set), PTO_UNTIL_0_58_3,   \
+            .attributes = PTO_ATTR_PAD | (more), .flags = PTO_NO_IOR,     \
+            .every_source = PTO_SRC_TYPE | PTO_SRC_ROW_MAJOR |            \
+                            PTO_SRC_ENCODINGS,                            \
+            .check_shapes = exactly_##axis)                               \
+    PTO_ROW(ROW(name, kernel, axis, count, type_set), PTO_SINCE_0_59_1,   \
+            .attributes = PTO_ATTR_PAD | ATTRIBUTES_##axis | (more),      \
+            .flags = PTO_NO_IOR | PTO_MASKABLE, .check_shapes = at_least_##axis)
 #define COPY(name, axis) EXPAND(name, BROADCAST, axis, 1, ARITHMETIC, 0)
 #define COMBINE(name, kernel, axis) EXPAND(name, kernel, axis, 2, ARITHMETIC, 0)
 #define EXPDIF(name, axis) EXPAND(name, EXPDIF, axis, 2, EXPDIF, PTO_ATTR_TYPE)
 
 const PTOSchema pto_expand_schemas[] = {
-    COPY(TROWEXPAND, rows),
-    COMBINE(TROWEXPANDADD, ADD, rows),
-    COMBINE(TROWEXPANDSUB, SUB, rows),
-    COMBINE(TROWEXPANDMUL, MUL, rows),
-    COMBINE(TROWEXPANDDIV, DIV, rows),
-    COMBINE(TROWEXPANDMAX, MAX, rows),
-    COMBINE(TROWEXPANDMIN, MIN, rows),
-    EXPDIF(TROWEXPANDEXPDIF, rows),
-    COPY(TCOLEXPAND, columns),
-    COMBINE(TCOLEXPANDADD, ADD, columns),
-    COMBINE(TCOLEXPANDSUB, SUB, columns),
-    COMBINE(TCOLEXPANDMUL, MUL, columns),
-    COMBINE(TCOLEXPANDDIV, DIV, columns),
-    COMBINE(TCOLEXPANDMAX, MAX, columns),
-    COMBINE(TCOLEXPANDMIN, MIN, columns),
-    EXPDIF(TCOLEXPANDEXPDIF, columns),
+    COPY(TROWEXPAND, rows)
+    COMBINE(TROWEXPANDADD, ADD, rows)
+    COMBINE(TROWEXPANDSUB, SUB, rows)
+    COMBINE(TROWEXPANDMUL, MUL, rows)
+    COMBINE(TROWEXPANDDIV, DIV, rows)
+    COMBINE(TROWEXPANDMAX, MAX, rows)
+    COMBINE(TROWEXPANDMIN, MIN, rows)
+    EXPDIF(TROWEXPANDEXPDIF, rows)
+    COPY(TCOLEXPAND, columns)
+    COMBINE(TCOLEXPANDADD, ADD, columns)
+    COMBINE(TCOLEXPANDSUB, SUB, columns)
+    COMBINE(TCOLEXPANDMUL, MUL, columns)
+    COMBINE(TCOLEXPANDDIV, DIV, columns)
+    COMBINE(TCOLEXPANDMAX, MAX, columns)
+    COMBINE(TCOLEXPANDMIN, MIN, columns)
+    EXPDIF(TCOLEXPANDEXPDIF, columns)
     { }
 };

@@ -26,7 +26,7 @@ static bool check_element_bits(PTORun *run)
 
 #define SCALE(type, offsets, indices, count, shift)                       \
     for (unsigned i = 0; i < (count); i++) {                              \
-        (offsets)[i] = (uint64_t)((const type *)(indices))[i] << (shift); \
+        (offsets)[i] = (uint64_t)((type *)(indices))[i] << (shift);       \
     }
 
 static void run_offsets(PTORun *run)
@@ -35,8 +35,8 @@ static void run_offsets(PTORun *run)
     unsigned count = run->shape.valid_columns;
 
     for (unsigned row = 0; row < run->shape.valid_rows; row++) {
-        uint64_t *restrict offsets = pto_tile_at(&run->dst[0], row, 0);
-        const void *indices = pto_tile_at(run->src[0], row, 0);
+        uint64_t *offsets = pto_tile_at(&run->dst[0], row, 0);
+        void *indices = pto_tile_at(run->src[0], row, 0);
 
         switch (run->bundle->type) {
         case PTO_S32:

@@ -7,7 +7,8 @@
 
 #include "mask.h"
 
-/* Most operations have a row for each of these. */
+/* Most operations have a row for each release, and one macro makes both. */
+#define PTO_ROW(...) { __VA_ARGS__ },
 #define PTO_UNTIL_0_58_3 .releases = PTO_IN_UNTIL_0_58_3
 #define PTO_SINCE_0_59_1 .releases = PTO_IN_SINCE_0_59_1
 

@@ -40,27 +40,27 @@ static void run_reduce(PTORun *run)
     .run = run_reduce
 
 /* 0.59.1 takes 64 bits everywhere. */
-#define REDUCE(axis, name, type_set)                                      \
-    { ROW(axis, name), PTO_UNTIL_0_58_3, .types = PTO_TYPES_##type_set,   \
-      .attributes = PTO_ATTR_PAD, .check_shapes = describe_result,        \
-      .source = { PTO_SRC_AS_HEADER | PTO_SRC_ENCODINGS } },              \
-    { ROW(axis, name), PTO_SINCE_0_59_1,                                  \
-      .types = PTO_TYPES_##type_set | PTO_TYPES_64_BIT,                   \
-      .attributes = PTO_ATTR_PAD | PTO_ATTR_CELLS,                        \
-      .check_shapes = check_viewed, .check = pto_check_all_encodings }
+#define REDUCE(axis, name, type_set)                                          \
+    PTO_ROW(ROW(axis, name), PTO_UNTIL_0_58_3, .types = PTO_TYPES_##type_set, \
+            .attributes = PTO_ATTR_PAD, .check_shapes = describe_result,      \
+            .source = { PTO_SRC_AS_HEADER | PTO_SRC_ENCODINGS })              \
+    PTO_ROW(ROW(axis, name), PTO_SINCE_0_59_1,                                \
+            .types = PTO_TYPES_##type_set | PTO_TYPES_64_BIT,                 \
+            .attributes = PTO_ATTR_PAD | PTO_ATTR_CELLS,                      \
+            .check_shapes = check_viewed, .check = pto_check_all_encodings)
 
 const PTOSchema pto_reduce_schemas[] = {
-    REDUCE(ROW, SUM, ARITHMETIC),
-    REDUCE(ROW, PROD, ARITHMETIC),
-    REDUCE(ROW, MAX, ARITHMETIC),
-    REDUCE(ROW, MIN, ARITHMETIC),
-    REDUCE(ROW, ARGMAX, COMMON),
-    REDUCE(ROW, ARGMIN, COMMON),
-    REDUCE(COL, SUM, ARITHMETIC),
-    REDUCE(COL, PROD, ARITHMETIC),
-    REDUCE(COL, MAX, ARITHMETIC),
-    REDUCE(COL, MIN, ARITHMETIC),
-    REDUCE(COL, ARGMAX, COMMON),
-    REDUCE(COL, ARGMIN, COMMON),
+    REDUCE(ROW, SUM, ARITHMETIC)
+    REDUCE(ROW, PROD, ARITHMETIC)
+    REDUCE(ROW, MAX, ARITHMETIC)
+    REDUCE(ROW, MIN, ARITHMETIC)
+    REDUCE(ROW, ARGMAX, COMMON)
+    REDUCE(ROW, ARGMIN, COMMON)
+    REDUCE(COL, SUM, ARITHMETIC)
+    REDUCE(COL, PROD, ARITHMETIC)
+    REDUCE(COL, MAX, ARITHMETIC)
+    REDUCE(COL, MIN, ARITHMETIC)
+    REDUCE(COL, ARGMAX, COMMON)
+    REDUCE(COL, ARGMIN, COMMON)
     { }
 };

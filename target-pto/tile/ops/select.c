@@ -6,8 +6,8 @@
 #include "ops.h"
 
 /*
- * The header tells the forms apart, but for one: a TSELS of two tiles with no
- * register after the first is taken to have its predicate in a tile.
+ * The header tells the forms apart, but for one: a TSELS of two tiles with one
+ * register and no sign of a mask is taken to have its predicate in a tile.
  */
 bool pto_predicate_in_registers(const PTOHeader *header)
 {
@@ -31,7 +31,8 @@ bool pto_predicate_in_registers(const PTOHeader *header)
         return sources == 2 || (sources == 3 && may_have_mask_tile);
     case PTO_OP_TSELS:
         return sources == 1 || (sources == 2 && may_have_mask_tile &&
-                                (first->source[1] || first->source[2]));
+                                (first->source[1] || first->source[2] ||
+                                 header->data.zero || header->data.pred_inv));
     default:
         return false;
     }
@@ -130,24 +131,26 @@ static void run_by_registers(PTORun *run)
 #define ROW(name)                                                         \
     .op = PTO_OP_##name, .types = PTO_TYPES_ARITHMETIC, .results = 1,     \
     .variant = PTO_K_SELECT, .attributes = PTO_ATTR_PAD
-#define SELECT(name, tiles, more, each)                                        \
-    { ROW(name), PTO_UNTIL_0_58_3, .sources = 1 + (tiles),                     \
-      .scalars = 2 - (tiles), .flags = more, .every_source = each,             \
-      .source = { PTO_SRC_PREDICATE, PTO_SRC_LIKE_RESULT,                      \
-                  PTO_SRC_LIKE_RESULT },                                       \
-      .check_shapes = check_packed, .run = run_by_tile },                      \
-    { ROW(name), PTO_SINCE_0_59_1, .sources = 1 + (tiles),                     \
-      .scalars = 2 - (tiles), .flags = PTO_OWN_RESULT | PTO_MASKABLE | (more), \
-      .every_source = PTO_SRC_OR_MATRIX, .source = { PTO_SRC_OR_PREDICATE },   \
-      .check_shapes = check_by_tile, .run = run_by_tile },                     \
-    { ROW(name), PTO_SINCE_0_59_1, .form = PTO_FORM_REGISTER,                  \
-      .sources = tiles, .scalars = 3 - (tiles),                                \
-      .flags = PTO_OWN_RESULT | PTO_MASKABLE,                                  \
-      .every_source = PTO_SRC_OR_MATRIX, .decode = decode_by_registers,        \
-      .check_shapes = check_by_registers, .run = run_by_registers }
+#define SELECT(name, tiles, more, each)                                       \
+    PTO_ROW(ROW(name), PTO_UNTIL_0_58_3, .sources = 1 + (tiles),              \
+            .scalars = 2 - (tiles), .flags = more, .every_source = each,      \
+            .source = { PTO_SRC_PREDICATE, PTO_SRC_LIKE_RESULT,               \
+                        PTO_SRC_LIKE_RESULT },                                \
+            .check_shapes = check_packed, .run = run_by_tile)                 \
+    PTO_ROW(ROW(name), PTO_SINCE_0_59_1, .sources = 1 + (tiles),              \
+            .scalars = 2 - (tiles),                                           \
+            .flags = PTO_OWN_RESULT | PTO_MASKABLE | (more),                  \
+            .every_source = PTO_SRC_OR_MATRIX,                                \
+            .source = { PTO_SRC_OR_PREDICATE },                               \
+            .check_shapes = check_by_tile, .run = run_by_tile)                \
+    PTO_ROW(ROW(name), PTO_SINCE_0_59_1, .form = PTO_FORM_REGISTER,           \
+            .sources = tiles, .scalars = 3 - (tiles),                         \
+            .flags = PTO_OWN_RESULT | PTO_MASKABLE,                           \
+            .every_source = PTO_SRC_OR_MATRIX, .decode = decode_by_registers, \
+            .check_shapes = check_by_registers, .run = run_by_registers)
 
 const PTOSchema pto_select_schemas[] = {
-    SELECT(TSEL, 2, PTO_NO_IOR, 0),
-    SELECT(TSELS, 1, 0, PTO_SRC_ENCODINGS),
+    SELECT(TSEL, 2, PTO_NO_IOR, 0)
+    SELECT(TSELS, 1, 0, PTO_SRC_ENCODINGS)
     { }
 };
