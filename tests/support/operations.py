@@ -14,6 +14,11 @@ DTYPES = {
     "U64": "<u8", "U32": "<u4", "U16": "<u2", "U8": "u1",
 }
 NAMES = {np.dtype(dtype): name for name, dtype in DTYPES.items()}
+BITS = {**tiles.BITS, "E6M2": 8, "RCPE6M2": 8}
+
+CELL_ROWS = {"M16": 16, "M32": 32}
+REGISTERS = ["a3", "a4", "a5", "s1", "s2", "s3"]
+RESULT_REGISTER = "s5"
 
 
 def rules_since(release):
@@ -42,14 +47,26 @@ class Tile:
 
     def __post_init__(self):
         self.type = self.type or NAMES[self.values.dtype]
-        bits = tiles.BITS[self.type]
+        bits = BITS[self.type]
         rows, row_bytes = len(self.values), self.values[0].nbytes
         self.shape = (rows, row_bytes * 8 // bits)
         self.columns = self.columns or power_of_two(self.shape[1])
-        self.size = self.size or max(
-            128, power_of_two(rows * self.columns * bits // 8))
-        self.dimensions = (*self.shape, self.columns)
+        self.size = self.size or max(128, power_of_two(
+            CELL_ROWS.get(self.layout, rows) * self.columns * bits // 8))
+        self.dimensions = (self.shape if self.layout in CELL_ROWS
+                           else (*self.shape, self.columns))
         self.stride = row_bytes
+        # Only B.DATR can name the newer types in a transfer.
+        self.start_type = self.type if self.type in tiles.BITS else "U8"
+
+    def attributes(self, conversion):
+        words = [self.layout and conversion.format(self.layout),
+                 self.type != self.start_type and self.type]
+        return any(words) and f"B.DATR {', '.join(filter(None, words))}"
+
+
+class Predicate(Tile):
+    """What a comparison makes of these values: true where one is not zero."""
 
 
 def as_tile(operand):
@@ -60,20 +77,32 @@ def bits_of(element):
     return int.from_bytes(element.tobytes(), "little")
 
 
-def operation(name, type, sources, sizes, shape=(), attributes="", scalars=()):
-    """A bundle that reads the named tiles, and puts its results in T."""
+def _bind_registers(count, masked, writes):
+    names = REGISTERS[:count] or ["zero"] * writes
+    commands = [f"B.IOR [{', '.join(names[n:n + 3])}]"
+                for n in range(0, len(names), 3)]
+    if writes:
+        commands[0] += f", ->{RESULT_REGISTER}"
+    if masked:
+        commands[-1] += ", ExecMaskPresent"
+    return commands
+
+
+def operation(name, type, sources, sizes, shape=(), attributes="", scalars=(),
+              mask_words=(), hand="t"):
+    """A bundle that reads the named tiles. With no sizes, it sets a GPR."""
     bindings = [sources[n:n + 2] for n in range(0, len(sources), 2)] or [[]]
     bindings += [[]] * (len(sizes) - 1)
     results = [""] * (len(bindings) - len(sizes)) + [
-        f"->t<{size}>" for size in sizes]
-    registers = [f"a{3 + n}" for n in range(len(scalars))]
+        f"->{hand}<{size}>" for size in sizes]
+    scalars = [*scalars, *mask_words]
     commands = [", ".join(filter(None, [
         *binding, "mask=1000", "last" * (n == len(bindings) - 1), results[n]]))
         for n, binding in enumerate(bindings)]
-    return "".join(map(tiles.put, registers, scalars)) + tiles.bundle(
+    return "".join(map(tiles.put, REGISTERS, scalars)) + tiles.bundle(
         f"{name} {type}", attributes and f"B.DATR {attributes}",
-        *(f"B.IOT {command}" for command in commands),
-        registers and f"B.IOR [{', '.join(registers)}]", shape=shape)
+        *_bind_registers(len(scalars), mask_words, not sizes),
+        *(f"B.IOT {command}" for command in commands), shape=shape)
 
 
 class Trials:
@@ -90,27 +119,31 @@ class Trials:
         self._memory += bytes(-len(self._memory) % 8) + data
         return tiles.GM + len(self._memory) - len(data)
 
-    def load(self, *sources):
+    def load(self, *sources, hand="u"):
         """The code that loads arrays, the last as u#1, and their names."""
         code = ""
         for tile in map(as_tile, sources):
+            is_predicate = isinstance(tile, Predicate)
             data = tile.values.tobytes()
             if data not in self._addresses:
                 self._addresses[data] = self._place(data)
             code += tiles.load(
-                "u", self._addresses[data], tile.stride,
-                tile.layout and f"B.DATR ND2{tile.layout}", type=tile.type,
+                "n" if is_predicate else hand, self._addresses[data],
+                tile.stride, tile.attributes("ND2{}"), type=tile.start_type,
                 shape=tile.dimensions, size=tile.size)
-        return code, [f"u#{n}" for n in range(len(sources), 0, -1)]
+            if is_predicate:
+                code += operation("TCMPS", tile.type, ["n#1"], [tile.size],
+                                  tile.dimensions, "NE", hand=hand)
+        return code, [f"{hand}#{n}" for n in range(len(sources), 0, -1)]
 
-    def step(self, label, code, *results, flags=None):
+    def step(self, label, code, *results, flags=None, register=None):
         """After the code, the newest tiles in T are the results, in order."""
         code = "C.BSTART.SYS; ssrset zero, CORE_STATE\n" + code
         for age, tile in enumerate(map(as_tile, reversed(results)), 1):
             address = self._place(b"\xee" * tile.values.nbytes)
             code += tiles.store(
-                f"t#{age}", address, tile.stride,
-                tile.layout and f"B.DATR {tile.layout}2ND", type=tile.type)
+                f"t#{age}", address, tile.stride, tile.attributes("{}2ND"),
+                type=tile.start_type, shape=tile.shape)
             self._expected.append((label, address, tile.values))
         if flags is not None:
             address = self._place(b"\xee")
@@ -120,6 +153,13 @@ class Trials:
             """
             self._expected.append((f"{label}: flags", address,
                                    np.uint8([flags])))
+        if register is not None:
+            address = self._place(bytes(8))
+            code += f"""
+                C.BSTART.STD; li {address}, ->a0
+                sdi {RESULT_REGISTER}, [a0, 0]
+            """
+            self._expected.append((label, address, np.uint64([register])))
         self._steps.append(code)
 
     def add(self, name, sources, *results, type="", shape=None, flags=None,

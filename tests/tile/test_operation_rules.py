@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from support import PROJECT, tiles
+from support import tiles
 from support.operations import (DTYPES, Tile, Trials, as_tile, bits_of,
                                 operation, rules_since)
 

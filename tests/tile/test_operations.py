@@ -11,13 +11,12 @@ import numpy as np
 import pytest
 
 from support import DZ, NV, NX, OF, PROJECT
+from support.elements import BITWISE, OPERATORS, RELATIONS
 from support.operations import DTYPES, Tile, Trials, bits_of, operation
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 COMMON = [name for name in DTYPES if "64" not in name]
-RELATIONS = {"EQ": np.equal, "NE": np.not_equal, "LT": np.less,
-             "GT": np.greater, "LE": np.less_equal, "GE": np.greater_equal}
 SIGNALING_NAN = np.uint32([[0x7f800001]]).view(np.float32)
 
 
@@ -48,30 +47,13 @@ def shapes(type):
     return [(count // 128 - 3, 101), (1, longest - 1), (longest - 1, 1)]
 
 
-def divide(a, b):
-    if a.dtype.kind == "f":
-        return a / b
-    return a // b + ((a % b != 0) & ((a < 0) != (b < 0)))
-
-
-def shift_amount(b):
-    return b & b.dtype.type(b.itemsize * 8 - 1)
-
-
-ARITHMETIC = {"ADD": np.add, "SUB": np.subtract, "MUL": np.multiply,
-              "DIV": divide, "MAX": np.maximum, "MIN": np.minimum}
-BITWISE = {"AND": np.bitwise_and, "OR": np.bitwise_or, "XOR": np.bitwise_xor,
-           "SHL": lambda a, b: a << shift_amount(b),
-           "SHR": lambda a, b: a >> shift_amount(b)}
-
-
 @pytest.mark.parametrize("type", DTYPES)
 def test_element_by_element(trials, rng, type):
     a, b, c = (sample(rng, type, shapes(type)[0]) for _ in range(3))
     scalar = np.full_like(a, b[0, 0])
     # What lies above the element in its register does not count.
     register = bits_of(b[0, 0]) | -1 << a.itemsize * 8
-    functions = {**ARITHMETIC, "REM": np.remainder}
+    functions = {**OPERATORS, "REM": np.remainder}
     if a.dtype.kind == "f":
         trials.add("TSQRT", [abs(a)], np.sqrt(abs(a)))
         trials.add("TRECIP", [a], np.reciprocal(a))
@@ -151,7 +133,7 @@ def test_expansions(trials, rng, type):
             v = sample(rng, type, shape)
             whole = np.broadcast_to(v, a.shape).copy()
             trials.add(f"T{direction}EXPAND", [v], whole)
-            for name, function in ARITHMETIC.items():
+            for name, function in OPERATORS.items():
                 trials.add(f"T{direction}EXPAND{name}", [a, v],
                            function(a, whole))
     trials.check()
@@ -174,7 +156,7 @@ def test_partial_operations(trials, rng, type):
     small = sample(rng, type, (70, 19))
     for name in "ADD", "MUL", "MAX", "MIN":
         result = large.copy()
-        result[:70, :19] = ARITHMETIC[name](large[:70, :19], small)
+        result[:70, :19] = OPERATORS[name](large[:70, :19], small)
         trials.add(f"TPART{name}", [large, small], result)
         trials.add(f"TPART{name}", [small, large], result)
     trials.check()
