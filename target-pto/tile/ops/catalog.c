@@ -23,7 +23,7 @@ static QList *names_of(uint32_t set, const char *(*name)(unsigned bit))
 
 static uint32_t types_of(const PTOTileRelease *release)
 {
-    uint32_t types = 0;
+    uint32_t types = BIT(PTO_DTYPE_NONE);
 
     for (unsigned code = 0; code < PTO_DTYPE_CODES; code++) {
         types |= pto_type_exists(release->id, code) ? BIT(code) : 0;
@@ -62,6 +62,8 @@ static QDict *describe(const PTOTileRelease *release, const PTOSchema *row)
     qdict_put(entry, "types",
               names_of(row->types & types_of(release), pto_type_name));
     qdict_put(entry, "attributes", names_of(attributes, pto_attribute_name));
+    qdict_put_bool(entry, "masks",
+                   release->decode_mask && row->flags & PTO_MASKABLE);
     return entry;
 }
 
