@@ -15,7 +15,8 @@ MX = ["FP16", "BF16", *SCALED]
 
 # The bits of the exponent and of the fraction, the bias, and low zero bits.
 FORMATS = {
-    "FP32": (8, 23, 127, 0), "TF32": (8, 10, 127, 13), "HF32": (8, 11, 127, 12),
+    "FP32": (8, 23, 127, 0), "TF32": (8, 10, 127, 13),
+    "HF32": (8, 11, 127, 12),
     "FP16": (5, 10, 15, 0), "BF16": (8, 7, 127, 0), "E4M3": (4, 3, 7, 0),
     "E5M2": (5, 2, 15, 0), "E3M2": (3, 2, 3, 0), "E2M3": (2, 3, 1, 0),
     "E2M1X2": (2, 1, 1, 0), "E1M2X2": (1, 2, 1, 0), "HIF4X2": (1, 2, 1, 0),
@@ -30,7 +31,7 @@ def values(type, codes):
     if type[0] == "S":
         return codes - (codes >> BITS[type] - 1 << BITS[type])
     if type == "HIF8":
-        table = numpy.array([float(fpatr.hif8_magnitude(n)) for n in range(128)])
+        table = numpy.array(list(map(fpatr.hif8_magnitude, range(128))), float)
         return numpy.where(codes >> 7, -1, 1) * table[codes % 128]
     exponent_bits, fraction_bits, bias, zeros = FORMATS[type]
     codes = codes >> zeros
@@ -50,8 +51,9 @@ def random_elements(rng, type, *shape):
     exponent_bits, fraction_bits, bias, zeros = FORMATS[type]
     exponent = rng.integers(max(bias - 4, 0), min(bias + 4, 2**exponent_bits),
                             shape)
-    return ((rng.integers(0, 2, shape) << exponent_bits | exponent)
-            << fraction_bits | rng.integers(0, 2**fraction_bits, shape)) << zeros
+    sign, fraction = (rng.integers(0, 2**n, shape) for n in (1, fraction_bits))
+    return ((sign << exponent_bits | exponent) << fraction_bits
+            | fraction) << zeros
 
 
 def scale_type(type):

@@ -31,7 +31,7 @@ def local_load(type, shape, place, size, mask, columns=None, layout=None):
 
 
 def whole(scene, rng):
-    """Into a tile by TLOAD or TMOV, and its top left out by TSTORE and TMOV."""
+    """In by TLOAD or TMOV, and its top left out by TSTORE and TMOV."""
     type, writer, readers = (one_of(rng, x) for x in (TYPES, SINGLE, MASKS))
     codes = random_codes(rng, type, *rng.integers(1, 40, 2))
     columns = (codes.shape[1] + int(rng.integers(4))
@@ -45,7 +45,8 @@ def whole(scene, rng):
                            writer, columns)
                 + header(f"TMOV {type}", (), f"B.IOT t#1, mask={writer}, last",
                          f"B.IOS mask={writer}, ->S63<{size}>"))
-    return (text + scene.store_shared("S63.reuse", type, corner, columns, readers)
+    return (text
+            + scene.store_shared("S63.reuse", type, corner, columns, readers)
             + header(f"TMOV {type}", (*corner.shape[::-1], columns),
                      f"B.IOS S63, mask={readers}",
                      f"B.IOT mask={readers}, last, ->t<{size}>")
@@ -68,7 +69,8 @@ def subviews(scene, rng):
         return ranges[picks[pe]]
     return (scene.load_shared("S1", type, codes, mask=one_of(rng, SINGLE))
             + put("a4", *((pick - 1) * size // 128 for pick in picks))
-            + transfer(f"TSTORE {type}", (), scene.outputs(type, mask, own), *view)
+            + transfer(f"TSTORE {type}", (), scene.outputs(type, mask, own),
+                       *view)
             + header(f"TMOV {type}", ranges[0].shape[::-1], *view,
                      f"B.IOT mask={mask}, last, ->t<{size}>")
             + local_store(scene, type, mask, own))
@@ -99,13 +101,16 @@ def assembled(scene, rng):
             + header(f"TMOV {type}", (),
                      layout and f"B.DATR {layout}2ND, DTYPE_NONE",
                      f"B.IOT t#1, mask={mask}, last", *commands) if moves else
-            transfer(f"TLOAD {type}", (columns, rows, columns), place, *commands))
-    text += scene.store_shared("S2.reuse", type, codes, mask=one_of(rng, MASKS))
+            transfer(f"TLOAD {type}", (columns, rows, columns), place,
+                     *commands))
+    text += scene.store_shared("S2.reuse", type, codes,
+                               mask=one_of(rng, MASKS))
     if layout:
         text += (put("a4", *(pe * size // 128 for pe in range(4)))
                  + header(f"TMOV {type}", (columns, rows),
                           f"B.DATR ND2{layout}, DTYPE_NONE",
-                          f"B.IOS S2, mask={ALL}", f"B.SUBVIEW 0, a4, 0, {size}B",
+                          f"B.IOS S2, mask={ALL}",
+                          f"B.SUBVIEW 0, a4, 0, {size}B",
                           f"B.IOT mask={ALL}, last, ->t<{size}>")
                  + local_store(scene, type, ALL,
                                lambda pe: codes[pe * rows:][:rows], layout))
@@ -129,7 +134,8 @@ def test_pes_whose_header_is_the_whole_tiles_load_a_quarter_each(pto59):
     scene.steps = [
         put("a4", 0, 4, 8, 12)
         + transfer("TLOAD U16", (20, 27, 32), (bases, 40),
-                   f"B.IOS mask={ALL}, ->S0<2KB>", "B.ASSEMBLE 1, 1, a4, 0, 512B"),
+                   f"B.IOS mask={ALL}, ->S0<2KB>",
+                   "B.ASSEMBLE 1, 1, a4, 0, 512B"),
         scene.store_shared("S0", "U16", numpy.vstack([
             image[8 * pe:][:8] for pe, image in enumerate(images)]))]
     scene.check(pto59)
@@ -141,13 +147,13 @@ def load(binding, *commands, size=(8, 16, 8), type="U32", base=GM):
 
 
 def store(name, *commands, size=(8, 16, 8), type="U32"):
-    return transfer(f"TSTORE {type}", size, (GM, 0), f"B.IOS {name}, mask=1000",
-                    *commands)
+    return transfer(f"TSTORE {type}", size, (GM, 0),
+                    f"B.IOS {name}, mask=1000", *commands)
 
 
 def move(name, size, *commands, shape=(8, 16)):
-    return header("TMOV U32", shape, f"B.IOS {name}.reuse, mask=1000", *commands,
-                  f"B.IOT mask=1000, last, ->t<{size}>")
+    return header("TMOV U32", shape, f"B.IOS {name}.reuse, mask=1000",
+                  *commands, f"B.IOT mask=1000, last, ->t<{size}>")
 
 
 def begin(name, offset=0, last=0, mask="1000"):
@@ -189,7 +195,8 @@ def test_each_illegal_transfer_is_refused(pto59):
         ("shape", move("S0", 512, "B.DATR ND2M32, DTYPE_NONE")),
         ("layout", move("S0", 512, "B.DATR ND2N8, DTYPE_NONE")),
         (None, move("S0", 512, "B.DATR ND2M16, DTYPE_NONE")),
-        ("shared-range", load("mask=1000, ->S2<1KB>", type="FP32", size=(12, 9, 12))
+        ("shared-range",
+         load("mask=1000, ->S2<1KB>", type="FP32", size=(12, 9, 12))
          + store("S2", "B.SUBVIEW 0, zero, 0, 128B")),
         ("region", load("mask=1000, ->S3<1KB>")
          + store("S3", "B.SUBVIEW 0, zero, 4, 128B")),
@@ -199,7 +206,8 @@ def test_each_illegal_transfer_is_refused(pto59):
         ("layout", cells + header("TMOV U32", (), "B.DATR M322ND, DTYPE_NONE",
                                   *to_shared)),
         ("source-type", cells + header("TMOV U16", (),
-                                       "B.DATR M162ND, DTYPE_NONE", *to_shared)),
+                                       "B.DATR M162ND, DTYPE_NONE",
+                                       *to_shared)),
         ("shared-parts", go_on("S4", 0)),
         ("shared-range", begin("S4", offset=3)),
         ("shared-parts", begin("S4", last=1)),
@@ -217,7 +225,8 @@ def test_each_illegal_transfer_is_refused(pto59):
 
 
 @pytest.mark.parametrize("rewrite", [
-    load("mask=1000, ->S0<512>", size=(8, 15, 8)), load("mask=1000, ->S0<1KB>"),
+    load("mask=1000, ->S0<512>", size=(8, 15, 8)),
+    load("mask=1000, ->S0<1KB>"),
     load("mask=0100, ->S0<512>"),
     store("S0") + load("mask=1000, ->S0<512>", type="S32"),
 ], ids=["region", "size", "mask", "consumed"])

@@ -21,7 +21,8 @@ def operation(start, size, *commands, right="DTYPE_NONE", cctrl=0, more="",
               **fields):
     return header(
         start, size, f"B.DATR {right}, {CCTRL[cctrl]}{more}",
-        "B.FPATR " + ", ".join(str(int(fields.get(name, 0))) for name in FPATR),
+        "B.FPATR " + ", ".join(str(int(fields.get(name, 0)))
+                               for name in FPATR),
         *commands)
 
 
@@ -50,7 +51,8 @@ class Product:
         return int(self.rng.integers(least, most + 1))
 
     def choose_size(self):
-        self.m = 1 if self.vector else self.between(1, 128 if self.shared else 32)
+        self.m = self.between(1, 128 if self.shared else
+                              1 if self.vector else 32)
         self.n = self.between(1, 80 if self.shared or not self.mx else 32)
         self.k = self.between(1, 150)
         if self.shared and not self.mx:
@@ -61,7 +63,7 @@ class Product:
         self.shares = shares[:self.scene.pes]
         self.rows = [share.stop - share.start for share in self.shares]
         self.active = [pe for pe, rows in enumerate(self.rows) if rows]
-        # With a Shared A and no C, each PE takes the least layout that will do.
+        # With a Shared A and no C, a PE takes the least layout that will do.
         free = self.shared == 2 and self.extra != ".ACC"
         least = ["M32" if rows > 16 else "M16" for rows in self.rows]
         self.layouts = least if free else [
@@ -161,7 +163,7 @@ class Product:
         """Gives the seeds of the rows' maxima."""
         fields = self.fields
         if self.result in ("FP32", "FP16", "BF16"):
-            fields["row_max"], fields["group_max"] = self.chance(2), self.chance(2)
+            fields.update(row_max=self.chance(2), group_max=self.chance(2))
             fields["init"] = fields["row_max"] and self.chance(2)
             fields["group"] = fields["group_max"] * self.between(1, 5)
             fields["absolute"] = self.chance(2) and (fields["row_max"]
@@ -203,8 +205,9 @@ class Product:
         d = self.convert(d, mode) if mode else d
         results, fields = {"t": d}, self.fields
         if fields.get("row_max"):
-            results["u"] = products.maxima(self.result, numpy.hstack([d, seeds]),
-                                           self.n + 1, fields["absolute"])
+            results["u"] = products.maxima(
+                self.result, numpy.hstack([d, seeds]), self.n + 1,
+                fields["absolute"])
         if fields.get("group_max"):
             results["n"] = products.maxima(
                 self.result, d, 16 * (fields["group"] - 1) or 8,
@@ -236,8 +239,10 @@ class Product:
             commands.append(f"B.IOR [{', '.join(registers)}]")
         name = ("TGEMV" if self.vector else "TMATMUL") + "MX" * self.mx
         return "".join([
-            *self.shared_loads, *self.loads, *map(put, registers, self.scalars),
-            operation(f"{name}{self.extra} {self.left}", (self.m, self.n, self.k),
+            *self.shared_loads, *self.loads,
+            *map(put, registers, self.scalars),
+            operation(f"{name}{self.extra} {self.left}",
+                      (self.m, self.n, self.k),
                       *commands, right=self.right, cctrl=cctrl, more=self.more,
                       **self.fields),
             *(self.store(hand, codes) for hand, codes in results.items())])
@@ -257,7 +262,8 @@ def ones(scene, type, rows, columns, where):
     codes = numpy.ones((rows, columns), int)
     if where[0] == "S":
         return scene.load_shared(where, type, codes)
-    size = max(cells_size(type, rows, columns, where.replace("ND", "N8")), 2048)
+    size = max(cells_size(type, rows, columns, where.replace("ND", "N8")),
+               2048)
     return transfer(f"TLOAD {type}", (columns, rows), scene.input(type, codes),
                     f"B.DATR ND2{where}, DTYPE_NONE" * (where != "ND"),
                     f"B.IOT mask={ALL}, last, ->m<{size}>")
@@ -276,7 +282,8 @@ def attempt(scene, start, size, *operands, hands="t", mask=ALL, **fields):
 
 def test_each_illegal_product_is_refused(pto59):
     scene, size = Scene(1), (4, 8, 2)
-    a, b, c = ("FP32", 4, 2, "M16"), ("FP32", 2, 8, "N8"), ("FP32", 4, 8, "M16")
+    a, b = ("FP32", 4, 2, "M16"), ("FP32", 2, 8, "N8")
+    c = "FP32", 4, 8, "M16"
     a8, b8 = ("S8", *a[1:]), ("S8", *b[1:])
     mx_a, mx_b = ("E4M3", *a[1:]), ("E4M3", *b[1:])
     a_scales, b_scales = ("E8M0", 4, 1, "M32"), ("E8M0", 8, 1, "M32")
@@ -297,7 +304,8 @@ def test_each_illegal_product_is_refused(pto59):
         case("matrix-shape", "TMATMUL", ("FP32", 20, 2, "M32"), shared_b,
              size=(20, 8, 2)),
         case("split-shape", "TMATMUL", a, shared_b, size=(129, 8, 2)),
-        case("split-shape", "TMATMUL", a, ("FP32", 6, 2, "S1"), size=(4, 6, 2)),
+        case("split-shape", "TMATMUL", a, ("FP32", 6, 2, "S1"),
+             size=(4, 6, 2)),
         case("split-shape", "TMATMUL", ("FP32", 4, 3, "M16"),
              ("FP32", 8, 3, "S1"), size=(4, 8, 3)),
         case("dimensions", "TMATMUL", a, shared_b, size=(0, 8, 2)),
@@ -327,8 +335,8 @@ def test_each_illegal_product_is_refused(pto59):
              hands="tu"),
         case("matrix-shape", "TMATMUL", a, b, ("FP32", 4, 1, "M16"), quant=1,
              row_max=1, init=1, hands="tu"),
-        case("layout", "TMATMUL", a, b, ("FP32", 4, 1, "ND"), row_max=1, init=1,
-             hands="tu"),
+        case("layout", "TMATMUL", a, b, ("FP32", 4, 1, "ND"), row_max=1,
+             init=1, hands="tu"),
         case("layout", "TMATMUL.BIAS", a, b, ("FP32", 1, 8, "ND")),
         case("layout", "TMATMUL", a, b, ("U64", 1, 8, "ND"), relu=3),
         case(None, "TMATMULMX E4M3", mx_a, a_scales, mx_b, b_scales),

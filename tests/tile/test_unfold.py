@@ -11,8 +11,8 @@ from support.shared import (ALL, SINGLE, Scene, cells_size, check_refusals,
                             size_for, transfer)
 from support.tiles import BITS, GM, MASKS, NOWHERE, Trap, only, put
 
-TYPES = ["FP32", "TF32", "HF32", "FP16", "BF16", "HIF8", "E4M3", "E5M2", "E8M0",
-         "S32", "S16", "S8", "U32", "U16", "U8"]
+TYPES = ["FP32", "TF32", "HF32", "FP16", "BF16", "HIF8", "E4M3", "E5M2",
+         "E8M0", "S32", "S16", "S8", "U32", "U16", "U8"]
 REGISTERS = ["a3", "a4", "a5"]
 
 
@@ -43,7 +43,7 @@ def unfold(type, size, base, words, layout, *bindings):
 
 
 def together(mask, size, part_sizes, text_of):
-    """The first PE says INIT and the last LAST, each in a bundle of its own."""
+    """The first PE says INIT and the last LAST, in bundles of their own."""
     pes = pes_of(mask)
     return "".join(only([pe] + list(range(len(pes), 4)) * (pe == 0), text_of(
         f"B.IOS S0.reuse, mask={mask}" if pe else
@@ -77,7 +77,8 @@ def random_image(scene, rng):
     padded, group = in_groups(type, numpy.pad(
         image, [*zip(before, after), (0, 0)]))
     windows = sliding_window_view(padded, (kernel - 1) * dilation + 1, (0, 1))
-    windows = windows[::stride[0], ::stride[1], :, ::dilation[0], ::dilation[1]]
+    windows = windows[::stride[0], ::stride[1], :,
+                      ::dilation[0], ::dilation[1]]
     matrix = windows.transpose(0, 1, 3, 4, 2).reshape(-1, windows[0, 0].size)
 
     cells, planar = rng.choice([0, 0, 16, 32]), rng.integers(2)
@@ -99,7 +100,8 @@ def random_image(scene, rng):
             only([pe], transfer(
                 f"TSTORE {type}", codes[share].shape[::-1],
                 scene.output(type, codes[share]),
-                f"B.DATR M{cells}2ND, DTYPE_NONE", f"B.IOT t#1, mask={ALL}, last"))
+                f"B.DATR M{cells}2ND, DTYPE_NONE",
+                f"B.IOT t#1, mask={ALL}, last"))
             for pe, share in enumerate(row_shares(rows, cells)[:scene.pes])
             if len(codes[share]))
     room = size_for(type, rows, total)
@@ -127,10 +129,12 @@ def random_filters(scene, rng):
 
     def text_of(*bindings):
         return unfold(type, (columns, rows, total), base,
-                      filter_words(filters.shape[3], len(filters), kernel, start),
+                      filter_words(filters.shape[3], len(filters), kernel,
+                                   start),
                       "OIHW2NK" if planar else "OHWI2NK", *bindings)
     return (text_of(f"B.IOS mask={mask}, ->S0<{room}>") if pes == 1 else
-            together(mask, room, [size_for(type, rows // pes, total)] * 4, text_of)
+            together(mask, room, [size_for(type, rows // pes, total)] * 4,
+                     text_of)
             ) + scene.store_shared("S0", type, codes, mask=rng.choice(MASKS))
 
 
@@ -143,7 +147,8 @@ def test_fuzz_unfolding_against_numpy(pto59, seeds, pes):
         scene.check(pto59)
 
 
-TO_SHARED, TO_LOCAL = "B.IOS mask=1000, ->S0<1KB>", "B.IOT mask=1111, last, ->t<1KB>"
+TO_SHARED = "B.IOS mask=1000, ->S0<1KB>"
+TO_LOCAL = "B.IOT mask=1111, last, ->t<1KB>"
 
 
 def image(*bindings, size=(8, 16, 8), layout=None, base=GM, **fields):

@@ -220,7 +220,7 @@ static void run_matrix(PTORun *run)
 /* The later release adds HiF4, and CCTRL in the place of PadValue. */
 #define ROW(...)                                                             \
     ROW_OF(__VA_ARGS__, UNTIL_0_58_3, TYPES_MX & ~PTO_TYPE(HIF4X2), 0),      \
-    ROW_OF(__VA_ARGS__, SINCE_0_59_1, TYPES_MX, PTO_ATTR_PAD)
+    ROW_OF(__VA_ARGS__, SINCE_0_59_1, TYPES_MX, PTO_ATTR_PAD),
 
 #define BIAS PTO_MATRIX_BIAS
 #define ACC PTO_MATRIX_ACC
@@ -228,23 +228,23 @@ static void run_matrix(PTORun *run)
 #define VECTOR PTO_MATRIX_VECTOR
 
 const PTOSchema pto_matrix_schemas[] = {
-    ROW(TMATMUL,         LOCAL,  0),
-    ROW(TMATMUL,         SHARED, 0),
-    ROW(TMATMUL_BIAS,    LOCAL,  BIAS),
-    ROW(TMATMUL_BIAS,    SHARED, BIAS),
-    ROW(TMATMUL_ACC,     LOCAL,  ACC),
-    ROW(TMATMUL_ACC,     SHARED, ACC),
-    ROW(TMATMUL_MX,      LOCAL,  MX),
-    ROW(TMATMUL_MX,      SHARED, MX),
-    ROW(TMATMUL_MX_BIAS, LOCAL,  MX | BIAS),
-    ROW(TMATMUL_MX_BIAS, SHARED, MX | BIAS),
-    ROW(TMATMUL_MX_ACC,  LOCAL,  MX | ACC),
-    ROW(TMATMUL_MX_ACC,  SHARED, MX | ACC),
-    ROW(TGEMV,           LOCAL,  VECTOR),
-    ROW(TGEMV_BIAS,      LOCAL,  VECTOR | BIAS),
-    ROW(TGEMV_ACC,       LOCAL,  VECTOR | ACC),
-    ROW(TGEMV_MX,        LOCAL,  VECTOR | MX),
-    ROW(TGEMV_MX_BIAS,   LOCAL,  VECTOR | MX | BIAS),
-    ROW(TGEMV_MX_ACC,    LOCAL,  VECTOR | MX | ACC),
+    ROW(TMATMUL,         LOCAL,  0)
+    ROW(TMATMUL,         SHARED, 0)
+    ROW(TMATMUL_BIAS,    LOCAL,  BIAS)
+    ROW(TMATMUL_BIAS,    SHARED, BIAS)
+    ROW(TMATMUL_ACC,     LOCAL,  ACC)
+    ROW(TMATMUL_ACC,     SHARED, ACC)
+    ROW(TMATMUL_MX,      LOCAL,  MX)
+    ROW(TMATMUL_MX,      SHARED, MX)
+    ROW(TMATMUL_MX_BIAS, LOCAL,  MX | BIAS)
+    ROW(TMATMUL_MX_BIAS, SHARED, MX | BIAS)
+    ROW(TMATMUL_MX_ACC,  LOCAL,  MX | ACC)
+    ROW(TMATMUL_MX_ACC,  SHARED, MX | ACC)
+    ROW(TGEMV,           LOCAL,  VECTOR)
+    ROW(TGEMV_BIAS,      LOCAL,  VECTOR | BIAS)
+    ROW(TGEMV_ACC,       LOCAL,  VECTOR | ACC)
+    ROW(TGEMV_MX,        LOCAL,  VECTOR | MX)
+    ROW(TGEMV_MX_BIAS,   LOCAL,  VECTOR | MX | BIAS)
+    ROW(TGEMV_MX_ACC,    LOCAL,  VECTOR | MX | ACC)
     { }
 };

@@ -84,11 +84,10 @@ static bool check_region(PTORun *run)
         source->layout != shape->layout ||
         (narrowed && !pto_same_valid_region(source, shape))) {
         return pto_refuse(&run->fault, PTO_RULE_SHAPE,
-                          "%sS%u is %s in %u columns but the header says %s in "
-                          "%u", narrowed ? "the range of " : "",
+                          "%sS%u is %s but the header says %s, where LB2 is %u",
+                          narrowed ? "the range of " : "",
                           pto_shared_id(run, 0), pto_shape_text(source).text,
-                          source->columns, pto_shape_text(shape).text,
-                          shape->columns);
+                          pto_shape_text(shape).text, shape->columns);
     }
     return (shape->valid_rows <= source->valid_rows &&
             shape->valid_columns <= source->valid_columns) ||
