@@ -30,7 +30,7 @@ def cells_size(type, rows, columns, layout):
     elements = 1024 // BITS[type]
     height = {"M16": 16, "M32": 32, "N8": elements // 8}[layout]
     return 128 * power_of_two(-(-rows // height)
-                              * -(-columns // (elements // height)))
+                              * -(-columns * height // elements))
 
 
 def random_codes(rng, type, *shape):

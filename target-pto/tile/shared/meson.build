@@ -1,5 +1,6 @@
 pto_ss.add(files(
   'order.c',
+  'peer.c',
   'tiles.c',
   'tlsu.c',
   'unfold.c',
