@@ -291,7 +291,7 @@ unsigned pto_drive_transpose(const PTOKernel *k, const PTOKernelArgs *args)
 unsigned pto_kernel_flags_where(const PTOKernel *k, const PTOKernelArgs *args,
                                 const uint8_t *active, size_t stride)
 {
-    PTO_UNINITIALIZED uint64_t stage[4][CHOSEN_ELEMENTS];
+    uint64_t stage[4][CHOSEN_ELEMENTS] = { 0 };
     PTOKernelArgs gathered = *args;
     unsigned flags = 0, count = 0;
 

@@ -144,8 +144,8 @@ typedef struct PTORun PTORun;
 struct PTOSchema {
     PTOTileOp op; /* PTO_OP_NONE ends a table */
     PTOForm form;
-    PTOReleases releases; /* if fewer than its class's; this row then wins */
     uint32_t types; /* of the block start */
+    PTOReleases releases; /* if fewer than its class's; this row then wins */
     uint8_t attributes;
     uint16_t flags;
     PTODimensions dimensions;
