@@ -134,6 +134,29 @@ static NOINLINE void ranges(void)
     INTS(TASSEMBLE(d, top, bottom), r < 4 ? A(r, c) : B(r - 4, c));
 }
 
+static NOINLINE void later_products(void)
+{
+    typedef PTO_TILE(FP32, R, C, PTO_M16) Sums;
+    typedef PTO_TILE(FP32, R, 1, PTO_M16) Maxima;
+    PTO_TILE(FP32, R, 20, PTO_M16) a;
+    PTO_TILE(FP32, 20, C, PTO_N8) b;
+    PTO_TILE(U8, R, 1) halvings;
+    Sums sums;
+
+    FILL(a, float, -A(r, c));
+    FILL(b, float, B(r, c));
+    FILL(halvings, char, r % 3);
+    TMATMUL(sums, a, b);
+    CHECK(Sums, float,
+          PTO_BUNDLE(TMATMUL_ACC, (d), (sums, a, b, halvings), (), c_scale),
+          -PRODUCT(20) * (1 + 1.0f / (1 << r % 3)));
+    CHECK(Maxima, float,
+          PTO_BUNDLE(TMATMUL, (sums, d), (a, b), (), row_max, relu=ReLU,
+                     max_after),
+          ({ float most = 0; for (int c = 0; c < C; c++) {
+              most = MAX(most, -PRODUCT(20)); } most; }));
+}
+
 static NOINLINE void later_sharing(void)
 {
     typedef PTO_TILE(FP32, 64, 16) Tall;
@@ -187,6 +210,7 @@ static void later_operations(void)
     in_cells();
     bytes_and_words();
     ranges();
+    later_products();
     later_sharing();
     unfolding();
 }
