@@ -82,4 +82,10 @@ class Target(NamedTuple):
             f'-v{self.release}' if self.release != RELEASES[0] else '')
 
     def sysroot(self) -> str:
-        return built_file(self.sysroot_name())
+        try:
+            return built_file(self.sysroot_name())
+        except ToolError:
+            if self.system == SYSTEMS[0] or self.release == RELEASES[0]:
+                raise
+        raise ToolError(f'there is no C library for {self.system.triple} in '
+                        f'release {self.release}')

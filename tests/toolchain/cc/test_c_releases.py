@@ -45,6 +45,38 @@ def test_fences(pto, release):
         "0.59.1": ["1, 3", "3, 2", "1, 3", "3, 3"]}[release]
 
 
+def test_atomics_that_need_a_loop(pto, release):
+    elf = pto.compile("""
+        #include <pto/sys.h>
+        #include <stdio.h>
+        #define ORDER __ATOMIC_SEQ_CST
+        #define STEP(x, by) for (__typeof__(x) old = x; \\
+            !__atomic_compare_exchange_n(&x, &old, old + by, 0, ORDER, ORDER);)
+        int word, flips = 5;
+        long wide;
+        struct { unsigned char byte; signed char least; short half; } small;
+
+        static void work(void *unused)
+        {
+            for (int i = 0; i < 5000; i++) {
+                STEP(word, -1);
+                STEP(wide, (1L << 32));
+                STEP(small.half, 1);
+                __atomic_fetch_add(&small.byte, 1, __ATOMIC_RELEASE);
+                __atomic_fetch_min(&small.least, -(i % 99), __ATOMIC_ACQUIRE);
+                __atomic_fetch_nand(&flips, -1, __ATOMIC_RELAXED);
+            }
+        }
+
+        int main(void)
+        {
+            pto_run_on_all_pes(work, 0);
+            printf("%d %ld %d %d %d %d", word, wide >> 32, small.half,
+                   small.byte, small.least, flips);
+        }""", "-O2", "-w")
+    assert pto.run(elf, "-smp", 4).stdout == "-20000 20000 20000 32 -98 5"
+
+
 @pytest.mark.parametrize("options, scope", [
     ([], ".intra"), (["-mscope=inter"], ".inter"), (["-mscope=private"], "")])
 def test_all_accesses_but_spills_have_the_scope(pto59, options, scope):

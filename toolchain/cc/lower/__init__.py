@@ -101,7 +101,8 @@ class _Unit:
                        for line in text.split('\n'))
 
     def function(self, name: str, body: str) -> str:
-        body = self.symbols.name_in_second_halves(body)
+        body = self.model.without_reservations(
+            self.symbols.name_in_second_halves(body))
         try:
             ops = read_function(with_saturation(body) if self.saturates
                                 else body)

@@ -2,6 +2,7 @@
 """What a release's memory model asks of fences and of accesses."""
 
 import functools
+import re
 from typing import NamedTuple
 
 from ...isa import tables
@@ -12,6 +13,9 @@ _ACCESSES = frozenset((
     *(name + form for name in LOADS + STORES
       for form in ('i', 'i.po', 'i.pr', '.pcr'))))
 _BOTH = READS | WRITES
+# In clang's loops, what was loaded stays in its register until the store.
+_RESERVATION = (r'(?s)\tlr\.([wd])(\.aq)?(rl)?\t(\w+), (\(\w+\))\n'
+                r'(.*?)\tsc(\.[\w.]+\t\w+), ')
 
 
 def _under_tso(fence: Op) -> Op | None:
@@ -25,6 +29,14 @@ def _under_release_consistency(fence: Op) -> Op | None:
     return None if fence.imm == fence.width == WRITES else fence
 
 
+def _exchanging(loop: re.Match[str]) -> str:
+    size, acquires, releases, loaded, address, between, store = loop.groups()
+    return ('\tfence\trw, rw\n' * bool(releases)
+            + f'\tl{size}\t{loaded}, 0{address}\n'
+            + '\tfence\tr, rw\n' * bool(acquires)
+            + f'{between}\tcas{store}, {loaded}, ')
+
+
 _FENCES = {'0.58.3': _under_tso, '0.59.1': _under_release_consistency}
 
 
@@ -33,16 +45,23 @@ class MemoryModel(NamedTuple):
     # Of each access that a tile operation or another PE may meet.
     scope: str
 
+    def _has_scopes(self) -> bool:
+        return self.scope != 'private' \
+            and tables.has_feature(self.release, 'SCOPES')
+
+    def without_reservations(self, assembly: str) -> str:
+        """Once an LR has had a scope, the emulator checks every such store."""
+        return re.sub(_RESERVATION, _exchanging, assembly) \
+            if '\tlr.' in assembly and self._has_scopes() else assembly
+
     def fenced(self, ops: list[Op]) -> list[Op]:
         """Without the fences that order nothing more."""
         return [kept for op in ops if (
             kept := _FENCES[self.release](op) if op.name == 'fence.d' else op)]
 
     def scoped(self, ops: list[Op]) -> list[Op]:
-        if self.scope == 'private' \
-                or not tables.has_feature(self.release, 'SCOPES'):
-            return ops
-        return [_scoped(op, self.scope) for op in ops]
+        return [_scoped(op, self.scope) for op in ops] \
+            if self._has_scopes() else ops
 
 
 @functools.cache

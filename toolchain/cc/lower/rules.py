@@ -194,6 +194,10 @@ def _atomics() -> Iterator[tuple[str, Rule]]:
             yield f'lr.{size}{order}', f'atomic {{0}} {{1}} @lr.{size}{order}'
             yield (f'sc.{size}{order}',
                    f'conditional {{0}} {{1}} {{2}} @sc.{size}{order}')
+            # Not RISC-V's: a store if memory still has what was loaded.
+            yield (f'cas.{size}{order}',
+                   f'atomic %0 {{3}} {{1}} {{2}} @cas{size}{order};'
+                   f'sub{"w" * (size == "w")} {{0}} %0 {{1}}')
             for riscv, name in names.items():
                 yield (f'amo{riscv}.{size}{order}',
                        f'atomic {{0}} {{2}} {{1}} @{name}{order}')
