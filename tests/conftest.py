@@ -98,5 +98,5 @@ def pto59(pto):
 @pytest.fixture(params=RELEASES)
 def release(request, pto):
     """Runs a test for each release, with pto set to it."""
-    pto.release = request.param
-    return request.param
+    pto.release = request.param or pto.release
+    return pto.release

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from support.levels import at_each_level
+
 PROGRAMS = Path(__file__).parent / "c"
 COMMON = ["-w", "-fno-strict-aliasing", "-fno-math-errno"]
 BARE = ["-nostartfiles", "-e", "main"]
@@ -20,14 +22,14 @@ def status(pto, text, *options):
 
 
 @pytest.mark.parametrize("name", ["integers", "floats", "control", "memory"])
-def test_same_output_as_on_the_host(pto, name, release):
+def test_same_output_as_on_the_host(pto, name):
     source = PROGRAMS / f"{name}.c"
     native = pto.directory / "native"
     subprocess.run(["gcc", *COMMON, "-o", native, source, "-lm"], check=True)
     expected = subprocess.check_output(native, text=True)
     assert expected.count("\n") > 20
 
-    for level in (["-O0"], ["-O2"], ["-Oz", "-g"]):
+    for level in (["-O0"], ["-O2"], ["-Oz", "-g"], ["-O1", "-mcpu=v0.59.1"]):
         elf = pto.compile(source.read_text(), f"-I{PROGRAMS}", *COMMON, *level)
         result = pto.run(elf)
         assert (result.stdout, result.stderr) == (expected, ""), level
@@ -116,7 +118,7 @@ def test_asm_statements(pto, level):
         }""", level, *BARE) == 14
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@at_each_level(later="-O2")
 def test_each_pe_has_its_own_thread_locals(pto, level, release):
     elf = pto.compile("""
         #include <pto/sys.h>

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from support.levels import at_each_level
+
 PROGRAMS = Path(__file__).parent / "c"
 BARE = ["-nostartfiles", "-e", "main"]
 
@@ -31,7 +33,7 @@ def test_registers(pto, level):
           "-fno-asynchronous-unwind-tables", *BARE)
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@at_each_level(later="-O2")
 def test_rare_types(pto, level, release):
     check(pto, "rare_types.c", level, "-fno-strict-float-cast-overflow")
 

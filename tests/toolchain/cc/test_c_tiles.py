@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.levels import at_each_level
 from support.tile_programs import random_program
 from toolchain.isa import tables
 
@@ -28,7 +29,7 @@ def assembly(pto, text, *options):
     return result.stdout
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@at_each_level(later="-O2")
 def test_every_operation_agrees_with_scalar_code(pto, level, release):
     text = assembly(pto, (PROGRAMS / "tile_operations.c").read_text(), level,
                     "-g", "-Werror=tiles", f"-I{PROGRAMS}")
@@ -40,8 +41,9 @@ def test_every_operation_agrees_with_scalar_code(pto, level, release):
     assert (result.stdout, result.stderr) == ("checked\n", "")
 
 
-@pytest.mark.parametrize("level, seeds", [("-O0", range(5)),
-                                          ("-O2", range(5, 12))])
+@pytest.mark.parametrize("level, seeds, release", [
+    ("-O0", range(5), None), ("-O2", range(5, 12), None),
+    ("-O2", range(3, 6), "0.59.1")], indirect=["release"])
 def test_random_programs_agree_with_numpy(pto, level, seeds, release):
     text, lines = random_program(seeds, runs=12)
     elf = pto.compile(text, level, "-Werror", *BARE)
@@ -159,7 +161,7 @@ def test_many_live_tiles(pto, count):
         == sum(range(count)) % 256
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@at_each_level(later="-O0")
 def test_sizes_regions_and_calls(pto, level, release):
     elf = pto.compile((PROGRAMS / "tile_regions.c").read_text(), level,
                       "-Wall", "-Wextra", "-Werror", f"-I{PROGRAMS}")

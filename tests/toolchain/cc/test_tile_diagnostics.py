@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from support.levels import at_each_level
 from toolchain.cc.lower.tiles.rules import types_of
 from toolchain.isa import tables
 
@@ -77,7 +78,7 @@ def compile_bodies(pto, bodies, *options):
     return pto.tool("pto-cc", "-c", "k.c", *options)
 
 
-@pytest.mark.parametrize("level", LEVELS)
+@at_each_level(later="-O0")
 def test_each_mistake_gets_one_warning_at_its_line(pto, level, release):
     warnings = in_release(pto, WARNINGS)
     result = compile_bodies(pto, [*warnings, *SOUND], level)

@@ -47,7 +47,8 @@ def test_exceptions_pass_through_every_kind_of_frame(pto):
     source = PROGRAMS / "unwinding.cpp"
     expected = on_the_host(pto, source)
     assert expected.count("caught") > 30
-    for level in ("-O0", "-O2", "-Os -g", "-O2 -fomit-frame-pointer"):
+    for level in ("-O0", "-O2", "-Os -g", "-O2 -fomit-frame-pointer",
+                  "-O1 -mcpu=v0.59.1"):
         assert output(pto, build(pto, source, *level.split())) == expected, \
             level
 
@@ -79,7 +80,7 @@ def test_format(pto):
         }""")) == "***é***|0x00ff|1.23e+03|1234.5\n"
 
 
-def test_four_pes(pto, release):
+def test_four_pes(pto):
     elf = build(pto, PROGRAMS / "pes.cpp", "-O1")
     assert output(pto, elf, "-smp", 4) == (
         "2 statics, 4 locals, 1200 caught, 1800 1200 42, 1 owner, 4 PEs\n"

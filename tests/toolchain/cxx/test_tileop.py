@@ -273,7 +273,7 @@ def test_operations(pto, family, options):
 
 
 @pytest.mark.parametrize("family, options", [
-    (later, "-O1"), (rearranging, "-O0 -DRAGGED"), (products, "-O0")])
+    (later, "-O1"), (rearranging, "-O1"), (products, "-O1")])
 def test_what_the_header_does_otherwise_for_0_59_1(pto59, family, options):
     check_family(pto59, family, options)
 
