@@ -50,6 +50,24 @@ static bool check_store(PTORun *run)
                       pto_source_name(run, 0), pto_shape_text(source).text);
 }
 
+/*
+ * The ISA's text would store one row or column where LB1 or LB0 is omitted,
+ * and its code stores them all.  Portable software relies on neither.
+ */
+static bool check_store_shape(PTORun *run)
+{
+    unsigned given = run->bundle->header.dimensions;
+    unsigned needed = (run->shape.valid_columns > 1) * BIT(0) |
+                      (run->shape.valid_rows > 1) * BIT(1);
+
+    return run->config->compat || !(needed & ~given) ||
+           pto_refuse(&run->fault, PTO_RULE_DIMENSIONS,
+                      "%s is %s but LB%u is omitted, and so 1",
+                      pto_source_name(run, 0),
+                      pto_shape_text(&run->src[0]->shape).text,
+                      ctz32(needed & ~given));
+}
+
 static void store_part(PTORun *run, PTOTransfer part, PTORect rect,
                        const PTOTile *tile)
 {
@@ -388,7 +406,8 @@ const PTOSchema pto_local_schemas[] = {
       .check = check_peer_move, .run = run_peer_move },
 
     { PLAIN_LOAD, LATER, .attributes = PTO_ATTR_LAYOUT | PTO_ATTR_TYPE },
-    { PLAIN_STORE, LATER, .attributes = PTO_ATTR_LAYOUT | PTO_ATTR_TYPE },
+    { PLAIN_STORE, LATER, .attributes = PTO_ATTR_LAYOUT | PTO_ATTR_TYPE,
+      .check_shapes = check_store_shape },
     { LOAD_ROWS, CELLS },
     { STORE_ROWS, CELLS, MATRIX_SOURCE },
     { PREFETCH, LATER, .types = PTO_TYPES_ALL },

@@ -153,6 +153,14 @@ def test_a_store_may_take_the_top_left_part(pto59):
     trial.check(pto59)
 
 
+@pytest.mark.parametrize("shape, missing", [((), 0), ((None, 4), 1)])
+def test_the_strict_model_lets_no_store_inherit(pto59, shape, missing):
+    result = pto59.run(tiles.load("t", GM, shape=(2, 4))
+                       + tiles.store("t#1", GM, shape=shape) + "C.BSTOP",
+                       "-cpu", pto59.strict_cpu)
+    assert f"LB{missing} is omitted, and so 1 [dimensions: " in result.stderr
+
+
 @pytest.mark.parametrize("type, layout", [("U16", "ND"), ("S4X2", "ND"),
                                           ("U64", "M32")])
 def test_a_store_keeps_what_came_before_its_fault(pto59, type, layout):
