@@ -6,6 +6,7 @@ pto_ss.add(files(
   'collective.c',
   'core.c',
   'decode.c',
+  'decode-operands.c',
   'gm.c',
   'handoff.c',
   'header.c',

@@ -185,6 +185,14 @@ static inline uint32_t pto_shared_burden(const PTOTileFile *file,
 void pto_bundle_explain(const PTOBundle *bundle, const PTOConfig *config,
                         PTOFault *fault);
 
+/* decode-operands.c */
+bool pto_decode_tiles(PTOBundle *bundle, const PTOSchema *schema,
+                      PTOFault *fault);
+bool pto_decode_modifiers(const PTOBundle *bundle, const PTOSchema *schema,
+                          PTOFault *fault);
+bool pto_decode_scalars(PTOBundle *bundle, const PTOSchema *schema,
+                        PTOFault *fault);
+
 /* check.c */
 bool pto_check_operands(PTORun *run);
 bool pto_check_repeatable(const PTORun *run);
