@@ -60,7 +60,7 @@ static bool check_store_shape(PTORun *run)
     unsigned needed = (run->shape.valid_columns > 1) * BIT(0) |
                       (run->shape.valid_rows > 1) * BIT(1);
 
-    return run->config->compat || !(needed & ~given) ||
+    return run->config->compat /* C13 */ || !(needed & ~given) ||
            pto_refuse(&run->fault, PTO_RULE_DIMENSIONS,
                       "%s is %s but LB%u is omitted, and so 1",
                       pto_source_name(run, 0),

@@ -182,16 +182,16 @@ static void update_ram(const Work *work, PTOLane *lane, unsigned n)
 
 void pto_lanes_update(PTORun *run, PTOUpdate update, PTOUpdateTiles tiles)
 {
-    Work work;
-
-    work.run = run;
-    work.update = update;
-    work.tiles = tiles;
-    work.type = run->shape.type;
-    work.size = pto_lane_bytes(run);
-    work.alone = !tcg_cflags_has(current_cpu, CF_PARALLEL);
-    work.sums = update == PTO_UPDATE_ADD &&
-                pto_type_kind(work.type) == PTO_KIND_FLOAT;
+    Work work = {
+        .run = run,
+        .update = update,
+        .tiles = tiles,
+        .type = run->shape.type,
+        .size = pto_lane_bytes(run),
+        .alone = !tcg_cflags_has(current_cpu, CF_PARALLEL),
+        .sums = update == PTO_UPDATE_ADD &&
+                pto_type_kind(run->shape.type) == PTO_KIND_FLOAT,
+    };
 
     smp_mb(); /* as an atomic instruction, even where no lane is written */
 

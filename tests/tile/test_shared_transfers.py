@@ -4,6 +4,7 @@
 import numpy
 import pytest
 
+from support.damage import survive_damage
 from support.shared import (ALL, SINGLE, Scene, check_refusals, header, pes_of,
                             random_codes, size_for, transfer)
 from support.tiles import BITS, GM, MASKS, NOWHERE, Trap, put
@@ -124,6 +125,8 @@ def test_fuzz_shared_transfers_against_numpy(pto59, seeds, pes):
         for kind in [whole, subviews, assembled] * 20:
             scene.steps.append(kind(scene, rng))
         scene.check(pto59)
+        if pes == 1:
+            survive_damage(pto59, scene, seed)
 
 
 def test_pes_whose_header_is_the_whole_tiles_load_a_quarter_each(pto59):

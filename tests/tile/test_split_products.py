@@ -5,6 +5,7 @@ import numpy
 import pytest
 
 from support import NX, UF, fpatr, products
+from support.damage import survive_damage
 from support.products import (CLASSES, MX, SCALED, random_elements,
                               random_scales, row_shares, scale_type,
                               scale_values, values)
@@ -255,6 +256,8 @@ def test_fuzz_products_against_numpy(pto59, seeds, pes):
         for number in range(45):
             scene.steps.append(Product(scene, rng, number % 3).text())
         scene.check(pto59)
+        if pes == 1:
+            survive_damage(pto59, scene, seed)
 
 
 def ones(scene, type, rows, columns, where):

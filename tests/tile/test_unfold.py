@@ -5,6 +5,7 @@ import numpy
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
+from support.damage import survive_damage
 from support.products import row_shares
 from support.shared import (ALL, SINGLE, Scene, cells_size, check_refusals,
                             header, pes_of, power_of_two, random_codes,
@@ -145,6 +146,8 @@ def test_fuzz_unfolding_against_numpy(pto59, seeds, pes):
         for kind in [random_image, random_image, random_filters] * 12:
             scene.steps.append(kind(scene, rng))
         scene.check(pto59)
+        if pes == 1:
+            survive_damage(pto59, scene, seed)
 
 
 TO_SHARED = "B.IOS mask=1000, ->S0<1KB>"
