@@ -13,11 +13,13 @@ struct PTOTileRelease {
 
     /* Storage */
     unsigned shared_tiles;
-    bool two_pools; /* a PE's capacity holds only the Local tiles made for it */
     unsigned (*copies)(unsigned mask); /* how often a tile's size is charged */
     uint32_t any_width_types; /* whose rows need be no power of two long */
     uint32_t byte_row_types;  /* four-bit ones whose rows take whole bytes */
     uint32_t matrix_types[PTO_LAYOUT_COUNT]; /* what a matrix layout holds */
+    bool two_pools; /* a PE's capacity holds only the Local tiles made for it */
+    bool exchanges; /* its Shared tiles are those of shared/shared.h */
+    bool partial_stores; /* a TSTORE writes up to the element that faults */
     bool wide_cells; /* M16 and M32 may have more cells than valid columns */
 
     /* Headers */
@@ -27,11 +29,8 @@ struct PTOTileRelease {
     bool conversion_selects_tlsu; /* whatever unit the block start names */
     PTODimensions dimensions[PTO_DIMS_COUNT]; /* what a row's choice means */
 
-    bool partial_stores; /* a TSTORE writes up to the element that faults */
-
     /* The PEs that meet for a bundle, or 0 if each runs it alone. */
     unsigned (*party)(const PTOBundle *bundle);
-    bool exchanges; /* its Shared tiles are those of shared/shared.h */
 
     /*
      * Execution masks, if the release has them.  The first finds a bundle's
