@@ -48,11 +48,13 @@ static unsigned coordinate(const PTOWindowAxis *axis, unsigned position,
     return position * axis->stride + tap * axis->dilation - axis->pad_before;
 }
 
+/* The row is one of pto_windows_rows(), so each axis has a position. */
 static Tap tap_at(const PTOWindows *w, unsigned row, unsigned column,
                   unsigned columns)
 {
     uint64_t window = w->first_row + row, k = w->first_column + column;
-    unsigned across = positions(&w->across), down = positions(&w->down);
+    unsigned across = MAX(positions(&w->across), 1);
+    unsigned down = MAX(positions(&w->down), 1);
     unsigned span = padded_channels(w), channel = k % span, number = k / span;
     unsigned y = coordinate(&w->down, window / across % down,
                             number / w->across.taps);
