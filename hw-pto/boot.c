@@ -13,7 +13,6 @@
 #include "system/runstate.h"
 #include "cpu.h"
 #include "observe/debug-info.h"
-#include "observe/symbols.h"
 #include "virt.h"
 
 /* The ROM holds the device tree, and then this, where an entry returns to. */
@@ -109,23 +108,10 @@ static void add_rom(const PTOImage *image, PTOSpan contents, hwaddr base)
     }
 }
 
-static void add_symbols(const PTOImage *image)
-{
-    g_autoptr(GArray) symbols = pto_image_symbols(image);
-
-    for (int i = 0; i < symbols->len; i++) {
-        const PTOSymbol *symbol = &g_array_index(symbols, PTOSymbol, i);
-
-        if (symbol->address < symbol->limit &&
-            !g_str_has_prefix(symbol->name, ".L")) {
-            pto_symbol_add(symbol->name, symbol->address, symbol->limit);
-        }
-    }
-}
-
 static bool load_executable(PTOVirtState *s, GArray *free,
                             const PTOImage *image, Error **errp)
 {
+    g_autoptr(GArray) symbols = pto_image_symbols(image);
     const GArray *segments = image->segments;
 
     for (int i = 0; i < segments->len; i++) {
@@ -145,7 +131,7 @@ static bool load_executable(PTOVirtState *s, GArray *free,
         add_rom(image, segment->contents, segment->address);
         g_array_append_val(s->boot.zero_filled, zeros);
     }
-    add_symbols(image);
+    pto_symbols_publish(symbols);
     pto_debug_info_add(image->path);
     if (!pto_virt_is_ram(s, image->entry, 2)) {
         error_setg(errp, "its entry point 0x%" PRIx64 " is not in RAM",

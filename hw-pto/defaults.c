@@ -24,13 +24,19 @@
 #define STACK_SIZE (2 * MiB)
 
 /* For a process (D19) */
-#define MAX_PROCESS_STACK (128 * MiB)
-#define ALL_PROCESS_STACKS (PTO_PES_PER_CORE * MAX_PROCESS_STACK)
+#define ALL_PROCESS_STACKS (PTO_PES_PER_CORE * PTO_PROCESS_STACK)
 #define PROCESS_HEAP (1 * GiB)
 #define MAX_PROCESS_IMAGE (16 * GiB)
 
 /* The fork's link for bare metal calls all memory its heap. */
 #define ENDLESS_SEGMENT (64 * GiB)
+
+static PTOImage *open_image(const char *name, Error **errp)
+{
+    g_autofree char *found = qemu_find_file(QEMU_FILE_TYPE_BIOS, name);
+
+    return pto_image_open(name, found ?: name, errp);
+}
 
 static bool open_images(PTOVirtState *s, Error **errp)
 {
@@ -42,7 +48,7 @@ static bool open_images(PTOVirtState *s, Error **errp)
 
     qemu_add_data_dir(get_relocated_path(EXAMPLES_DIR));
     for (int i = 0; i < VIRT_IMAGES; i++) {
-        PTOImage *image = names[i] ? pto_image_open(names[i], errp) : NULL;
+        PTOImage *image = names[i] ? open_image(names[i], errp) : NULL;
 
         if (image && (i == VIRT_KERNEL ||
                       (i == VIRT_FIRMWARE && pto_image_is_elf(image)))) {
@@ -102,7 +108,7 @@ static int follow_loader(void *opaque, QemuOpts *opts, Error **errp)
     const char *name = qemu_opt_get(opts, "file");
     g_autoptr(PTOImage) image =
         name && !g_strcmp0(qemu_opt_get(opts, "driver"), TYPE_GENERIC_LOADER)
-            ? pto_image_open(name, NULL) : NULL;
+            ? open_image(name, NULL) : NULL;
 
     return image && pto_image_read_executable(image, NULL) &&
            (pto_file_dialect(image->file) != PTO_DIALECT_ASL ||
@@ -162,7 +168,7 @@ static uint64_t process_stack_size(PTOVirtState *s, uint64_t room)
     return s->stack_size ?:
            CLAMP(pow2floor(MIN(room, ALL_PROCESS_STACKS) /
                            MACHINE(s)->smp.cpus),
-                 STACK_SIZE, MAX_PROCESS_STACK);
+                 STACK_SIZE, PTO_PROCESS_STACK);
 }
 
 uint64_t pto_virt_stack_size(PTOVirtState *s)

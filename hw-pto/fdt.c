@@ -11,7 +11,6 @@
 #include "arguments.h"
 #include "cpu.h"
 #include "doorbell.h"
-#include "image.h"
 #include "virt.h"
 
 static void add_bus(void *fdt, const char *path, int address_cells,

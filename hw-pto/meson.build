@@ -9,7 +9,6 @@ pto_board_ss.add(when: 'CONFIG_PTO_VIRT', if_true: files(
   'doorbell.c',
   'fdt.c',
   'heap.c',
-  'image.c',
   'process.c',
   'results.c',
   'virt.c',

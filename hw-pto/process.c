@@ -10,32 +10,12 @@
 #include "arguments.h"
 #include "heap.h"
 #include "host/hostcall.h"
-#include "isa/origin.h"
 #include "process.h"
 
-#define WORKER_ENTRY "__linx_group_worker_start"
-#define STACK_ALIGNMENT 16
 #define GUEST_PAGE_SIZE (4 * KiB)
 
-static struct {
-    const PTOImage *program;
-    bool has_workers;
-    uint64_t worker_entry;
-} process;
-
-/*
- * musl's start-up and its streams are for one PE. Without workers, all four
- * would share them, and do the same work unless they ask who they are.
- */
-bool pto_process_wants_core(const PTOImage *program)
-{
-    g_autoptr(GArray) symbols = pto_image_symbols(program);
-
-    return pto_symbols_find(symbols, WORKER_ENTRY) ||
-           !(pto_symbols_find(symbols, "__libc_start_main") ||
-             pto_symbols_find(symbols, "__stdout_FILE")) ||
-           pto_file_reads_thread_id(program->file);
-}
+static const PTOImage *program;
+static PTOProcess process;
 
 /* Linux's initial stack */
 
@@ -75,7 +55,7 @@ static void add_strings(Stack *stack, GStrv strings)
 /* Where the program has them, or else in a copy. */
 static uint64_t place_headers(Stack *stack, PTOSpan headers)
 {
-    const GArray *segments = process.program->segments;
+    const GArray *segments = program->segments;
 
     for (int i = 0; i < segments->len; i++) {
         const PTOSegment *segment = &g_array_index(segments, PTOSegment, i);
@@ -95,7 +75,7 @@ static GByteArray *make_stack(uint64_t data_address, uint64_t *data_size)
     g_autoptr(GByteArray) data = g_byte_array_new();
     g_autoptr(GArray) words = g_array_new(false, true, sizeof(uint64_t));
     Stack stack = { data_address, data, words };
-    PTOSpan file = process.program->file;
+    PTOSpan file = program->file;
     uint64_t headers = place_headers(&stack, pto_elf_segments(file));
     GByteArray *all = g_byte_array_new();
 
@@ -106,11 +86,11 @@ static GByteArray *make_stack(uint64_t data_address, uint64_t *data_size)
     add_pair(&stack, AT_PHENT, sizeof(Elf64_Phdr));
     add_pair(&stack, AT_PHNUM, EHDR(file, e_phnum));
     add_pair(&stack, AT_PAGESZ, GUEST_PAGE_SIZE);
-    add_pair(&stack, AT_ENTRY, process.program->entry);
+    add_pair(&stack, AT_ENTRY, program->entry);
     add_pair(&stack, AT_NULL, 0);
     g_array_set_size(words, ROUND_UP(words->len, 2));
 
-    *data_size = ROUND_UP(data->len, STACK_ALIGNMENT);
+    *data_size = ROUND_UP(data->len, PTO_STACK_ALIGNMENT);
     g_byte_array_append(all, (void *)words->data,
                         words->len * sizeof(uint64_t));
     return g_byte_array_append(all, data->data, data->len);
@@ -130,7 +110,7 @@ static void process_reset(void *opaque)
         CPUPTOState *env = cpu_env(cs);
         uint64_t top = env->gpr[PTO_REG_SP];
         g_autoptr(GByteArray) stack = make_stack(top - data_size, &data_size);
-        uint64_t sp = top - ROUND_UP(stack->len, STACK_ALIGNMENT);
+        uint64_t sp = top - ROUND_UP(stack->len, PTO_STACK_ALIGNMENT);
 
         address_space_write(&address_space_memory, sp, MEMTXATTRS_UNSPECIFIED,
                             stack->data, stack->len);
@@ -163,7 +143,8 @@ static bool check_stack(PTOVirtState *s, Error **errp)
 void pto_process_exit(CPUPTOState *env, int status)
 {
     pto_host_exit(env, status,
-                  process.has_workers && env_cpu(env) == first_cpu);
+                  pto_exit_ends_process(&process, env_cpu(env) == first_cpu,
+                                        false));
 }
 
 static int64_t call_exit(PTOHostCall *call)
@@ -171,10 +152,10 @@ static int64_t call_exit(PTOHostCall *call)
     pto_process_exit(call->env, call->arg[0]);
 }
 
-/* Every PE of a bare program makes this call, as it leaves main. */
 static int64_t call_exit_group(PTOHostCall *call)
 {
-    pto_host_exit(call->env, call->arg[0], process.has_workers);
+    pto_host_exit(call->env, call->arg[0],
+                  pto_exit_ends_process(&process, false, true));
 }
 
 bool pto_process_init(PTOVirtState *s, Error **errp)
@@ -183,23 +164,16 @@ bool pto_process_init(PTOVirtState *s, Error **errp)
         { PTO_HOST_EXIT, call_exit },
         { PTO_HOST_EXIT_GROUP, call_exit_group },
     };
-    bool on_a_core = pto_isa_dialect(&s->isa)->runs_on_a_core;
-    g_autoptr(GArray) symbols = NULL;
-    const PTOSymbol *worker;
 
-    if (on_a_core) {
+    program = pto_virt_runs_process(s) ? s->images[VIRT_KERNEL] : NULL;
+    process = pto_process_of(program, &s->isa);
+    if (process.on_a_core) {
         pto_host_add_calls(core_rows, ARRAY_SIZE(core_rows));
     }
-    if (!pto_virt_runs_process(s)) {
+    if (!program) {
         return true;
     }
-    process.program = s->images[VIRT_KERNEL];
-    symbols = pto_image_symbols(process.program);
-    worker = on_a_core ? pto_symbols_find(symbols, WORKER_ENTRY) : NULL;
-    process.has_workers = worker;
-    process.worker_entry = worker ? worker->address : 0;
-
-    pto_heap_init(s->boot.free_ram, pto_image_end(process.program));
+    pto_heap_init(s->boot.free_ram, pto_image_end(program));
     qemu_register_reset(process_reset, NULL);
     return check_stack(s, errp);
 }

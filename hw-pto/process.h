@@ -6,10 +6,8 @@
 #define HW_PTO_PROCESS_H
 
 #include "cpu.h"
+#include "loader/process.h"
 #include "virt.h"
-
-/* Whether it is written for all four PEs of a core. */
-bool pto_process_wants_core(const PTOImage *program);
 
 /* The images are loaded, and the host's calls exist. */
 bool pto_process_init(PTOVirtState *s, Error **errp);

@@ -27,8 +27,6 @@
 #include "system/lockstep.h"
 #include "virt.h"
 
-#define MIN_TILE_CAPACITY 128
-#define MAX_TILE_CAPACITY (1 * GiB)
 #define MIN_STACK_SIZE (4 * KiB)
 #define MAX_STACK_SIZE (16 * GiB)
 #define DEVICE_PRIORITY 1
@@ -231,15 +229,10 @@ static void virt_set_tile_capacity(Object *obj, Visitor *v, const char *name,
 {
     uint64_t size;
 
-    if (!visit_type_size(v, name, &size, errp)) {
-        return;
+    if (visit_type_size(v, name, &size, errp) &&
+        pto_check_tile_capacity(size, errp)) {
+        PTO_VIRT_MACHINE(obj)->tile_capacity = size;
     }
-    if (size < MIN_TILE_CAPACITY || size > MAX_TILE_CAPACITY) {
-        error_setg(errp, "%s must be from %d bytes to 1 GiB", name,
-                   MIN_TILE_CAPACITY);
-        return;
-    }
-    PTO_VIRT_MACHINE(obj)->tile_capacity = size;
 }
 
 static char *virt_get_syscall_register(Object *obj, Error **errp)
@@ -313,7 +306,7 @@ static void virt_instance_init(Object *obj)
 {
     PTOVirtState *s = PTO_VIRT_MACHINE(obj);
 
-    s->tile_capacity = 256 * KiB;
+    s->tile_capacity = PTO_TILE_CAPACITY;
     s->isa_check = true;
 }
 

@@ -8,13 +8,14 @@
 #include "qemu/units.h"
 #include "hw/boards.h"
 #include "host/host.h"
-#include "image.h"
+#include "loader/image.h"
+#include "loader/sizes.h"
 #include "isa/isa.h"
 
 #define TYPE_PTO_VIRT_MACHINE MACHINE_TYPE_NAME("virt")
 OBJECT_DECLARE_SIMPLE_TYPE(PTOVirtState, PTO_VIRT_MACHINE)
 
-#define VIRT_MAX_CPUS 64
+#define VIRT_MAX_CPUS PTO_MAX_PES
 #define VIRT_VIRTIO_SLOTS 4
 #define VIRT_VIRTIO_STRIDE 0x200
 

@@ -13,6 +13,7 @@ from typing import Iterator
 LAYERS = [
     ["hw-pto/*"],
     ["target-pto/system/*", "target-pto/linux-user/*"],
+    ["target-pto/loader/*"],
     ["target-pto/*.c", "target-pto/helper.h"],
     ["target-pto/observe/*"],
     ["target-pto/tcg/*"],

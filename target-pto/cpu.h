@@ -43,6 +43,7 @@ FIELD(TRAPNO, ASYNCHRONOUS, 63, 1)
 
 typedef struct PTOBundle PTOBundle;
 typedef struct PTOCoreTiles PTOCoreTiles;
+typedef struct PTOThread PTOThread;
 typedef struct PTOTileFile PTOTileFile;
 typedef struct PTOWindows PTOWindows;
 
@@ -112,7 +113,8 @@ struct ArchCPU {
     CPUPTOState env;
     PTOConfig cfg;
     PTOIsaChoice isa_choice;
-    QEMUTimer *timer;
+    QEMUTimer *timer;  /* on a board */
+    PTOThread *thread; /* in a process */
 
     /* Properties that the board sets. */
     uint32_t core_id, cores, thread_id;

@@ -3,7 +3,7 @@
  * PTO helpers
  */
 
-/* trap.c */
+/* trap.c, and the kind of emulation */
 DEF_HELPER_3(refuse, noreturn, env, i32, i64)
 DEF_HELPER_2(ebreak, noreturn, env, i32)
 DEF_HELPER_2(acrc, void, env, i32)

@@ -6,9 +6,12 @@ pto_ss.add(files(
   'cpu.c',
   'disas.c',
   'gdbstub.c',
+  'stepping.c',
+  'sysreg.c',
 ))
 
 subdir('isa')
+subdir('loader')
 subdir('numeric')
 subdir('observe')
 subdir('system')

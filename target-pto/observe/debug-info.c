@@ -16,7 +16,7 @@
 #define DWARF_REGISTERS 32
 
 typedef struct Image {
-    int fd;
+    int fd; /* -1 if the file is mapped */
     struct stat loaded;
     Elf *elf;
     GArray *code; /* of Elf64_Shdr */
@@ -35,19 +35,18 @@ static void __attribute__((constructor)) init_lock(void)
     qemu_mutex_init(&libdw_lock);
 }
 
-void pto_debug_info_add(const char *path)
+/* False if @fd is no ELF file. */
+static bool add_image(int fd, Elf_Cmd how)
 {
     Image *image = g_new0(Image, 1);
 
-    /* Not mapped, since a compiler may cut the file short at any time. */
     elf_version(EV_CURRENT);
-    image->fd = qemu_open(path, O_RDONLY, NULL);
-    image->elf = elf_begin(image->fd, ELF_C_READ, NULL);
-    if (!elf64_getehdr(image->elf) || fstat(image->fd, &image->loaded)) {
+    image->fd = fd;
+    image->elf = elf_begin(fd, how, NULL);
+    if (!elf64_getehdr(image->elf) || fstat(fd, &image->loaded)) {
         elf_end(image->elf);
-        qemu_close(image->fd);
         g_free(image);
-        return;
+        return false;
     }
     /* libdw reads call frames only for a machine that it knows. */
     elf64_getehdr(image->elf)->e_machine = EM_RISCV;
@@ -62,6 +61,27 @@ void pto_debug_info_add(const char *path)
         }
     }
     images = g_slist_prepend(images, image);
+    return true;
+}
+
+/* Not mapped, since a compiler may cut the file short at any time. */
+void pto_debug_info_add(const char *path)
+{
+    int fd = qemu_open(path, O_RDONLY, NULL);
+
+    if (!add_image(fd, ELF_C_READ)) {
+        qemu_close(fd);
+    }
+}
+
+void pto_debug_info_map(int fd)
+{
+    if (add_image(fd, ELF_C_READ_MMAP_PRIVATE)) {
+        Image *image = images->data;
+
+        elf_cntl(image->elf, ELF_C_FDDONE);
+        image->fd = -1;
+    }
 }
 
 static Image *image_with_code(uint64_t address)
@@ -102,8 +122,9 @@ static bool is_as_loaded(const Image *image)
 {
     struct stat now;
 
-    return !fstat(image->fd, &now) && now.st_size == image->loaded.st_size &&
-           now.st_mtime == image->loaded.st_mtime;
+    return image->fd < 0 ||
+           (!fstat(image->fd, &now) && now.st_size == image->loaded.st_size &&
+            now.st_mtime == image->loaded.st_mtime);
 }
 
 static const Image *opened_image(uint64_t address)

@@ -38,6 +38,8 @@ typedef struct PTOFrameRule {
 
 /* Before the guest runs. Its DWARF is not read until it is needed. */
 void pto_debug_info_add(const char *path);
+/* The same for a process, whose descriptors are all the guest's. */
+void pto_debug_info_map(int fd);
 
 /* Whether there is any file that says where its code lies. */
 bool pto_code_is_known(void);

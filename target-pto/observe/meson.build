@@ -2,6 +2,7 @@ pto_ss.add(dependency('libdw', method: 'pkg-config'), files(
   'backtrace.c',
   'capacity.c',
   'debug-info.c',
+  'describe.c',
   'origin.c',
   'report.c',
   'symbols.c',

@@ -13,10 +13,19 @@
  */
 extern bool pto_debug_hide_commits;
 
+/* The kind of emulation provides this one. */
 void pto_debug_init(void);
+
+/* Whether the instruction at TPC will only send the open block on its way. */
+bool pto_debug_is_passing(CPUPTOState *env);
+void pto_debug_excp_handler(CPUState *cs);
+/* The translation flags for breakpoints, unless the PE is stepped. */
+uint32_t pto_breakpoint_conditions(CPUPTOState *env);
 
 /* TPC, unless that is hidden. */
 uint64_t pto_debug_pc(CPUPTOState *env);
 void pto_debug_set_pc(CPUPTOState *env, uint64_t pc);
+/* At a reset: GDB will not come back for the block that it left. */
+void pto_debug_forget_block(void *unused);
 
 #endif

@@ -12,10 +12,8 @@
 #include "system/debug.h"
 #include "system/interrupt.h"
 #include "system/shutdown.h"
-#include "observe/backtrace.h"
+#include "observe/describe.h"
 #include "observe/report.h"
-#include "observe/symbols.h"
-#include "tile/inspect.h"
 
 static bool (*devices_may_interrupt)(void *opaque);
 static void *devices;
@@ -62,32 +60,10 @@ static bool may_wake(CPUState *cs)
     }
 }
 
-static void describe_wait(GString *text, CPUState *cs)
-{
-    CPUPTOState *env = cpu_env(cs);
-    g_autofree char *other = pto_inspect_other_wait(env->tiles);
-    PTOTileOp op;
-    unsigned party;
-
-    g_string_append_printf(text, "\n  PE%d at TPC ", cs->cpu_index);
-    pto_append_address(text, env->pc);
-    if (pto_inspect_waiting(env->tiles, &op, &party)) {
-        g_string_append_printf(text, " waits in %s for PEs %s of core %u",
-                               pto_op_name(op), pto_mask_text(party).text,
-                               env_archcpu(env)->core_id);
-    } else if (other) {
-        g_string_append_printf(text, " waits %s", other);
-    } else {
-        g_string_append(text, env->wait == PTO_WAIT_RESET
-                                  ? " has exited" : " waits in BWI");
-    }
-    pto_append_backtrace(text, env, 0);
-}
-
 /* What each PE waits for, or NULL. It lasts until the next call. */
 static const char *find_deadlock(void)
 {
-    static GString *text;
+    static char *text;
     CPUState *cs;
 
     if (!all_asleep() || pto_machine_is_ending()) {
@@ -98,12 +74,9 @@ static const char *find_deadlock(void)
             return NULL;
         }
     }
-    text = text ?: g_string_new(NULL);
-    g_string_assign(text, "deadlock: every PE waits, and nothing can wake one");
-    CPU_FOREACH(cs) {
-        describe_wait(text, cs);
-    }
-    return text->str;
+    g_free(text);
+    text = pto_describe_deadlock();
+    return text;
 }
 
 /* The others may be parked, and never get to the board's stop-at. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Where a PE stops for the debugger, and how it goes on
+ * What a debugger needs of a machine
  */
 #ifndef PTO_DEBUG_H
 #define PTO_DEBUG_H
@@ -8,7 +8,6 @@
 #include "cpu.h"
 #include "pe/debug.h"
 
-void pto_debug_excp_handler(CPUState *cs);
 void pto_debug_exec_exit(CPUState *cs);
 
 /* Whether a PE is stepped while it waits for PEs that the debugger holds. */

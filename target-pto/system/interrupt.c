@@ -171,15 +171,7 @@ uint32_t pto_tb_conditions(CPUPTOState *env)
         !(qatomic_read(&cs->interrupt_request) & CPU_INTERRUPT_EXITTB)) {
         flags |= R_STATE_INTERRUPT_MASK;
     }
-    if (!QTAILQ_EMPTY(&cs->breakpoints)) {
-        flags |= R_STATE_BREAKPOINTS_MASK;
-        /* The instruction may be here only to commit a block that leaves. */
-        if (FIELD_EX32(env->block.state, STATE, OPEN) && !(env->pc & 1) &&
-            cpu_breakpoint_test(cs, env->pc, BP_GDB)) {
-            flags |= R_STATE_BREAK_HERE_MASK;
-        }
-    }
-    return flags;
+    return flags | pto_breakpoint_conditions(env);
 }
 
 bool pto_takes_interrupts_in_collective(CPUPTOState *env)

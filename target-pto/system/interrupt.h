@@ -5,14 +5,11 @@
 #ifndef PTO_SYSTEM_INTERRUPT_H
 #define PTO_SYSTEM_INTERRUPT_H
 
-#include "cpu.h"
+#include "mode.h"
 
 void pto_cpu_set_irq(void *opaque, int number, int level);
 void pto_timer_expired(void *opaque);
-void pto_timer_update(CPUPTOState *env);
 void pto_time_init(void);
-uint64_t pto_time(CPUPTOState *env);
-uint64_t pto_pending_interrupts(CPUPTOState *env, unsigned ring);
 bool pto_cpu_has_work(CPUState *cs);
 bool pto_cpu_exec_halt(CPUState *cs);
 bool pto_cpu_exec_interrupt(CPUState *cs, int request);

@@ -10,13 +10,12 @@
 #include "qapi/error.h"
 #include "cpu.h"
 #include "exec/helper-proto.h"
+#include "loader/process.h"
 #include "migration/vmstate.h"
 #include "system/lockstep.h"
 #include "system/reset.h"
 #include "system/runstate.h"
 #include "system/shutdown.h"
-
-#define BLOCKS_IN_A_TURN 8
 
 typedef struct Turn {
     uint32_t pe;
@@ -45,7 +44,7 @@ static void pass_turn(CPUState *from, CPUState *running)
     do {
         cs = CPU_NEXT(cs) ?: first_cpu;
     } while (cs != running && !can_run(cs));
-    turn = (Turn) { cs->cpu_index, BLOCKS_IN_A_TURN };
+    turn = (Turn) { cs->cpu_index, PTO_BLOCKS_IN_A_TURN };
 }
 
 void helper_end_turn(CPUPTOState *env)
@@ -96,12 +95,13 @@ static void note_state(void *opaque, bool running, RunState state)
 
 static void reset_turn(void *opaque)
 {
-    turn = (Turn) { 0, BLOCKS_IN_A_TURN };
+    turn = (Turn) { 0, PTO_BLOCKS_IN_A_TURN };
 }
 
 static bool turn_valid(void *opaque, int version)
 {
-    return qemu_get_cpu((int)turn.pe) && turn.blocks_left <= BLOCKS_IN_A_TURN;
+    return qemu_get_cpu((int)turn.pe) &&
+           turn.blocks_left <= PTO_BLOCKS_IN_A_TURN;
 }
 
 static const VMStateDescription vmstate_turn = {

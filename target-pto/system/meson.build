@@ -15,8 +15,6 @@ pto_system_ss.add(files(
   'memory.c',
   'mmu.c',
   'monitor.c',
-  'packed-header.c',
   'shutdown.c',
-  'sysreg.c',
   'trap.c',
 ))

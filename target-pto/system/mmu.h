@@ -5,11 +5,8 @@
 #ifndef PTO_SYSTEM_MMU_H
 #define PTO_SYSTEM_MMU_H
 
-#include "cpu.h"
+#include "mode.h"
 #include "pe/space.h"
-
-#define PTO_VIRTUAL_ADDRESS_BITS 48
-#define PTO_ASID_BITS 16
 
 #define MMU_REG(env, name) \
     ((env)->ring[PTO_KERNEL_RING].regs[PTO_SR_##name##_ACR1 % \
@@ -34,19 +31,6 @@ static inline bool pto_is_paged(const CPUPTOState *env)
 /* For a PE that is paged. The mapping has 1 to @length bytes. */
 PTOMapping pto_mmu_translate(CPUPTOState *env, uint64_t address,
                              uint64_t length);
-
-/* After the PE has changed its ring. */
-static inline void pto_mmu_follow_ring(CPUPTOState *env)
-{
-    if (pto_config(env)->mmu) {
-        env->mmu_index = MIN(pto_ring(env), PTO_TASK_RING);
-    }
-}
-
-/* These do nothing without an MMU. */
-void pto_mmu_forget_all(CPUPTOState *env);
-void pto_mmu_forget_page(CPUPTOState *env, uint64_t address);
-void pto_mmu_forget_asid(CPUPTOState *env, unsigned asid);
 
 /* Appends a line for each step of the walk, or for each run of mappings. */
 void pto_mmu_append_walk(GString *text, CPUPTOState *env, uint64_t address);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Raising, entering and returning from traps
+ * Entering and returning from traps
  */
 #include "qemu/osdep.h"
 #include "qemu/log.h"
@@ -15,6 +15,7 @@
 #include "tcg/block_helper.h"
 #include "tcg/context.h"
 #include "tcg/translate.h"
+#include "tcg/trap.h"
 #include "exec/cpu_ldst.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
@@ -23,8 +24,7 @@
 
 #define ACRC_LENGTH 4
 #define HOST_REQUEST 1
-#define REASON_MAX 512
-#define EXPLAINED_MAX (2 * REASON_MAX)
+#define EXPLAINED_MAX (2 * PTO_REASON_MAX)
 
 /* Entry */
 
@@ -139,7 +139,7 @@ static G_NORETURN void stop_trap_loop(CPUPTOState *env, unsigned ring,
 {
     const PTOFaultRun *run = &env->fault_run[ring];
     GString *place = g_string_new(NULL);
-    char first[REASON_MAX]; /* on the stack, since nothing would free it */
+    char first[PTO_REASON_MAX]; /* on the stack, since nothing would free it */
 
     pto_append_place(place, run->first_site);
     g_strlcpy(first, place->str, sizeof(first));
@@ -170,9 +170,8 @@ static const char *with_walk(CPUPTOState *env, PTOTrap trap, uint32_t cause,
     return text;
 }
 
-static G_NORETURN void raise_fault(CPUPTOState *env, PTOTrap trap,
-                                   uint32_t cause, uint64_t argument,
-                                   const char *reason)
+void pto_take_fault(CPUPTOState *env, PTOTrap trap, uint32_t cause,
+                    uint64_t argument, const char *reason)
 {
     CPUState *cs = env_cpu(env);
     unsigned ring = pto_handling_ring(env);
@@ -196,78 +195,6 @@ static G_NORETURN void raise_fault(CPUPTOState *env, PTOTrap trap,
     env->trap.argument = argument;
     cs->exception_index = trap;
     cpu_loop_exit(cs);
-}
-
-/* The reason is on the stack, since nothing would free it. */
-#define FORMAT_REASON(buffer, format)                      \
-    do {                                                   \
-        va_list args;                                      \
-        va_start(args, format);                            \
-        g_vsnprintf(buffer, sizeof(buffer), format, args); \
-        va_end(args);                                      \
-    } while (0)
-
-void pto_raise(CPUPTOState *env, PTOTrap trap, uint64_t argument, uintptr_t ra,
-               const char *reason, ...)
-{
-    char text[REASON_MAX];
-
-    FORMAT_REASON(text, reason);
-    pto_unwind(env, ra);
-    raise_fault(env, trap, 0, argument, text);
-}
-
-void pto_raise_for(CPUPTOState *env, PTOTrap trap, uint32_t cause,
-                   uint64_t argument, uintptr_t ra, const char *reason, ...)
-{
-    char text[REASON_MAX];
-
-    FORMAT_REASON(text, reason);
-    pto_unwind(env, ra);
-    raise_fault(env, trap, cause, argument, text);
-}
-
-void pto_raise_here(CPUPTOState *env, PTOTrap trap, uintptr_t ra,
-                    const char *reason, ...)
-{
-    char text[REASON_MAX];
-
-    FORMAT_REASON(text, reason);
-    pto_unwind(env, ra);
-    raise_fault(env, trap, 0, env->pc, text);
-}
-
-void pto_raise_refusal(CPUPTOState *env, PTORefusal refusal, uint64_t argument)
-{
-    static const struct {
-        PTOTrap trap;
-        const char *sentence;
-    } refusals[] = {
-#define REFUSAL(name, trap, sentence) \
-        [PTO_REFUSE_##name] = { PTO_TRAP_##trap, sentence },
-#include "isa/refusals.def"
-#undef REFUSAL
-    };
-
-    if (refusal == PTO_REFUSE_ODD_TARGET) {
-        pto_raise(env, refusals[refusal].trap, argument, 0, "%s: 0x%" PRIx64,
-                  refusals[refusal].sentence, argument);
-    }
-    raise_fault(env, refusals[refusal].trap, 0, argument,
-                refusals[refusal].sentence);
-}
-
-/* For the helpers below, env is up to date. */
-
-void helper_refuse(CPUPTOState *env, uint32_t refusal, uint64_t argument)
-{
-    pto_raise_refusal(env, refusal, argument);
-}
-
-void helper_ebreak(CPUPTOState *env, uint32_t tag)
-{
-    raise_fault(env, PTO_TRAP_SW_BREAKPOINT, tag, env->pc,
-                "the program asked for a breakpoint");
 }
 
 /* Requests */

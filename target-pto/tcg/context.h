@@ -26,8 +26,8 @@ void pto_context_clear(CPUPTOState *env);
 void pto_check_tile_rights(CPUPTOState *env, bool matrix, uintptr_t ra);
 
 /*
- * The kind of emulation provides these. Unpacking takes any bytes, and fails
- * unless a guest could have made the header. @offset is as in PTOBlock.
+ * Unpacking takes any bytes, and fails unless a guest could have made the
+ * header. @offset is as in PTOBlock.
  */
 #define PTO_PACKED_HEADER_BYTES                 \
     (PTO_HEADER_WORDS * sizeof(uint64_t) -      \

@@ -127,6 +127,8 @@ Int128 helper_qpop(uint64_t address)
     return int128_make128(value, result(queue->count, DONE));
 }
 
+#ifndef CONFIG_USER_ONLY
+
 static bool queue_valid(void *opaque, int version)
 {
     const Queue *queue = opaque;
@@ -176,9 +178,13 @@ static void reset(void *opaque)
     gqm.used = 0;
 }
 
+#endif
+
 void pto_gqm_init(void)
 {
     qemu_mutex_init(&gqm.lock);
+#ifndef CONFIG_USER_ONLY
     qemu_register_reset(reset, NULL);
     vmstate_register(NULL, 0, &vmstate_gqm, &gqm);
+#endif
 }

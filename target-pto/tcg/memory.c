@@ -355,10 +355,11 @@ static void transfer(CPUPTOState *env, uint64_t address, uint8_t *data,
         void *host = probe_access(env, address, (int)run, type,
                                   (int)env->mmu_index, ra);
 
-        if (host && type == MMU_DATA_LOAD) {
-            memcpy(data, host, run);
-        } else if (host) {
-            memcpy(host, data, run);
+        if (host) {
+            set_helper_retaddr(ra); /* a process's file may end before this */
+            memcpy(type == MMU_DATA_LOAD ? data : host,
+                   type == MMU_DATA_LOAD ? host : data, run);
+            clear_helper_retaddr();
         } else {
             int size = (int)pow2floor(MIN(run, unit));
 

@@ -24,6 +24,8 @@ pto_ss.add(files(
   'gqm.c',
   'memory.c',
   'messages.c',
+  'saved-header.c',
   'sync_helper.c',
   'translate.c',
+  'trap.c',
 ))

@@ -50,6 +50,14 @@ PTOCoreTiles *pto_core_tiles_new(unsigned id, uint32_t capacity)
     return core;
 }
 
+void pto_core_tiles_free(PTOCoreTiles *core)
+{
+    pto_core_tiles_reset(core);
+    qemu_cond_destroy(&core->news);
+    qemu_mutex_destroy(&core->lock);
+    g_free(core);
+}
+
 uint32_t pto_core_tiles_capacity(const PTOCoreTiles *core)
 {
     return core->capacity;

@@ -10,6 +10,7 @@ typedef struct PTOCoreTiles PTOCoreTiles;
 typedef struct PTOTileFile PTOTileFile;
 
 PTOCoreTiles *pto_core_tiles_new(unsigned id, uint32_t capacity);
+void pto_core_tiles_free(PTOCoreTiles *core);
 
 /* If only PE0 is attached, its instructions drive the whole core. */
 void pto_core_tiles_attach(PTOCoreTiles *core, unsigned pe, PTOTileFile *file);

@@ -4,9 +4,8 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "mode.h"
 #include "pe/sysreg.h"
-#include "system/interrupt.h"
-#include "system/mmu.h"
 #include "tcg/fpu.h"
 #include "tcg/messages.h"
 #include "exec/exec-all.h"

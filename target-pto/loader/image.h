@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A file to boot: opening it, checking it, and reading its symbols
+ * A file to load: opening it, checking it, and reading its symbols
  */
-#ifndef HW_PTO_IMAGE_H
-#define HW_PTO_IMAGE_H
+#ifndef PTO_LOADER_IMAGE_H
+#define PTO_LOADER_IMAGE_H
 
 #include "isa/elf-file.h"
 
@@ -23,7 +23,7 @@ typedef struct PTOImage {
     uint64_t entry;
 } PTOImage;
 
-PTOImage *pto_image_open(const char *name, Error **errp);
+PTOImage *pto_image_open(const char *name, const char *path, Error **errp);
 void pto_image_free(PTOImage *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PTOImage, pto_image_free)
 
@@ -50,5 +50,7 @@ typedef struct PTOSymbol {
 GArray *pto_image_symbols(const PTOImage *image);
 /* The first of them with this name, or NULL. */
 const PTOSymbol *pto_symbols_find(const GArray *symbols, const char *name);
+/* Reports and logs name addresses by them from now on. */
+void pto_symbols_publish(const GArray *symbols);
 
 #endif

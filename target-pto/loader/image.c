@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A file to boot: opening it, checking it, and reading its symbols
+ * A file to load: opening it, checking it, and reading its symbols
  */
 #include "qemu/osdep.h"
-#include "qemu/datadir.h"
 #include "qemu/range.h"
 #include "qapi/error.h"
-#include "image.h"
+#include "loader/image.h"
+#include "observe/symbols.h"
 
 #define MAX_PROGRAM_HEADERS 256
 
@@ -36,12 +36,12 @@ static GMappedFile *map_file(const char *path, Error **errp)
     return file;
 }
 
-PTOImage *pto_image_open(const char *name, Error **errp)
+PTOImage *pto_image_open(const char *name, const char *path, Error **errp)
 {
     g_autoptr(PTOImage) image = g_new0(PTOImage, 1);
 
     image->name = g_strdup(name);
-    image->path = qemu_find_file(QEMU_FILE_TYPE_BIOS, name) ?: g_strdup(name);
+    image->path = g_strdup(path);
     image->mapping = map_file(image->path, errp);
     if (!image->mapping) {
         return NULL;
@@ -334,4 +334,16 @@ const PTOSymbol *pto_symbols_find(const GArray *symbols, const char *name)
         }
     }
     return NULL;
+}
+
+void pto_symbols_publish(const GArray *symbols)
+{
+    for (int i = 0; i < symbols->len; i++) {
+        const PTOSymbol *symbol = &g_array_index(symbols, PTOSymbol, i);
+
+        if (symbol->address < symbol->limit &&
+            !g_str_has_prefix(symbol->name, ".L")) {
+            pto_symbol_add(symbol->name, symbol->address, symbol->limit);
+        }
+    }
 }

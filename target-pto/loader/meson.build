@@ -1,0 +1,1 @@
+pto_ss.add(files('image.c', 'process.c'))
