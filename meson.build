@@ -31,7 +31,8 @@ endif
 # qemu-system-riscv64 is what scripts/bench compares with, and pto-unit the
 # programs of tests/numeric. They are built only when they are named.
 qemu_targets = {}
-foreach name : ['qemu-system-pto', 'qemu-system-riscv64', 'pto-unit']
+foreach name : ['qemu-system-pto', 'qemu-pto', 'qemu-system-riscv64',
+                'pto-unit']
   if prebuilt == ''
     command = [find_program('scripts/build-qemu'),
                '--sanitize=' + get_option('sanitize'), qemu_dir, qemu_source,
@@ -43,7 +44,7 @@ foreach name : ['qemu-system-pto', 'qemu-system-riscv64', 'pto-unit']
   endif
   qemu_targets += {name: custom_target(
     output: name, command: command, build_always_stale: true, console: true,
-    install: name == 'qemu-system-pto', install_dir: get_option('bindir'))}
+    install: name.endswith('-pto'), install_dir: get_option('bindir'))}
 endforeach
 emulator = qemu_targets['qemu-system-pto']
 
@@ -120,10 +121,11 @@ meson.add_install_script(
   'sh', '-c', 'cd "$MESON_INSTALL_DESTDIR_PREFIX" && exec "$@"', 'sh',
   python, '-m', 'compileall', '-q', tools_dir / 'toolchain')
 
-install_man('docs/qemu-system-pto.1')
+install_man('docs/qemu-pto.1', 'docs/qemu-system-pto.1')
 doc_dir = get_option('datadir') / 'doc' / meson.project_name()
 install_data('COPYING', 'README.md', install_dir: doc_dir)
-install_subdir('docs', install_dir: doc_dir, exclude_files: 'qemu-system-pto.1')
+install_subdir('docs', install_dir: doc_dir,
+               exclude_files: ['qemu-pto.1', 'qemu-system-pto.1'])
 # What the manual links to lies beside it, as in the checkout.
 foreach dir : ['examples', 'firmware', 'kernel']
   install_subdir('guest' / dir, install_dir: doc_dir / 'guest',
@@ -210,7 +212,8 @@ linux_sysroot = custom_target(
                           : build_linux_sysroot, '@OUTPUT@'],
   depend_files: [toolchain_files, linux_files],
   install: true, install_dir: tools_dir / 'scripts')
-install_data('guest/musl/linux.ld', install_dir: tools_dir / 'guest/musl')
+install_subdir('guest/musl', install_dir: tools_dir / 'guest',
+               exclude_files: 'trim-busybox.sh')
 
 # The C++ libraries, which pto-c++ looks for beside those.
 if not has_libraries

@@ -114,6 +114,10 @@ static bool load_executable(PTOVirtState *s, GArray *free,
     g_autoptr(GArray) symbols = pto_image_symbols(image);
     const GArray *segments = image->segments;
 
+    if (s->isa.dialect == PTO_DIALECT_ASL && pto_image_is_for_linux(image)) {
+        error_setg(errp, "a program for Linux; run it with qemu-pto");
+        return false;
+    }
     for (int i = 0; i < segments->len; i++) {
         const PTOSegment *segment = &g_array_index(segments, PTOSegment, i);
 

@@ -21,6 +21,7 @@
 
 /* With an MMU each ring has its own TLB, so a trap flushes nothing. */
 enum { PTO_MMU_PHYSICAL, PTO_MMU_KERNEL, PTO_MMU_TASK };
+#define MMU_USER_IDX PTO_MMU_TASK
 
 /* A PE's GPIO inputs are numbered by interrupt. */
 #define PTO_INTERRUPTS 64

@@ -1,5 +1,6 @@
 pto_ss = ss.source_set()
 pto_system_ss = ss.source_set()
+pto_user_ss = ss.source_set()
 
 pto_ss.add(files(
   'cpu-models.c',
@@ -11,6 +12,7 @@ pto_ss.add(files(
 ))
 
 subdir('isa')
+subdir('linux-user')
 subdir('loader')
 subdir('numeric')
 subdir('observe')
@@ -21,3 +23,4 @@ pto_ss.add(pto_numeric)
 
 target_arch += {'pto': pto_ss}
 target_system_arch += {'pto': pto_system_ss}
+target_user_arch += {'pto': pto_user_ss}

@@ -273,6 +273,22 @@ bool pto_image_read_executable(PTOImage *image, Error **errp)
            check_sections(image->file, errp);
 }
 
+bool pto_image_is_for_linux(const PTOImage *image)
+{
+    /* The note's sizes, type and owner, and the number of the system */
+    static const char tag[] = "\4\0\0\0" "\20\0\0\0" "\1\0\0\0" "GNU\0" "\0\0\0";
+
+    ELF_FOREACH(header, pto_elf_segments(image->file), Elf64_Phdr) {
+        PTOSpan notes = pto_elf_segment_contents(image->file, header);
+
+        if (PHDR(header, p_type) == PT_NOTE &&
+            memmem(notes.data, notes.size, tag, sizeof(tag))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 uint64_t pto_image_end(const PTOImage *image)
 {
     uint64_t end = 0;

@@ -37,6 +37,9 @@ bool pto_image_is_elf(const PTOImage *image);
  */
 bool pto_image_read_executable(PTOImage *image, Error **errp);
 
+/* Whether it has GNU's ABI tag for Linux, as musl's start-up gives it. */
+bool pto_image_is_for_linux(const PTOImage *image);
+
 /* The address after its highest segment. */
 uint64_t pto_image_end(const PTOImage *image);
 

@@ -63,6 +63,8 @@ static void append_link(GString *text, const PTOStackFrame *frame)
     if (frame->link == PTO_LINK_TRAP) {
         g_string_append_printf(text, "\n      handling %s in",
                                pto_trap_name(frame->trap));
+    } else if (frame->link == PTO_LINK_SIGNAL) {
+        g_string_append(text, "\n      handling a signal in");
     } else if (wild[frame->link]) {
         g_string_append_printf(text, "\n      reached by a %s from",
                                wild[frame->link]);

@@ -321,7 +321,8 @@ static void read_saved(Dwarf_Frame *frame, unsigned number, int return_column,
 
 static bool read_rule(Dwarf_Frame *frame, PTOFrameRule *rule)
 {
-    int return_column = dwarf_frame_info(frame, NULL, NULL, NULL);
+    bool is_signal;
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &is_signal);
     Dwarf_Op *ops;
     size_t count;
 
@@ -335,6 +336,10 @@ static bool read_rule(Dwarf_Frame *frame, PTOFrameRule *rule)
     };
     for (unsigned number = 0; number < DWARF_REGISTERS; number++) {
         read_saved(frame, number, return_column, rule);
+    }
+    if (is_signal && return_column >= DWARF_REGISTERS) {
+        read_saved(frame, return_column, return_column, rule);
+        rule->is_signal = true;
     }
     return rule->base;
 }

@@ -34,6 +34,7 @@ typedef struct PTOFrameRule {
     int64_t offset;
     PTOSaved saved[PTO_GPRS];
     bool ignores_epilogues; /* as the LLVM fork's information does */
+    bool is_signal; /* then sp is saved too, and TPC in the place of zero */
 } PTOFrameRule;
 
 /* Before the guest runs. Its DWARF is not read until it is needed. */

@@ -319,6 +319,24 @@ static bool go_through_trap(PTOWalk *walk, const PTOTrapped *trapped)
     return true;
 }
 
+/* The other registers are those of the interrupted code already. */
+static bool go_through_signal(PTOWalk *walk, const PTOFrameRule *rule)
+{
+    PTOPosition position = { };
+    uint64_t top = walk->position.gpr[PTO_REG_SP];
+
+    memcpy(position.gpr, walk->position.gpr, sizeof(position.gpr));
+    if (!pto_peek_word(walk->env, top + rule->saved[PTO_REG_ZERO].where,
+                       &position.pc) ||
+        !pto_peek_word(walk->env, top + rule->saved[PTO_REG_SP].where,
+                       &position.gpr[PTO_REG_SP])) {
+        return false;
+    }
+    start_from(walk, &position);
+    walk->frame.link = PTO_LINK_SIGNAL;
+    return true;
+}
+
 /* Where nothing says that ra is a return address, it may be a stale one. */
 static bool may_be_caller(uint64_t site, uint64_t callee)
 {
@@ -355,6 +373,9 @@ bool pto_walk_next(PTOWalk *walk)
 
     described = find_rule(walk, &rule);
     apply_rule(walk, &rule);
+    if (rule.is_signal) {
+        return go_through_signal(walk, &rule);
+    }
     called = walk->known & BIT(PTO_REG_RA);
 
     /* A handler jumped here, if ra is still that of the code it interrupted. */

@@ -12,6 +12,7 @@ typedef enum PTOLink {
     PTO_LINK_NONE,
     PTO_LINK_CALL,
     PTO_LINK_TRAP,
+    PTO_LINK_SIGNAL,
     /* These three went where there is no code. */
     PTO_LINK_WILD_CALL,
     PTO_LINK_WILD_RETURN,

@@ -4,7 +4,7 @@
  *
  * The headers of this folder declare what a PE does for the parts below cpu.h,
  * and for those that every kind of emulation shares. They are implemented
- * above: in tcg/, or else in system/, which a user mode would replace.
+ * above: in tcg/, or else in both system/ and linux-user/.
  */
 #ifndef PTO_PE_PE_H
 #define PTO_PE_PE_H

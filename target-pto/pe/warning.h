@@ -8,6 +8,15 @@
 #ifndef PTO_PE_WARNING_H
 #define PTO_PE_WARNING_H
 
+/* When a PE is alone in its core, and what gives it the others. */
+#ifdef CONFIG_USER_ONLY
+#define PTO_WHEN_ALONE "in a thread that has joined no core"
+#define PTO_FOR_OTHERS "pto_join()"
+#else
+#define PTO_WHEN_ALONE "with -smp 1"
+#define PTO_FOR_OTHERS "-smp 4"
+#endif
+
 /* On standard error, unless *@warned is already set. */
 void G_GNUC_PRINTF(3, 4)
 pto_warn_once(bool *warned, uintptr_t ra, const char *format, ...);

@@ -229,14 +229,23 @@ static void gen_lookup(DisasContext *ctx)
     }
 }
 
+/* In a process, QEMU breaks the chains into a page that is unmapped. */
+static bool is_paged(DisasContext *ctx)
+{
+#ifdef CONFIG_USER_ONLY
+    return false;
+#else
+    return TB_FLAG(ctx, MMU_INDEX);
+#endif
+}
+
 static bool can_chain(DisasContext *ctx, uint64_t pc)
 {
     if (ctx->chained_exits == CHAINED_EXITS || TB_FLAG(ctx, INTERRUPT)) {
         return false;
     }
     /* Breakpoints care that a chain leaves its page. So do counts, if paged. */
-    if (!TB_FLAG(ctx, BREAKPOINTS) &&
-        !(TB_FLAG(ctx, MMU_INDEX) && ctx->counted)) {
+    if (!TB_FLAG(ctx, BREAKPOINTS) && !(is_paged(ctx) && ctx->counted)) {
         pc = ctx->base.pc_first;
     }
     return translator_use_goto_tb(&ctx->base, pc);
@@ -246,7 +255,7 @@ static void gen_goto(DisasContext *ctx, uint64_t pc)
 {
     bool chains = can_chain(ctx, pc);
 
-    SET_STATE(ctx, FAR, chains && TB_FLAG(ctx, MMU_INDEX) &&
+    SET_STATE(ctx, FAR, chains && is_paged(ctx) &&
                         !translator_is_same_page(&ctx->base, pc));
     gen_save_state(ctx);
     SET_STATE(ctx, FAR, 0);

@@ -159,10 +159,10 @@ static bool probe_quarters(PTORun *run, MMUAccessType access)
             static bool warned;
 
             pto_warn_once(&warned, run->ra,
-                          "%s of S%u: with -smp 1, PE1 to PE3 hold zero in "
-                          "every register, so their quarters go to address "
-                          "0; use -smp 4", pto_op_name(run->bundle->op),
-                          shared_number(run));
+                          "%s of S%u: " PTO_WHEN_ALONE ", PE1 to PE3 hold "
+                          "zero in every register, so their quarters go to "
+                          "address 0; use " PTO_FOR_OTHERS,
+                          pto_op_name(run->bundle->op), shared_number(run));
         }
         if (qemu_loglevel_mask(LOG_GUEST_ERROR)) {
             pto_gm_warn_stride(run, &run->shape, transfer->stride);

@@ -87,6 +87,14 @@ def test_a_cxx_program_is_built_and_run(shell, tmp_path):
     shell("pto-c++ -o a.elf a.cpp && pto-run a.elf", status=ord("*"))
 
 
+def test_a_program_for_linux_is_built_and_run(shell, tmp_path):
+    (tmp_path / "a.cpp").write_text("""#include <future>
+        #include <linux/errno.h>
+        int main() { return std::async([] { return ENOSYS; }).get(); }""")
+    shell("pto-c++ --target=pto-linux-musl a.cpp && qemu-pto a.out", status=38)
+    shell("pto-run a.out", status=38)
+
+
 def test_assembly(shell):
     shell("echo '.globl _start; _start: C.BSTART.STD; li 3, ->a0; ret' > a.s "
           "&& pto-as -o a.o a.s && pto-cc -nostdlib -o a.elf a.o")
@@ -128,7 +136,7 @@ def test_every_file_has_pto_in_its_path(prefix):
     files = [str(path.relative_to(prefix)) for path in prefix.glob("**/*")
              if not path.is_dir()]
     ours = re.compile(r"(bin|lib|share(/doc|/man/man1|/lintian/overrides)?)"
-                      r"/(qemu-system-)?pto\b")
+                      r"/(qemu-(system-)?)?pto\b")
     assert [name for name in files if not ours.match(name)] == []
 
 

@@ -38,6 +38,8 @@ Options:
   -save-riscv         keep clang's work in a .riscv file, which compiles
                       quickly for any release
   -r                  link objects into one object
+  --target=pto-linux-musl
+                      build for Linux and qemu-pto, not for the bare board
   -mcpu=CPU           the release of PTO: v0.58.3 (default) or v0.59.1
   -mscope=SCOPE       of accesses in 0.59.1: private, intra (default), inter
   -mno-handoff        build for a CPU with handoff=off

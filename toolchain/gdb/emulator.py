@@ -5,6 +5,7 @@ import contextlib
 import os
 import re
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -14,6 +15,7 @@ from typing import Sequence
 import gdb
 
 from ..host import write_bytes
+from . import relay
 from .launcher import Settings
 
 
@@ -58,11 +60,13 @@ class _Emulator:
         return ['bash', '-c', f'emulator=("$0" "$@"); run() {{ {write} && '
                 f'exec "${{emulator[@]}}"; }}; run {arguments}', *command]
 
-    def _spawn(self, command: list[str],
-               files: Sequence[int] = ()) -> subprocess.Popen[bytes]:
+    def _spawn(self, command: list[str], files: Sequence[int] = (),
+               environment: dict[bytes, bytes] | None = None
+               ) -> subprocess.Popen[bytes]:
         """The keyboard is GDB's, and the emulator does not outlive GDB."""
         self._process = subprocess.Popen(
-            ['setpriv', '--pdeathsig', 'KILL', *command],
+            [shutil.which('setpriv') or 'setpriv', '--pdeathsig', 'KILL',
+             *command], env=environment,
             stdin=subprocess.DEVNULL, pass_fds=files, start_new_session=True)
         return self._process
 
@@ -121,6 +125,11 @@ class _Emulator:
                 os.unlink(address)
                 os.close(directory)
 
+    def _run(self, command: list[str], connection: socket.socket) -> None:
+        descriptor = connection.fileno()
+        self._spawn([*command, '-S', '-gdb', 'chardev:gdb', '-chardev',
+                     f'socket,id=gdb,fd={descriptor}'], [descriptor]).wait()
+
     def _serve(self, listener: socket.socket, command: list[str]) -> None:
         """Hold the connection open after the emulator has gone.
 
@@ -128,10 +137,7 @@ class _Emulator:
         """
         connection, _ = listener.accept()
         with connection:
-            descriptor = connection.fileno()
-            self._spawn([*command, '-S', '-gdb', 'chardev:gdb', '-chardev',
-                         f'socket,id=gdb,fd={descriptor}'],
-                        [descriptor]).wait()
+            self._run(command, connection)
             connection.shutdown(socket.SHUT_WR)
             connection.setblocking(True)
             with contextlib.suppress(ConnectionError):
@@ -145,6 +151,37 @@ class _Emulator:
             gdb.execute('disconnect', to_string=True)
         self._process.kill()
         self._process.wait()
+
+
+class _Process(_Emulator):
+    """qemu-pto, whose arguments and environment are the program's."""
+
+    def _command(self, arguments: str) -> list[str]:
+        emulator, *rest = self._settings.emulator
+        return ['/bin/bash', '-c', f'exec "$0" "$@" {arguments}', emulator,
+                '-0', self._settings.words[0], *rest]
+
+    def _run(self, command: list[str], connection: socket.socket) -> None:
+        # A socket's path must be short, and that of the directory may not be.
+        directory = os.open(self._scratch, os.O_PATH)
+        address = f'/proc/{os.getpid()}/fd/{directory}/stub'
+        after = command.index(self._settings.emulator[0]) + 1
+        command[after:after] = '-g', address
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(address)
+        process = self._spawn(command, environment=self._variables)
+        subprocess.run(
+            ['/usr/bin/python3', '-IS', relay.__file__,
+             str(connection.fileno()), address, str(process.pid)],
+            pass_fds=[connection.fileno()], start_new_session=True)
+        process.wait()
+        os.close(directory)
+
+    def start(self) -> None:
+        pairs = (entry.partition(b'=')
+                 for entry in _environment().split(b'\0'))
+        self._variables = {name: value for name, _, value in pairs if name}
+        super().start()
 
 
 class _Start(gdb.Command):
@@ -170,7 +207,8 @@ Each takes the program's arguments, which may hold shell redirections."""
 
 
 def install(settings: Settings, scratch: str) -> None:
-    emulator = _Emulator(settings, scratch)
+    emulator = (_Process if settings.is_process else _Emulator)(settings,
+                                                                scratch)
     gdb.execute(f'set args {shlex.join(settings.words[1:])}')
     _Start('starti', emulator)
     _Start('start', emulator, 'tbreak main', 'continue')

@@ -22,9 +22,10 @@ def install(settings: Settings) -> None:
     gdb.execute('set architecture riscv:rv64', to_string=True)
     gdb.execute('set osabi none')
     # The C library names its sources by no folder of any machine.
-    runtime = 'guest/runtime'
-    gdb.execute(f'set substitute-path pto/{runtime} "{ROOT}/{runtime}"')
-    gdb.events.new_thread.connect(_name_thread)
+    for folder in 'guest/runtime', 'guest/musl':
+        gdb.execute(f'set substitute-path pto/{folder} "{ROOT}/{folder}"')
+    if not settings.is_process:
+        gdb.events.new_thread.connect(_name_thread)
     guest = code.Code(settings.library)
     code.install(guest)
     unwinder.install(guest)

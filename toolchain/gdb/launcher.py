@@ -10,6 +10,7 @@ from typing import NamedTuple
 from .. import elf
 from ..isa.disassembler import LIBRARY
 from ..host import ROOT, ToolError, built_file, read_bytes
+from ..run.linux import is_for_linux
 
 GDB = 'gdb-multiarch'
 # GDB's options that take the next word.
@@ -29,13 +30,16 @@ class Settings(NamedTuple):
     # The program's name and its first arguments.
     words: list[str]
     reverse: bool
+    # The program is for Linux, and the emulator is qemu-pto.
+    is_process: bool
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         usage='%(prog)s [options] [PROGRAM] [GDB options]\n'
         '       %(prog)s [options] [GDB options] --args PROGRAM [ARGUMENT...]',
-        description='Debug a PTO program: start it in qemu-system-pto, '
+        description='Debug a PTO program: start it in qemu-system-pto, or '
+        'in qemu-pto if it is for Linux, '
         f'stopped, under {GDB}. Other options go to GDB. If they hold a '
         '"target remote" command, no emulator is started.', allow_abbrev=False)
     parser.add_argument('--qemu', action='append', default=[],
@@ -83,6 +87,10 @@ def _emulator(program: str, options: argparse.Namespace) -> list[str]:
         extra = shlex.split(' '.join(options.qemu))
     except ValueError as error:
         raise ToolError(f'--qemu: {error}') from None
+    if is_for_linux(program):
+        if options.bios or options.reverse:
+            raise ToolError('--bios and --reverse are not for a Linux program')
+        return [built_file('qemu-pto'), *extra, '--', os.path.abspath(program)]
     console = [] if '-serial' in extra else ['-serial', 'none',
                                              '-M', 'host-stdio=on']
     return [built_file('qemu-system-pto'), '-display', 'none',
@@ -108,7 +116,8 @@ def main(arguments: list[str]) -> None:
         raise ToolError('--qemu, --bios and --reverse need a program to start')
     settings = Settings(built_file(LIBRARY), ''.join(symbols),
                         _emulator(files[0], options) if starts else [],
-                        program_and_arguments or files, options.reverse)
+                        program_and_arguments or files, options.reverse,
+                        any(map(is_for_linux, symbols)))
     connect = (['-ex', 'starti'] if starts
                else ['-ex', f'target remote {options.attach}']
                if options.attach else [])

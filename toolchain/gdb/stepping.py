@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Where the program stops: see target-pto/system/debug.c."""
+"""Where the program stops: see target-pto/stepping.c."""
 
 import contextlib
 import re

@@ -8,6 +8,7 @@ import fcntl
 import os
 
 from ..host import ToolError, built_file, read_bytes
+from .linux import is_for_linux
 
 HELP = """\
 Usage: pto-run [OPTIONS] PROGRAM [ARGUMENT...]
@@ -15,6 +16,7 @@ Usage: pto-run [OPTIONS] PROGRAM [ARGUMENT...]
 Run a PTO program in qemu-system-pto as if it were a command of the host. It
 gets the arguments, the environment, the standard streams and your rights to
 files. The status is the program's, and is 0 only if the program exits with 0.
+A program for Linux runs in qemu-pto, and by default may use 4 PEs.
 
 Options:
   --pes=N               run N PEs: 1 (default), or 4, 8, ... 64
@@ -49,16 +51,16 @@ _WITH_VALUE = {
 }
 
 
-def _take_option(word: str, rest: list[str]) -> list[str]:
+def _take_option(word: str, rest: list[str]) -> tuple[str, list[str]]:
     name, given, value = word.partition('=')
     if word in _FLAGS:
-        return _FLAGS[word]
+        return name, _FLAGS[word]
     if name not in _WITH_VALUE:
         raise ToolError(f"unknown option '{word}'; see --help")
     if not given and not rest:
         raise ToolError(f'{name} needs a value')
     try:
-        return _WITH_VALUE[name](value if given else rest.pop(0))
+        return name, _WITH_VALUE[name](value if given else rest.pop(0))
     except ValueError as error:
         raise ToolError(f'{name}: {error}') from None
 
@@ -70,6 +72,31 @@ def _as_file(data: bytes) -> str:
         return f'/dev/fd/{fcntl.fcntl(file, fcntl.F_DUPFD, 3)}'
 
 
+def _become_process(options: list[tuple[str, list[str]]],
+                    arguments: list[str]) -> None:
+    import signal
+
+    words, properties = ['-cpu', 'max'], ''
+    for name, given in options:
+        if name == '--pes':
+            properties = f',pes={given[-1]}'
+        elif name == '--qemu':
+            words += given
+        else:
+            raise ToolError(f'{name} is not for a Linux program')
+    # The last -cpu counts.
+    words = [word + properties * (before == '-cpu')
+             for before, word in zip(['', *words], words)]
+    # Python has ignored these, and added a locale to os.environ.
+    for number in signal.SIGPIPE, signal.SIGXFSZ:
+        signal.signal(number, signal.SIG_DFL)
+    pairs = (entry.partition(b'=')
+             for entry in read_bytes('/proc/self/environ').split(b'\0'))
+    emulator = built_file('qemu-pto')
+    os.execve(emulator, [emulator, *words, '--', *arguments],
+              {name: value for name, _, value in pairs if name})
+
+
 def main(arguments: list[str]) -> None:
     options = []
     while arguments and arguments[0].startswith('-'):
@@ -78,14 +105,17 @@ def main(arguments: list[str]) -> None:
             break
         if word in ('-h', '--help'):
             return print(HELP)
-        options += _take_option(word, arguments)
+        options.append(_take_option(word, arguments))
     if not arguments:
         raise ToolError('no program to run; see --help')
     os.stat(arguments[0])  # the emulator would look among its examples too
+    if is_for_linux(arguments[0]):
+        return _become_process(options, arguments)
     words = _as_file(b''.join(os.fsencode(word) + b'\0' for word in arguments))
     # As it was given: Python adds a locale to os.environ.
     environment = _as_file(read_bytes('/proc/self/environ'))
     emulator = built_file('qemu-system-pto')
     os.execv(emulator, [
         emulator, *_ALWAYS, '-kernel', arguments[0],
-        '-M', f'arguments={words},environment={environment}', *options])
+        '-M', f'arguments={words},environment={environment}',
+        *(word for _, given in options for word in given)])

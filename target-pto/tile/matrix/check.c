@@ -77,9 +77,9 @@ void pto_warn_of_lost_rows(const PTORun *run, unsigned rows, unsigned own)
 
     if (own < rows && run->file->self == PTO_MASK_ALL) {
         pto_warn_once(&warned, run->ra,
-                      "%s: with -smp 1 there is only PE0, which makes %u of "
-                      "the %u rows; use -smp 4", pto_op_name(run->bundle->op),
-                      own, rows);
+                      "%s: " PTO_WHEN_ALONE " there is only PE0, which makes "
+                      "%u of the %u rows; use " PTO_FOR_OTHERS,
+                      pto_op_name(run->bundle->op), own, rows);
     }
 }
 

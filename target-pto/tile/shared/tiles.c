@@ -4,6 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/lockable.h"
+#include "pe/warning.h"
 #include "shared.h"
 
 PTOExchange *pto_exchange_new(void)
@@ -153,8 +154,8 @@ static bool check_source(PTORun *run, unsigned n)
 
     if (!shared->tile.size) {
         return pto_refuse(&run->fault, PTO_RULE_READY,
-                          "S%u was never published, and with -smp 1 no other "
-                          "PE can do that", pto_shared_id(run, n));
+                          "S%u was never published, and " PTO_WHEN_ALONE
+                          " no other PE can do that", pto_shared_id(run, n));
     }
     if (shared->tile.stage == PTO_TILE_CONSUMED) {
         pto_refuse(&run->fault, PTO_RULE_CONSUMED, "S%u, %s, has been consumed",
@@ -356,7 +357,7 @@ static bool check_part(PTORun *run, const PTOSharedWrite *write)
            pto_refuse(&run->fault, PTO_RULE_SHARED_PARTS,
                       "byte %u of S%u is unwritten at its LAST%s", at, id,
                       pto_is_alone(run->file) && ctpop8(run->bundle->mask) > 1
-                      ? "; the other PEs need -smp 4" : "");
+                      ? "; the other PEs need " PTO_FOR_OTHERS : "");
 }
 
 static bool admit(PTORun *run, const PTOSharedWrite *write)

@@ -1,0 +1,6 @@
+TARGET_ARCH=pto
+TARGET_SUPPORTS_MTTCG=y
+TARGET_LONG_BITS=64
+TARGET_XML_FILES=gdb-xml/riscv-64bit-cpu.xml
+TARGET_SYSTBL=syscall.tbl
+TARGET_SYSTBL_ABI=common,64,rlimit,pto

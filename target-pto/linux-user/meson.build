@@ -1,0 +1,10 @@
+pto_user_ss.add(files(
+  'cores.c',
+  'cpu.c',
+  'exec.c',
+  'fault.c',
+  'memory.c',
+  'monitor.c',
+  'program.c',
+  'team.c',
+))

@@ -1,0 +1,176 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""BusyBox, Lua, SQLite and pigz from Debian's sources, under qemu-pto."""
+
+import gzip
+import random
+import re
+import shlex
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support import PROJECT
+from support.linux import succeeds
+
+INPUTS = PROJECT / "tests/guest/programs"
+LONG = 900
+
+# These would ask a name server, or mount file systems.
+APPLETS_LEFT_OUT = {"hostname", "mount"}
+# These fail on the host too, with musl.
+APPLET_FAILURES = set()
+SHELL_FAILURES = {
+    "heredoc_backslash1", "heredoc_bkslash_newline2", "quoted_punct",
+    # But this one finds the interpreter's name where Linux has the script's.
+    "comm",
+}
+# The suite's own checks need not be emulated.
+WRAPPER = """#!/bin/sh
+case "${{0##*/}} $*" in
+"cmp expected actual" | "rm -f input expected actual")
+    exec "/usr/bin/${{0##*/}}" "$@" ;;
+esac
+exec {qemu} -0 "$0" {program} "$@"
+"""
+
+
+def built_for_host(build_dir, name):
+    return Path(subprocess.check_output(
+        [PROJECT / "scripts/build-program", build_dir, "host", name],
+        text=True).rstrip("\n"))
+
+
+@pytest.fixture(scope="module")
+def programs(build_dir):
+    names = ("sqlite", "busybox", "lua", "pigz")
+    subprocess.run(["ninja", "-C", build_dir,
+                    *(f"{name}-linux.path" for name in names)], check=True)
+    return {name: Path((build_dir / f"{name}-linux.path").read_text()[:-1])
+            for name in names}
+
+
+def run_suite(pto, busybox, folder, names, prepare):
+    """In two halves, each in a session that none of its signals leave."""
+    def run(half):
+        top = pto.directory / f"half{half}"
+        for part in folder, "scripts":
+            shutil.copytree(busybox / part, top / part, symlinks=True)
+        shutil.copy(busybox / ".config", top)
+        return subprocess.run(
+            [*prepare(top), *names[half::2]], cwd=top / folder,
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT, errors="replace", start_new_session=True,
+            timeout=LONG).stdout
+
+    with ThreadPoolExecutor() as pool:
+        output = "".join(pool.map(run, range(2)))
+    print(output)
+    return output
+
+
+def test_busybox_applets(pto, programs):
+    program = programs["busybox"] / "busybox"
+
+    def prepare(top):
+        (top / "busybox").write_text(WRAPPER.format(
+            qemu=shlex.quote(str(pto.build_dir / "qemu-pto")),
+            program=shlex.quote(str(program))))
+        (top / "busybox").chmod(0o755)
+        # That one test takes minutes.
+        tests = top / "testsuite/bc.tests"
+        tests.write_text(tests.read_text().replace(
+            'testing "bc printing of numbers"', ":"))
+        return ["./runtest"]
+
+    listed = succeeds(pto.tool("qemu-pto", program, "--list")).split()
+    applets = sorted({"busybox", *listed} - APPLETS_LEFT_OUT)
+    output = run_suite(pto, program.parent, "testsuite", applets, prepare)
+    assert set(re.findall(r"(?m)^FAIL: (.*)", output)) <= APPLET_FAILURES
+    assert len(re.findall(r"(?m)^PASS: ", output)) > 800
+
+
+def test_busybox_shell(pto, programs):
+    """The shell runs the suite too, and so executes itself."""
+    busybox, folder = programs["busybox"], "shell/ash_test"
+
+    def prepare(top):
+        for name in "ash", "busybox":
+            (top / folder / name).symlink_to(busybox / "busybox")
+        return [pto.build_dir / "qemu-pto", "./ash", "run-all"]
+
+    # ash-z_slow is one test, which forks some 30,000 times.
+    groups = {path.name for path in (busybox / folder).glob("ash-*")}
+    output = run_suite(pto, busybox, folder, sorted(groups - {"ash-z_slow"}),
+                       prepare)
+    assert set(re.findall(r"(\w+)\.tests: fail", output)) <= SHELL_FAILURES
+    assert len(re.findall(r"(?m): ok$", output)) > 330
+
+
+@pytest.mark.parametrize("script", sorted(
+    path.name for path in (INPUTS / "lua").glob("*.lua")))
+def test_lua_script(pto, programs, script):
+    shutil.copy(INPUTS / "lua" / script, pto.directory)
+    host = pto.tool(built_for_host(pto.build_dir, "lua") / "src/lua", script)
+    ours = pto.tool("qemu-pto", programs["lua"] / "src/lua", script)
+    assert host.stdout
+    assert (ours.stdout, ours.returncode) == (host.stdout, host.returncode)
+
+
+def test_lua_runs_commands(pto, programs):
+    assert succeeds(pto.tool(
+        "qemu-pto", programs["lua"] / "src/lua", "-e",
+        "print(io.popen('echo a'):read(), os.execute('kill $$'))"
+    )) == "a\tnil\tsignal\t15\n"
+
+
+def test_sqlite_shell(pto, programs):
+    def shell(*command):
+        return lambda database, statements: succeeds(pto.tool(
+            *command, "-init", "/dev/null", database, input=statements))
+
+    ours = shell("qemu-pto", programs["sqlite"] / "sqlite3")
+    theirs = shell(shutil.which("sqlite3"))
+    script = ("PRAGMA journal_mode = WAL; PRAGMA mmap_size = 10000000;\n"
+              "PRAGMA threads = 4;\n" + (INPUTS / "orders.sql").read_text())
+    assert ours("ours.db", script) == theirs("theirs.db", script)
+    assert theirs("ours.db", "PRAGMA integrity_check;") == "ok\n"
+    assert theirs("theirs.db", ".dump") == theirs("ours.db", ".dump")
+    # Our own dump has other last digits, as long double is wider than x86's.
+    query = ".mode box\nSELECT * FROM orders WHERE id % 500 = 0;"
+    assert ours("theirs.db", query) == theirs("ours.db", query)
+
+
+def test_sqlite_shells_lock_each_other_out(pto, programs):
+    command = ["qemu-pto", programs["sqlite"] / "sqlite3", "-cmd",
+               ".timeout 60000", "db"]
+    succeeds(pto.tool(*command, "CREATE TABLE t(n); INSERT INTO t VALUES(0);"))
+    steps = "PRAGMA synchronous = OFF;\n" + "UPDATE t SET n = n + 1;\n" * 50
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: succeeds(pto.tool(*command, input=steps)),
+                      range(3)))
+    assert succeeds(pto.tool(*command, "SELECT n FROM t;")) == "150\n"
+
+
+@pytest.mark.parametrize("threads", [1, 4, 16])
+def test_pigz(pto, programs, threads):
+    generator = random.Random(threads)
+    words = [generator.randbytes(generator.randrange(1, 20))
+             for _ in range(2000)]
+    data = b"".join(generator.choices(words, k=400000))
+    ours, theirs = pto.directory / "ours", pto.directory / "theirs"
+    ours.write_bytes(data)
+    theirs.write_bytes(data)
+
+    pigz = programs["pigz"] / "pigz"
+    options = ["-n", "-b", 32, "-p", threads]
+    succeeds(pto.tool("qemu-pto", pigz, *options, "ours"))
+    succeeds(pto.tool(built_for_host(pto.build_dir, "pigz") / "pigz", *options,
+                      "theirs"))
+    packed = ours.with_suffix(".gz").read_bytes()
+    assert packed == theirs.with_suffix(".gz").read_bytes()
+    assert gzip.decompress(packed) == data
+    succeeds(pto.tool("qemu-pto", pigz, "-d", "theirs.gz"))
+    assert theirs.read_bytes() == data
