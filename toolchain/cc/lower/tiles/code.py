@@ -14,7 +14,7 @@ from .images import store_region
 from .ir import IMAGE, Block, Instruction, typed
 from .model import Action, Blank, Copy, Free, Home, Move, Restore, Run, Save
 from .names import Naming, needs_blank
-from .program import SCRATCH, Region, Step, Value
+from .program import Region, Step, Value
 from .regions import unsure
 from .releases import ASSEMBLE
 from .statements import MARKER, QUESTIONS, Number, is_statement
@@ -255,7 +255,7 @@ class FunctionWriter:
                 self._with_mask(value, [], lambda tile: self._bundle(
                     Bundle('TSTORE', (), (tile,)), [name], [],
                     value.region[:2] if tile.is_matrix() else (1, 1),
-                    [self._program.scratch(tile.row_bytes(
+                    [self._program.scratch('freed', tile.row_bytes(
                         tile.physical_columns if tile.is_matrix() else 1)),
                      'i64 0']))
             case Blank(blank, hand):
@@ -364,9 +364,8 @@ class FunctionWriter:
             lines += [f'{block.label[1:]}:', *self._phis(block, edges[block])]
             if block is function.blocks[0]:
                 lines += share_homes(self._homes, self._naming.liveness)
-                if size := self._program.scratch_size:
-                    lines.append(
-                        f'  {SCRATCH} = alloca [{size} x i8], align 16')
+                lines += (f'  {name} = alloca [{size} x i8], align 16'
+                          for name, size in self._program.scratches.items())
             lines += body
         return '\n'.join([*lines, '}'])
 

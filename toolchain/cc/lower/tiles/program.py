@@ -19,7 +19,6 @@ from .variables import UNSET, Join, Made, Origin, Variables, settled
 # shifted; the second stands for a tile that nothing has written.
 CALL = Bundle('CALL')
 BLANK = 'BLANK'
-SCRATCH = '%pto.scratch'
 _UNKNOWN_TILE = ('cannot tell which tile this is: it must be set in this '
                  'function, and an array of tiles needs constant indices')
 
@@ -117,7 +116,8 @@ class Program:
                  release: Release) -> None:
         self.function = function
         self.release = release
-        self.scratch_size = 0
+        # The size of each area of the frame that scratch() has given out.
+        self.scratches: dict[str, int] = {}
         self.order = function.order
         self.steps: dict[Block, list[Step]] = {}
         self.merges: dict[Block, list[Value]] = {
@@ -158,10 +158,11 @@ class Program:
         for merge in self.all_merges():
             yield from filter(None, merge.inputs.values())
 
-    def scratch(self, size: int) -> str:
-        """Room in the frame, whose contents last until it is next used."""
-        self.scratch_size = max(self.scratch_size, size)
-        return f'ptr {SCRATCH}'
+    def scratch(self, purpose: str, size: int) -> str:
+        """Room in the frame, which all uses for one purpose share."""
+        name = f'%pto.{purpose}'
+        self.scratches[name] = max(self.scratches.get(name, 0), size)
+        return f'ptr {name}'
 
     def webs(self) -> dict[Value, Value]:
         """For each tile, the one that stands for all that it merges with."""

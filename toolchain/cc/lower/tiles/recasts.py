@@ -14,11 +14,11 @@ from .sizes import derived, stand_in
 def _store(program: Program, value: Value, like: Step) -> Step:
     tile = value.description
     stride = tile.row_bytes(tile.physical_columns)
+    room = program.scratch('recast', stride * tile.physical_rows)
     return Step(Bundle('TSTORE', (), (tile,),
                        options=(f'mask={like.bundle.mask():04b}', 'blank')),
                 like.place, [value],
-                scalars=[program.scratch(stride * tile.physical_rows),
-                         f'i64 {stride}'],
+                scalars=[room, f'i64 {stride}'],
                 extents=value.region[:2], guard=unsure(value.region))
 
 
