@@ -142,54 +142,100 @@ static const Image *opened_image(uint64_t address)
 
 /* Source lines */
 
+/* One range of the code of a unit or a scope. */
+typedef struct Extent {
+    Dwarf_Addr start, end;
+    Dwarf_Die die;
+} Extent;
+
+/*
+ * The extents that lie directly in @owner, which a profile asks for at every
+ * instruction. Returns whether they are still to be listed.
+ */
+static bool extents_in(void *owner, GArray **extents)
+{
+    static GHashTable *known;
+
+    known = known ?: g_hash_table_new(NULL, NULL);
+    *extents = g_hash_table_lookup(known, owner);
+    if (*extents) {
+        return false;
+    }
+    *extents = g_array_new(false, false, sizeof(Extent));
+    return g_hash_table_insert(known, owner, *extents);
+}
+
+static void add_extents(GArray *extents, Dwarf_Die *die)
+{
+    Extent one = { .die = *die };
+    Dwarf_Addr base;
+
+    for (ptrdiff_t at = dwarf_ranges(die, 0, &base, &one.start, &one.end);
+         at > 0; at = dwarf_ranges(die, at, &base, &one.start, &one.end)) {
+        g_array_append_val(extents, one);
+    }
+}
+
 /*
  * The linker leaves what it has discarded at address 0, over any code that is
  * there. So of two ranges that hold an address, the higher is the real one.
  */
-static bool holds_better(Dwarf_Die *die, uint64_t address, int64_t *best)
+static bool find_extent(const GArray *extents, uint64_t address,
+                        Dwarf_Die *found)
 {
-    Dwarf_Addr base, start, end;
+    int64_t best = -1;
 
-    for (ptrdiff_t at = dwarf_ranges(die, 0, &base, &start, &end); at > 0;
-         at = dwarf_ranges(die, at, &base, &start, &end)) {
-        if (start <= address && address < end && (int64_t)start > *best) {
-            *best = start;
-            return true;
+    for (unsigned n = 0; n < extents->len; n++) {
+        const Extent *one = &g_array_index(extents, Extent, n);
+
+        if (one->start <= address && address < one->end &&
+            (int64_t)one->start > best) {
+            best = one->start;
+            *found = one->die;
         }
     }
-    return false;
+    return best >= 0;
 }
 
 /* dwarf_addrdie() needs .debug_aranges, which clang does not write. */
 static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *found)
 {
     Dwarf_CU *unit = NULL;
+    GArray *extents;
     Dwarf_Die die;
-    int64_t best = -1;
 
-    while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
-        if (holds_better(&die, address, &best)) {
-            *found = die;
+    if (extents_in(dwarf, &extents)) {
+        while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
+            add_extents(extents, &die);
         }
     }
-    return best >= 0;
+    return find_extent(extents, address, found);
 }
 
-/* The child of @scope that holds @address; a namespace has no addresses. */
-static bool find_inner_scope(Dwarf_Die *scope, uint64_t address, unsigned depth,
-                             int64_t *best, Dwarf_Die *found)
+/* A namespace has no addresses. */
+static void add_children(GArray *extents, Dwarf_Die *scope, unsigned depth)
 {
     Dwarf_Die child;
 
     for (int end = dwarf_child(scope, &child); !end && depth < MAX_SCOPE_DEPTH;
          end = dwarf_siblingof(&child, &child)) {
         if (dwarf_tag(&child) == DW_TAG_namespace) {
-            find_inner_scope(&child, address, depth + 1, best, found);
-        } else if (holds_better(&child, address, best)) {
-            *found = child;
+            add_children(extents, &child, depth + 1);
+        } else {
+            add_extents(extents, &child);
         }
     }
-    return *best >= 0;
+}
+
+/* Moves on from @scope to its child that holds @address. */
+static bool enter_scope(Dwarf_Die *scope, uint64_t address)
+{
+    GArray *extents;
+
+    if (extents_in(scope->addr, &extents)) {
+        add_children(extents, scope, 0);
+    }
+    return find_extent(extents, address, scope);
 }
 
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
@@ -233,10 +279,7 @@ static unsigned find_lines(Dwarf_Die *unit, uint64_t address,
 
     dwarf_getsrcfiles(unit, &files, NULL);
     for (unsigned depth = 0; depth < MAX_SCOPE_DEPTH; depth++) {
-        Dwarf_Die outer = scope;
-        int64_t best = -1;
-
-        if (!find_inner_scope(&outer, address, depth, &best, &scope)) {
+        if (!enter_scope(&scope, address)) {
             break;
         }
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) {
