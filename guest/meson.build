@@ -2,6 +2,7 @@ printing = files('examples/print.inc')
 
 # Program: its sources, then its options. Each becomes build/guest/NAME.elf.
 guest_programs = {
+  'attention': [files('examples/attention.c'), ['-O2', '-g']],
   'demo': [files('examples/demo.s'), ['-nostdlib'], printing],
   'matmul': [files('examples/matmul.c'), ['-O2']],
   'pipeline': [files('examples/pipeline.s'), ['-nostdlib'], printing],

@@ -16,6 +16,7 @@
 #include "isa/origin.h"
 #include "observe/origin.h"
 #include "process.h"
+#include "profile.h"
 #include "virt.h"
 
 /* Apart from the system's QEMU, whose own directory this one may share. */
@@ -218,7 +219,9 @@ bool pto_virt_choose_defaults(MachineState *ms, const QDict *given,
         s->syscall_register = pto_isa_dialect(&s->isa)->call_register;
     }
     if (!qdict_haskey(given, "schedule")) {
-        s->lockstep = pto_isa_dialect(&s->isa)->runs_on_a_core;
+        /* Only in turns does a PE spin equally long in every run. */
+        s->lockstep = pto_isa_dialect(&s->isa)->runs_on_a_core ||
+                      (pto_profile_is_wanted() && ms->smp.cpus > 1);
     }
     if (s->lockstep) {
         object_register_sugar_prop(ACCEL_CLASS_NAME("tcg"), "thread", "single",

@@ -10,6 +10,7 @@ pto_board_ss.add(when: 'CONFIG_PTO_VIRT', if_true: files(
   'fdt.c',
   'heap.c',
   'process.c',
+  'profile.c',
   'results.c',
   'virt.c',
 ))

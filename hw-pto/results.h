@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Getting results out of a program: stopping it, and writing its memory
+ * Getting data into a program's memory, stopping it, and getting results out
  */
 #ifndef HW_PTO_RESULTS_H
 #define HW_PTO_RESULTS_H
 
 #include "virt.h"
 
-/* The properties "stop-at" and "dump". */
+/* The properties "load", "load-at", "stop-at" and "dump". */
 void pto_results_add_properties(ObjectClass *oc);
 
 /* The PEs exist, and the images are loaded. */

@@ -23,6 +23,7 @@
 #include "core.h"
 #include "doorbell.h"
 #include "process.h"
+#include "profile.h"
 #include "results.h"
 #include "system/lockstep.h"
 #include "virt.h"
@@ -211,6 +212,7 @@ static void virt_init(MachineState *ms)
     pto_virt_boot(s, &error_fatal);
     pto_process_init(s, &error_fatal);
     pto_results_init(s, &error_fatal);
+    pto_profile_init(&error_fatal);
 
     s->machine_done.notify = virt_machine_done;
     qemu_add_machine_init_done_notifier(&s->machine_done);
@@ -328,6 +330,7 @@ static void virt_class_init(ObjectClass *oc, void *data)
     mc->no_parallel = true;
 
     pto_results_add_properties(oc);
+    pto_profile_add_properties(oc);
     pto_host_add_properties(oc, offsetof(PTOVirtState, host));
 
     object_class_property_add(oc, "tile-capacity", "size",
@@ -352,7 +355,8 @@ static void virt_class_init(ObjectClass *oc, void *data)
                                    &schedule_names, virt_get_schedule,
                                    virt_set_schedule);
     object_class_property_set_description(oc, "schedule",
-        "How PEs run: parallel, or lockstep (the default for linxv5)");
+        "How PEs run: parallel, or lockstep (the default for linxv5, and for "
+        "a profile)");
 
     object_class_property_add_bool(oc, "isa-check", virt_get_isa_check,
                                    virt_set_isa_check);

@@ -15,6 +15,7 @@ DEF_HELPER_FLAGS_2(bundle, TCG_CALL_NO_WG, void, env, cptr)
 DEF_HELPER_2(commit, void, env, i64)
 DEF_HELPER_FLAGS_1(note_code_page, TCG_CALL_NO_WG, void, env)
 DEF_HELPER_1(breakpoint, noreturn, env)
+DEF_HELPER_FLAGS_1(arrive, TCG_CALL_NO_RWG, void, env)
 DEF_HELPER_1(stop, noreturn, env)
 DEF_HELPER_1(resume, noreturn, env)
 
@@ -51,6 +52,9 @@ DEF_HELPER_FLAGS_3(ssrswap, TCG_CALL_NO_WG, i64, env, i32, i64)
 DEF_HELPER_FLAGS_2(tlb_address, TCG_CALL_NO_WG, void, env, i64)
 DEF_HELPER_FLAGS_2(tlb_asid, TCG_CALL_NO_WG, void, env, i64)
 DEF_HELPER_FLAGS_2(tlb_all, TCG_CALL_NO_WG, void, env, i64)
+
+/* profile.c */
+DEF_HELPER_FLAGS_3(profile_jump, TCG_CALL_NO_WG, void, env, i64, i64)
 
 /* counts.c */
 DEF_HELPER_2(near_limit, noreturn, env, i32)

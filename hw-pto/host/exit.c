@@ -34,6 +34,13 @@ void pto_note_failure(void)
     output_lost = true;
 }
 
+bool pto_replace_contents(int fd, const void *data, size_t size)
+{
+    /* Only a regular file can be cut. */
+    return (!ftruncate(fd, 0) || errno == EINVAL) &&
+           qemu_write_full(fd, data, size) == size && !close(fd);
+}
+
 void pto_note_pe_status(int status)
 {
     pe_failed |= status != 0;

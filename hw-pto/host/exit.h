@@ -13,6 +13,9 @@ void pto_note_lost_output(int error);
 /* The same, where the caller has said what was lost. */
 void pto_note_failure(void);
 
+/* For a file that is written at exit; closes it. If that fails, see errno. */
+bool pto_replace_contents(int fd, const void *data, size_t size);
+
 /* A PE has exited, perhaps before others. */
 void pto_note_pe_status(int status);
 

@@ -74,7 +74,7 @@ static gboolean turn_again(void *unused)
 
 void pto_host_wait(CPUPTOState *env, bool recorded)
 {
-    env->counts.instructions--;
+    pto_counts_take_back(&env->counts);
     /* A replay could not tell when to wake it, so the PE only gives way. */
     if (recorded) {
         env_cpu(env)->exception_index = EXCP_YIELD;

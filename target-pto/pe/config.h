@@ -24,6 +24,10 @@ typedef struct PTOConfig {
     /* If there is a @stop, it takes the place of the code at this address. */
     uint64_t stop_address;
     void (*stop)(CPUPTOState *env) G_GNUC_NORETURN;
+
+    /* If there is an @arrive, it is called before the code at this one. */
+    uint64_t arrive_address;
+    void (*arrive)(void);
 } PTOConfig;
 
 #endif

@@ -13,6 +13,16 @@ typedef struct PTOCounts {
     /* An instruction counts as it starts, and not if it is unwound. */
     int64_t instructions, bundles;
     int64_t host_ns;
+    int64_t *in_profile; /* where the last instruction has counted, too */
 } PTOCounts;
+
+/* The instruction in hand will start again, or has had no effect. */
+static inline void pto_counts_take_back(PTOCounts *counts)
+{
+    counts->instructions--;
+    if (counts->in_profile) {
+        --*counts->in_profile;
+    }
+}
 
 #endif

@@ -7,6 +7,7 @@
 #include "qemu/timer.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
+#include "observe/profile.h"
 #include "system/counts.h"
 #include "system/shutdown.h"
 #include "system/system.h"
@@ -26,6 +27,10 @@ void pto_counts_enter(CPUState *cs)
     if (cpu_env(cs)->counts.timed) {
         entered_ns = thread_ns();
     }
+    /* When a PE is offered a turn that is not its own depends on the host. */
+    if (pto_profiling && cs->exception_index != EXCP_YIELD) {
+        pto_profile_enter(cpu_env(cs));
+    }
 }
 
 void pto_counts_leave(CPUState *cs)
@@ -34,6 +39,9 @@ void pto_counts_leave(CPUState *cs)
 
     if (counts->timed) {
         counts->host_ns += thread_ns() - entered_ns;
+    }
+    if (pto_profiling) {
+        pto_profile_leave(cpu_env(cs));
     }
 }
 
@@ -48,6 +56,7 @@ void helper_near_limit(CPUPTOState *env, uint32_t single)
     uint32_t state = env->block.state;
 
     /* Only for TPC and -icount: nothing has started. */
+    env->counts.in_profile = NULL;
     cpu_restore_state(cs, GETPC());
     env->counts.instructions = instructions;
     env->block.state = state;

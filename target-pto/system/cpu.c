@@ -23,8 +23,8 @@ static const SysemuCPUOps pto_sysemu_ops = {
 
 static void pto_cpu_exec_enter(CPUState *cs)
 {
-    pto_counts_enter(cs);
     pto_lockstep_enter(cs);
+    pto_counts_enter(cs);
 }
 
 static void pto_cpu_exec_exit(CPUState *cs)

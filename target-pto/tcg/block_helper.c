@@ -104,6 +104,11 @@ void helper_breakpoint(CPUPTOState *env)
     cpu_loop_exit_restore(env_cpu(env), GETPC());
 }
 
+void helper_arrive(CPUPTOState *env)
+{
+    pto_config(env)->arrive();
+}
+
 void helper_stop(CPUPTOState *env)
 {
     pto_config(env)->stop(env);

@@ -22,6 +22,7 @@
 #include "isa/print.h"
 #include "numeric/element.h"
 #include "pe/code.h"
+#include "pe/profile.h"
 #include "tcg/tcg-op.h"
 #include "tile/bundle.h"
 
@@ -185,7 +186,7 @@ void pto_restore_state_to_opc(CPUState *cs, const TranslationBlock *tb,
 
     pto_claims_unlock();
     env->pc = data[0];
-    env->counts.instructions--;
+    pto_counts_take_back(&env->counts);
     env->unwound = FIELD_EX64(data[1], UNWIND, KIND);
     block->state = FIELD_EX64(data[1], UNWIND, STATE);
 
@@ -301,12 +302,19 @@ static void gen_jump(DisasContext *ctx, uint64_t from, uint64_t pc)
     if (!pto_is_code(pc) && pto_is_code(from - 1)) {
         gen_note_jump(from, tcg_constant_tl(pc));
     }
+    if (pto_profiling && !pto_profile_is_branch(from, pc)) {
+        gen_helper_profile_jump(tcg_env, tcg_constant_tl(from),
+                                tcg_constant_tl(pc));
+    }
     gen_goto(ctx, pc);
 }
 
 static void gen_jump_indirect(DisasContext *ctx, uint64_t from, TCGv pc)
 {
     gen_note_jump(from, pc);
+    if (pto_profiling) {
+        gen_helper_profile_jump(tcg_env, tcg_constant_tl(from), pc);
+    }
     tcg_gen_mov_tl(cpu_pc, pc);
     gen_save_state(ctx);
     gen_lookup(ctx);
@@ -578,6 +586,10 @@ static bool decode(DisasContext *ctx, CPUPTOState *env)
     }
     ctx->base.pc_next = ctx->pc + length;
 
+    if (ctx->cfg->arrive && ctx->pc == ctx->cfg->arrive_address &&
+        !(STATE(ctx, OPEN) && may_transfer(ctx))) {
+        gen_helper_arrive(tcg_env);
+    }
     if (ctx->cfg->stop && ctx->pc == ctx->cfg->stop_address) {
         gen_stop_here(ctx, insn);
         return true;

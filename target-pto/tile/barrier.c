@@ -4,6 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/lockable.h"
+#include "pe/profile.h"
 #include "wait.h"
 
 static bool all_have_come(const PTOCoreTiles *core, uint64_t tpc)
@@ -58,4 +59,8 @@ void pto_tiles_barrier(PTOTileFile *file, uint64_t tpc, uintptr_t ra)
         }
     }
     qatomic_set(&file->meeting, PTO_MEETING_NONE);
+    if (pto_profiling) {
+        pto_profile_add(file->run.env, tpc, PTO_OP_NONE,
+                        &(PTOCost) { .of[PTO_COST_COLLECTIVES] = 1 });
+    }
 }

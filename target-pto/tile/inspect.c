@@ -3,7 +3,10 @@
  * Looking at tiles from outside: state, counters and the trace of bundles
  */
 #include "qemu/osdep.h"
+#include "pe/profile.h"
 #include "lanes.h"
+#include "matrix/operands.h"
+#include "peaks.h"
 #include "range.h"
 #include "trace.h"
 
@@ -118,23 +121,81 @@ static bool only_stores(const PTOBundle *bundle)
 }
 
 /* An atomic update counts as a load and as a store. */
-static void count_bundle(const PTORun *run)
+static void measure_transfers(const PTORun *run, PTOCost *cost)
 {
-    PTOTileProfile *profile = &run->file->profile;
     PTOTileOp op = run->bundle->op;
 
-    profile->bundles++;
-    profile->last_op = op;
-    if (pto_op_unit(op) != PTO_UNIT_TLSU || !run->bundle->schema->probe ||
-        op == PTO_OP_TPREFETCH || op == PTO_OP_TIMG2COL_GM) {
+    if (op == PTO_OP_TIMG2COL_GM ||
+        run->bundle->schema->form == PTO_FORM_WEIGHTS) {
+        cost->of[PTO_COST_LOADED] = run->window_bytes;
         return;
     }
     if (!only_stores(run->bundle)) {
-        profile->loaded += bytes_moved(run);
+        cost->of[PTO_COST_LOADED] = bytes_moved(run);
     }
     if (op != PTO_OP_TLOAD && op != PTO_OP_MGATHER &&
         op != PTO_OP_MGATHER_MASK) {
-        profile->stored += bytes_moved(run);
+        cost->of[PTO_COST_STORED] = bytes_moved(run);
+    }
+}
+
+static uint64_t active_elements(const PTORun *run)
+{
+    const PTOShape *shape = &run->dst[0].shape;
+    uint64_t count = 0;
+
+    if (!run->active) {
+        return (uint64_t)shape->valid_rows * shape->valid_columns;
+    }
+    for (unsigned row = 0; row < shape->valid_rows; row++) {
+        for (unsigned column = 0; column < shape->valid_columns; column++) {
+            count += run->active[row * run->active_columns + column];
+        }
+    }
+    return count;
+}
+
+/* Of a PE in the mask. */
+static PTOCost cost_of(const PTORun *run)
+{
+    const PTOBundle *bundle = run->bundle;
+    PTOCost cost = {
+        .of[PTO_COST_BUNDLES] = 1,
+        .of[PTO_COST_COLLECTIVES] = bundle->party || bundle->exchanges,
+    };
+
+    if (bundle->shared_count) {
+        cost.of[PTO_COST_PEAK_SHARED] = qatomic_read(&run->file->core->charge);
+    }
+    if (pto_op_unit(bundle->op) == PTO_UNIT_CUBE) {
+        PTOMatrixSize size = pto_matrix_size(run);
+
+        cost.of[PTO_COST_MULTIPLY_ADDS] = (uint64_t)size.m * size.n * size.k;
+    } else if (bundle->op == PTO_OP_TFMA) {
+        cost.of[PTO_COST_MULTIPLY_ADDS] = active_elements(run);
+    } else if (pto_op_unit(bundle->op) == PTO_UNIT_TLSU &&
+               bundle->schema->probe && bundle->op != PTO_OP_TPREFETCH) {
+        measure_transfers(run, &cost);
+    }
+    return cost;
+}
+
+/* A PE outside the mask does no work, but its results may take capacity. */
+static void count_bundle(const PTORun *run)
+{
+    PTOTileProfile *profile = &run->file->profile;
+    PTOCost cost = { };
+
+    if (run->quarters) {
+        cost = cost_of(run);
+        profile->bundles++;
+        profile->last_op = run->bundle->op;
+        profile->loaded += cost.of[PTO_COST_LOADED];
+        profile->stored += cost.of[PTO_COST_STORED];
+    }
+    if (pto_profiling) {
+        pto_peaks_note(run, pto_profile_add(run->env, *run->registers.bpc,
+                                            run->bundle->op, &cost));
     }
 }
 
@@ -228,13 +289,10 @@ static void trace_bundle(const PTORun *run)
 
 void pto_observe_bundle(const PTORun *run)
 {
-    if (!run->quarters) {
-        return;
-    }
     if (run->file->profiled) {
         count_bundle(run);
     }
-    if (trace_event_get_state_backends(TRACE_PTO_BUNDLE)) {
+    if (run->quarters && trace_event_get_state_backends(TRACE_PTO_BUNDLE)) {
         trace_bundle(run);
     }
 }

@@ -12,6 +12,7 @@ pto_ss.add(files(
   'header.c',
   'inspect.c',
   'lanes.c',
+  'peaks.c',
   'pool.c',
   'range.c',
   'release.c',

@@ -253,6 +253,7 @@ struct PTORun {
     } watched; /* in a collective, the first row that has a watchpoint */
     struct PTOLane *lanes;
     unsigned lane_count;
+    uint32_t window_bytes; /* that a load of windows has taken from memory */
 };
 
 /*

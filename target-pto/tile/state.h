@@ -67,6 +67,8 @@ typedef struct PTOAssembly {
     uint32_t lines;
 } PTOAssembly;
 
+typedef struct PTOPlacePeaks PTOPlacePeaks;
+
 struct PTOTileFile {
     /* Each hand is a ring, so that a shift moves no tile. */
     PTOTile tiles[PTO_LOCAL_TILES];
@@ -83,6 +85,7 @@ struct PTOTileFile {
 
     bool profiled;
     PTOTileProfile profile; /* its peak is at least each of peaks[] */
+    PTOPlacePeaks *place_peaks; /* see peaks.c */
 
     PTOPool pool;
     unsigned held_count;

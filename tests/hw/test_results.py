@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""stop-at and dump: getting results out of a program."""
+"""load, stop-at and dump: data for a program, and its results."""
 
 import pytest
 
@@ -82,7 +82,21 @@ def test_a_fault_and_the_monitor_also_end_the_machine(pto):
     assert written(pto, "out") == b"\0\0\0\0"
 
 
+def test_loads_are_made_once_when_control_arrives(pto):
+    (pto.directory / "in").write_bytes(b"abcd")
+    options = "virt,stop-at=spin,load=marks=in,dump=marks=out"
+    assert pto.run(PROGRAM, "-M", options).returncode == 0
+    assert written(pto, "out") == b"\1bcd"
+    assert pto.run(PROGRAM, "-smp", 4, "-M", options).returncode == 0
+    assert written(pto, "out") == b"\1\2\3\4"
+    result = pto.run(PROGRAM, "-M", options + ",load-at=skipped")
+    assert result.returncode == 1 and "nothing was loaded" in result.stderr
+    assert written(pto, "out") == b"\1\0\0\0"
+
+
 @pytest.mark.parametrize("option, cause", [
+    ("load=marks=/dev/null", "has 0 bytes, but marks has 4"),
+    ("load=marks=absent", "No such file"),
     ("stop-at=absent", "no symbol 'absent'"),
     ("stop-at=0x1001", "odd"),
     ("dump=twice:1=x", "could be f.twice"),

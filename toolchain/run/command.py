@@ -22,12 +22,16 @@ Options:
   --pes=N               run N PEs: 1 (default), or 4, 8, ... 64
   --max-instructions=N  fail if a PE is to run more than N instructions
   --stats               print each PE's instructions, bundles and time at exit
+  --profile=FILE        count the work of each line, function and PE: a table
+                        goes to standard error, and all of it to FILE as JSON
+  --callgrind=FILE      write that profile for KCachegrind
+  --timeline=FILE       write a timeline of the PEs for Perfetto
   --qemu=OPTIONS        more options for the emulator, as in --qemu="-m 1G"
   -h, --help            show this help
   --version             show the version"""
 
-_ALWAYS = ['-nodefaults', '-display', 'none', '-no-reboot', '-semihosting',
-           '-M', 'host-stdio=on,strict-exit=on']
+AS_A_COMMAND = ['-nodefaults', '-display', 'none', '-no-reboot',
+                '-semihosting', '-M', 'host-stdio=on,strict-exit=on']
 
 
 def _count(text: str) -> int:
@@ -41,12 +45,25 @@ def _words(text: str) -> list[str]:
     return shlex.split(text)
 
 
+def _output(path: str) -> str:
+    """As a property's value. Without its FILE, an option takes the program."""
+    if os.path.isfile(path):
+        with open(path, 'rb') as file:
+            if file.read(4) == b'\x7fELF':
+                raise ValueError(f'{path} is a program, which would be lost')
+    return path.replace(',', ',,')
+
+
 # The emulator's options for each of ours.
 _FLAGS = {'--stats': ['-M', 'stats=on']}
 _WITH_VALUE = {
     '--pes': lambda text: ['-smp', str(_count(text))],
     '--max-instructions':
         lambda text: ['-M', f'max-instructions={_count(text)}'],
+    '--profile':
+        lambda text: ['-M', f'profile={_output(text)},profile-table=on'],
+    '--callgrind': lambda text: ['-M', f'callgrind={_output(text)}'],
+    '--timeline': lambda text: ['-M', f'timeline={_output(text)}'],
     '--qemu': _words,
 }
 
@@ -116,6 +133,6 @@ def main(arguments: list[str]) -> None:
     environment = _as_file(read_bytes('/proc/self/environ'))
     emulator = built_file('qemu-system-pto')
     os.execv(emulator, [
-        emulator, *_ALWAYS, '-kernel', arguments[0],
+        emulator, *AS_A_COMMAND, '-kernel', arguments[0],
         '-M', f'arguments={words},environment={environment}',
         *(word for _, given in options for word in given)])

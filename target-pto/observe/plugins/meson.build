@@ -13,4 +13,9 @@ if prebuilt == ''
                   override_options: ['warning_level=1'],
                   install: true, install_dir: tools_dir / 'plugins')
   endforeach
+  # Apart from that of the system's QEMU, which may be of another version.
+  custom_target(
+    output: 'qemu-plugin.h', input: qemu_src / 'include/qemu/qemu-plugin.h',
+    command: ['cp', '@INPUT@', '@OUTPUT@'], install: true,
+    install_dir: get_option('includedir') / meson.project_name())
 endif

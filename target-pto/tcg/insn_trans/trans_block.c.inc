@@ -117,6 +117,7 @@ static bool gen_transfer(DisasContext *ctx, uint64_t next, bool must_stay)
         can_stay = true;
     }
     gen_take_turn(ctx, true);
+    gen_count_passing(ctx);
     if (fixed) {
         gen_jump(ctx, next, ctx->target);
     } else {

@@ -156,12 +156,14 @@ void pto_windows_load(PTORun *run, const PTOWindows *w, unsigned row,
     const uint8_t *host = plain_images(run, w);
     unsigned columns = to->shape.valid_columns;
 
+    run->window_bytes = 0;
     smp_mb_acquire(); /* as for any other load */
     for (unsigned n = 0; n < rows; n++) {
         for (unsigned column = 0; column < columns;) {
             Tap tap = tap_at(w, row + n, column, columns);
 
             load_tap(run, w, host, &tap, pto_tile_at(to, n, column));
+            run->window_bytes += tap.present * w->bytes;
             column += tap.columns;
         }
     }
