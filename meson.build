@@ -121,6 +121,22 @@ meson.add_install_script(
   'sh', '-c', 'cd "$MESON_INSTALL_DESTDIR_PREFIX" && exec "$@"', 'sh',
   python, '-m', 'compileall', '-q', tools_dir / 'toolchain')
 
+# The module pto: in python/ of the build, and where Debian's Python looks.
+python_module = 'toolchain/python/pto.py'
+custom_target(
+  output: 'python', input: python_module, build_by_default: true,
+  command: ['sh', '-c', 'mkdir -p "$1" && ln -sfr "$0" "$1"',
+            '@INPUT@', '@OUTPUT@'])
+python_dir = run_command(
+  python, '-c',
+  'import sys; print("lib/python%d.%d/dist-packages" % sys.version_info[:2])',
+  check: true).stdout().strip()
+install_symlink('pto.py', install_dir: python_dir,
+                pointing_to: run_command(
+                  relative, get_option('prefix') / python_dir,
+                  get_option('prefix') / tools_dir / python_module,
+                  check: true).stdout().strip())
+
 install_man('docs/qemu-pto.1', 'docs/qemu-system-pto.1')
 doc_dir = get_option('datadir') / 'doc' / meson.project_name()
 install_data('COPYING', 'README.md', install_dir: doc_dir)

@@ -22,7 +22,7 @@ LAYERS = [
     ["target-pto/pe/*", "target-pto/numeric/*"],
     ["target-pto/isa/*", "target-pto/trace.h"],
 
-    ["toolchain/gdb/*"],
+    ["toolchain/gdb/*", "toolchain/python/*"],
     ["toolchain/cc/*", "toolchain/run/*"],
     ["toolchain/asm/*"],
     ["toolchain/link/*"],

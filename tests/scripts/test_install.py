@@ -25,6 +25,19 @@ int main(int argc, char **argv)
 }
 """
 
+PLUGIN = r"""
+#include <stdio.h>
+#include <qemu-plugin.h>
+
+QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
+
+int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_t *info, int argc,
+                        char **argv)
+{
+    return printf("a plugin for %s\n", info->target_name) < 0;
+}
+"""
+
 # Covers the first two arguments with empty directories, and runs the rest.
 HIDE = ["unshare", "--map-root-user", "--mount", "sh", "-c",
         'mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && shift 2 && '
@@ -116,6 +129,23 @@ def test_a_project_is_built_and_tested(shell, prefix, tmp_path, commands):
     shell(commands.format(prefix / "share/qemu-system-pto"))
 
 
+def test_the_python_module(shell, prefix, tmp_path):
+    [folder] = prefix.glob("lib/python3*/dist-packages")
+    (tmp_path / "use.py").write_text(
+        "import pto\n"
+        "program = pto.compile(source='int x; int main(void) { x *= 7; }')\n"
+        "print(program.run({'x': 6})['x'])\n")
+    assert shell(f"PYTHONPATH='{folder}' python3 -B use.py") == "42\n"
+
+
+def test_a_plugin_is_built_with_the_installed_header(shell, prefix, tmp_path):
+    (tmp_path / "mine.c").write_text(PLUGIN)
+    shell(f"cc -shared -fPIC -o mine.so -I '{prefix}/include/qemu-system-pto' "
+          "$(pkg-config --cflags glib-2.0) mine.c")
+    assert "a plugin for pto" in shell(
+        "qemu-system-pto -nographic -bios demo.elf -plugin ./mine.so")
+
+
 def test_firmware_and_examples_are_found_by_name(shell):
     assert "The sum is right" in shell(
         "qemu-system-pto -nographic -bios demo.elf")
@@ -135,7 +165,8 @@ def test_every_file_has_pto_in_its_path(prefix):
     """So none can be the system QEMU's, or any other package's."""
     files = [str(path.relative_to(prefix)) for path in prefix.glob("**/*")
              if not path.is_dir()]
-    ours = re.compile(r"(bin|lib|share(/doc|/man/man1|/lintian/overrides)?)"
+    ours = re.compile(r"(bin|include|lib(/python3[.\d]*/dist-packages)?"
+                      r"|share(/doc|/man/man1|/lintian/overrides)?)"
                       r"/(qemu-(system-)?)?pto\b")
     assert [name for name in files if not ours.match(name)] == []
 
