@@ -6,15 +6,15 @@ from typing import Any
 
 import gdb
 
-from . import (code, emulator, registers, stepping, symbols, tiles, traps,
-               unwinder)
+from . import (code, emulator, monitor, printing, registers, stepping, symbols,
+               tiles, traps, unwinder)
 from ..host import ROOT
 from .launcher import Settings
 
 
 def _name_thread(event: Any) -> None:
     thread = event.inferior_thread
-    thread.name = f'PE{tiles.pe_of(thread)}'
+    thread.name = f'PE{monitor.pe_of(thread)}'
 
 
 def install(settings: Settings) -> None:
@@ -32,6 +32,7 @@ def install(settings: Settings) -> None:
     registers.install()
     stepping.install()
     tiles.install()
+    printing.install()
     scratch = tempfile.TemporaryDirectory(prefix='pto-gdb')
     exiting = gdb.events.gdb_exiting  # type: ignore[attr-defined]
     traps.install(scratch.name)

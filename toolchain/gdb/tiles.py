@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The `pto` commands, which ask the emulator's monitor."""
 
+import contextlib
 import os
 import re
 import struct
@@ -8,26 +9,25 @@ import struct
 import gdb
 
 from ..host import write_bytes
+from . import variables
+from .monitor import UNDEFINED, info
 
-_UNDEFINED = '?'
 _NPY_ALIGNMENT = 64
 _INTEGER_CODES = {8: 'b', 16: 'h', 32: 'i', 64: 'q'}
 
 
-def pe_of(thread: gdb.InferiorThread) -> int:
-    return max(thread.ptid[1:]) - 1
-
-
-def _info(request: str) -> str:
-    thread = gdb.selected_thread()
-    if not thread:
-        raise gdb.GdbError('The program is not being run.')
-    gdb.execute(f'monitor cpu {pe_of(thread)}')
-    reply = gdb.execute(f'monitor info {request}', to_string=True) or ''
-    reply = reply.replace('\r', '')
-    if reply.startswith('Error: '):
-        raise gdb.GdbError(reply.removeprefix('Error: ').strip())
-    return reply
+def _listing(name: str, as_bits: bool = False) -> str:
+    """Of an entry, a Shared tile or a variable."""
+    tile = None
+    if not re.fullmatch(r'(?i).*#.*|S\d+', name):
+        with contextlib.suppress(gdb.error):
+            tile = variables.find(gdb.parse_and_eval(name))
+    if not tile:
+        return info(f'pto-tiles {"-x " * as_bits}{name}')
+    if not tile.elements:
+        raise gdb.GdbError(f'{name} is {tile.title}')
+    return (f'{"".join(name.split())}  {tile.title}\n'
+            + tile.elements.listing(as_bits))
 
 
 def _element_format(name: str) -> tuple[str, str]:
@@ -54,11 +54,11 @@ def _save(listing: str, path: str) -> None:
         write_bytes(os.path.expanduser(path), struct.pack(
             f'<8sH{len(header)}s{len(words)}{code}', b'\x93NUMPY\1\0',
             len(header), header.encode(),
-            *(parse(blank if word == _UNDEFINED else word) for word in words)))
+            *(parse(blank if word == UNDEFINED else word) for word in words)))
     except OSError as error:
         raise gdb.GdbError(f'{path}: {error.strerror}') from None
     gdb.write(f'Saved {shape[0]}x{shape[1]} elements to {path}\n')
-    if undefined := words.count(_UNDEFINED):
+    if undefined := words.count(UNDEFINED):
         gdb.write(f'{undefined} of them are undefined, and saved as {blank}\n')
 
 
@@ -73,31 +73,31 @@ class _Tiles(gdb.Command):
     """List the capacity, the four hands and the Shared tiles."""
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        gdb.write(_info('pto-tiles'))
+        gdb.write(info('pto-tiles'))
 
 
 class _Block(gdb.Command):
     """Show the open block, its header and the queues."""
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        gdb.write(_info('pto-block'))
+        gdb.write(info('pto-block'))
 
 
 class _Tile(gdb.Command):
     """Print the valid region of a tile, or save it for NumPy.
 Usage: pto tile [/x] NAME
        pto tile NAME FILE.npy
-NAME is such as t#1 or S0.  With /x, print the elements' bits.
+NAME is such as t#1 or S0, or a variable.  With /x, print the elements' bits.
 An undefined element is printed as ?, and saved as NaN or 0."""
 
     def invoke(self, argument: str, from_tty: bool) -> None:
         match gdb.string_to_argv(argument):
             case ['/x', name]:
-                gdb.write(_info(f'pto-tiles -x {name}'))
+                gdb.write(_listing(name, as_bits=True))
             case [name] if name != '/x':
-                gdb.write(_info(f'pto-tiles {name}'))
+                gdb.write(_listing(name))
             case [name, path]:
-                _save(_info(f'pto-tiles {name}'), path)
+                _save(_listing(name), path)
             case _:
                 raise gdb.GdbError('Usage: pto tile [/x] NAME, or '
                                    'pto tile NAME FILE.npy')

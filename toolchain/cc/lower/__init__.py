@@ -82,6 +82,10 @@ class _Unit:
         self.source = source
         self.mark_lines = mark_lines
         self.in_tables = set(_TABLE_ENTRY.findall(text))
+        self.tile_tables = None
+        if '\n; pto.recording ' in ir:
+            from .tiles.debug.rows import Tables
+            self.tile_tables = Tables(ir, self.in_tables)
         self.files = {
             int(number): unquote(name).removeprefix(os.getcwd() + os.sep)
             for number, name in _FILE.findall(text)}
@@ -101,6 +105,8 @@ class _Unit:
                        for line in text.split('\n'))
 
     def function(self, name: str, body: str) -> str:
+        if self.tile_tables:
+            body = self.tile_tables.add(body)
         body = self.model.without_reservations(
             self.symbols.name_in_second_halves(body))
         try:
@@ -141,7 +147,8 @@ class _Unit:
             pieces += (_between_functions(gap), heading,
                        self.function(name, body))
         return ''.join([*pieces, ONLY_DATA_FOLLOWS * self.mark_lines,
-                        _between_functions(data), self.symbols.pool()])
+                        _between_functions(data), self.symbols.pool(),
+                        self.tile_tables.assembly if self.tile_tables else ''])
 
 
 def _between_functions(text: str) -> str:

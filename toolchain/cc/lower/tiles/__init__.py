@@ -24,6 +24,7 @@ asm statements along every path, so the names hold whatever it does later.
     homes           the frame's room for spills
     diagnostics     the source line of an error or a warning
     code, bundles   the new IR, and the header of each operation
+    debug           where each variable is, with -g
 """
 
 import itertools
@@ -45,7 +46,7 @@ from .lifetimes import mark_last_uses
 from .liveness import Liveness
 from .names import Naming, name_tiles
 from .predicates import keep_as_numbers, settle_cells
-from .program import Program, read_program
+from .program import Program, Region, Value, read_program
 from .recasts import replace_extracts
 from .regions import find_regions
 from .releases import RELEASES, Release
@@ -105,6 +106,10 @@ class _Module:
         self._calls = Calls(text)
         self._unoptimised = re.findall(r'(?m)^attributes (#\d+) .* optnone ',
                                        text)
+        self._metadata = None
+        if '!DILocalVariable(' in text:
+            from .debug.metadata import Metadata
+            self._metadata = Metadata(text)
         self._zeros: set[int] = set()
         self.warnings: list[Remark] = []
         self.errors: list[Remark] = []
@@ -126,12 +131,27 @@ class _Module:
         if release.computes_on_cells:
             bind_masks_and_views(program)
 
+    def _writer(self, program: Program,
+                phis: dict[Value, Region]) -> FunctionWriter:
+        naming = _allocate(program)
+        if self._metadata and ' !dbg ' in program.function.heading:
+            from .debug.assignments import Assignments
+            from .debug.recorder import Recorder
+            found = Assignments(program, self._metadata)
+            if found.tiles:
+                return Recorder(naming, phis, found, self._metadata,
+                                self._calls)
+        return FunctionWriter(naming, phis)
+
     def _lower(self, match: re.Match[str]) -> str:
         heading, name, body = match.groups()
-        if name not in self._calls.with_tiles:
+        is_optimised = set(heading.split()).isdisjoint(self._unoptimised)
+        # Unoptimised C++ leaves the operations to the functions that it calls.
+        if name not in self._calls.with_tiles and (
+                is_optimised or not self._metadata
+                or not self._metadata.declares_tiles(body)):
             return match[0]
-        function = Function(*by_address(heading, body),
-                            set(heading.split()).isdisjoint(self._unoptimised))
+        function = Function(*by_address(heading, body), is_optimised)
         try:
             program = read_program(function, self._types, self._calls,
                                    self._release)
@@ -139,7 +159,7 @@ class _Module:
                 _drop_handoff(program)
             phis = find_regions(program)
             self._prepare(program)
-            writer = FunctionWriter(_allocate(program), phis)
+            writer = self._writer(program, phis)
             text = writer.write()
         except Refusal as refusal:
             self.errors.append(refusal.remark)

@@ -17,6 +17,10 @@ _SHIFTS = re.compile(rf'(?i){re.escape(MARKER)}|B\.IOT\b|call\b')
 _REPLACEABLE = re.compile(r'define (weak|linkonce) ')
 
 
+def asm_shifts(text: str) -> bool:
+    return bool(_SHIFTS.search(text))
+
+
 class Calls:
     def __init__(self, module: str) -> None:
         functions = DEFINITION.findall(module)
@@ -39,7 +43,7 @@ class Calls:
 
     def shifts(self, call: Instruction) -> bool:
         if asm := _ASM.search(call.rest):
-            return bool(_SHIFTS.search(asm[1]))
+            return asm_shifts(asm[1])
         name = call.callee()
         return name not in self._keepers if name in self._defined \
             else not _RUNTIME.fullmatch(name)

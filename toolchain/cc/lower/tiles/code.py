@@ -9,9 +9,9 @@ from ....isa import tables
 from .bundles import KEPT, Bundle, Range, write
 from .description import ALL_PES, Description, plain
 from .diagnostics import Refusal
-from .homes import saved_bytes, share_homes
+from .homes import region_offset, saved_bytes, share_homes
 from .images import store_region
-from .ir import IMAGE, Block, Instruction, typed
+from .ir import IMAGE, WORD, Block, Instruction, typed
 from .model import Action, Blank, Copy, Free, Home, Move, Restore, Run, Save
 from .names import Naming, needs_blank
 from .program import Region, Step, Value
@@ -41,6 +41,8 @@ class FunctionWriter:
         self._own = own
         self._new_name = self._program.function.new_name
         self._homes: dict[Home, str] = {}
+        # By a home's name, the first of those that share its bytes.
+        self.rooms: dict[str, str] = {}
         self._masks = sorted({value.region.mask
                               for value in self._program.webs()
                               if isinstance(value.region.mask, int)})
@@ -220,7 +222,25 @@ class FunctionWriter:
             answer = self._compute(f'select i1 {test}, i64 {answer}, i64 0')
         self._lines.append(f'  {step.place.result} = add i64 {answer}, 0')
 
+    def _word(self, home: Home, offset: int) -> str:
+        return 'ptr ' + self._compute(
+            f'getelementptr i8, {self._home(home)}, i64 {offset}')
+
+    def _note_region(self, home: Home, value: Value,
+                     start: Home | None = None) -> None:
+        """Of a tile that comes to it from a hand, or from another home."""
+        offset, noted = region_offset(home.value), region_offset(value)
+        if offset is None:
+            return
+        for n, part in enumerate(value.region):
+            if start and noted is not None:
+                part = self._compute(
+                    f'load i64, {self._word(start, noted + n * WORD)}')
+            self._lines.append(
+                f'  store i64 {part}, {self._word(home, offset + n * WORD)}')
+
     def _move(self, start: Home, end: Home) -> None:
+        self._note_region(end, start.value, start)
         size = min(saved_bytes(start.value), saved_bytes(end.value))
         operands = [self._home(end), self._home(start), f'i64 {size}']
         if tables.has_feature(self._release.name, 'SCOPES'):
@@ -240,6 +260,7 @@ class FunctionWriter:
                     self._marked([name], consumes), [hand],
                     () if self._release.inherits_shapes else value.region[:2]))
             case Save(value, name, home, consumes):
+                self._note_region(home, value)
                 self._with_mask(value, [], lambda tile: self._bundle(
                     Bundle('TSTORE', (), (tile,)),
                     self._marked([name], consumes), [], value.region[:2],
@@ -363,7 +384,8 @@ class FunctionWriter:
         for block, body in bodies.items():
             lines += [f'{block.label[1:]}:', *self._phis(block, edges[block])]
             if block is function.blocks[0]:
-                lines += share_homes(self._homes, self._naming.liveness)
+                lines += share_homes(self._homes, self._naming.liveness,
+                                     self.rooms)
                 lines += (f'  {name} = alloca [{size} x i8], align 16'
                           for name, size in self._program.scratches.items())
             lines += body

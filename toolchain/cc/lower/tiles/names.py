@@ -46,7 +46,7 @@ class Naming(Model):
         self.entry_code: dict[Block, list[Action]] = {}
         self._expected = earlier._returning if earlier else {}
         self._returning: dict[Block, list[tuple[float, _Arrival]]] = {}
-        self._entries: dict[Block, State] = {}
+        self.entries: dict[Block, State] = {}
         self.exits: dict[Block, State] = {}
         for block in self._program.order:
             self._name_block(block)
@@ -75,7 +75,7 @@ class Naming(Model):
             entry = self.exits[before[0]].only(live)
         else:
             entry = self._choose_layout(block, before)
-        self._entries[block] = entry
+        self.entries[block] = entry
         if len(block.predecessors) > 1:
             for edge in before:
                 self._cross(edge, block)
@@ -96,7 +96,7 @@ class Naming(Model):
             for value in step.last_uses:
                 self._forget(value)
         self.exits[block] = self._state
-        for successor in filter(self._entries.__contains__, block.successors):
+        for successor in filter(self.entries.__contains__, block.successors):
             self._expect(block, successor)
             self._cross(block, successor)
 
@@ -114,7 +114,7 @@ class Naming(Model):
         # A tile that only waits in a hand that shifts is never where it was.
         drifting = {place[0] for value, place in arrival.items()
                     if place and source(value, before, block) is value
-                    and self._entries[block].find(value) not in (None, place)}
+                    and self.entries[block].find(value) not in (None, place)}
         for value, place in arrival.items():
             if place and place[0] in drifting:
                 arrival[value] = place[0], place[1] + DEPTH
@@ -167,7 +167,7 @@ class Naming(Model):
     def _cross(self, before: Block, block: Block) -> None:
         if block in self._program.abnormal_successors(before):
             return
-        target = self._entries[block]
+        target = self.entries[block]
         sources = {value: source(value, before, block)
                    for value in self.liveness.live_in[block]}
         brought = set(filter(None, sources.values()))

@@ -126,8 +126,8 @@ class Program:
         # Blocks that are reached by an edge on which no code can be put.
         self.abnormal = {successor for block in self.order
                          for successor in self.abnormal_successors(block)}
-        self._variables = Variables(function, types)
-        self._values: dict[Origin, Value] = {}
+        self.variables = Variables(function, types)
+        self.values: dict[Origin, Value] = {}
         self._blocks = {instruction: block for block in self.order
                         for instruction in block.code}
         # Whether its tiles are those of C++.
@@ -197,7 +197,7 @@ class Program:
                 self._steps[instruction] = [Step(CALL, instruction)]
         for step, values, operand, description in uses:
             values.append(self._source(
-                self._variables.origin(operand), description, step.place))
+                self.variables.origin(operand), description, step.place))
         self._read_stores(stores)
         if self._selects:
             raise Selects(self._selects)
@@ -223,7 +223,7 @@ class Program:
                              for tile in local(bundle.results)])
         self._steps[instruction] = [step]
         for output, value in zip(outputs, step.results):
-            self._values[Made(instruction, output)] = value
+            self.values[Made(instruction, output)] = value
         return [*((step, step.sources, operand, tile)
                   for operand, tile in zip(sources, local(bundle.sources))),
                 *((step, step.masks, operand, tile)
@@ -241,7 +241,7 @@ class Program:
 
     def _read_stores(self, stores: list[Instruction]) -> None:
         """A C++ tile that is only copied has no type here: it is bytes."""
-        origins = {store: self._variables.origin(
+        origins = {store: self.variables.origin(
             typed(store.operands()[0]).value) for store in stores}
         related: dict[Origin, list[Origin]] = {}
         seen: set[Origin] = {UNSET}
@@ -252,7 +252,7 @@ class Program:
                         related.setdefault(origin, []).append(brought)
                         related.setdefault(brought, []).append(origin)
         known = {origin: value.description
-                 for origin, value in self._values.items()}
+                 for origin, value in self.values.items()}
         waiting = list(known)
         for origin in waiting:      # which grows
             for other in related.get(origin, ()):
@@ -279,7 +279,7 @@ class Program:
         for join in fresh:      # which grows
             inputs = [self._value(brought, tile, place, fresh)
                       for brought in join.inputs]
-            merge = self._values[join]
+            merge = self.values[join]
             merge.inputs = dict(zip(merge.block.predecessors, inputs))
         if not value:
             value = Value(tile, self._blocks[place])
@@ -293,37 +293,37 @@ class Program:
         if origin == UNSET or isinstance(origin, Made) \
                 and origin.instruction in self._dropped:
             return None
-        if origin in self._values:
+        if origin in self.values:
             pass
         elif isinstance(origin, Join):
             block = origin.at
             if isinstance(block, Instruction):
                 self._selects.add(block)
                 block = self._blocks[block]
-            self._values[origin] = Value(tile, block)
-            self.merges[block].append(self._values[origin])
+            self.values[origin] = Value(tile, block)
+            self.merges[block].append(self.values[origin])
             fresh.append(origin)
         elif isinstance(origin, Made) and origin.instruction.opcode == 'load':
             load = origin.instruction
-            self._values[origin] = Value(tile, self._blocks[load])
+            self.values[origin] = Value(tile, self._blocks[load])
             self._add_transfer(
                 Bundle('TLOAD', (tile,), options=('ragged',) * tile.varies),
-                load, [], [self._values[origin]])
+                load, [], [self.values[origin]])
         else:
             raise Refusal(_UNKNOWN_TILE, place)
-        value = self._values[origin]
+        value = self.values[origin]
         if value.description != tile:
             raise Refusal(f'this {tile} tile was made with another type, as '
                           f'{value.description}', place)
         return value
 
     def _holds_tile(self, origin: Origin, seen: set[Origin]) -> bool:
-        return any(isinstance(behind, Made) and behind in self._values
+        return any(isinstance(behind, Made) and behind in self.values
                    for behind in self._behind(origin, seen))
 
     def _check_escapes(self) -> None:
         seen: set[Origin] = set()
-        for store, origin in self._variables.escapes():
+        for store, origin in self.variables.escapes():
             if self._holds_tile(origin, seen):
                 raise Refusal('a tile can only be kept in a local variable, '
                               'or in an array of them with constant indices',
@@ -334,8 +334,8 @@ class Program:
                         or call.callee().startswith(('llvm.', 'mem')):
                     continue
                 for argument in call.arguments():
-                    address = self._variables.address(argument.value)
-                    if address and self._holds_tile(self._variables.content(
+                    address = self.variables.address(argument.value)
+                    if address and self._holds_tile(self.variables.content(
                             address, block, position), seen):
                         self.warnings.append(Remark(
                             f'{call.callee()} cannot reach this tile through '

@@ -124,8 +124,15 @@ class Variables:
                 self._offsets.setdefault(variable, set()).update(
                     write.start for write in some)
 
-    def origin(self, operand: str) -> Origin:
-        return self._trace(_Part(operand, 0))
+    def origin(self, operand: str, offset: int = 0) -> Origin:
+        return self._trace(_Part(operand, offset))
+
+    def writes(self) -> list[tuple[Block, int, Address, int]]:
+        """The block, the position, the start and the size of each."""
+        return [(block, write.position, Address(variable, write.start),
+                 write.size)
+                for (block, variable, _), writes in self._writes.items()
+                for write in writes]
 
     def address(self, pointer: str) -> Address | None:
         if pointer not in self._addresses:
