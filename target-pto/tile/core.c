@@ -55,6 +55,7 @@ void pto_core_tiles_free(PTOCoreTiles *core)
     pto_core_tiles_reset(core);
     qemu_cond_destroy(&core->news);
     qemu_mutex_destroy(&core->lock);
+    g_free(core->exchange);
     g_free(core);
 }
 
