@@ -130,16 +130,20 @@ static PTOFactor random_factor(void *data, PTODataType type, size_t rows,
 }
 
 /* Around 1, or where scaled elements underflow or overflow FP32. */
-static void add_scales(PTOFactor *factor, uint8_t *scales, size_t rows,
-                       size_t columns)
+static void add_scales(PTOFactor *factor, uint8_t *scales, size_t height,
+                       size_t width)
 {
     static const uint8_t lowest[] = { 0, 120, 120, 120, 224, 240 };
     unsigned first = RANDOM_OF(lowest);
+    bool transposed = random_below(2);
+    size_t rows = transposed ? width : height;
+    size_t columns = transposed ? height : width;
 
     if (pto_type_bits(factor->type) <= 8) {
         size_t bytes = pto_type_bits(pto_scale_type(factor->type)) / 8;
 
         factor->scales = scales;
+        factor->scales_transposed = transposed;
         factor->scale_stride = columns + random_below(3);
         for (size_t i = 0; i < rows * factor->scale_stride * bytes; i++) {
             scales[i] = random_below(200) ? first + random_below(16) : 0xff;
@@ -170,12 +174,7 @@ static void make_product(PTODataType left, PTODataType right, bool mx)
     }
     if (mx) {
         add_scales(&product.left, a_scales, m, blocks);
-        product.right.scales_transposed = random_below(2);
-        if (product.right.scales_transposed) {
-            add_scales(&product.right, b_scales, n, blocks);
-        } else {
-            add_scales(&product.right, b_scales, blocks, n);
-        }
+        add_scales(&product.right, b_scales, blocks, n);
     }
 }
 

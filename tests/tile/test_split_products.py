@@ -57,7 +57,8 @@ class Product:
         self.n = self.between(1, 80 if self.shared or not self.mx else 32)
         self.k = self.between(1, 150)
         if self.shared and not self.mx:
-            self.n, self.k = power_of_two(self.n), power_of_two(self.k)
+            self.n = power_of_two(self.n)
+            self.k = min(power_of_two(self.k), 128)
         elif self.shared:
             self.k += self.k % 2
         shares = row_shares(self.m) if self.shared else [slice(0, self.m)] * 4
@@ -97,7 +98,9 @@ class Product:
     def in_shared(self, type, codes):
         """Perhaps as the second half of a tile, and perhaps consumed."""
         name = f"S{len(self.bindings)}"
-        columns = power_of_two(max(codes.shape[1], 2)) << self.between(0, 1)
+        columns = power_of_two(max(codes.shape[1], 2))
+        if size_for(type, len(codes), columns) <= 32768:  # all must fit the pool
+            columns <<= self.between(0, 1)
         size = size_for(type, len(codes), columns)
         subview = ""
         if size <= 32768 and self.chance(4):
@@ -120,7 +123,8 @@ class Product:
                 self.chance(2)
             self.in_shared(type, codes.T if turned else codes)
             if scaled:
-                self.in_shared(scale_type(type), scales)
+                along = turned and len(set(scales.shape)) > 1 and self.chance(2)
+                self.in_shared(scale_type(type), scales.T if along else scales)
         elif is_left:
             self.local_rows(type, codes)
             if scaled:
@@ -256,8 +260,7 @@ def test_fuzz_products_against_numpy(pto59, seeds, pes):
         for number in range(45):
             scene.steps.append(Product(scene, rng, number % 3).text())
         scene.check(pto59)
-        if pes == 1:
-            survive_damage(pto59, scene, seed)
+        survive_damage(pto59, scene, seed)
 
 
 def ones(scene, type, rows, columns, where):
@@ -348,7 +351,9 @@ def test_each_illegal_product_is_refused(pto59):
         case("matrix-shape", "TMATMULMX E4M3", mx_a, a_scales, mx_b,
              ("E8M0", 1, 8, "M32")),
         case("matrix-shape", "TMATMULMX E4M3", mx_a, a_scales,
-             ("E4M3", 2, 8, "S1"), ("E8M0", 1, 8, "S2"), trans_b=1),
+             ("E4M3", 8, 2, "S1"), ("E8M0", 1, 8, "S2")),
+        case("matrix-shape", "TMATMULMX E4M3", mx_a, a_scales,
+             ("E4M3", 2, 8, "S1"), ("E8M0", 2, 8, "S2"), trans_b=1),
         case("matrix-shape", "TMATMULMX HIF4X2", ("HIF4X2", *a[1:]), a_scales,
              ("HIF4X2", *b[1:]), b_scales),
         case("even-depth", "TMATMULMX FP16", ("FP16", 4, 3, "M16"),
@@ -357,6 +362,35 @@ def test_each_illegal_product_is_refused(pto59):
         case("type", "TMATMUL HIF4X2", ("HIF4X2", *a[1:]), ("HIF4X2", *b[1:])),
         case("matrix-types", "TMATMUL", a, b8, right="S8"),
     ])
+
+
+@pytest.mark.parametrize("type", ["E4M3", "HIF4X2"])
+def test_scales_may_be_transposed_with_their_factor(pto59, type):
+    """Square ones cannot tell, and are read as if they were not."""
+    scene, rng, m, k = Scene(), numpy.random.default_rng(0), 64, 256
+
+    def factor(number, lines, along):
+        codes = random_elements(rng, type, lines, k)
+        scales = random_scales(rng, type, lines, k)
+        along = along and lines != scales.shape[1]
+        scene.steps += [
+            scene.load_shared(f"S{number}", type, codes.T),
+            scene.load_shared(f"S{number + 1}", scale_type(type),
+                              scales.T if along else scales)]
+        return values(type, codes) * scale_values(type, scales, k)
+
+    for n, along_a, along_b in [(4, 1, 1), (8, 1, 1), (2, 0, 1), (16, 1, 0)]:
+        d = products.product(factor(0, m, along_a), factor(2, n, along_b).T,
+                             None, None, None)
+        scene.steps.append(operation(
+            f"TMATMULMX {type}", (m, n, k),
+            *(f"B.IOS S{number}, mask={ALL}" for number in range(4)),
+            f"B.IOT mask={ALL}, last, ->t<1KB>", trans_a=1, trans_b=1
+        ) + transfer(
+            "TSTORE FP32", (n, 16),
+            scene.outputs("FP32", ALL, lambda pe: d[16 * pe:][:16]),
+            "B.DATR M162ND, DTYPE_NONE", f"B.IOT t#1, mask={ALL}, last"))
+    scene.check(pto59)
 
 
 def test_a_pe_with_no_rows_checks_only_the_shared_operands(pto59):

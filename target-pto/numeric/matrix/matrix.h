@@ -36,7 +36,7 @@ typedef struct PTOFactor {
     /* Of pto_scale_type(), one for each block of terms; NULL without. */
     const uint8_t *scales;
     size_t scale_stride;
-    bool scales_transposed; /* only those of a right factor may be */
+    bool scales_transposed; /* else they lie as in the product: M by G, G by N */
 } PTOFactor;
 
 /* sums = start + left * right, where left is m by k and right k by n. */

@@ -41,12 +41,23 @@ static uint32_t hif4_scale(uint32_t word, unsigned term)
            : power_of_two(exponent) | (word & 3) << (FRACTION_BITS - 2);
 }
 
+/* Whether the scales of each line make a row. */
+static bool scales_by_line(const PTOFactor *factor, bool is_left)
+{
+    return is_left != factor->scales_transposed;
+}
+
+static size_t scale_index(const PTOFactor *factor, bool is_left, size_t line,
+                          size_t block)
+{
+    return scales_by_line(factor, is_left) ? line * factor->scale_stride + block
+                                           : block * factor->scale_stride + line;
+}
+
 static uint32_t stored_scale(const PTOFactor *factor, bool is_left, size_t line,
                              size_t block)
 {
-    size_t index = is_left || factor->scales_transposed
-                   ? line * factor->scale_stride + block
-                   : block * factor->scale_stride + line;
+    size_t index = scale_index(factor, is_left, line, block);
 
     return factor->type == PTO_HIF4X2 ? ldl_he_p(factor->scales + index * 4)
                                       : factor->scales[index];
@@ -98,7 +109,7 @@ static void apply_e8m0(const PTOKernels *kernels, PTOPiece piece, bool is_left,
     size_t depth = is_left ? piece.columns : piece.rows;
     size_t line = is_left ? piece.row : piece.column;
     size_t lines = is_left ? piece.rows : piece.columns;
-    bool down = is_left || factor->scales_transposed;
+    bool down = scales_by_line(factor, is_left);
 
     for (size_t k = 0; k < depth; k += PTO_MX_BLOCK) {
         size_t block = (first + k) / PTO_MX_BLOCK;
@@ -107,8 +118,7 @@ static void apply_e8m0(const PTOKernels *kernels, PTOPiece piece, bool is_left,
         PTOKernelArgs decode = {
             .dst = scales,
             .dst_stride = 1,
-            .a = factor->scales + (down ? line * factor->scale_stride + block
-                                        : block * factor->scale_stride + line),
+            .a = factor->scales + scale_index(factor, is_left, line, block),
             .a_stride = factor->scale_stride,
             .rows = down ? lines : 1,
             .columns = down ? 1 : lines,

@@ -116,13 +116,46 @@ static bool check_size(PTORun *run, PTOMatrixSize size)
                       "M, N and K are %u, %u and %u", size.m, size.n, size.k);
 }
 
+/*
+ * Versions of the ISA differ on whether scales are transposed with their factor.
+ * They were, if it is only their columns that match its @lines.
+ */
+static bool scales_turned(const PTORun *run, PTORole role, unsigned lines)
+{
+    const PTOTile *tile = pto_role_tile(run, pto_matrix_roles(run->bundle), role);
+
+    return pto_matrix_rules(run->bundle)->scales_may_turn && tile &&
+           tile->shape.valid_rows != lines && tile->shape.valid_columns == lines;
+}
+
+bool pto_matrix_transposes(const PTORun *run, PTORole role)
+{
+    const PTOBundle *bundle = run->bundle;
+    const PTOFixedPointAttributes *fp = &bundle->header.fixed_point;
+    const PTOMatrixRules *rules = pto_matrix_rules(bundle);
+
+    switch (role) {
+    case PTO_ROLE_A:
+        return fp->trans_a;
+    case PTO_ROLE_A_SCALES:
+        return fp->trans_a && scales_turned(run, role, pto_dimension(run, 0));
+    case PTO_ROLE_B:
+        return fp->trans_b != (rules->shared_by_column && bundle->shared_count);
+    case PTO_ROLE_B_SCALES:
+        return rules->scales_by_column &&
+               !(fp->trans_b && scales_turned(run, role, pto_dimension(run, 1)));
+    default:
+        return false;
+    }
+}
+
 /* The tile that @role needs, for @m rows of a result in @layout. */
 static PTOShape role_shape(const PTORun *run, PTORole role, unsigned m,
                            PTOLayout layout)
 {
     const PTOBundle *bundle = run->bundle;
     const RoleShape *shape = &role_shapes[bundle->release->id][role];
-    bool transposed = pto_matrix_transposes(bundle, role);
+    bool transposed = pto_matrix_transposes(run, role);
     unsigned k = pto_dimension(run, 2);
     const unsigned extents[EXTENTS] = {
         [ONE] = 1, [M] = m, [N] = pto_dimension(run, 1), [K] = k,
@@ -195,7 +228,7 @@ static bool check_quartered(PTORun *run, PTORole role, unsigned n,
                             const PTOShape *needed)
 {
     const PTOTile *tile = &run->shared[n]->tile;
-    unsigned columns = pto_matrix_transposes(run->bundle, role)
+    unsigned columns = pto_matrix_transposes(run, role)
                        ? needed->valid_rows : needed->valid_columns;
 
     if (!pto_check_published(run, n)) {

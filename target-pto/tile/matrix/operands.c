@@ -20,28 +20,12 @@ const PTOMatrixRules *pto_matrix_rules(const PTOBundle *bundle)
             .splits_rows = true,
             .shared_by_column = true,
             .scales_by_column = true,
+            .scales_may_turn = true,
             .maxima_of_result = true,
         },
     };
 
     return &rules[bundle->release->id];
-}
-
-bool pto_matrix_transposes(const PTOBundle *bundle, PTORole role)
-{
-    const PTOFixedPointAttributes *fp = &bundle->header.fixed_point;
-    const PTOMatrixRules *rules = pto_matrix_rules(bundle);
-
-    switch (role) {
-    case PTO_ROLE_A:
-        return fp->trans_a;
-    case PTO_ROLE_B:
-        return fp->trans_b != (rules->shared_by_column && bundle->shared_count);
-    case PTO_ROLE_B_SCALES:
-        return rules->scales_by_column;
-    default:
-        return false;
-    }
 }
 
 const char *pto_role_name(PTORole role)

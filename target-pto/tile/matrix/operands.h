@@ -79,14 +79,15 @@ static inline PTODataType pto_matrix_result_type(const PTOBundle *bundle)
 typedef struct PTOMatrixRules {
     bool splits_rows;      /* LB0 counts those of all PEs, if B is Shared */
     bool shared_by_column; /* a row of a Shared B is a column, unless TransB */
-    bool scales_by_column; /* so is a row of B's scales, in any case */
+    bool scales_by_column; /* so is a row of B's scales */
+    bool scales_may_turn;  /* with their factor, under TransA or TransB */
     bool maxima_of_result; /* rather than of the sums */
 } PTOMatrixRules;
 
 const PTOMatrixRules *pto_matrix_rules(const PTOBundle *bundle);
 
-/* Whether a factor's rows in the product are its tile's columns. */
-bool pto_matrix_transposes(const PTOBundle *bundle, PTORole role);
+/* Whether an operand's rows in the product are its tile's columns. */
+bool pto_matrix_transposes(const PTORun *run, PTORole role);
 
 /* The columns of a group, for GroupMaxOut. */
 static inline unsigned pto_group_columns(const PTOFixedPointAttributes *fp)

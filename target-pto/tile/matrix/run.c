@@ -17,16 +17,17 @@ static PTOFactor factor(const PTORun *run, PTORoles roles, PTORole role,
 {
     const PTOTile *tile = pto_role_tile(run, roles, role);
     const PTOTile *scales = pto_role_tile(run, roles, role + 1);
-    bool transposed = pto_matrix_transposes(run->bundle, role);
+    bool transposed = pto_matrix_transposes(run, role);
+    bool scales_transposed = pto_matrix_transposes(run, role + 1);
 
     return (PTOFactor) {
         .data = from_row(tile, transposed, first),
         .stride = tile->shape.columns,
         .type = tile->shape.type,
         .transposed = transposed,
-        .scales = scales ? from_row(scales, false, first) : NULL,
+        .scales = scales ? from_row(scales, scales_transposed, first) : NULL,
         .scale_stride = scales ? scales->shape.columns : 0,
-        .scales_transposed = pto_matrix_transposes(run->bundle, role + 1),
+        .scales_transposed = scales_transposed,
     };
 }
 
