@@ -125,8 +125,7 @@ def test_fuzz_shared_transfers_against_numpy(pto59, seeds, pes):
         for kind in [whole, subviews, assembled] * 20:
             scene.steps.append(kind(scene, rng))
         scene.check(pto59)
-        if pes == 1:
-            survive_damage(pto59, scene, seed)
+        survive_damage(pto59, scene, seed)
 
 
 def test_pes_whose_header_is_the_whole_tiles_load_a_quarter_each(pto59):
@@ -141,6 +140,17 @@ def test_pes_whose_header_is_the_whole_tiles_load_a_quarter_each(pto59):
                    "B.ASSEMBLE 1, 1, a4, 0, 512B"),
         scene.store_shared("S0", "U16", numpy.vstack([
             image[8 * pe:][:8] for pe, image in enumerate(images)]))]
+    scene.check(pto59)
+
+
+def test_b_datr_leaves_a_transfer_the_starts_type(pto59):
+    """Its code 0 is FP64 elsewhere."""
+    scene, codes = Scene(1), numpy.arange(16).reshape(2, 8)
+    for named in ("U16", "FP64", "DTYPE_NONE"):
+        scene.steps += [
+            text + f"B.DATR NORM, {named}"
+            for text in (scene.load_shared("S0", "U16", codes),
+                         scene.store_shared("S0", "U16", codes))]
     scene.check(pto59)
 
 
@@ -185,6 +195,8 @@ def test_each_illegal_transfer_is_refused(pto59):
         ("size", load("mask=1000, ->S1<512>", size=(8, 16))),
         ("dimensions", load("mask=1000, ->S1<512>", size=(8, 0, 8))),
         ("layout", load("mask=1000, ->S1<512>", "B.DATR ND2M16, DTYPE_NONE")),
+        ("attribute", load("mask=1000, ->S1<512>", "B.DATR NORM, S32")),
+        ("attribute", store("S0", "B.DATR NORM, S32")),
         ("shared-capacity", load("mask=1000, ->S1<256KB>")),
         ("operands", transfer("TSTORE U32", (8, 16, 8), (GM, 0),
                               "B.IOS mask=1000, ->S0<512>")),

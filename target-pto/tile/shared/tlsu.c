@@ -66,6 +66,19 @@ static bool has_plain_layout(const PTOBundle *bundle)
            !pto_layout_is_of_weights(bundle->header.data.layout);
 }
 
+/* Unlike a Local transfer's, its type is the start's whatever B.DATR says. */
+static bool decode_plain_transfer(PTOBundle *bundle, PTOFault *fault)
+{
+    if (bundle->second_type && bundle->second_type != bundle->type) {
+        return pto_refuse(fault, PTO_RULE_ATTRIBUTE,
+                          "B.DATR has %s, but a Shared transfer the start's %s",
+                          pto_type_name(bundle->second_type),
+                          pto_type_name(bundle->type));
+    }
+    bundle->second_type = bundle->type;
+    return decode_layout(bundle, has_plain_layout(bundle), fault);
+}
+
 static bool decode_source(PTOBundle *bundle, PTOFault *fault)
 {
     bundle->consumes_shared = true;
@@ -102,7 +115,7 @@ static bool check_region(PTORun *run)
 static bool decode_load(PTOBundle *bundle, const PTOConfig *config,
                         PTOFault *fault)
 {
-    return decode_layout(bundle, has_plain_layout(bundle), fault) &&
+    return decode_plain_transfer(bundle, fault) &&
            pto_shared_decode_destination(bundle, fault);
 }
 
@@ -170,8 +183,7 @@ static void run_load(PTORun *run)
 static bool decode_store(PTOBundle *bundle, const PTOConfig *config,
                          PTOFault *fault)
 {
-    return decode_layout(bundle, has_plain_layout(bundle), fault) &&
-           decode_source(bundle, fault);
+    return decode_plain_transfer(bundle, fault) && decode_source(bundle, fault);
 }
 
 /* A subview is stored whole, whatever the header says. */
@@ -204,7 +216,8 @@ static void run_store(PTORun *run)
 static bool decode_update(PTOBundle *bundle, const PTOConfig *config,
                           PTOFault *fault)
 {
-    return decode_store(bundle, config, fault) &&
+    return decode_layout(bundle, has_plain_layout(bundle), fault) &&
+           decode_source(bundle, fault) &&
            pto_atomic_store_decode(bundle, fault);
 }
 
@@ -385,19 +398,19 @@ static void run_move(PTORun *run)
     .dimensions = PTO_DIMS_OWN
 #define SHARED(name) ROW(name, SHARED)
 #define FLAGS (PTO_ANY_LAYOUT | PTO_SHARED_RANGES)
+#define TRANSFER(more)                                                     \
+    .types = PTO_TYPES_ALL, .flags = FLAGS, .scalars = 2,                  \
+    .attributes = PTO_ATTR_TYPE | PTO_ATTR_LAYOUT | (more)
 
 const PTOSchema pto_exchange_schemas[] = {
-    { SHARED(TLOAD), .types = PTO_TYPES_ALL, .attributes = PTO_ATTR_LAYOUT,
-      .flags = FLAGS, .scalars = 2, .decode = decode_load, .check = check_load,
+    { SHARED(TLOAD), TRANSFER(0), .decode = decode_load, .check = check_load,
       .probe = probe_load, .run = run_load },
-    { SHARED(TSTORE), .types = PTO_TYPES_ALL, .attributes = PTO_ATTR_LAYOUT,
-      .flags = FLAGS, .scalars = 2, .decode = decode_store,
-      .check = check_store, .probe = probe_store, .run = run_store },
-    { ROW(TSTORE, SHARED_ATOMIC), .types = PTO_TYPES_ALL,
-      .attributes = PTO_ATTR_TYPE | PTO_ATTR_LAYOUT | PTO_ATTR_COMPARE |
-                    PTO_ATTR_CANONICALIZE,
-      .flags = FLAGS, .scalars = 2, .decode = decode_update,
-      .check = check_update, .probe = probe_update, .run = run_update },
+    { SHARED(TSTORE), TRANSFER(0), .decode = decode_store, .check = check_store,
+      .probe = probe_store, .run = run_store },
+    { ROW(TSTORE, SHARED_ATOMIC),
+      TRANSFER(PTO_ATTR_COMPARE | PTO_ATTR_CANONICALIZE),
+      .decode = decode_update, .check = check_update, .probe = probe_update,
+      .run = run_update },
     { SHARED(TMOV),
       .types = PTO_TYPES_ALL | PTO_TYPE(E6M2) | PTO_TYPE(RCPE6M2) |
                PTO_TYPE(DTYPE_NONE),
