@@ -114,8 +114,9 @@ static bool check_columns(PTORun *run)
         return pto_refuse(&run->fault, PTO_RULE_LAYOUT, "it takes no %s",
                           pto_layout_name(shape->layout));
     }
-    return !has_tile || (shape->columns >= shape->valid_columns &&
-                         !(shape->columns % pto_cell_of(shape).columns)) ||
+    return !has_tile || !(run->bundle->header.dimensions & BIT(2)) ||
+           (shape->columns >= shape->valid_columns &&
+            !(shape->columns % pto_cell_of(shape).columns)) ||
            pto_refuse(&run->fault, PTO_RULE_DIMENSIONS,
                       "LB2 is %u, which is no whole cells that hold %u columns",
                       shape->columns, shape->valid_columns);
@@ -160,8 +161,7 @@ static bool check_lane_source(PTORun *run, unsigned n, uint32_t types,
 
 static bool check_indexed_shapes(PTORun *run)
 {
-    return pto_check_nonzero_dimensions(run, BIT(0) | BIT(1) | BIT(2)) &&
-           (!run->bundle->result_count || pto_result(run, 0, run->shape)) &&
+    return (!run->bundle->result_count || pto_result(run, 0, run->shape)) &&
            check_lanes(run) && check_columns(run) && pair_lanes(run) &&
            check_lane_source(run, index_source(run), INDEX_TYPES,
                              "integers of 32 or 64 bits") &&
@@ -210,7 +210,7 @@ static bool check_enables(PTORun *run)
 
 #define LATER(type_set, more_attributes, more_flags)                       \
     .releases = PTO_IN_SINCE_0_59_1, .types = (type_set),                  \
-    .dimensions = PTO_DIMS_OWN, .check_shapes = check_indexed_shapes,      \
+    .check_shapes = check_indexed_shapes,                                  \
     .attributes = PTO_ATTR_LAYOUT | PTO_ATTR_CELLS | (more_attributes),    \
     .every_source = PTO_SRC_LAYOUT,                                        \
     .flags = PTO_NEEDS_IOR | PTO_MASKABLE | PTO_START_TYPE |               \

@@ -120,14 +120,16 @@ class Lanes:
                 results[at] = access(at, int(address)) or 0
         data = self.as_data(results)
         size = least_size(self.layout, self.type, *data.shape)
+        columns = physical(self.layout, self.type, *data.shape)[1]
+        implied = self.layout != "ND" or columns == data.shape[1]
+        omitted = implied and self.trial.chance.random() < 0.5
         self.trial.count(None)
         self.trial.step(bundle(
             f"{operation} {self.type}",
             direct(self.layout, "Zero", *mask.attributes),
             binding([*sources, *mask.sources], gathers and f"n<{size}>"),
             *mask.registers("a1"),
-            shape=(*data.shape, physical(self.layout, self.type,
-                                         *data.shape)[1])), self.base)
+            shape=(*data.shape, None if omitted else columns)), self.base)
         if gathers:
             self.trial.expect("n#1", data, self.type, self.layout)
 

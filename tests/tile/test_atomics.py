@@ -99,7 +99,7 @@ def test_what_is_refused(pto59):
         ("shape", indexed("MSCATTER U32", good, good, shape=(2, 4, 8))),
         ("dimensions", indexed("MGATHER U4X2", good, shape=(2, 7, 8))),
         ("dimensions", indexed("MGATHER FP32", good, shape=(2, 4, 6))),
-        ("dimensions", indexed("MSCATTER.POPC U32", good, shape=(2, 4))),
+        ("dimensions", indexed("MSCATTER.POPC U32", good, shape=(2, 4, 1))),
         ("dimensions", indexed("MSCATTER.POPC U32", good, shape=(0, 4, 4))),
         ("dimensions", indexed("MGATHER U16", cells, shape=(2, 4, 5),
                                commands=[direct("M32"), "B.IOR [a1]"])),
