@@ -236,6 +236,9 @@ def test_the_later_releases_encodings(build_dir):
         data = code(text, "0.59.1")
         assert hex(int.from_bytes(data, "little")) == hex(word), text
         assert disassemble(0, data).text == text
+    # The catalog calls both a PadValue and the last field "zero".
+    assert code("B.DATR Null, zero", "0.59.1") == code("B.DATR zeroing, Null",
+                                                       "0.59.1")
     for text, cause in LATER_REFUSALS:
         with pytest.raises(ToolError, match=re.escape(cause)):
             encode(text, release="0.59.1")
