@@ -258,8 +258,8 @@ void pto_describe_tile(GString *text, CPUPTOState *env, const char *wanted,
         return;
     }
     g_string_printf(text, "Error: '%s' names no tile; use t#1 to "
-                    "t#16, the same for u, m and n, or S0 to S255\n",
-                    wanted);
+                    "t#16, the same for u, m and n, or S0 to S%u\n", wanted,
+                    pto_tile_release(pto_config(env))->shared_tiles - 1);
 }
 
 static void describe_wait(GString *text, CPUState *cs)

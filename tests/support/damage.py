@@ -5,6 +5,7 @@ import random
 import re
 
 from . import tiles
+from .shared import barrier
 from .tiles import BITS, MASKS
 
 
@@ -52,12 +53,30 @@ def _damage(step, chance):
         and (everywhere or match.span() == chosen.span()) else match[0]), step)
 
 
+def _fresh_start(step):
+    """So that no PE waits for what another was refused, or has skipped.
+
+    PE0 writes the step's Shared tiles anew, while the others owe nothing.
+    """
+    names = sorted(set(re.findall(r"B\.IOS .*?(S\d+)", step)))
+    loads = "".join(tiles.load(name, tiles.GM, shape=()) for name in names)
+    leave_handler = "C.BSTART.SYS; ssrset zero, EBARG0\n"
+    return leave_handler + barrier() + tiles.only([0], loads) + barrier()
+
+
 def survive_damage(pto, scene, seed):
     """Whatever comes of the scene's steps, the emulator goes on to the end.
 
-    This needs a single PE: others would wait for a tile that was refused.
+    Or it reports a deadlock, as PEs may now disagree on who writes a tile.
     """
     chance = random.Random(seed)
     steps = [_damage(_damage(step, chance), chance) for step in scene.steps]
-    outcome = tiles.run(pto, steps, memory=bytes(scene.before))
-    assert 0 < len(outcome.traps) < len(steps)
+    memory = bytes(scene.before)
+    if scene.pes == 1:
+        assert 0 < len(tiles.run(pto, steps, memory=memory).traps) < len(steps)
+        return
+    steps = [part for step in steps for part in (_fresh_start(step), step)]
+    result = pto.run(tiles.program(steps, scene.pes, 8), "-smp", scene.pes,
+                     "-d", "guest_errors", *tiles.with_memory(pto, memory))
+    assert "BUNDLE_TRAP" in result.stderr
+    assert result.returncode == ("deadlock: " in result.stderr), result.stderr

@@ -132,6 +132,20 @@ def test_configuring_and_misuse(pto59):
     ])
 
 
+def test_with_an_mmu_a_task_has_no_registers(pto59):
+    """Not even if its ring is enabled: the next task would find its words."""
+    def in_ring(ring, text):
+        return f"li {ring}, ->a1; ssrset a1, CORE_STATE;" + text
+
+    for ring, text, said in [(1, get("ENDPOINT") + host_call(EXIT, "=a0"), ""),
+                             (2, get("ENDPOINT"), "not read MSGBENDPOINT"),
+                             (2, put("D1", 1), "not write MSGBD1")]:
+        result = pto59.run("C.BSTART.SYS;" + put("CFGSEL", ring) + ENABLE
+                           + in_ring(ring, text), "-cpu", "max,mmu=on")
+        assert result.returncode == 1 and bool(result.stderr) == bool(said)
+        assert said in result.stderr
+
+
 def test_the_first_release_names_what_it_lacks(pto):
     result = pto.run("C.BSTART.SYS; ssrget 0x848, ->a0")
     assert "another release's MSGBENDPOINT" in result.stderr

@@ -146,8 +146,7 @@ def test_fuzz_unfolding_against_numpy(pto59, seeds, pes):
         for kind in [random_image, random_image, random_filters] * 12:
             scene.steps.append(kind(scene, rng))
         scene.check(pto59)
-        if pes == 1:
-            survive_damage(pto59, scene, seed)
+        survive_damage(pto59, scene, seed)
 
 
 TO_SHARED = "B.IOS mask=1000, ->S0<1KB>"
