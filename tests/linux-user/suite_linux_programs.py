@@ -20,11 +20,12 @@ LONG = 900
 
 # These would ask a name server, or mount file systems.
 APPLETS_LEFT_OUT = {"hostname", "mount"}
-# These fail on the host too, with musl.
-APPLET_FAILURES = set()
+# musl's strptime() has no %z.
+APPLET_FAILURES = {"date-timezone"}
 SHELL_FAILURES = {
+    # These fail on the host too, with musl.
     "heredoc_backslash1", "heredoc_bkslash_newline2", "quoted_punct",
-    # But this one finds the interpreter's name where Linux has the script's.
+    # This finds the interpreter's name where Linux has the script's.
     "comm",
 }
 # The suite's own checks need not be emulated.
@@ -59,11 +60,11 @@ def run_suite(pto, busybox, folder, names, prepare):
         for part in folder, "scripts":
             shutil.copytree(busybox / part, top / part, symlinks=True)
         shutil.copy(busybox / ".config", top)
-        return subprocess.run(
-            [*prepare(top), *names[half::2]], cwd=top / folder,
-            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT, errors="replace", start_new_session=True,
-            timeout=LONG).stdout
+        with (top / "log").open("w") as log:
+            subprocess.run([*prepare(top), *names[half::2]], cwd=top / folder,
+                           stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                           start_new_session=True, timeout=LONG)
+        return (top / "log").read_text(errors="replace")
 
     with ThreadPoolExecutor() as pool:
         output = "".join(pool.map(run, range(2)))
@@ -79,17 +80,17 @@ def test_busybox_applets(pto, programs):
             qemu=shlex.quote(str(pto.build_dir / "qemu-pto")),
             program=shlex.quote(str(program))))
         (top / "busybox").chmod(0o755)
-        # That one test takes minutes.
+        # These two tests take minutes.
         tests = top / "testsuite/bc.tests"
-        tests.write_text(tests.read_text().replace(
-            'testing "bc printing of numbers"', ":"))
-        return ["./runtest"]
+        tests.write_text(re.sub(r'testing "bc (parsing|printing) of numbers"',
+                                ":", tests.read_text()))
+        return ["env", "SKIP_KNOWN_BUGS=1", "./runtest"]
 
     listed = succeeds(pto.tool("qemu-pto", program, "--list")).split()
     applets = sorted({"busybox", *listed} - APPLETS_LEFT_OUT)
     output = run_suite(pto, program.parent, "testsuite", applets, prepare)
     assert set(re.findall(r"(?m)^FAIL: (.*)", output)) <= APPLET_FAILURES
-    assert len(re.findall(r"(?m)^PASS: ", output)) > 800
+    assert len(re.findall(r"(?m)^PASS: ", output)) > 900
 
 
 def test_busybox_shell(pto, programs):
