@@ -20,8 +20,8 @@ LONG = 900
 
 # These would ask a name server, or mount file systems.
 APPLETS_LEFT_OUT = {"hostname", "mount"}
-# musl's strptime() has no %z.
-APPLET_FAILURES = {"date-timezone"}
+# musl has no %z in strptime(), and no REG_STARTEND.
+APPLET_FAILURES = {"date-timezone", "awk gsub erroneous word start match"}
 SHELL_FAILURES = {
     # These fail on the host too, with musl.
     "heredoc_backslash1", "heredoc_bkslash_newline2", "quoted_punct",
