@@ -176,8 +176,9 @@ def link(arguments: Sequence[str], names: Mapping[str, str] = {},
     arguments name none.
     """
     options = Options(arguments)
-    if options.query:
-        sys.stdout.buffer.write(run([GNU_LD[0], options.query]).replace(
+    if options.query or options.only_asks:
+        question = [options.query] if options.query else options.passed_on
+        sys.stdout.buffer.write(run([GNU_LD[0], *question]).replace(
             GNU_LD[0].encode(), b'pto-ld'))
         return
     for path in options.files:

@@ -57,8 +57,9 @@ class Options:
                 self.output = argument[2:]
             else:
                 self._pass_on(argument, name)
-        if self.passed_on in (['-v'], ['-V']):
-            self.query, = self.passed_on
+        # With nothing to link, build systems so ask whether an option is known.
+        self.only_asks = not {'-v', '-V'}.isdisjoint(self.passed_on) and all(
+            item[:1] == '-' and item[:2] != '-l' for item in self.passed_on)
 
     def _set_format(self, name: str) -> None:
         if name not in _FORMATS:

@@ -168,3 +168,9 @@ def test_a_file_becomes_an_object(pto, tool):
 def test_each_name_explains_itself(tool, name):
     assert f"pto-{name} (qemu" in tool(f"pto-{name}", "--version")
     assert "Usage: " in tool(f"pto-{name}", "--help")
+
+
+def test_the_linker_can_be_asked_whether_it_knows_an_option(pto, tool):
+    assert "GNU ld" in tool("pto-ld", "-v", "--no-warn-rwx-segments")
+    assert pto.tool("pto-ld", "-v", "--no-such-option").returncode == 1
+    assert not (pto.directory / "a.out").exists()
