@@ -30,6 +30,17 @@ static void print(const char *text)
     board_write(text, strlen(text));
 }
 
+/* As a terminal wants them, for a kernel that has no driver yet. */
+static void print_lines(const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '\n') {
+            print("\r");
+        }
+        board_write(&text[i], 1);
+    }
+}
+
 static void print_number(uint64_t number, unsigned base)
 {
     if (number >= base) {
@@ -134,6 +145,9 @@ long serve(long request, uintptr_t first, uintptr_t second, uintptr_t third)
         power_off(first);
     case FIRMWARE_REBOOT:
         finish(FINISH_RESET);
+    case FIRMWARE_PRINT:
+        print_lines((const char *)first, second);
+        return FIRMWARE_OK;
     default:
         return FIRMWARE_INVALID;
     }

@@ -23,6 +23,7 @@ enum FirmwareRequest {
     FIRMWARE_PARK,     /* until this PE is started again */
     FIRMWARE_POWER_OFF, /* exit status */
     FIRMWARE_REBOOT,
+    FIRMWARE_PRINT, /* physical address of a text, its size */
 };
 
 enum FirmwareResult {

@@ -91,12 +91,13 @@ def test_firmware_parks_and_releases(pto, firmware, scheduler):
             }}
             CHECK(request(FIRMWARE_START_PE, 7, start, 10) == FIRMWARE_OK);
             while (arrivals < 4);
+            request(FIRMWARE_PRINT, (long)"all here\\nand more", 9, 0);
             request(FIRMWARE_POWER_OFF, sum, 0, 0);
         }}
     """, "-O2", "-nostartfiles", "-I", PROJECT / "guest/firmware")
     result = pto.run(program, *firmware, "-smp", 8, *SCHEDULERS[scheduler])
     assert result.returncode == 5 * (1 + 2 + 3) + 7 * 10
-    assert "7 PEs parked" in result.stdout
+    assert result.stdout.endswith("7 PEs parked\nall here\r\n")
 
 
 def test_the_status_reaches_the_host(pto, firmware, kernel):
