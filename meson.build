@@ -93,9 +93,11 @@ foreach name : ['addr2line', 'nm', 'objcopy', 'ranlib', 'readelf', 'size',
                 'strings', 'strip']
   tool_aliases += {'pto-' + name: 'pto-ar'}
 endforeach
+tool_links = []
 foreach name, script : tool_aliases
-  custom_target(output: name, input: 'scripts' / script, build_by_default: true,
-                command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])
+  tool_links += custom_target(
+    output: name, input: 'scripts' / script, build_by_default: true,
+    command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])
   install_symlink(name, install_dir: get_option('bindir'),
                   pointing_to: tools_from_bindir / script)
 endforeach

@@ -22,3 +22,4 @@ endforeach
 
 subdir('firmware')
 subdir('kernel')
+subdir('linux')

@@ -3,7 +3,7 @@ board_source = files('board.c')
 bare_options = ['-O2', '-g', '-Wall', '-nostartfiles',
                 '-I', meson.current_source_dir()]
 
-custom_target(
+firmware = custom_target(
   output: 'firmware.elf', input: ['start.S', 'firmware.c', board_source],
   command: [pto_cc, '-o', '@OUTPUT@', '@INPUT@', bare_options,
             '-T', files('firmware.ld')],

@@ -104,7 +104,8 @@ def main() -> int:
         return 0
     if not options.no_build and subprocess.call(
             [PROJECT / "scripts/build", "bench", "all",
-             "qemu-system-riscv64", "bench-programs"], stdout=sys.stderr):
+             "qemu-system-riscv64", "bench-programs", "linux"],
+            stdout=sys.stderr):
         return 1
 
     measured = run_rows(rows, options.runs)
