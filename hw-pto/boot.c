@@ -264,6 +264,8 @@ static void boot_reset(void *opaque)
     CPU_FOREACH(cs) {
         CPUPTOState *env = cpu_env(cs);
 
+        /* The clock runs while the PEs are reset in turn, but TIME is one. */
+        env->reset_time = cpu_env(first_cpu)->reset_time;
         cpu_set_pc(cs, boot->reset_pc);
         if (boot->stacks.size) {
             uint64_t each = boot->stacks.size / current_machine->smp.cpus;
