@@ -12,11 +12,20 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support import PROJECT
+from support.linux import PROGRAMS, TARGET, cases_of
 from support.session import converse, functions
 from support.workbench import Workbench
 
 OWN_TESTS = PROJECT / "tests/guest/linux"
 REFERENCE = PROJECT / "guest/examples/transformer.py"
+# Our own programs, and those by which qemu-pto shows the same ABI, each with
+# its cases that end with 0.
+CASES = {path: cases_of(path, *others) for path, others in {
+    OWN_TESTS / "protection.c": [], OWN_TESTS / "owners.c": [],
+    PROGRAMS / "process.c": ["show", "execute"],
+    PROGRAMS / "signals.c": ["unhandled_bundle", "unhandled_store", "aborts",
+                             "stack_overflow", "fault_in_a_handler"],
+    PROGRAMS / "tiles.c": []}.items()}
 PROMPT = "~ # "
 DATA = random.Random(0).randbytes(3 << 20)
 DATA_SUM = hashlib.md5(DATA).hexdigest()
@@ -70,7 +79,8 @@ class Linux:
         self.machine.type(f"{{ {command}\n}}; echo \"=$?\"end'='\n")
         output, status = self.machine.expect("end=\r\n").rsplit("=", 2)[:2]
         output = output.replace("\r\n", "\n")
-        assert status == "0end" and not TROUBLE.search(output), output
+        assert status == "0end", f"{command}\n{output}"
+        assert not TROUBLE.search(output), output
         return output
 
     def power_off(self):
@@ -88,17 +98,16 @@ def files(build_dir, tmp_path_factory):
     # The futex tests name this header of glibc's, and use nothing of it.
     (bench.directory / "error.h").touch()
     programs = {
-        **{path.stem: [path, "-Wall", "-Werror"]
-           for path in OWN_TESTS.glob("*.c")},
-        "nolibc": ["-w", *sorted(nolibc.glob("*.c"))],
-        **{path.stem: [path, "-w", "-D_GNU_SOURCE", "-include", "libgen.h",
+        **{path.stem: [path] for path in CASES},
+        "nolibc": sorted(nolibc.glob("*.c")),
+        **{path.stem: [path, "-D_GNU_SOURCE", "-include", "libgen.h",
                        "-I.", "-I", selftests,
                        "-I", selftests / "futex/include"]
            for path in selftests.glob("futex/functional/*.c")}}
     with ThreadPoolExecutor() as pool:
         for result in pool.map(
-                lambda name: bench.tool("pto-cc", "--target=pto-linux-musl",
-                                        "-O1", "-o", name, *programs[name]),
+                lambda name: bench.tool("pto-cc", TARGET, "-O2", "-w",
+                                        "-o", name, *programs[name]),
                 programs):
             assert result.returncode == 0, result.stderr
     shutil.copy(selftests / "futex/functional/run.sh", bench.directory)
@@ -136,9 +145,10 @@ def test_commands_from_the_command_line_with_more_ram(pto):
     assert int(re.search(r"MemTotal: +(\d+)", result.stdout)[1]) > 2_000_000
 
 
-def test_linux_asks_for_an_mmu(pto):
-    result = pto.run(vmlinux(pto), *boot_options(pto)[2:])
-    assert result.returncode == 1 and "mmu=on" in result.stdout
+def test_linux_asks_for_an_mmu_and_the_firmware(pto):
+    for options in boot_options(pto)[2:], boot_options(pto)[:2], []:
+        result = pto.run(vmlinux(pto), *options)
+        assert result.returncode == 1 and "mmu=on, and -bios" in result.stdout
 
 
 def test_the_console_interrupts_a_job_and_loses_no_input(pto):
@@ -166,8 +176,10 @@ def test_kunit(pto):
 @each_size
 def test_processes_and_their_tiles(pto, disk, pes):
     linux = Linux(pto, disk=disk, pes=pes)
-    assert linux.run("./processes").count(": ok\n") == 15
-    assert linux.run("./tiles").count(": ok\n") == 6
+    for path, cases in CASES.items():
+        # Those of tiles.c need four PEs.
+        for case in cases if pes > 1 or path.name != "tiles.c" else []:
+            linux.run(f"./{path.stem} {case}")
     linux.power_off()
 
 

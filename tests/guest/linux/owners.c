@@ -2,7 +2,7 @@
 /*
  * Processes that use tiles, beside each other and one after the other
  */
-#include "cases.h"
+#include "children.h"
 #include <pto/sys.h>
 #include <pto/tile.h>
 
@@ -13,6 +13,12 @@ static struct {
     atomic_int holders;
     int seen[32];
 } *shared;
+
+__attribute__((constructor)) static void prepare(void)
+{
+    cores = pto_cores();
+    shared = map(PAGE, MAP_SHARED);
+}
 
 static void hold_local_tile(void)
 {
@@ -52,7 +58,7 @@ static void look_at_shared_tile(void)
 }
 
 /* A process does see its own, so the looks are good ones. */
-static void own_tiles_stay(void)
+static void see_own_tiles(void)
 {
     hold_local_tile();
     usleep(1000);
@@ -68,9 +74,9 @@ static void own_tiles_stay(void)
     memset(shared->seen, 0, sizeof(shared->seen));
 }
 
-static void none_are_left_behind(void)
+CASE(none_are_left_behind)
 {
-    CHECK(run(own_tiles_stay) == 0);
+    CHECK(run(see_own_tiles) == 0);
     CHECK(run(look_at_local_tile) == KILLED_BY(SIGILL));
     if (cores) {
         run(look_at_shared_tile);
@@ -91,7 +97,7 @@ static void look_from_pe0(void)
     look_at_local_tile();
 }
 
-static void others_wait(void)
+CASE(others_wait)
 {
     pid_t holders[16], looker;
     int count = cores ?: 1;
@@ -128,7 +134,7 @@ static void count_cpus(void)
     exit(allowed_cpus());
 }
 
-static void affinity(void)
+CASE(affinity)
 {
     int cpus = allowed_cpus();
 
@@ -154,7 +160,7 @@ static void wait_for_three_more(void)
 }
 
 /* PE0 also has all the devices' interrupts. */
-static void lonely_collective(void)
+CASE(lonely_collective)
 {
     pid_t waiter;
 
@@ -186,7 +192,7 @@ static void copy_together(void *unused)
 }
 
 /* Each row is in a page that is yet to be mapped, and signals keep coming. */
-static void collectives_fault(void)
+CASE(collectives_fault)
 {
     start_alarms(1000, SA_RESTART);
     for (int round = 0; cores && round < 5; round++) {
@@ -200,20 +206,4 @@ static void collectives_fault(void)
             CHECK(to[row][63] == (row % 2 ? 0 : row + round));
         }
     }
-}
-
-int main(void)
-{
-    static const Case cases[] = {
-        CASE(own_tiles_stay), CASE(none_are_left_behind), CASE(others_wait),
-        CASE(affinity), CASE(lonely_collective), CASE(collectives_fault),
-    };
-    int failures = 0;
-
-    cores = pto_cores();
-    for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
-        shared = map(PAGE, MAP_SHARED);
-        failures += run_cases(&cases[i], 1);
-    }
-    return failures;
 }

@@ -2,7 +2,7 @@
 /*
  * What the port gives a process: time, memory, signals, and no more than that
  */
-#include "cases.h"
+#include "children.h"
 #include <elf.h>
 #include <fenv.h>
 #include <linux/futex.h>
@@ -42,7 +42,7 @@ static void *second_player(void *unused)
     return NULL;
 }
 
-static void preemption(void)
+CASE(preemption)
 {
     pthread_t other;
 
@@ -53,7 +53,7 @@ static void preemption(void)
     pthread_join(other, NULL);
 }
 
-static void every_pe(void)
+CASE(every_pe)
 {
     for (int cpu = sysconf(_SC_NPROCESSORS_ONLN); cpu--;) {
         stay_on(cpu);
@@ -62,7 +62,7 @@ static void every_pe(void)
     }
 }
 
-static void demand_paging(void)
+CASE(demand_paging)
 {
     unsigned char resident[64];
     char *memory = map(sizeof(resident) * PAGE, MAP_PRIVATE);
@@ -85,7 +85,7 @@ static long descend(long depth)
     return depth ? descend(depth - 1) + frame[0] : 0;
 }
 
-static void stack_growth(void)
+CASE(stack_growth)
 {
     CHECK(descend(100) == 100 * 101 / 2);
 }
@@ -104,7 +104,7 @@ static void overwrite(void)
     CHECK(read(pipes[0], page + PAGE, 7) == 7 && page[PAGE] == 'c');
 }
 
-static void copy_on_write(void)
+CASE(copy_on_write)
 {
     page = memset(map(2 * PAGE, MAP_PRIVATE), 'p', 2 * PAGE);
     CHECK(run(overwrite) == 0 && page[0] == 'p' && page[PAGE] == 'p');
@@ -127,7 +127,7 @@ static void call_page(void)
     ((void (*)(void))page)();
 }
 
-static void rights(void)
+CASE(rights)
 {
     page = map(PAGE, MAP_PRIVATE);
     write_page();
@@ -152,7 +152,7 @@ static void keep_a_secret(void)
     raise(SIGSTOP);
 }
 
-static void separate_spaces(void)
+CASE(separate_spaces)
 {
     pid_t keeper;
 
@@ -179,7 +179,7 @@ static void *keep_reading(void *unused)
 }
 
 /* Another PE has the page in its TLB. */
-static void unmapping(void)
+CASE(unmapping)
 {
     pthread_t reader;
 
@@ -206,7 +206,7 @@ static void allow_page(int signal, siginfo_t *info, void *context)
     alarms++;
 }
 
-static void signal_in_a_copy(void)
+CASE(signal_in_a_copy)
 {
     enum { SIZE = 5 * PAGE };
     char *from = map(SIZE, MAP_PRIVATE), *to = map(SIZE, MAP_PRIVATE);
@@ -229,7 +229,7 @@ __attribute__((noinline)) static uint64_t scramble(volatile uint64_t value)
     return value;
 }
 
-static void signals_anywhere(void)
+CASE(signals_anywhere)
 {
     uint64_t expected = scramble(1);
 
@@ -247,7 +247,7 @@ static void answer_late(void)
     CHECK(write(pipes[1], "x", 1) == 1);
 }
 
-static void restarted_calls(void)
+CASE(restarted_calls)
 {
     char byte;
 
@@ -276,7 +276,7 @@ static void return_to_changed_context(void)
     exit(pto_sysreg_read(PTO_SR_CORE_STATE) & 0xf);
 }
 
-static void changed_contexts(void)
+CASE(changed_contexts)
 {
     for (ring_bits = 0; ring_bits < 4; ring_bits++) {
         CHECK(run(return_to_changed_context) == 2);
@@ -305,7 +305,7 @@ static void break_here(void)
     __builtin_trap();
 }
 
-static void traps_are_signals(void)
+CASE(traps_are_signals)
 {
     CHECK(run(ask_firmware) == KILLED_BY(SIGILL));
     CHECK(run(set_page_table) == KILLED_BY(SIGILL));
@@ -315,7 +315,7 @@ static void traps_are_signals(void)
     CHECK(syscall(250) == -1 && errno == ENOSYS);
 }
 
-static void futex_operations(void)
+CASE(futex_operations)
 {
     static const int results[] = {
         [FUTEX_OP_SET] = 6, [FUTEX_OP_ADD] = 18, [FUTEX_OP_OR] = 14,
@@ -340,7 +340,7 @@ static void be_traced(void)
     syscall(SYS_exit, 1);
 }
 
-static void tracing(void)
+CASE(tracing)
 {
     uint64_t words[WORDS];
     struct iovec registers = { words, sizeof(words) };
@@ -355,17 +355,4 @@ static void tracing(void)
     CHECK(!ptrace(PTRACE_SETREGSET, child, NT_PRSTATUS, &registers));
     ptrace(PTRACE_CONT, child, NULL, NULL);
     CHECK(status_of(child) == 42);
-}
-
-int main(void)
-{
-    static const Case cases[] = {
-        CASE(preemption), CASE(every_pe), CASE(demand_paging),
-        CASE(stack_growth), CASE(copy_on_write), CASE(rights),
-        CASE(separate_spaces), CASE(unmapping), CASE(signal_in_a_copy),
-        CASE(signals_anywhere), CASE(restarted_calls), CASE(changed_contexts),
-        CASE(traps_are_signals), CASE(futex_operations), CASE(tracing),
-    };
-
-    return run_cases(cases, sizeof(cases) / sizeof(*cases));
 }

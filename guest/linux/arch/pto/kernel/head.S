@@ -6,10 +6,10 @@
 #include <linux/init.h>
 #include <linux/linkage.h>
 #include <generated/asm-offsets.h>
-#include <asm/firmware.h>
 #include <asm/pgtable.h>
 #include <asm/sysreg.h>
 #include <asm/thread_info.h>
+#include <asm/unistd.h>
 
 #define FEATURE_MMU_BIT	32
 #define TCR_ENABLE	0x821
@@ -46,9 +46,12 @@
 	__HEAD
 /* a1 is the device tree. */
 SYM_CODE_START(_start)
-	C.BSTART COND, no_mmu
+	C.BSTART COND, wrong_machine
 	ssrget	CORE_FEATURE, ->t
-	bxu	t#1, FEATURE_MMU_BIT, 1, ->t
+	bxu	t#1, FEATURE_MMU_BIT, 1, ->u
+	ssrget	CORE_STATE, ->t
+	andi	t#1, RING_KERNEL, ->t
+	and	t#1, u#1, ->t
 	setc.eqi t#1, 0
 
 	C.BSTART.SYS
@@ -69,22 +72,24 @@ SYM_CODE_START(secondary_entry)
 	call	start_secondary_pe
 SYM_CODE_END(secondary_entry)
 
-SYM_CODE_START_LOCAL(no_mmu)
+/* There may be no firmware to ask, so this calls the emulator's host. */
+SYM_CODE_START_LOCAL(wrong_machine)
 	C.BSTART.SYS
-	li	FIRMWARE_PRINT, ->a0
+	li	2, ->a0
 	lla	.Lmessage, ->a1
 	li	.Lend - .Lmessage, ->a2
-	acrc	0
+	li	__NR_write, ->a7
+	acrc	1
 	C.BSTART.SYS
-	li	FIRMWARE_POWER_OFF, ->a0
-	li	1, ->a1
-	acrc	0
+	li	1, ->a0
+	li	__NR_exit_group, ->a7
+	acrc	1
 	C.BSTOP
-SYM_CODE_END(no_mmu)
+SYM_CODE_END(wrong_machine)
 
 	.section .rodata
 .Lmessage:
-	.ascii	"Linux needs an MMU: give -cpu max,mmu=on\n"
+	.ascii	"Linux needs -cpu max,mmu=on, and -bios with the firmware\n"
 .Lend:
 
 /* One root serves both halves, and maps the first GiB at the start of each. */

@@ -8,10 +8,7 @@
 #define FIRMWARE_REBOOT		3
 #define FIRMWARE_PRINT		4	/* text, size */
 
-#ifndef __ASSEMBLY__
-
 long firmware_request(long request, long first, long second, long third);
 void firmware_console_init(void);
 
-#endif
 #endif
