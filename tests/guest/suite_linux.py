@@ -25,7 +25,8 @@ CASES = {path: cases_of(path, *others) for path, others in {
     PROGRAMS / "process.c": ["show", "execute"],
     PROGRAMS / "signals.c": ["unhandled_bundle", "unhandled_store", "aborts",
                              "stack_overflow", "fault_in_a_handler"],
-    PROGRAMS / "tiles.c": []}.items()}
+    # These two count on a PE, or a core, of which qemu-pto has any number.
+    PROGRAMS / "tiles.c": ["late_arrival", "children_have_no_tiles"]}.items()}
 PROMPT = "~ # "
 DATA = random.Random(0).randbytes(3 << 20)
 DATA_SUM = hashlib.md5(DATA).hexdigest()
@@ -176,10 +177,11 @@ def test_kunit(pto):
 @each_size
 def test_processes_and_their_tiles(pto, disk, pes):
     linux = Linux(pto, disk=disk, pes=pes)
-    for path, cases in CASES.items():
-        # Those of tiles.c need four PEs.
-        for case in cases if pes > 1 or path.name != "tiles.c" else []:
-            linux.run(f"./{path.stem} {case}")
+    # Those of tiles.c are for four PEs.
+    output = "".join(linux.run(f"./{path.stem} {case} || echo {case} FAILED")
+                     for path, cases in CASES.items() for case in cases
+                     if pes == 4 or path.name != "tiles.c")
+    assert "FAILED" not in output, output
     linux.power_off()
 
 
@@ -191,7 +193,9 @@ def test_nolibc_selftests(pto, disk):
 
 @pytest.mark.parametrize("pes", [1, 4])
 def test_futex_selftests(pto, disk, pes):
-    output = Linux(pto, disk=disk, pes=pes).run("USE_COLOR=0 sh run.sh")
+    """They give a thread 10 ms to start, so time must not be the host's."""
+    linux = Linux(pto, "-icount", "shift=0,sleep=off", disk=disk, pes=pes)
+    output = linux.run("USE_COLOR=0 sh run.sh")
     assert "not ok" not in output and "Bail out" not in output
     assert output.count("# Totals: ") == 29
 

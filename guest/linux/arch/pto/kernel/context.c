@@ -12,6 +12,8 @@
 			      offsetof(struct trap_context, control))
 #define EBARG_LC 14
 
+#define ACRC_LENGTH 4
+
 /* Resume at a block's start, with nothing open or half done. */
 void context_jump(struct pt_regs *regs, unsigned int ring, unsigned long tpc)
 {
@@ -19,6 +21,13 @@ void context_jump(struct pt_regs *regs, unsigned int ring, unsigned long tpc)
 	regs->context.ecstate = ring;
 	regs->context.control = CONTROL_VALID | ring;
 	regs->context.tpc = tpc;
+}
+
+/* A trap at an ACRC resumes after it, unless this is done. */
+void context_undo_request(struct pt_regs *regs)
+{
+	regs->context.tpc -= ACRC_LENGTH;
+	regs->context.control &= ~CONTROL_REQUEST;
 }
 
 void context_export(struct sigcontext *to, const struct pt_regs *regs)

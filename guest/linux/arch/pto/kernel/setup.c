@@ -24,11 +24,13 @@ void __init start_boot_pe(phys_addr_t tree)
 
 void __init setup_arch(char **command_line)
 {
-	firmware_console_init();
-	if (!early_init_dt_scan(__va(device_tree), device_tree))
-		panic("there is no device tree at %pa", &device_tree);
+	bool has_tree = early_init_dt_scan(__va(device_tree), device_tree);
+
 	*command_line = boot_command_line;
 	parse_early_param();
+	firmware_console_init();
+	if (!has_tree)
+		panic("there is no device tree at %pa", &device_tree);
 	setup_initial_init_mm(_stext, _etext, _edata, _end);
 
 	/* The firmware and the kernel. head.S has mapped the first GiB. */

@@ -10,7 +10,6 @@
 #include <asm/syscall.h>
 #include <asm/ucontext.h>
 
-#define ACRC_LENGTH	4
 #define STACK_ALIGNMENT	16
 
 /* The rounding mode and the sticky flags, in ECSTATE */
@@ -103,8 +102,7 @@ static void restart_or_interrupt(struct pt_regs *regs,
 	}
 	if (restart) {
 		syscall_rollback(current, regs);
-		regs->context.tpc -= ACRC_LENGTH;
-		regs->context.control &= ~CONTROL_REQUEST;
+		context_undo_request(regs);
 	} else {
 		regs->a[0] = -EINTR;
 	}

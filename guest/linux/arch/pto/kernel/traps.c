@@ -51,6 +51,9 @@ static void handle_fault(struct pt_regs *regs, enum trap trap,
 {
 	const struct fault *fault = &faults[faults[trap].name ? trap : ILLEGAL_INST];
 
+	if (trap == SCALL)
+		context_undo_request(regs);
+
 	if (trap == INST_PAGE_FAULT || trap == DATA_PAGE_FAULT)
 		handle_page_fault(regs, argument, cause, trap == INST_PAGE_FAULT);
 	else if (!user_mode(regs))

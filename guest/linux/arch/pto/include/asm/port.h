@@ -32,6 +32,7 @@ void handle_trap(struct pt_regs *regs, unsigned long trapno,
 
 /* context.c */
 void context_jump(struct pt_regs *regs, unsigned int ring, unsigned long tpc);
+void context_undo_request(struct pt_regs *regs);
 void context_export(struct sigcontext *to, const struct pt_regs *regs);
 void context_import(struct pt_regs *regs, const struct sigcontext *from);
 void context_finish_user(struct pt_regs *regs);
