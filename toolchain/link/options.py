@@ -57,7 +57,7 @@ class Options:
                 self.output = argument[2:]
             else:
                 self._pass_on(argument, name)
-        # With nothing to link, build systems so ask whether an option is known.
+        # Build systems ask in this way whether an option is known.
         self.only_asks = not {'-v', '-V'}.isdisjoint(self.passed_on) and all(
             item[:1] == '-' and item[:2] != '-l' for item in self.passed_on)
 

@@ -44,8 +44,9 @@ def lua(lab: Lab) -> tuple[Measure, Measure]:
     initrd.write_bytes(
         (LINUX / "initramfs.cpio").read_bytes() + subprocess.check_output(
             [LINUX / "objects/usr/gen_init_cpio", listing]))
-    timed = lab.seconds(*(boot(lab, f"{RAW}; {command}", 1, "-initrd",
-                               str(initrd)) for command in ("/work", ":")))
+    work, idle = (boot(lab, f"{RAW}; {command}", 1, "-initrd", str(initrd))
+                  for command in ("/work", ":"))
+    timed = lab.seconds(work, idle)
 
     def under_linux() -> Sample:
         taken = timed()

@@ -14,7 +14,7 @@ static struct {
     int seen[32];
 } *shared;
 
-__attribute__((constructor)) static void prepare(void)
+static __attribute__((constructor)) void prepare(void)
 {
     cores = pto_cores();
     shared = map(PAGE, MAP_SHARED);

@@ -221,7 +221,7 @@ CASE(signal_in_a_copy)
     CHECK(alarms == 5 && !memcmp(to + 3, from, SIZE - 3));
 }
 
-__attribute__((noinline)) static uint64_t scramble(volatile uint64_t value)
+static __attribute__((noinline)) uint64_t scramble(volatile uint64_t value)
 {
     for (int i = 0; i < 20000; i++) {
         value = value & 8 ? value * 0x9e3779b9 + i : (value >> 3) ^ (value + 9);
