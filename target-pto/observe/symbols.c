@@ -17,16 +17,33 @@ typedef struct Symbol {
 
 static IntervalTreeRoot symbols;
 
-static const Symbol *find(uint64_t address)
+/* The first that has any of these addresses. No two overlap. */
+static Symbol *first_in(uint64_t start, uint64_t last)
 {
-    IntervalTreeNode *nearest = NULL;
+    IntervalTreeNode *node = interval_tree_iter_first(&symbols, start, last);
 
-    for (IntervalTreeNode *node =
-             interval_tree_iter_first(&symbols, address, address);
-         node; node = interval_tree_iter_next(node, address, address)) {
-        nearest = node;
+    return node ? container_of(node, Symbol, range) : NULL;
+}
+
+static Symbol *find(uint64_t address)
+{
+    return first_in(address, address);
+}
+
+static void end_symbol_at(uint64_t address)
+{
+    Symbol *symbol = find(address);
+
+    if (!symbol) {
+        return;
     }
-    return nearest ? container_of(nearest, Symbol, range) : NULL;
+    interval_tree_remove(&symbol->range, &symbols);
+    if (symbol->range.start == address) {
+        g_free(symbol);
+    } else {
+        symbol->range.last = address - 1;
+        interval_tree_insert(&symbol->range, &symbols);
+    }
 }
 
 static const char *name_at(struct syminfo *info, uint64_t address)
@@ -41,14 +58,17 @@ void pto_symbol_add(const char *name, uint64_t address, uint64_t limit)
     static struct syminfo info = { .lookup_symbol = name_at };
     size_t size = strlen(name) + 1;
     Symbol *symbol = g_malloc0(sizeof(Symbol) + size);
+    const Symbol *next;
 
     if (interval_tree_is_empty(&symbols)) {
         info.next = syminfos;
         syminfos = &info;
     }
+    end_symbol_at(address);
+    next = first_in(address, limit - 1);
     memcpy(symbol->name, name, size);
     symbol->range.start = address;
-    symbol->range.last = limit - 1;
+    symbol->range.last = (next ? next->range.start : limit) - 1;
     interval_tree_insert(&symbol->range, &symbols);
 }
 
