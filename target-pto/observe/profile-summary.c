@@ -3,6 +3,7 @@
  * The profile by function, line, operation and PE: as JSON, and as a table
  */
 #include "qemu/osdep.h"
+#include "qemu/cutils.h"
 #include "qobject/json-writer.h"
 #include "observe/profile.h"
 
@@ -240,6 +241,25 @@ GString *pto_profile_json(PTOProfile *profile)
 
 /* The table */
 
+/* The names at the start of a C++ symbol, which would hardly be read whole. */
+static char *plain_name(const char *symbol)
+{
+    GString *name = g_string_new(NULL);
+    const char *at = symbol + 2 + strspn(symbol + 2, "NKL");
+    unsigned long length;
+
+    while (g_ascii_isdigit(*at) && !qemu_strtoul(at, &at, 10, &length) &&
+           length <= strlen(at)) {
+        g_string_append_printf(name, "%s%.*s", name->len ? "::" : "",
+                               (int)length, at);
+        at += length;
+        if (symbol[2] != 'N') {
+            break;
+        }
+    }
+    return g_string_free(name, !name->len);
+}
+
 /* A long path keeps its end, and any other name its start. */
 static void append_name(GString *text, const char *name, bool is_path)
 {
@@ -261,12 +281,14 @@ static void append_row(GString *text, const Group *group, bool is_path)
 {
     const uint64_t *of = group->cost.of;
     uint64_t bytes = bytes_of(&group->cost);
+    g_autofree char *plain = !is_path && g_str_has_prefix(group->name, "_Z")
+                                 ? plain_name(group->name) : NULL;
     g_autofree char *intensity =
         bytes ? g_strdup_printf("%.2f",
                                 (double)of[PTO_COST_MULTIPLY_ADDS] / bytes)
               : g_strdup("-");
 
-    append_name(text, group->name, is_path);
+    append_name(text, plain ?: group->name, is_path);
     g_string_append_printf(text, " %12" PRIu64 " %9" PRIu64 " %13" PRIu64
                            " %11" PRIu64 " %9s %11" PRIu64 " %9" PRIu64 "\n",
                            of[PTO_COST_INSTRUCTIONS], of[PTO_COST_BUNDLES],

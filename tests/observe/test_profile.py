@@ -304,6 +304,14 @@ def test_another_compilers_file(pto, dialect):
     assert profile.callgrind()[1]["_start", "work"]["calls"] == 7 * pes
 
 
+def test_the_table_shortens_a_symbol_of_cxx(pto):
+    profile = Profile(pto, pto.assemble(
+        "C.BSTART DIRECT, 1f; C.BSTOP\n_ZN2fa4stepILi4EEEvPf: 1:\n"
+        + host_call(EXIT, 0)))
+    assert "\nfa::step  " in profile.stderr
+    assert "_ZN2fa4stepILi4EEEvPf" in profile.functions
+
+
 def test_a_run_that_is_cut_short_has_a_profile_too(pto):
     elf = pto.assemble("1: C.BSTART DIRECT, 1b; addi a0, 1, ->a0; C.BSTOP")
     assert Profile(pto, elf, "--max-instructions=1000",
