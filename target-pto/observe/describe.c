@@ -162,11 +162,17 @@ void pto_describe_tiles(GString *text, CPUPTOState *env)
             ? "; a Local tile counts only until its last read" : "");
     for (unsigned number = 0; number < ALL_TILES; number++) {
         const PTOTile *tile = tile_by_number(env, number);
+        g_autofree char *name = tile_name(number);
+        PTOTile next = { 0 };
 
         if (tile->size) {
-            g_autofree char *name = tile_name(number);
-
             append_descriptor(text, name, tile);
+        }
+        if (number >= PTO_LOCAL_TILES) {
+            next = pto_inspect_next_shared(env->tiles, number - PTO_LOCAL_TILES);
+        }
+        if (next.size) {
+            append_descriptor(text, name, &next);
         }
     }
 }

@@ -3,11 +3,13 @@
  * Looking at tiles from outside: state, counters and the trace of bundles
  */
 #include "qemu/osdep.h"
+#include "qemu/lockable.h"
 #include "pe/profile.h"
 #include "lanes.h"
 #include "matrix/operands.h"
 #include "peaks.h"
 #include "range.h"
+#include "shared/shared.h"
 #include "trace.h"
 
 const PTOTile *pto_inspect_local(PTOTileFile *file, unsigned selector)
@@ -18,6 +20,21 @@ const PTOTile *pto_inspect_local(PTOTileFile *file, unsigned selector)
 const PTOTile *pto_inspect_shared(PTOTileFile *file, unsigned id)
 {
     return &file->core->shared[id].tile;
+}
+
+PTOTile pto_inspect_next_shared(PTOTileFile *file, unsigned id)
+{
+    PTOSharedAssembly *const *assemblies = file->core->exchange->assemblies;
+    PTOTile tile = { 0 };
+
+    QEMU_LOCK_GUARD(&file->core->lock);
+    if (id < PTO_EXCHANGE_TILES && assemblies[id]) {
+        tile = assemblies[id]->tile;
+        tile.stage = PTO_TILE_OPEN;
+        tile.defined = 0;
+        tile.data = NULL;
+    }
+    return tile;
 }
 
 uint64_t pto_inspect_local_origin(PTOTileFile *file, unsigned selector)
@@ -227,6 +244,23 @@ static bool is_marked_kept(const PTOBundle *bundle, unsigned n)
             (bundle->op == PTO_OP_TPUSH && !n));
 }
 
+static void append_shared(GString *text, const PTORun *run, unsigned n)
+{
+    const PTOBundle *bundle = run->bundle;
+    const PTOSharedBinding *shared = &bundle->header.shared[n];
+    const PTORange *range = pto_shared_range(bundle, n);
+    bool written = pto_shared_is_written(bundle, n);
+
+    g_string_append_printf(text, "%sS%u", written ? "->" : "", shared->id);
+    if (shared->size) {
+        g_string_append_printf(text, "<%uB>", pto_size_of_code(shared->size));
+    } else if (!written && !shared->last_use &&
+               bundle->release->extended_header) {
+        g_string_append(text, ".reuse");
+    }
+    append_range(text, run, range ? range - bundle->header.ranges + 1 : 0);
+}
+
 static void append_tiles(GString *text, const PTORun *run)
 {
     const PTOBundle *bundle = run->bundle;
@@ -236,9 +270,8 @@ static void append_tiles(GString *text, const PTORun *run)
                                is_marked_kept(bundle, n) ? ".reuse" : "");
         append_range(text, run, bundle->subview[n]);
     }
-    if (bundle->shared_count) {
-        g_string_append_printf(text, "%s, ",
-                               pto_shared_operands_text(&bundle->header).text);
+    for (unsigned n = 0; n < bundle->shared_count; n++) {
+        append_shared(text, run, n);
     }
     for (unsigned n = 0; n < bundle->result_count; n++) {
         const char *hand = pto_tile_name(bundle->result[n].hand *

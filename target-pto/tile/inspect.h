@@ -28,6 +28,9 @@ const PTOTile *pto_inspect_local(PTOTileFile *file, unsigned selector);
 /* A Shared tile that was never written has no size. */
 const PTOTile *pto_inspect_shared(PTOTileFile *file, unsigned id);
 
+/* The descriptor of what is being assembled to replace it, if that has a size. */
+PTOTile pto_inspect_next_shared(PTOTileFile *file, unsigned id);
+
 /* The BPC of the bundle that made or consumed each; 0 if that is not known. */
 uint64_t pto_inspect_local_origin(PTOTileFile *file, unsigned selector);
 uint64_t pto_inspect_shared_origin(PTOTileFile *file, unsigned id);

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Release 0.59.1: TLOAD, TSTORE and TMOV on Shared tiles, against NumPy."""
 
+import re
+
 import numpy
 import pytest
 
@@ -178,6 +180,16 @@ def go_on(name, offset, last=0, mask="1000", **options):
     return load(f"{name}.reuse, mask={mask}",
                 f"B.ASSEMBLE 0, {last}, zero, {offset}, 256B",
                 **{"size": (8, 8, 8), **options})
+
+
+def test_the_trace_shows_ranges_and_last_uses(pto59):
+    scene = Scene(1)
+    scene.steps = [begin("S4", 2), go_on("S4", 0, last=1),
+                   store("S4.reuse", "B.SUBVIEW 0, zero, 1, 128B"), store("S4")]
+    trace = scene.run(pto59, "-trace", "pto_bundle").stderr
+    assert re.findall(r"PE 0: (.*), mask=", trace) == [
+        "TLOAD ->S4<512B>[cells 2-3]", "TLOAD ->S4[cells 0-1 last]",
+        "TSTORE S4.reuse[cells 1-1]", "TSTORE S4"]
 
 
 def test_each_illegal_transfer_is_refused(pto59):

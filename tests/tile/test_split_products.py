@@ -99,7 +99,7 @@ class Product:
         """Perhaps as the second half of a tile, and perhaps consumed."""
         name = f"S{len(self.bindings)}"
         columns = power_of_two(max(codes.shape[1], 2))
-        if size_for(type, len(codes), columns) <= 32768:  # all must fit the pool
+        if size_for(type, len(codes), columns) <= 32768:  # all four must fit
             columns <<= self.between(0, 1)
         size = size_for(type, len(codes), columns)
         subview = ""
@@ -123,7 +123,7 @@ class Product:
                 self.chance(2)
             self.in_shared(type, codes.T if turned else codes)
             if scaled:
-                along = turned and len(set(scales.shape)) > 1 and self.chance(2)
+                along = turned and lines != scales.shape[1] and self.chance(2)
                 self.in_shared(scale_type(type), scales.T if along else scales)
         elif is_left:
             self.local_rows(type, codes)

@@ -20,6 +20,8 @@ PROGRAM = """
         B.ASSEMBLE 1, 0, zero, 0, 512B
         BSTART.TLOAD E4M3; B.DATR E6M2; C.B.DIMI 2, ->lb0
         B.IOT mask=1111, last, ->u<128B>; B.IOR [s1]
+        BSTART.TLOAD U8; B.IOS mask=1000, ->S1<256B>
+        B.ASSEMBLE 1, 0, zero, 0, 128B; B.IOR [s0]
 here:   C.BSTART.STD
         .data
         .balign 4
@@ -41,7 +43,8 @@ def test_each_kind_is_shown_and_saved(pto59):
     said = debug(pto59, PROGRAM, "break here", "continue", "pto tiles",
                  *(f"pto tile {name}{file}" for name in shown
                    for file in ["", f" {name}.npy"]), "pto tile Sx")
-    assert "two pools; Local tiles hold 1792, Shared 128" in said[2]
+    assert "two pools; Local tiles hold 1792, Shared 384" in said[2]
+    assert "S1   U8 1x1 in 256x1, 256 bytes, mask 1000, being ass" in said[2]
     for text, (name, (descriptor, row)) in zip(said[3::2], shown.items()):
         lines = text.splitlines()
         assert lines[0] == f"{name}  {descriptor}" and lines[0] in said[2]
