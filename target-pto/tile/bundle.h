@@ -62,9 +62,8 @@ struct PTOBundle {
 
     uint16_t reads;    /* bit n: source n is read, and is no earlier source */
     uint16_t consumes; /* those of them that it uses for the last time */
-    bool consumes_shared; /* the row has taken on B.IOS's last uses */
-    uint8_t copies;       /* of each result */
-    uint32_t charge;      /* of the results */
+    uint8_t copies;    /* of each result */
+    uint32_t charge;   /* of the results */
     uint32_t shared_share; /* all ones if Shared tiles count against the PE */
 
     uint64_t serial;         /* no other bundle has had it */

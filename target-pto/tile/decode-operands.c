@@ -181,12 +181,6 @@ bool pto_decode_modifiers(const PTOBundle *bundle, const PTOSchema *schema,
                                                          : "B.SUBVIEW");
         }
     }
-    for (unsigned n = 0; n < header->shared_count; n++) {
-        if (header->shared[n].last_use && !bundle->consumes_shared) {
-            return pto_refuse(fault, PTO_RULE_OPERANDS,
-                              "it cannot consume S%u", header->shared[n].id);
-        }
-    }
     return true;
 }
 

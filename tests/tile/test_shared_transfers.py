@@ -183,9 +183,11 @@ def go_on(name, offset, last=0, mask="1000", **options):
 
 
 def test_the_trace_shows_ranges_and_last_uses(pto59):
+    """To name the tile of a later part is no use of it."""
     scene = Scene(1)
-    scene.steps = [begin("S4", 2), go_on("S4", 0, last=1),
-                   store("S4.reuse", "B.SUBVIEW 0, zero, 1, 128B"), store("S4")]
+    scene.steps = [
+        begin("S4", 2), go_on("S4", 0, last=1).replace(".reuse", ""),
+        store("S4.reuse", "B.SUBVIEW 0, zero, 1, 128B"), store("S4")]
     trace = scene.run(pto59, "-trace", "pto_bundle").stderr
     assert re.findall(r"PE 0: (.*), mask=", trace) == [
         "TLOAD ->S4<512B>[cells 2-3]", "TLOAD ->S4[cells 0-1 last]",

@@ -139,7 +139,8 @@ static bool decode_controls(PTOBundle *bundle, PTOFault *fault)
            pto_refuse(fault, PTO_RULE_MAXIMA, "D is %s", pto_type_name(result));
 }
 
-static bool decode_shared(PTOBundle *bundle, PTORoles roles, PTOFault *fault)
+static bool decode_shared(const PTOBundle *bundle, PTORoles roles,
+                          PTOFault *fault)
 {
     const PTOHeader *header = &bundle->header;
     unsigned transposed = role_if(header->fixed_point.trans_a, PTO_ROLE_A) |
@@ -168,7 +169,6 @@ static bool decode_shared(PTOBundle *bundle, PTORoles roles, PTOFault *fault)
                           "it has a Shared operand, but the mask %s",
                           pto_mask_text(bundle->mask).text);
     }
-    bundle->consumes_shared = true;
     return !(transposed & roles.local) ||
            pto_refuse(fault, PTO_RULE_TRANSPOSE, "%s is Local",
                       pto_role_name(ctz32(transposed & roles.local)));

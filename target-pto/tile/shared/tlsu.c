@@ -79,9 +79,8 @@ static bool decode_plain_transfer(PTOBundle *bundle, PTOFault *fault)
     return decode_layout(bundle, has_plain_layout(bundle), fault);
 }
 
-static bool decode_source(PTOBundle *bundle, PTOFault *fault)
+static bool decode_source(const PTOBundle *bundle, PTOFault *fault)
 {
-    bundle->consumes_shared = true;
     return !pto_shared_is_written(bundle, 0) ||
            pto_refuse(fault, PTO_RULE_OPERANDS, "S%u is bound as a destination",
                       bundle->header.shared[0].id);
