@@ -118,13 +118,15 @@ def sequence(parts):
 class RandomFunction:
     """An edge is used under one PTO_VALID, and a ragged tile has its own."""
 
+    how_many = {"plain": (3, 8, 14, 20, 36, 55), "sums": (1, 3, 18),
+                "test": (1, 3), "narrow": (2,), "edge": (2, 4),
+                "ragged": (2, 3), "masked": (2,)}
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.labels = 0
-        self.counts = {kind: self.random.choice(choices) for kind, choices in {
-            "plain": (3, 8, 14, 20, 36, 55), "sums": (1, 3, 18),
-            "test": (1, 3), "narrow": (2,), "edge": (2, 4), "ragged": (2, 3),
-            "masked": (2,)}.items()}
+        self.counts = {kind: self.random.choice(choices)
+                       for kind, choices in self.how_many.items()}
         names = [f"{kind}{n}" for kind, count in self.counts.items()
                  for n in range(count)]
         body = sequence([

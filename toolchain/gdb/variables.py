@@ -203,7 +203,9 @@ def find(value: gdb.Value) -> Tile | None:
         name, is_sure = f'S{tile.shared}', True
         candidates = iter([(name, lambda: reader.in_entry(name))])
     elif found and found.bits & UNSET:
-        return Tile(f'{tile} <not yet set>')
+        # The optimiser may drop all trace of an object's first value.
+        is_doubtful = has_image and not found.bits & IN_MEMORY
+        return Tile(f'{tile} <not yet set{", or never read" * is_doubtful}>')
     reason = _NOT_HELD
     for place, read in candidates:
         try:

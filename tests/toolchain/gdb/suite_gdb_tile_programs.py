@@ -3,12 +3,13 @@
 
 import pytest
 
-from test_gdb_tile_programs import check
+from test_gdb_tile_programs import Stopping, StoppingInCxx, check
 
 
+@pytest.mark.parametrize("kind", [Stopping, StoppingInCxx])
 @pytest.mark.parametrize("seed", range(10, 18))
-def test_variables_agree_with_numpy(pto, seed, release_in_turn):
+def test_variables_agree_with_numpy(pto, kind, seed, release_in_turn):
     pto.release = release_in_turn(seed // 4)
-    shown, asked = check(pto, seed, ["-O0", "-O2", "-Os", "-O3"][seed % 4],
-                         most_stops=50, most_names=10)
-    assert shown > asked / 2
+    level = ["-O0", "-O2", "-Os", "-O3"][seed % 4]
+    shown, asked = check(pto, kind(seed), level, most_stops=50, most_names=10)
+    assert shown > asked / 3

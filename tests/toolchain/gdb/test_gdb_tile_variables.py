@@ -104,6 +104,7 @@ def test_c(pto, level, release):
                  "delete", at(C, "last"), at(C, "dead"), "continue", "print a",
                  "continue", "print a")
     assert variable(said[4], "a") == "S32 4x8 <not yet set>"
+    assert "pto__" not in said[4] + said[8]
     assert re.search(r"add \(.*term=S32 4x8 in [^={]*[,)]", said[5])
     assert array(variable(said[6], "term")) == (2 * COUNT).tolist()
     assert array(variable(said[8], "own")) == [[7] * 8] * 4
@@ -130,7 +131,7 @@ def test_cxx(pto, level, release):
                  "continue", "print given", "print given[1][2]", "up",
                  "info locals", "print a[3][5]@2")
     for name in "a", "first", "passed":
-        assert variable(said[3], name) == "S32 4x8 <not yet set>"
+        assert variable(said[3], name).startswith("S32 4x8 <not yet set")
     assert "S32 4x8 in memory" in said[6]
     assert array(said[6]) == (2 * COUNT).tolist()
     assert said.value(7) == 20
@@ -214,6 +215,29 @@ def test_each_pe_has_its_own(pto):
     assert array(variable(said[3], "left")) == [[1, 1]]
     assert variable(said[5], "left") == "S32 1x2 <undefined on this PE>"
     assert variable(said[5], "all").startswith("S32 4x8 in S5 = {{0, 1, 2,")
+
+
+def test_at_a_fault_and_behind_a_trap(pto):
+    source = "#include <pto/tile.h>\n" + COMMON + """\
+    asm(".text; .balign 8; handler: C.BSTART.STD; stuck: C.BSTART.STD");
+    int main(void)
+    {
+        PTO_TILE(S32, 4, 8) saved, held;
+        COUNT();
+        TLOAD(saved, in, 32);
+        asm volatile("# B.IOT");
+        TEXPANDS(held, 6);
+        TSTORE(out, three, held);
+        TSTORE(out, 32, saved);
+    }
+    """
+    elf = pto.compile(source, "-g", "-O2")
+    said = debug(pto, elf, "continue", "print held[3]",
+                 "set $evbase_acr0 = &handler", "break *stuck", "continue",
+                 "frame function main", "info locals")
+    assert array(said[1]) == [6] * 8
+    assert variable(said[6], "held") == "S32 4x8 <not held here>"
+    assert array(variable(said[6], "saved")) == COUNT.tolist()
 
 
 def test_a_tile_in_a_handoff_slot(pto):

@@ -146,7 +146,7 @@ enum { PTO_SHUFFLE_ZERO = 1 << 16 };
  */
 #define TIMG2COL_GM(d, base, window, ...)                                    \
     do {                                                                     \
-        pto_window pto__window = (window);                                   \
+        PTO__HIDDEN pto_window pto__window = (window);                       \
                                                                              \
         PTO_BUNDLE(TIMG2COL_GM, (d), (),                                     \
                    (base, 0, 0, pto__window_word(pto__window, 0),            \

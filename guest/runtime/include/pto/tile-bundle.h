@@ -98,8 +98,8 @@ enum { pto__inverted };
 #define PTO__MASKED(p, other, inverted, ...)                                  \
     do {                                                                      \
         enum { pto__inverted = inverted };                                    \
-        __typeof__(p) pto__where = (p);                                       \
-        __typeof__(other) pto__else =                                         \
+        PTO__HIDDEN __typeof__(p) pto__where = (p);                           \
+        PTO__HIDDEN __typeof__(other) pto__else =                             \
             __builtin_choose_expr(!sizeof(*(other)), 0, (other));             \
                                                                               \
         __VA_ARGS__;                                                          \
@@ -114,13 +114,13 @@ pto__end(char *scope __attribute__((unused)))
 }
 
 /* pto-cc is told of every way in and out, to find operations that it misses. */
-#define PTO__WITHIN(ragged, ...)                                    \
-    {                                                               \
-        enum { pto__ragged = ragged };                              \
-        char pto__scope __attribute__((cleanup(pto__end), unused)); \
-                                                                    \
-        PTO__MARK("BEGIN");                                         \
-        __VA_ARGS__;                                                \
+#define PTO__WITHIN(ragged, ...)                                             \
+    {                                                                        \
+        enum { pto__ragged = ragged };                                       \
+        char pto__scope __attribute__((cleanup(pto__end), unused, nodebug)); \
+                                                                             \
+        PTO__MARK("BEGIN");                                                  \
+        __VA_ARGS__;                                                         \
     }
 #define PTO__UNLESS_EMPTY(has_elements, ...)   \
     if (__builtin_expect(has_elements, 1))     \
@@ -129,7 +129,7 @@ pto__end(char *scope __attribute__((unused)))
         PTO__MARK("EMPTY")
 
 #define PTO__ASK(question, tile) __extension__({                             \
-    long pto__answer;                                                        \
+    PTO__HIDDEN long pto__answer;                                            \
                                                                              \
     __asm__ volatile(".pto.tile " question " / / %1:%2"                      \
                      : "=r"(pto__answer) : "r"(tile), "i"(sizeof(*(tile)))); \

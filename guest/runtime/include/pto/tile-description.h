@@ -34,6 +34,9 @@ static __inline__ PTO__CONSTANT int pto__bits_of(int type)
 
 #pragma pop_macro("DATA_TYPE")
 
+/* For a variable of a macro, which a debugger should not list. */
+#define PTO__HIDDEN __attribute__((nodebug))
+
 /* Where each field of a description starts. */
 enum {
     PTO__ROWS = 0,
@@ -82,7 +85,7 @@ pto__single(float value, unsigned unused_bits)
 
 /* A number as an element of a type, which is a constant. */
 #define PTO__AS_ELEMENT(type, value) __extension__({                           \
-    union { double number; unsigned long bits; } pto__element;                 \
+    PTO__HIDDEN union { double number; unsigned long bits; } pto__element;     \
                                                                                \
     if ((type) >= (int)PTO_S64) {                                              \
         pto__element.bits = (long)(value);                                     \

@@ -72,8 +72,8 @@
  */
 #define PTO_VALID(rows, columns, ...)                                     \
     do {                                                                  \
-        long pto__valid_rows = (rows);                                    \
-        long pto__valid_columns = (columns);                              \
+        PTO__HIDDEN long pto__valid_rows = (rows);                        \
+        PTO__HIDDEN long pto__valid_columns = (columns);                  \
         PTO__UNLESS_EMPTY(pto__valid_rows > 0 && pto__valid_columns > 0,  \
                           __VA_ARGS__);                                   \
     } while (0)
@@ -81,9 +81,9 @@
 /* The same for matrix operations, whose factors are m x k and k x n. */
 #define PTO_VALID_PRODUCT(m, n, k, ...)                                    \
     do {                                                                   \
-        long pto__valid_rows = (m);                                        \
-        long pto__valid_columns = (n);                                     \
-        long pto__valid_depth = (k);                                       \
+        PTO__HIDDEN long pto__valid_rows = (m);                            \
+        PTO__HIDDEN long pto__valid_columns = (n);                         \
+        PTO__HIDDEN long pto__valid_depth = (k);                           \
         PTO__UNLESS_EMPTY(pto__valid_rows > 0 && pto__valid_columns > 0 && \
                           pto__valid_depth > 0, __VA_ARGS__);              \
     } while (0)
@@ -96,8 +96,9 @@
  */
 #define PTO_RAGGED(rows, columns, ...)                                      \
     do {                                                                    \
-        long pto__valid_rows = __builtin_elementwise_max((long)(rows), 0L); \
-        long pto__valid_columns =                                           \
+        PTO__HIDDEN long pto__valid_rows =                                  \
+            __builtin_elementwise_max((long)(rows), 0L);                    \
+        PTO__HIDDEN long pto__valid_columns =                               \
             __builtin_elementwise_max((long)(columns), 0L);                 \
         PTO__WITHIN(1, __VA_ARGS__)                                         \
     } while (0)

@@ -5,6 +5,7 @@ Stores tell that for a variable in the frame. For one that the optimiser has
 put in values, its debug records do.
 """
 
+import itertools
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -93,6 +94,8 @@ class Assignments:
         for instruction in self._where:
             if mark := instruction.attached('DIAssignID'):
                 self._marked[mark].append(instruction)
+        # Of the latest tile: by its poison, each record that has sunk.
+        self._sunk: dict[_Record, _Record] = {}
         self._seen: set[Join] = set()
         self._waiting: list[Join] = []
         for (variable, call), records in self._find_records().items():
@@ -185,6 +188,9 @@ class Assignments:
                 tile.is_numbered = self._program.function.is_optimised
             if own and not is_parameter:
                 tile.first_places = self._unset(tile)
+            self._sunk = {
+                poison: record for record in own
+                if (poison := self._left_behind(record, own))}
             for record in own:
                 self._add_record(tile, record, own, is_parameter)
 
@@ -213,41 +219,72 @@ class Assignments:
                              for store in stores):
             if tile.is_image():
                 self._assign(instruction, tile, IN_MEMORY | SET)
-        elif record.value == 'undef':
-            # It is either still unset, or lost.
-            self.made_by[instruction].append((tile, [tile, tile_table.UNSET]))
         else:
-            self._assign(instruction, tile, self._value(tile, record, own))
+            self.made_by[instruction].append(
+                (tile, self._sources(tile, record, own)))
         for store in stores * (tile.is_image() and not declares):
             self._assign(store, tile, IN_MEMORY | SET)
 
     def _assign(self, at: Instruction, tile: Tile, source: Source) -> None:
         self.made_by[at].append((tile, [source]))
 
-    def _value(self, tile: Tile, record: _Record,
-               own: list[_Record]) -> Source:
-        if record.value == 'poison':
-            record = self._before_sinking(record, own)
+    def _value(self, tile: Tile, record: _Record) -> Source:
         if not record.is_plain or record.start > tile.offset \
                 or not record.value.startswith('%'):
             return 0
         return self._source(self._variables.origin(
             record.value, tile.offset - record.start))
 
-    def _before_sinking(self, record: _Record, own: list[_Record]) -> _Record:
-        """A result is unpacked where it is first used, and its record too."""
-        block, position = self._where[record.instruction]
-        maker = next((item for item in reversed(block.code[:position])
-                      if statements.is_statement(item)), None)
-        for later in own:
-            unpacked = self._definitions.get(later.value)
-            if maker and unpacked and unpacked.opcode == 'extractvalue' \
-                    and self._variables.origin(later.value) == Made(maker, 0):
-                there, start = self._where[unpacked]
-                if there is not block and later.instruction \
-                        in self._records_at(there, start + 1):
-                    return later
-        return record
+    def _sources(self, tile: Tile, record: _Record,
+                 own: list[_Record]) -> list[Source]:
+        """The optimiser sinks an instruction to the block that uses it.
+
+        It takes a record along, even past later ones, and leaves poison.
+        """
+        if record.value == 'undef':     # either still unset, or lost
+            return [tile, tile_table.UNSET]
+        if record.value == 'poison':
+            return [self._value(tile, self._sunk.get(record, record))]
+        if record in self._sunk.values():
+            return [tile]
+        if self._may_have_sunk(record):
+            earlier = [item.value == 'poison'
+                       for item in own[:own.index(record)]]
+            if (True, False) in itertools.pairwise(earlier):
+                return [tile, self._value(tile, record)]
+        return [self._value(tile, record)]
+
+    def _may_have_sunk(self, record: _Record) -> bool:
+        definition = self._definitions.get(record.value)
+        if not definition:
+            return False
+        block, position = self._where[definition]
+        origin = self._variables.origin(record.value)
+        if isinstance(origin, Made) and origin.instruction.opcode != 'load':
+            may_move = self._where[origin.instruction][0] is not block
+        else:
+            # A select may since have become a phi, in a block of ours.
+            may_move = definition.opcode != 'phi' \
+                or block.label.startswith('%pto.')
+        return may_move and definition.opcode != 'call' \
+            and record.instruction in self._records_at(block, position + 1)
+
+    def _left_behind(self, record: _Record,
+                     own: list[_Record]) -> _Record | None:
+        """The poison where it stood, if that is certain."""
+        if not self._may_have_sunk(record):
+            return None
+        origin = self._variables.origin(record.value)
+        if not isinstance(origin, Made):
+            return None
+        block, start = self._where[origin.instruction]
+        found = [item for item in own if item.value == 'poison'
+                 and self._where[item.instruction][0] is block
+                 and self._where[item.instruction][1] > start]
+        if len(found) != 1:
+            return None
+        between = block.code[start + 1:self._where[found[0].instruction][1]]
+        return None if any(map(statements.is_statement, between)) else found[0]
 
     @staticmethod
     def _records_at(block: Block, start: int) -> list[Instruction]:
