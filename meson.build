@@ -170,8 +170,12 @@ disassembler = shared_module(
   install: true, install_dir: tools_dir / 'scripts')
 
 # What a guest program must be built again for.
+compiler_parts = run_command(
+  python, '-c', 'from scripts.libraries import *\n' +
+  'print(*(path.relative_to(PROJECT) for path in PTO_CC_PARTS))',
+  check: true).stdout().split()
 toolchain_files = files(run_command(
-  'find', 'toolchain', 'target-pto/isa', 'guest/runtime', '-type', 'f',
+  'find', compiler_parts, 'guest/runtime', '-type', 'f',
   '-not', '-name', '*.pyc', check: true).stdout().split())
 
 # The C library, where pto-cc looks for it, and the same for the benchmarks'

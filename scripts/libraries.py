@@ -27,7 +27,10 @@ PROJECT = Path(__file__).resolve().parents[1]
 RUNTIME = PROJECT / "guest/runtime"
 PTO_CC = PROJECT / "scripts/pto-cc"
 # All else that its output depends on.
-PTO_CC_PARTS = [PROJECT / "toolchain", PROJECT / "target-pto/isa"]
+PTO_CC_PARTS = [PROJECT / "target-pto/isa",
+                *sorted(PROJECT.glob("toolchain/*.py")),
+                *(PROJECT / "toolchain" / part
+                  for part in ("asm", "cc", "isa", "link"))]
 
 FLAGS = ["-O2", "-std=gnu11", "-fno-builtin", "-ffunction-sections",
          "-fdata-sections", "-mcmodel=medany"]
