@@ -166,7 +166,8 @@ bool pto_process_init(PTOVirtState *s, Error **errp)
     };
 
     program = pto_virt_runs_process(s) ? s->images[VIRT_KERNEL] : NULL;
-    process = pto_process_of(program, &s->isa);
+    process = pto_process_of(program,
+                             pto_isa_dialect(&s->isa)->runs_on_a_core);
     if (process.on_a_core) {
         pto_host_add_calls(core_rows, ARRAY_SIZE(core_rows));
     }

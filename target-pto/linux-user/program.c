@@ -73,15 +73,14 @@ static bool choose_isa(const PTOImage *image, const char *cpu_type,
     return true;
 }
 
-/* D19 to D21 */
+/* D19 to D21, which here hold for linx64 too. */
 static void follow_dialect(const PTOImage *image)
 {
-    bool wants_core = pto_isa_dialect(&pto_program.isa)->runs_on_a_core &&
-                      pto_process_wants_core(image);
+    bool wants_core = pto_process_wants_core(image);
 
     pto_program.pes = pto_program.pes ?: wants_core ? PTO_PES_PER_CORE : 1;
     pto_program.has_team = pto_program.pes > 1;
-    pto_program.process = pto_process_of(image, &pto_program.isa);
+    pto_program.process = pto_process_of(image, true);
     guest_stack_size = MAX(guest_stack_size, PTO_PROCESS_STACK);
 }
 

@@ -22,11 +22,11 @@ bool pto_process_wants_core(const PTOImage *program)
            pto_file_reads_thread_id(program->file);
 }
 
-PTOProcess pto_process_of(const PTOImage *program, const PTOIsa *isa)
+PTOProcess pto_process_of(const PTOImage *program, bool on_a_core)
 {
-    PTOProcess process = { .on_a_core = pto_isa_dialect(isa)->runs_on_a_core };
+    PTOProcess process = { .on_a_core = on_a_core };
 
-    if (program && process.on_a_core) {
+    if (program && on_a_core) {
         g_autoptr(GArray) symbols = pto_image_symbols(program);
         const PTOSymbol *worker = pto_symbols_find(symbols, WORKER_ENTRY);
 

@@ -6,7 +6,6 @@
 #define PTO_LOADER_PROCESS_H
 
 #include "qemu/units.h"
-#include "isa/isa.h"
 #include "loader/image.h"
 
 #define PTO_PROCESS_STACK (128 * MiB) /* of each PE, if there is room */
@@ -23,7 +22,7 @@ typedef struct PTOProcess {
 bool pto_process_wants_core(const PTOImage *program);
 
 /* Without a @program, it has no workers. */
-PTOProcess pto_process_of(const PTOImage *program, const PTOIsa *isa);
+PTOProcess pto_process_of(const PTOImage *program, bool on_a_core);
 
 /* Whether a PE's exit, or its exit_group, ends the other PEs too. */
 bool pto_exit_ends_process(const PTOProcess *process, bool first_pe,

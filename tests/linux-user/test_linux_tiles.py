@@ -77,8 +77,8 @@ def run(pto, code, dialect, *options, arguments=()):
 
 @pytest.mark.parametrize("dialect, symbols, cpu, pes", [
     ("linxv5", "", "max", 4), ("linxv5", "", "max,pes=8", 8),
-    ("linxv5", "__stdout_FILE:", "max", 1), ("linx64", "", "max", 1),
-    ("linx64", "", "max,pes=4", 4), (None, "", "max", 1)])
+    ("linxv5", "__stdout_FILE:", "max", 1), ("linx64", "", "max", 4),
+    ("linx64", "", "max,pes=1", 1), (None, "", "max", 1)])
 def test_the_number_of_pes(pto, dialect, symbols, cpu, pes):
     code = f"{symbols}\n{call(64, 1, 'sp', 1)}{call(93, 0)}"
     assert succeeds(run(pto, code, dialect, "-cpu", cpu)) == "\1" * pes
