@@ -36,16 +36,16 @@ def lua(lab: Lab) -> tuple[Measure, Measure]:
     """The same main() and script on both sides, each with its C library."""
     directory = BUILD / "programs/lua-linux/src"
     lab.run([BUILD / "pto-cc", "--target=pto-linux-musl", "-O2", "-std=gnu23",
-             "-o", "work", "-I", directory, PROGRAMS / "lua.c",
+             "-o", "mixed", "-I", directory, PROGRAMS / "lua.c",
              directory / "liblua.a"])
     listing = lab.new_file(".list")
-    listing.write_text(f"file /work {lab.directory}/work 755 0 0\n")
+    listing.write_text(f"file /mixed {lab.directory}/mixed 755 0 0\n")
     initrd = lab.new_file(".cpio")
     initrd.write_bytes(
         (LINUX / "initramfs.cpio").read_bytes() + subprocess.check_output(
             [LINUX / "objects/usr/gen_init_cpio", listing]))
     work, idle = (boot(lab, f"{RAW}; {command}", 1, "-initrd", str(initrd))
-                  for command in ("/work", ":"))
+                  for command in ("/mixed", ":"))
     timed = lab.seconds(work, idle)
 
     def under_linux() -> Sample:
