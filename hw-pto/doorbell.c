@@ -4,11 +4,13 @@
  */
 #include "qemu/osdep.h"
 #include "qapi/error.h"
+#include "hw/core/cpu.h"
 #include "hw/irq.h"
 #include "hw/qdev-properties.h"
 #include "hw/sysbus.h"
 #include "migration/vmstate.h"
 #include "doorbell.h"
+#include "pe/checker.h"
 #include "trace.h"
 
 #define MAX_DOORBELLS 64
@@ -29,12 +31,20 @@ static void doorbell_set(PTODoorbellState *s, unsigned number, bool level)
     qemu_set_irq(s->irq[number], level);
 }
 
+static CPUState *owner_of(hwaddr offset)
+{
+    return qemu_get_cpu(offset / PTO_DOORBELL_STRIDE);
+}
+
 static uint64_t doorbell_read(void *opaque, hwaddr offset, unsigned size)
 {
     PTODoorbellState *s = opaque;
 
     if (offset % PTO_DOORBELL_STRIDE) {
         return 0;
+    }
+    if (pto_checking && current_cpu) {
+        pto_checker_receive(cpu_env(current_cpu), owner_of(offset));
     }
     return extract64(s->levels, offset / PTO_DOORBELL_STRIDE, 1);
 }
@@ -44,6 +54,9 @@ static void doorbell_write(void *opaque, hwaddr offset, uint64_t value,
 {
     if (offset % PTO_DOORBELL_STRIDE == 0) {
         trace_pto_doorbell_write(offset / PTO_DOORBELL_STRIDE, value & 1);
+        if (pto_checking && current_cpu) {
+            pto_checker_send(cpu_env(current_cpu), owner_of(offset));
+        }
         doorbell_set(opaque, offset / PTO_DOORBELL_STRIDE, value & 1);
     }
 }

@@ -2,6 +2,7 @@ pto_board_ss = ss.source_set()
 pto_board_ss.add(when: 'CONFIG_PTO_VIRT', if_true: files(
   'arguments.c',
   'boot.c',
+  'check.c',
   'console.c',
   'console-line.c',
   'core.c',

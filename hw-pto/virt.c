@@ -19,6 +19,7 @@
 #include "system/runstate.h"
 #include "system/shutdown.h"
 #include "system/system.h"
+#include "check.h"
 #include "console.h"
 #include "core.h"
 #include "doorbell.h"
@@ -213,6 +214,7 @@ static void virt_init(MachineState *ms)
     pto_process_init(s, &error_fatal);
     pto_results_init(s, &error_fatal);
     pto_profile_init(&error_fatal);
+    pto_check_init(s, &error_fatal);
 
     s->machine_done.notify = virt_machine_done;
     qemu_add_machine_init_done_notifier(&s->machine_done);
@@ -329,6 +331,7 @@ static void virt_class_init(ObjectClass *oc, void *data)
     mc->no_floppy = true;
     mc->no_parallel = true;
 
+    pto_check_add_properties(oc);
     pto_results_add_properties(oc);
     pto_profile_add_properties(oc);
     pto_host_add_properties(oc, offsetof(PTOVirtState, host));

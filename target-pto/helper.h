@@ -25,6 +25,13 @@ DEF_HELPER_FLAGS_2(claim_granule, TCG_CALL_NO_RWG, void, env, i32)
 DEF_HELPER_FLAGS_3(unlock_granule, TCG_CALL_NO_RWG, void, env, i32, i64)
 DEF_HELPER_1(watch_claims, noreturn, env)
 
+/* observe/check/ */
+DEF_HELPER_FLAGS_5(checker_access, TCG_CALL_NO_WG, void, env, ptr, i64, i64,
+                   i32)
+DEF_HELPER_FLAGS_3(checker_stack, TCG_CALL_NO_WG, void, env, ptr, i64)
+DEF_HELPER_FLAGS_3(checker_call, TCG_CALL_NO_WG, void, env, cptr, i64)
+DEF_HELPER_FLAGS_2(checker_jump, TCG_CALL_NO_WG, void, env, i64)
+
 /* messages.c */
 DEF_HELPER_FLAGS_3(bse, TCG_CALL_NO_WG, void, env, i64, i32)
 

@@ -19,7 +19,7 @@ static const int signals[] = { SIGHUP, SIGINT, SIGTERM };
 
 static sigset_t ignored_signals;
 static int fatal_signal;
-static bool strict, guest_exited, pe_failed, output_lost;
+static bool strict, guest_exited, pe_failed, output_lost, has_findings;
 
 void pto_note_lost_output(int error)
 {
@@ -32,6 +32,11 @@ void pto_note_lost_output(int error)
 void pto_note_failure(void)
 {
     output_lost = true;
+}
+
+void pto_note_findings(void)
+{
+    has_findings = true;
 }
 
 bool pto_replace_contents(int fd, const void *data, size_t size)
@@ -129,7 +134,7 @@ static void correct_status(int status, void *unused)
         raise(fatal_signal);
         _exit(SIGNAL_STATUS + fatal_signal);
     }
-    if (failed && !(uint8_t)status) {
+    if (has_findings || (failed && !(uint8_t)status)) {
         _exit(EXIT_FAILURE);
     }
 }

@@ -12,6 +12,8 @@ void pto_exit_strictly(void);
 void pto_note_lost_output(int error);
 /* The same, where the caller has said what was lost. */
 void pto_note_failure(void);
+/* The checker has some, so the status is 1 whatever the guest's. */
+void pto_note_findings(void);
 
 /* For a file that is written at exit; closes it. If that fails, see errno. */
 bool pto_replace_contents(int fd, const void *data, size_t size);

@@ -93,8 +93,8 @@ static void list_frame(GPtrArray *list, const PTOStackFrame *frame)
     }
 }
 
-static void append_walk(GString *text, CPUPTOState *env,
-                        const PTOPosition *position)
+void pto_append_backtrace_from(GString *text, CPUPTOState *env,
+                               const PTOPosition *position)
 {
     g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(g_free);
     unsigned outer;
@@ -131,5 +131,5 @@ void pto_append_backtrace(GString *text, CPUPTOState *env, uintptr_t ra)
         position.open = FIELD_EX32(unwind[1], STATE, OPEN);
         position.leaving = false;
     }
-    append_walk(text, env, &position);
+    pto_append_backtrace_from(text, env, &position);
 }

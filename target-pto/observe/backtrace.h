@@ -20,4 +20,8 @@ void pto_append_place(GString *text, uint64_t address);
  */
 void pto_append_backtrace(GString *text, CPUPTOState *env, uintptr_t ra);
 
+struct PTOPosition;
+void pto_append_backtrace_from(GString *text, CPUPTOState *env,
+                               const struct PTOPosition *position);
+
 #endif

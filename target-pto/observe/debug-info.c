@@ -140,6 +140,22 @@ static const Image *opened_image(uint64_t address)
     return image;
 }
 
+void pto_for_each_dwarf(void (*visit)(Dwarf *, void *), void *opaque)
+{
+    qemu_mutex_lock(&libdw_lock);
+    for (GSList *link = images; link; link = link->next) {
+        const Image *image = link->data;
+
+        if (image->code->len) {
+            opened_image(g_array_index(image->code, Elf64_Shdr, 0).sh_addr);
+        }
+        if (image->dwarf) {
+            visit(image->dwarf, opaque);
+        }
+    }
+    qemu_mutex_unlock(&libdw_lock);
+}
+
 /* Source lines */
 
 /* One range of the code of a unit or a scope. */

@@ -56,4 +56,8 @@ unsigned pto_source_lines(uint64_t address,
 /* False if there is no call-frame information for @address. */
 bool pto_frame_rule(uint64_t address, PTOFrameRule *rule);
 
+/* Calls @visit for each file that has DWARF, under the lock of libdw. */
+struct Dwarf;
+void pto_for_each_dwarf(void (*visit)(struct Dwarf *, void *), void *opaque);
+
 #endif

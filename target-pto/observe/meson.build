@@ -14,3 +14,4 @@ pto_ss.add(dependency('libdw', method: 'pkg-config'), files(
   'unwind.c',
   'warning.c',
 ))
+subdir('check')

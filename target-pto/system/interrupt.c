@@ -11,6 +11,7 @@
 #include "qemu/seqlock.h"
 #include "qemu/timer.h"
 #include "cpu.h"
+#include "pe/checker.h"
 #include "system/debug.h"
 #include "system/deadlock.h"
 #include "system/interrupt.h"
@@ -99,11 +100,22 @@ bool pto_timer_armed(CPUPTOState *env)
     return compare && compare < INT64_MAX - env->reset_time;
 }
 
+/* The PE has seen its lines, and so knows of what came before a doorbell. */
+static void notice_lines(CPUPTOState *env)
+{
+    if (unlikely(pto_checking) && env_cpu(env) == current_cpu) {
+        pto_checker_receive(env, env_cpu(env));
+    }
+}
+
 /* IPENDING, which is exact even if the timer's callback is late. */
 uint64_t pto_pending_interrupts(CPUPTOState *env, unsigned ring)
 {
-    return (timer_due(env, ring, pto_time(env)) ? timer_bit(ring) : 0) |
-           (ring == pto_handling_ring(env) ? qatomic_read(&env->lines) : 0);
+    uint64_t lines =
+        ring == pto_handling_ring(env) ? qatomic_read(&env->lines) : 0;
+
+    notice_lines(env);
+    return (timer_due(env, ring, pto_time(env)) ? timer_bit(ring) : 0) | lines;
 }
 
 static uint64_t signalled(CPUPTOState *env)
@@ -150,6 +162,7 @@ bool pto_cpu_exec_interrupt(CPUState *cs, int request)
     if (!interrupts || !interruptible(env)) {
         return false;
     }
+    notice_lines(env);
     pto_take_interrupt(env, ctz64(interrupts));
     return true;
 }
@@ -219,6 +232,9 @@ bool pto_cpu_exec_halt(CPUState *cs)
     if (cs->singlestep_enabled && env->wait == PTO_WAIT_INTERRUPT) {
         cs->exception_index = EXCP_DEBUG; /* that ends the step of BWI */
     }
+    if (env->wait == PTO_WAIT_INTERRUPT) {
+        notice_lines(env);
+    }
     qatomic_set(&env->wait, PTO_WAIT_NONE);
     return true;
 }
@@ -251,4 +267,5 @@ void helper_bwi(CPUPTOState *env)
         qatomic_set(&env->wait, PTO_WAIT_INTERRUPT);
         pto_cpu_sleep(env, 0);
     }
+    notice_lines(env);
 }

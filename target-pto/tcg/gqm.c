@@ -9,6 +9,7 @@
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "migration/vmstate.h"
+#include "pe/checker.h"
 #include "system/reset.h"
 
 #define QUEUES 256
@@ -90,6 +91,7 @@ uint64_t helper_qmt(CPUPTOState *env, uint64_t address, uint64_t capacity,
 
 uint64_t helper_qpush(uint64_t address, uint64_t value, uint32_t at_head)
 {
+    uint64_t *entry;
     Queue *queue;
 
     QEMU_LOCK_GUARD(&gqm.lock);
@@ -102,9 +104,13 @@ uint64_t helper_qpush(uint64_t address, uint64_t value, uint32_t at_head)
     }
     if (at_head) {
         queue->head = (queue->head + queue->capacity - 1) % queue->capacity;
-        queue->entries[queue->head] = value;
+        entry = &queue->entries[queue->head];
     } else {
-        queue->entries[(queue->head + queue->count) % queue->capacity] = value;
+        entry = &queue->entries[(queue->head + queue->count) % queue->capacity];
+    }
+    *entry = value;
+    if (unlikely(pto_checking)) {
+        pto_checker_send(cpu_env(current_cpu), entry);
     }
     queue->count++;
     return result(queue->capacity - queue->count, DONE);
@@ -122,6 +128,9 @@ Int128 helper_qpop(uint64_t address)
         return int128_make128(0, result(0, queue ? NOT_NOW : NO_QUEUE));
     }
     value = queue->entries[queue->head];
+    if (unlikely(pto_checking)) {
+        pto_checker_receive(cpu_env(current_cpu), &queue->entries[queue->head]);
+    }
     queue->head = (queue->head + 1) % queue->capacity;
     queue->count--;
     return int128_make128(value, result(queue->count, DONE));

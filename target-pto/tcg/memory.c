@@ -14,8 +14,6 @@
 #include "exec/helper-proto.h"
 #include "exec/translation-block.h"
 
-#define DMA_BYTES 64
-
 /* An access that plugins are still to see. */
 typedef struct Access {
     uint64_t address, value;
@@ -459,10 +457,10 @@ uint64_t helper_sc_elsewhere(CPUPTOState *env, uint64_t address, uint64_t value,
 void helper_dma(CPUPTOState *env, uint64_t from, uint64_t to)
 {
     uintptr_t ra = GETPC();
-    uint8_t buffer[DMA_BYTES];
+    uint8_t buffer[PTO_DMA_BYTES];
 
-    pto_memory_check(env, from, DMA_BYTES, MMU_DATA_LOAD, ra);
-    pto_memory_check(env, to, DMA_BYTES, MMU_DATA_STORE, ra);
-    pto_memory_read(env, from, buffer, DMA_BYTES, sizeof(uint64_t), ra);
-    pto_memory_write(env, to, buffer, DMA_BYTES, sizeof(uint64_t), ra);
+    pto_memory_check(env, from, PTO_DMA_BYTES, MMU_DATA_LOAD, ra);
+    pto_memory_check(env, to, PTO_DMA_BYTES, MMU_DATA_STORE, ra);
+    pto_memory_read(env, from, buffer, PTO_DMA_BYTES, sizeof(uint64_t), ra);
+    pto_memory_write(env, to, buffer, PTO_DMA_BYTES, sizeof(uint64_t), ra);
 }

@@ -12,6 +12,7 @@
 #include "tcg/messages.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
+#include "pe/checker.h"
 
 FIELD(CONFIG, ENABLED, 0, 1)
 FIELD(CONFIG, RESERVED, 1, 15)
@@ -113,6 +114,10 @@ static Result send_message(CPUPTOState *env, uint64_t control)
     from->outgoing.id_low = ++from->sent;
     to->queued = from->outgoing;
     to->queued.present = true;
+    if (unlikely(pto_checking)) {
+        pto_checker_receive(env, &to->last_acked);
+        pto_checker_send(env, &to->queued);
+    }
     return RESULT_OK;
 }
 
@@ -143,7 +148,7 @@ static uint64_t token_of(const PTOMessageBank *bank)
                       FIELD_EX64(bank->config, CONFIG, RECEIVE_EPOCH));
 }
 
-static Result claim(PTOMessageBank *bank, uint64_t command)
+static Result claim(CPUPTOState *env, PTOMessageBank *bank, uint64_t command)
 {
     if (command != 1) {
         return command ? RESULT_BAD_COMMAND : bank->claim_result;
@@ -160,6 +165,9 @@ static Result claim(PTOMessageBank *bank, uint64_t command)
     bank->claims++;
     bank->claimed = bank->queued;
     bank->words_read = 0;
+    if (unlikely(pto_checking)) {
+        pto_checker_receive(env, &bank->queued);
+    }
     return RESULT_OK;
 }
 
@@ -179,7 +187,8 @@ static Result check_token(const PTOMessageBank *bank, uint64_t token)
     return token == token_of(bank) ? RESULT_OK : RESULT_TOKEN_MISMATCH;
 }
 
-static Result acknowledge(PTOMessageBank *bank, uint64_t token)
+static Result acknowledge(CPUPTOState *env, PTOMessageBank *bank,
+                          uint64_t token)
 {
     Result result = check_token(bank, token);
 
@@ -194,6 +203,9 @@ static Result acknowledge(PTOMessageBank *bank, uint64_t token)
     }
     bank->queued = (PTOMessage) { };
     bank->last_acked = token;
+    if (unlikely(pto_checking)) {
+        pto_checker_send(env, &bank->last_acked);
+    }
     return RESULT_OK;
 }
 
@@ -371,13 +383,13 @@ static const char *write_locked(CPUPTOState *env, unsigned address,
         bank->outgoing.words[address - PTO_SR_MSGBD1] = value;
         return NULL;
     case PTO_SR_MSGBRXCLAIM:
-        bank->claim_result = claim(bank, value);
+        bank->claim_result = claim(env, bank, value);
         return NULL;
     case PTO_SR_MSGBRXRELEASE:
         bank->claim_result = release(bank, value);
         return NULL;
     case PTO_SR_MSGBACK:
-        bank->ack_status = acknowledge(bank, value) | R_STATUS_VALID_MASK;
+        bank->ack_status = acknowledge(env, bank, value) | R_STATUS_VALID_MASK;
         bank->ack_token = value;
         return NULL;
     case PTO_SR_MSGBCFGSEL:

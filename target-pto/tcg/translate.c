@@ -21,6 +21,7 @@
 #include "fpu/softfloat.h"
 #include "isa/print.h"
 #include "numeric/element.h"
+#include "pe/checker.h"
 #include "pe/code.h"
 #include "pe/profile.h"
 #include "tcg/tcg-op.h"
@@ -80,6 +81,8 @@ typedef struct DisasContext {
 static TCGv cpu_gpr[PTO_GPRS], cpu_queue[PTO_QUEUES][PTO_QUEUE_DEPTH];
 static TCGv cpu_pc, cpu_bpcn, cpu_taken, cpu_reserved_address;
 static TCGv cpu_instructions;
+
+#include "insn_trans/check.c.inc"
 
 /* Bringing env up to date */
 
@@ -311,6 +314,7 @@ static void gen_jump(DisasContext *ctx, uint64_t from, uint64_t pc)
 
 static void gen_jump_indirect(DisasContext *ctx, uint64_t from, TCGv pc)
 {
+    gen_check_jump(pc);
     gen_note_jump(from, pc);
     if (pto_profiling) {
         gen_helper_profile_jump(tcg_env, tcg_constant_tl(from), pc);
@@ -434,6 +438,9 @@ static void set_dest(DisasContext *ctx, unsigned selector, TCGv value)
     if (selector >= PTO_DST_U) {
         push(ctx, selector == PTO_DST_T ? PTO_QUEUE_T : PTO_QUEUE_U, value);
     } else if (selector != PTO_REG_ZERO && selector < PTO_GPRS) {
+        if (selector == PTO_REG_SP) {
+            gen_check_sp(ctx, value);
+        }
         tcg_gen_mov_tl(cpu_gpr[selector], value);
     }
 }
@@ -660,6 +667,7 @@ static void pto_tr_translate_insn(DisasContextBase *db, CPUState *cs)
     ctx->counted = db->plugin_enabled || ctx->counts->on ||
                    (tb_cflags(db->tb) & (CF_USE_ICOUNT | CF_SINGLE_STEP));
     gen_count_instruction(ctx);
+    gen_check_call(ctx);
 
     if (ctx->pc & 1) {
         db->pc_next++;

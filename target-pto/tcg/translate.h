@@ -7,6 +7,8 @@
 
 #include "cpu.h"
 
+#define PTO_DMA_BYTES 64
+
 /*
  * The second word of an instruction's unwind data. The first is TPC, and the
  * third the target of a block that was OPENED_HERE.

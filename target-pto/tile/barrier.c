@@ -4,6 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/lockable.h"
+#include "pe/checker.h"
 #include "pe/profile.h"
 #include "wait.h"
 
@@ -20,10 +21,24 @@ static bool all_have_come(const PTOCoreTiles *core, uint64_t tpc)
     return true;
 }
 
+static void tell_checker(const PTOCoreTiles *core)
+{
+    CPUPTOState *envs[PTO_QUARTERS];
+    unsigned count = 0;
+
+    for (; count < PTO_QUARTERS && core->pes[count]; count++) {
+        envs[count] = core->pes[count]->run.env;
+    }
+    pto_checker_meet(envs, count);
+}
+
 static unsigned release_all(PTOCoreTiles *core)
 {
     unsigned asleep = 0;
 
+    if (unlikely(pto_checking)) {
+        tell_checker(core);
+    }
     pto_exchange_level(core);
     for (unsigned pe = 0; pe < PTO_QUARTERS; pe++) {
         if (core->pes[pe]) {

@@ -11,6 +11,7 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/lockable.h"
+#include "pe/checker.h"
 #include "pe/memory.h"
 #include "trace.h"
 #include "wait.h"
@@ -166,6 +167,18 @@ static void hand_over(PTOTileFile *file, const PTOBundle *bundle,
     pto_wait_wake(file->core, asleep);
 }
 
+static void tell_checker(const Meeting *meeting)
+{
+    CPUPTOState *envs[PTO_QUARTERS];
+
+    if (unlikely(pto_checking)) {
+        for (unsigned n = 0; n < meeting->count; n++) {
+            envs[n] = meeting->runs[n]->env;
+        }
+        pto_checker_meet(envs, meeting->count);
+    }
+}
+
 /* WAITING means that another PE will do it. */
 static PTOMeeting complete_for_all(Meeting *meeting, PTOTileFile *file,
                                    const PTOBundle *bundle, uintptr_t ra)
@@ -192,6 +205,7 @@ static PTOMeeting complete_for_all(Meeting *meeting, PTOTileFile *file,
         return PTO_MEETING_FAULTED;
     }
 
+    tell_checker(meeting);
     if (pto_op_unit(bundle->op) == PTO_UNIT_CUBE) {
         pto_compute_in_parallel(file, meeting->runs, meeting->count);
     } else {
@@ -202,6 +216,7 @@ static PTOMeeting complete_for_all(Meeting *meeting, PTOTileFile *file,
     for (unsigned n = 0; n < meeting->count; n++) {
         pto_run_commit(meeting->runs[n]);
     }
+    tell_checker(meeting);
     return PTO_MEETING_DONE;
 }
 

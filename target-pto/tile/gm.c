@@ -8,6 +8,7 @@
  */
 #include "qemu/osdep.h"
 #include "gm.h"
+#include "pe/checker.h"
 #include "pe/warning.h"
 
 QEMU_BUILD_BUG_MSG(HOST_BIG_ENDIAN, "tiles are copied as little-endian bytes");
@@ -241,6 +242,9 @@ void pto_gm_load(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
 {
     const PTORect *rect = &transfer->rect;
 
+    if (unlikely(pto_checking)) {
+        pto_checker_transfer(run, transfer, PTO_TOUCH_BLOCK_LOAD);
+    }
     smp_mb_acquire(); /* TSO: after the PE's earlier loads */
     if (likely(transfer->host && in_whole_bytes(transfer, tile))) {
         copy_rows(first_element(transfer, tile),
@@ -268,6 +272,9 @@ void pto_gm_store_row(PTORun *run, const PTOTransfer *transfer,
 
     if (row - rect->row >= rect->rows) {
         return;
+    }
+    if (unlikely(pto_checking) && row == rect->row) {
+        pto_checker_transfer(run, transfer, PTO_TOUCH_BLOCK_STORE);
     }
     data = pto_tile_at(tile, row, rect->column);
     if (transfer->host && in_whole_bytes(transfer, tile)) {
@@ -319,6 +326,9 @@ void pto_gm_store(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
 {
     const PTORect *rect = &transfer->rect;
 
+    if (unlikely(pto_checking)) {
+        pto_checker_transfer(run, transfer, PTO_TOUCH_BLOCK_STORE);
+    }
     smp_mb_release(); /* TSO: after all the PE's earlier accesses */
     if (likely(transfer->host && in_whole_bytes(transfer, tile))) {
         copy_rows(transfer->host, transfer->stride,

@@ -5,6 +5,7 @@
 #include "qemu/osdep.h"
 #include "lanes.h"
 #include "ops/mask.h"
+#include "pe/checker.h"
 
 static PTOLane *room_for_lanes(PTORun *run)
 {
@@ -211,6 +212,9 @@ void pto_lanes_gather(PTORun *run, const PTOTile *tile)
 {
     const Rows rows = rows_of(run, tile);
 
+    if (unlikely(pto_checking)) {
+        pto_checker_lanes(run, PTO_TOUCH_BLOCK_LOAD);
+    }
     smp_mb_acquire(); /* TSO: after the PE's earlier loads */
     FOR_EACH_LANE(lane, run) {
         stn_he_p(element_of(rows, lane), rows.size,
@@ -224,6 +228,9 @@ void pto_lanes_scatter(PTORun *run, const PTOTile *tile)
 {
     const Rows rows = rows_of(run, tile);
 
+    if (unlikely(pto_checking)) {
+        pto_checker_lanes(run, PTO_TOUCH_BLOCK_STORE);
+    }
     smp_mb_release(); /* TSO: after all the PE's earlier accesses */
     FOR_EACH_LANE(lane, run) {
         uint64_t value = ldn_he_p(element_of(rows, lane), rows.size);

@@ -8,6 +8,7 @@
 #include "qemu/osdep.h"
 #include "exec/translation-block.h"
 #include "numeric/element.h"
+#include "pe/checker.h"
 #include "update.h"
 
 #define BATCH 256
@@ -193,6 +194,9 @@ void pto_lanes_update(PTORun *run, PTOUpdate update, PTOUpdateTiles tiles)
                 pto_type_kind(run->shape.type) == PTO_KIND_FLOAT,
     };
 
+    if (unlikely(pto_checking)) {
+        pto_checker_lanes(run, PTO_TOUCH_BLOCK_ATOMIC);
+    }
     smp_mb(); /* as an atomic instruction, even where no lane is written */
 
     /* Devices first: they may restart the bundle, and RAM must change once. */
@@ -216,4 +220,7 @@ void pto_lanes_update(PTORun *run, PTOUpdate update, PTOUpdateTiles tiles)
     }
     pto_lanes_written(run);
     smp_mb(); /* likewise */
+    if (unlikely(pto_checking) && tiles.olds) {
+        pto_checker_lanes(run, PTO_TOUCH_OBSERVE);
+    }
 }

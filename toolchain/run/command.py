@@ -21,6 +21,9 @@ A program for Linux runs in qemu-pto, and by default may use 4 PEs.
 Options:
   --pes=N               run N PEs: 1 (default), or 4, 8, ... 64
   --max-instructions=N  fail if a PE is to run more than N instructions
+  --check               report overruns of tile accesses, null pointers, stack
+                        overflows and data races; if there are any, exit with 1
+  --check-report=FILE   the same, and write the findings to FILE as JSON
   --stats               print each PE's instructions, bundles and time at exit
   --profile=FILE        count the work of each line, function and PE: a table
                         goes to standard error, and all of it to FILE as JSON
@@ -55,11 +58,12 @@ def _output(path: str) -> str:
 
 
 # The emulator's options for each of ours.
-_FLAGS = {'--stats': ['-M', 'stats=on']}
+_FLAGS = {'--check': ['-M', 'check=on'], '--stats': ['-M', 'stats=on']}
 _WITH_VALUE = {
     '--pes': lambda text: ['-smp', str(_count(text))],
     '--max-instructions':
         lambda text: ['-M', f'max-instructions={_count(text)}'],
+    '--check-report': lambda text: ['-M', f'check-report={_output(text)}'],
     '--profile':
         lambda text: ['-M', f'profile={_output(text)},profile-table=on'],
     '--callgrind': lambda text: ['-M', f'callgrind={_output(text)}'],

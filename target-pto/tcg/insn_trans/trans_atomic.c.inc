@@ -32,6 +32,7 @@ static void gen_lr(DisasContext *ctx, arg_atomic *a, MemOp op)
     }
     value = load(address, op);
     gen_unlock_granule(ctx, tcg_constant_tl(false));
+    gen_check_access(ctx, address, op, PTO_TOUCH_OBSERVE);
     if (HAS(ctx, SCOPES)) {
         tcg_gen_st8_tl(tcg_constant_tl(ctx->scope), ENV(reserved_scope));
     }
@@ -95,6 +96,7 @@ static void gen_sc(DisasContext *ctx, arg_atomic *a, MemOp op)
         TCGv written = tcg_temp_new();
 
         set_unwind_point(ctx, PTO_UNWIND_SC);
+        gen_check_access(ctx, address, op, PTO_TOUCH_ATOMIC);
         gen_lock_granule(ctx, address);
         gen_try_sc(ctx, failed, address, value, op & MO_SIZE);
         tcg_gen_xori_tl(written, failed, 1);
@@ -110,9 +112,13 @@ static void gen_amo(DisasContext *ctx, arg_atomic *a, MemOp op,
     TCGv address = source(ctx, a->rl), value = source(ctx, a->rr);
     TCGv old = tcg_temp_new();
 
+    gen_check_access(ctx, address, op, PTO_TOUCH_ATOMIC);
     gen_lock_granule(ctx, address);
     operation(old, address, value, PTO_MMU_IDX, aligned(op));
     gen_unlock_granule(ctx, tcg_constant_tl(true));
+    if (a->rd != PTO_REG_ZERO || a->aq) {
+        gen_check_access(ctx, address, op, PTO_TOUCH_OBSERVE);
+    }
     gen_note_store(ctx, address);
     set_dest(ctx, a->rd, extended(old, op == MO_UL ? MO_SL : op));
 }
@@ -123,11 +129,13 @@ static void gen_cas(DisasContext *ctx, arg_atomic *a, MemOp op)
     TCGv expected = extended(source(ctx, a->rr), op);
     TCGv value = source(ctx, a->rs), written = tcg_temp_new();
 
+    gen_check_access(ctx, address, op, PTO_TOUCH_ATOMIC);
     gen_lock_granule(ctx, address);
     tcg_gen_atomic_cmpxchg_tl(old, address, expected, value, PTO_MMU_IDX,
                               aligned(op));
     tcg_gen_setcond_tl(TCG_COND_EQ, written, old, expected);
     gen_unlock_granule(ctx, written);
+    gen_check_access(ctx, address, op, PTO_TOUCH_OBSERVE);
     if (STATE(ctx, RESERVED)) {
         TCGLabel *not_stored = gen_new_label();
 
@@ -183,7 +191,12 @@ TRANS(sd_sub, gen_amo, MO_UQ, gen_fetch_sub)
 
 static void gen_dma(DisasContext *ctx, arg_rr *a)
 {
-    gen_helper_dma(tcg_env, source(ctx, a->rl), source(ctx, a->rr));
+    TCGv from = source(ctx, a->rl), to = source(ctx, a->rr);
+    TCGv size = tcg_constant_tl(PTO_DMA_BYTES);
+
+    gen_check_range(ctx, "DMA", from, size, PTO_TOUCH_BLOCK_LOAD);
+    gen_check_range(ctx, "DMA", to, size, PTO_TOUCH_BLOCK_STORE);
+    gen_helper_dma(tcg_env, from, to);
 }
 
 TRANS(dma, gen_dma)

@@ -101,6 +101,10 @@ static void gen_frame(DisasContext *ctx, arg_frame *a, PTOFrameKind kind)
         return;
     }
 
+    if (pto_checking && kind == PTO_FENTRY && a->size &&
+        !STATE(ctx, STEPWISE_FRAME)) {
+        gen_check_sp(ctx, slot_address(cpu_gpr[PTO_REG_SP], a->size - 1));
+    }
     if (STATE(ctx, STEPWISE_FRAME) || a->size < count) {
         target = tcg_temp_new();
         SET_STATE(ctx, STEPWISE_FRAME, 1);
@@ -126,16 +130,25 @@ TRANS_BOUNDARY(fexit, gen_frame, PTO_FEXIT)
 TRANS_BOUNDARY(fret_ra, gen_frame, PTO_FRET_RA)
 TRANS_BOUNDARY(fret_stk, gen_frame, PTO_FRET_STK)
 
-static void gen_bulk(DisasContext *ctx, arg_command *a,
-                     void (*helper)(TCGv_env, TCGv, TCGv, TCGv))
+static void gen_bulk(DisasContext *ctx, arg_command *a, bool copies)
 {
-    if (begin_standalone(ctx)) {
-        set_unwind_point(ctx, PTO_UNWIND_PLAIN);
-        tcg_gen_movi_tl(cpu_pc, ctx->pc);
-        helper(tcg_env, gpr_source(ctx, a->rs0), gpr_source(ctx, a->rs1),
-               gpr_source(ctx, a->rs2));
+    const char *name = copies ? "MCOPY" : "MSET";
+    TCGv to, from, length;
+
+    if (!begin_standalone(ctx)) {
+        return;
     }
+    set_unwind_point(ctx, PTO_UNWIND_PLAIN);
+    tcg_gen_movi_tl(cpu_pc, ctx->pc);
+    to = gpr_source(ctx, a->rs0);
+    from = gpr_source(ctx, a->rs1);
+    length = gpr_source(ctx, a->rs2);
+    if (copies) {
+        gen_check_range(ctx, name, from, length, PTO_TOUCH_BLOCK_LOAD);
+    }
+    gen_check_range(ctx, name, to, length, PTO_TOUCH_BLOCK_STORE);
+    (copies ? gen_helper_mcopy : gen_helper_mset)(tcg_env, to, from, length);
 }
 
-TRANS_BOUNDARY(mcopy, gen_bulk, gen_helper_mcopy)
-TRANS_BOUNDARY(mset, gen_bulk, gen_helper_mset)
+TRANS_BOUNDARY(mcopy, gen_bulk, true)
+TRANS_BOUNDARY(mset, gen_bulk, false)

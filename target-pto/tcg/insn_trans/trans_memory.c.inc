@@ -84,6 +84,20 @@ static void store(DisasContext *ctx, TCGv address, TCGv value, MemOp op)
     gen_note_store(ctx, address);
 }
 
+static TCGv checked_load(DisasContext *ctx, TCGv address, MemOp op)
+{
+    TCGv value = load(address, op);
+
+    gen_check_access(ctx, address, op, PTO_TOUCH_LOAD);
+    return value;
+}
+
+static void checked_store(DisasContext *ctx, TCGv address, TCGv value, MemOp op)
+{
+    gen_check_access(ctx, address, op, PTO_TOUCH_STORE);
+    store(ctx, address, value, op);
+}
+
 static TCGv second_of_pair(TCGv address, MemOp op)
 {
     return sum(address, tcg_constant_tl(memop_size(op)));
@@ -112,9 +126,10 @@ static void gen_load(DisasContext *ctx, unsigned rd, unsigned rd2, TCGv base,
                      TCGv offset, MemOp op, Addressing mode)
 {
     TCGv indexed = sum(base, offset);
-    TCGv value = load(mode == POST_INDEX ? base : indexed, op);
-    TCGv second = mode == PAIR ? load(second_of_pair(indexed, op), op)
-                               : indexed;
+    TCGv value = checked_load(ctx, mode == POST_INDEX ? base : indexed, op);
+    TCGv second = mode == PAIR
+                      ? checked_load(ctx, second_of_pair(indexed, op), op)
+                      : indexed;
 
     set_dest_pair(ctx, rd, rd2, value, second, FULL);
 }
@@ -127,9 +142,9 @@ static void gen_store(DisasContext *ctx, unsigned rd, TCGv value, TCGv value2,
     if (mode == PAIR) {
         gen_check_store_pair(ctx, indexed, op);
     }
-    store(ctx, mode == POST_INDEX ? base : indexed, value, op);
+    checked_store(ctx, mode == POST_INDEX ? base : indexed, value, op);
     if (mode == PAIR) {
-        store(ctx, second_of_pair(indexed, op), value2, op);
+        checked_store(ctx, second_of_pair(indexed, op), value2, op);
     }
     set_dest(ctx, rd, indexed);
 }
@@ -172,7 +187,7 @@ static void gen_load_i(DisasContext *ctx, arg_load_i *a, MemOp op,
 
 static void gen_load_pcr(DisasContext *ctx, arg_d_i *a, MemOp op)
 {
-    set_dest(ctx, a->rd, load(pc_relative(ctx, a->imm), op));
+    set_dest(ctx, a->rd, checked_load(ctx, pc_relative(ctx, a->imm), op));
 }
 
 static void gen_store_r(DisasContext *ctx, arg_store_r *a, MemOp op,
@@ -193,7 +208,7 @@ static void gen_store_i(DisasContext *ctx, arg_store_i *a, MemOp op,
 
 static void gen_store_pcr(DisasContext *ctx, arg_store_pcr *a, MemOp op)
 {
-    store(ctx, pc_relative(ctx, a->imm), source(ctx, a->rs), op);
+    checked_store(ctx, pc_relative(ctx, a->imm), source(ctx, a->rs), op);
 }
 
 /* The four addressing modes, and their twins whose offset is in bytes. */

@@ -10,6 +10,7 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/lockable.h"
+#include "pe/checker.h"
 #include "pe/sleep.h"
 #include "tile/wait.h"
 #include "shared.h"
@@ -211,6 +212,31 @@ char *pto_exchange_wait_text(PTOTileFile *file)
                            debt.deed, debt.id);
 }
 
+/* Stands for all accesses of one kind to the tile that is operand @n. */
+static const void *channel(const PTORun *run, unsigned n, PTOAccess access)
+{
+    const PTOSharer *any = run->file->core->exchange->sharers;
+
+    return any->passed[access][pto_shared_id(run, n)];
+}
+
+static void tell_checker_of_entry(const PTORun *run)
+{
+    for (unsigned n = 0; n < run->bundle->shared_count; n++) {
+        pto_checker_receive(run->env, channel(run, n, PTO_CHANGES));
+        if (access_of(run->bundle, n) == PTO_CHANGES) {
+            pto_checker_receive(run->env, channel(run, n, PTO_READS));
+        }
+    }
+}
+
+static void tell_checker_of_finish(const PTORun *run)
+{
+    for (unsigned n = 0; n < run->bundle->shared_count; n++) {
+        pto_checker_send(run->env, channel(run, n, access_of(run->bundle, n)));
+    }
+}
+
 /* Takes the operands, or else begins to wait. */
 static bool enter(PTORun *run)
 {
@@ -227,6 +253,9 @@ static bool enter(PTORun *run)
     }
     catch_up(file, run->bundle);
     pto_shared_borrow(run);
+    if (unlikely(pto_checking)) {
+        tell_checker_of_entry(run);
+    }
     return true;
 }
 
@@ -244,6 +273,9 @@ static void finish(PTORun *run, bool succeeded)
         }
     }
     pass(run->file, bundle);
+    if (unlikely(pto_checking)) {
+        tell_checker_of_finish(run);
+    }
 }
 
 /*

@@ -3,6 +3,7 @@
  * Reading a convolution's windows from memory
  */
 #include "qemu/osdep.h"
+#include "pe/checker.h"
 #include "tile/gm.h"
 #include "window.h"
 
@@ -131,13 +132,16 @@ bool pto_windows_probe(PTORun *run, const PTOWindows *w, const PTOShape *shape)
 }
 
 static void load_tap(PTORun *run, const PTOWindows *w, const uint8_t *host,
-                     const Tap *tap, uint8_t *to)
+                     const Tap *tap, unsigned row, uint8_t *to)
 {
     unsigned count = burst(w, tap), bytes = count * w->bytes;
 
     for (unsigned n = 0; n < tap->present; n += count, to += bytes) {
         uint64_t offset = tap->offset + n * tap->step;
 
+        if (unlikely(pto_checking)) {
+            pto_checker_piece(run, w->base, w->base + offset, bytes, row);
+        }
         if (host) {
             memcpy(to, host + offset, bytes);
         } else {
@@ -162,7 +166,7 @@ void pto_windows_load(PTORun *run, const PTOWindows *w, unsigned row,
         for (unsigned column = 0; column < columns;) {
             Tap tap = tap_at(w, row + n, column, columns);
 
-            load_tap(run, w, host, &tap, pto_tile_at(to, n, column));
+            load_tap(run, w, host, &tap, row + n, pto_tile_at(to, n, column));
             run->window_bytes += tap.present * w->bytes;
             column += tap.columns;
         }

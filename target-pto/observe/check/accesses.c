@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Checking what scalar instructions do: accesses, and moves of sp
+ */
+#include "qemu/osdep.h"
+#include "qemu/units.h"
+#include "exec/helper-proto.h"
+#include "observe/check/code.h"
+#include "observe/check/internal.h"
+#include "observe/report.h"
+#include "observe/symbols.h"
+
+#define WORD 8
+/* On a stack of no known size, sp is looked up again after this far. */
+#define UNKNOWN_STACK_STEP 256
+
+static void __attribute__((noinline))
+report_read_only(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                 PTOTouch touch, const Region *range)
+{
+    g_autoptr(GString) where = g_string_new(NULL);
+    Region object = pto_object_at(address);
+
+    pto_append_address(where, address);
+    pto_finding_report(pto_finding_new(
+        FINDING_READ_ONLY, pe, place, touch, address, &object,
+        "writes to the program's %s, which should be read-only, at %s",
+        range->name, where->str));
+}
+
+bool pto_check_guards(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                      uint64_t size, PTOTouch touch)
+{
+    const Region *range;
+
+    if (address < place->null_end) {
+        if (pto_is_news(place, FINDING_NULL)) {
+            pto_finding_report(pto_finding_new(
+                FINDING_NULL, pe, place, touch, address, &(Region) { },
+                "%s through a null pointer, at 0x%" PRIx64,
+                touch_writes(touch) ? "writes" : "reads", address));
+        }
+        return false;
+    }
+    range = touch_writes(touch) ? pto_read_only_in(address, size) : NULL;
+    if (range && pto_is_news(place, FINDING_READ_ONLY)) {
+        report_read_only(pe, place, MAX(address, range->start), touch, range);
+    }
+    return !range;
+}
+
+/* Cuts a word that an errand loads down to the bytes that it wants. */
+static void trim(CheckedPE *pe, Errand errand, uint64_t *address,
+                 uint64_t *size)
+{
+    const Region *source = &pe->copy_source;
+    uint64_t start = MAX(*address, source->start), word;
+    uint64_t end = MIN(*address + WORD, source->start + source->size);
+
+    if (errand == ERRAND_COPY && start < end) {
+        *address = start;
+        *size = end - start;
+    } else if (errand == ERRAND_STRING &&
+               pto_peek_word(pe->env, *address, &word)) {
+        *size = 1;
+        while (*size < WORD && (uint8_t)word) {
+            word >>= BITS_PER_BYTE;
+            ++*size;
+        }
+    }
+}
+
+static void __attribute__((noinline))
+check_unusual(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
+              PTOTouch touch)
+{
+    if (place->errand) {
+        if (touch == PTO_TOUCH_LOAD && size == WORD) {
+            trim(pe, place->errand, &address, &size);
+        }
+        place = pto_place_for(pe, place->pc, pe->env->gpr[PTO_REG_RA],
+                              place->name);
+    }
+    if (size && pto_check_guards(pe, place, address, size, touch) &&
+        pto_checker.pe_count > 1 && !pe->call.function) {
+        pto_races_access(pe, place, address, size, touch);
+    }
+}
+
+/* Before a store and after a load, so that a load meets what it has read. */
+void helper_checker_access(CPUPTOState *env, void *opaque, uint64_t address,
+                           uint64_t size, uint32_t touch)
+{
+    PTOPlace *place = opaque;
+    CheckedPE *pe;
+
+    if (unlikely(address < pto_checker.guarded_end) &&
+        (touch != PTO_TOUCH_LOAD || address < place->null_end)) {
+        check_unusual(checked_pe(env), place, address, size, touch);
+        return;
+    }
+    if (pto_checker.pe_count == 1) {
+        return;
+    }
+    pe = checked_pe(env);
+    if (unlikely(pe->call.function)) {
+        return;
+    }
+    if (unlikely(place->errand)) {
+        check_unusual(pe, place, address, size, touch);
+        return;
+    }
+    if (touch == PTO_TOUCH_LOAD) {
+        pe->loaded_address = address;
+        pe->loaded_block = place->block;
+    } else if (touch == PTO_TOUCH_STORE && address == pe->loaded_address &&
+               place->block == pe->loaded_block) {
+        touch = PTO_TOUCH_UPDATE;
+    }
+    pto_races_access(pe, place, address, size, touch);
+}
+
+/* Stacks */
+
+static Region stack_at(uint64_t sp)
+{
+    Region stack = pto_object_at(sp - 1);
+
+    return stack.kind && !stack.freed ? stack : (Region) {
+        .start = ROUND_DOWN(sp, UNKNOWN_STACK_STEP), .size = UNKNOWN_STACK_STEP,
+    };
+}
+
+/* As against a switch to another stack. */
+static bool is_reckoned_from_sp(CPUPTOState *env, const PTOPlace *place)
+{
+    Values values;
+    Insn insn;
+
+    pto_values_begin(&values, 0);
+    values.registers[PTO_REG_SP] |= TAINT;
+    for (uint64_t pc = place->block; pc <= place->pc; pc += insn.length) {
+        pto_read_insn(env, pc, &insn);
+        pto_values_step(&values, &insn);
+    }
+    return values.registers[PTO_REG_SP] & TAINT;
+}
+
+static void __attribute__((noinline))
+leave_stack(CheckedPE *pe, PTOPlace *place, uint64_t sp)
+{
+    uint64_t old = pe->env->gpr[PTO_REG_SP];
+    Region stack = region_holds(&pe->stack, old, 0) ? pe->stack : stack_at(old);
+    bool fills = stack.kind && (int64_t)(sp - stack.start) <= 0 &&
+                 is_reckoned_from_sp(pe->env, place);
+
+    if (fills && sp != stack.start && pto_is_news(place, FINDING_STACK)) {
+        g_autofree char *name = pto_object_text(&stack);
+
+        pto_finding_report(pto_finding_new(
+            FINDING_STACK, pe, place, PTO_TOUCH_STORE, sp, &stack,
+            "stack overflow: sp goes %" PRIu64 " bytes below %s%s",
+            stack.start - sp, name,
+            stack.kind == REGION_STACK ? "; see -M stack-size" : ""));
+        pto_checker.machine.stop();
+    }
+    pe->stack = fills ? stack : stack_at(sp);
+}
+
+/* Before sp changes. A full stack has the sp of an empty one below it. */
+void helper_checker_stack(CPUPTOState *env, void *place, uint64_t sp)
+{
+    CheckedPE *pe = checked_pe(env);
+
+    if (unlikely(!region_holds(&pe->stack, sp - 1, 1))) {
+        leave_stack(pe, place, sp);
+    }
+}

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What comes before what: a vector clock for each PE
+ */
+#include "qemu/osdep.h"
+#include "observe/check/internal.h"
+
+static GHashTable *channels; /* of Stamp[] */
+
+static size_t clock_size(void)
+{
+    return pto_checker.pe_count * sizeof(Stamp);
+}
+
+static bool join(Stamp *into, const Stamp *from)
+{
+    bool changed = false;
+
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        changed |= from[n] > into[n];
+        into[n] = MAX(into[n], from[n]);
+    }
+    return changed;
+}
+
+/* Time goes on through a reset, so that no memo is taken for a new one. */
+void pto_clocks_reset(void)
+{
+    g_clear_pointer(&channels, g_hash_table_unref);
+    channels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        tick(pto_checker.pes[n]);
+    }
+}
+
+Knowledge *pto_knowledge_of(CheckedPE *pe)
+{
+    if (!pe->knowledge_is_current) {
+        Knowledge *copy = g_malloc(sizeof(Knowledge) + clock_size());
+
+        *copy = (Knowledge) { .older = pe->knowledge };
+        memcpy(copy->seen, pe->seen, clock_size());
+        pe->knowledge = copy;
+        pe->knowledge_is_current = true;
+    }
+    return pe->knowledge;
+}
+
+void pto_knowledge_sweep(CheckedPE *pe)
+{
+    for (Knowledge **link = &pe->knowledge, *copy; (copy = *link);) {
+        if (copy->marked) {
+            copy->marked = false;
+            link = &copy->older;
+        } else {
+            *link = copy->older;
+            g_free(copy);
+        }
+    }
+    pe->knowledge_is_current = false;
+}
+
+bool pto_learn_from(CheckedPE *pe, const Record *store)
+{
+    if (comes_before(pe, store->stamp)) {
+        return false;
+    }
+    join(pe->seen, store->knowledge->seen);
+    pe->seen[store->stamp % CHECKED_PES] = store->stamp;
+    pe->knowledge_is_current = false;
+    return true;
+}
+
+static void learn(CheckedPE *pe, const Stamp *clock)
+{
+    if (join(pe->seen, clock)) {
+        pe->knowledge_is_current = false;
+        tick(pe);
+    }
+}
+
+static bool takes_part(const CheckedPE *pe)
+{
+    return pto_checker.pe_count > 1 && !pe->call.function;
+}
+
+void pto_checker_send(CPUPTOState *env, const void *channel)
+{
+    CheckedPE *pe = checked_pe(env);
+    Stamp *clock;
+
+    if (!takes_part(pe)) {
+        return;
+    }
+    QEMU_LOCK_GUARD(&pto_checker_lock);
+    clock = g_hash_table_lookup(channels, channel);
+    if (!clock) {
+        clock = g_malloc0(clock_size());
+        g_hash_table_insert(channels, (void *)channel, clock);
+    }
+    join(clock, pe->seen);
+    tick(pe);
+}
+
+void pto_checker_receive(CPUPTOState *env, const void *channel)
+{
+    CheckedPE *pe = checked_pe(env);
+    const Stamp *clock;
+
+    if (!takes_part(pe)) {
+        return;
+    }
+    QEMU_LOCK_GUARD(&pto_checker_lock);
+    clock = g_hash_table_lookup(channels, channel);
+    if (clock) {
+        learn(pe, clock);
+    }
+}
+
+void pto_checker_meet(CPUPTOState *const *envs, unsigned count)
+{
+    Stamp all[CHECKED_PES];
+
+    memset(all, 0, clock_size());
+    for (unsigned n = 0; n < count; n++) {
+        join(all, checked_pe(envs[n])->seen);
+    }
+    for (unsigned n = 0; n < count; n++) {
+        learn(checked_pe(envs[n]), all);
+        tick(checked_pe(envs[n]));
+    }
+}

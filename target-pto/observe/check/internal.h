@@ -1,0 +1,270 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the parts of the checker share
+ *
+ * Each PE checks its own accesses, on its own thread. One recursive lock guards
+ * all else that changes, but for the shadow, which has a lock for each page.
+ */
+#ifndef PTO_OBSERVE_CHECK_INTERNAL_H
+#define PTO_OBSERVE_CHECK_INTERNAL_H
+
+#include "qemu/lockable.h"
+#include "cpu.h"
+#include "observe/check/check.h"
+
+#define CHECKED_PES 64
+#define MEMO_BITS 9
+#define RECENT_PLACES 64
+
+static inline bool touch_writes(PTOTouch touch)
+{
+    return touch != PTO_TOUCH_LOAD && touch != PTO_TOUCH_BLOCK_LOAD &&
+           touch != PTO_TOUCH_OBSERVE;
+}
+
+static inline bool touch_is_atomic(PTOTouch touch)
+{
+    return touch == PTO_TOUCH_ATOMIC || touch == PTO_TOUCH_BLOCK_ATOMIC;
+}
+
+/* Functions of the C library that access memory for their callers. */
+typedef enum Errand {
+    ERRAND_NONE,
+    ERRAND_EXACT,
+    ERRAND_COPY,   /* it may load whole words at the ends of its source */
+    ERRAND_STRING, /* it may load the whole word that ends a string */
+} Errand;
+
+/* What a program does with the value of a load. */
+typedef enum LoadUse {
+    USE_UNKNOWN,
+    USE_DATA,
+    USE_DECISION, /* it branches on it, or follows it as a pointer */
+    USE_POLL,     /* it loads it until it changes */
+} LoadUse;
+
+struct PTOPlace {
+    uint64_t pc, block;
+    uint64_t caller; /* the return address of an errand, or 0 */
+    const char *name;
+    uint64_t null_end;
+    Errand errand;
+
+    /* Read without the lock. */
+    unsigned reported; /* a bit for each FindingKind */
+    int flag_credit;   /* for how many more stores it may be raising a flag */
+    bool raises_flags;
+
+    LoadUse use;
+    bool use_is_final;    /* it was judged with its callers known */
+    int8_t in_atomic_code; /* 1, -1, or 0 if not yet known */
+};
+
+typedef enum RegionKind {
+    REGION_NONE,
+    REGION_SYMBOL,
+    REGION_HEAP,
+    REGION_STACK,
+} RegionKind;
+
+typedef struct Region {
+    RegionKind kind;
+    uint64_t start, size;
+    const char *name;     /* of a symbol */
+    uint64_t made, freed; /* of a heap block: return addresses, or 0 */
+} Region;
+
+static inline bool region_holds(const Region *region, uint64_t address,
+                                uint64_t size)
+{
+    return size <= region->size &&
+           address - region->start <= region->size - size;
+}
+
+/* A PE's number, and above it a count that grows whenever it takes part. */
+typedef uint64_t Stamp;
+
+/* A copy of a PE's seen[], which the stores that it then made refer to. */
+typedef struct Knowledge {
+    struct Knowledge *older;
+    bool marked;
+    Stamp seen[];
+} Knowledge;
+
+/* An access that the shadow remembers. */
+typedef struct Record {
+    Stamp stamp;
+    Knowledge *knowledge;
+    PTOPlace *place;
+    uint32_t next;
+    PTOTouch touch;
+} Record;
+
+typedef struct Conflict {
+    Record earlier;
+    uint64_t address;
+} Conflict;
+
+/* What an access made of a list of records, without a conflict. */
+typedef struct Memo {
+    Stamp stamp;
+    uintptr_t key;
+    uint32_t before, after;
+} Memo;
+
+/* The items that a PE allocates from. */
+typedef struct Share {
+    uint32_t next, end;
+} Share;
+
+typedef struct CheckedPE {
+    CPUPTOState *env;
+    unsigned number;
+
+    Stamp now;
+    Stamp seen[CHECKED_PES]; /* the last of each PE that comes before now */
+    Knowledge *knowledge;    /* the newest */
+    bool knowledge_is_current;
+
+    Share records, quads;
+    uint32_t free_quad;
+    Memo memos[1 << MEMO_BITS];
+    GArray *conflicts; /* of the access in hand */
+    uint64_t loaded_address, loaded_block;
+
+    Region stack; /* that sp is in */
+
+    /* The call of the allocator that it is in. */
+    struct {
+        const struct Function *function;
+        uint64_t ra, sp, caller;
+        uint64_t pointer, size;
+        Region old;
+    } call;
+    uint64_t caller_of_new;
+    Region copy_source;
+
+    PTOPlace *recent_places[RECENT_PLACES];
+    struct {
+        Region region;
+        unsigned heap_version;
+    } recent_objects[RECENT_PLACES];
+} CheckedPE;
+
+typedef struct Checker {
+    PTOCheckedMachine machine;
+    unsigned pe_count;
+    CheckedPE *pes[CHECKED_PES];
+    uint64_t guarded_end; /* no null or read-only address is above this */
+    unsigned heap_version;
+} Checker;
+
+extern Checker pto_checker;
+extern QemuRecMutex pto_checker_lock;
+
+static inline CheckedPE *checked_pe(CPUPTOState *env)
+{
+    return pto_checker.pes[env_cpu(env)->cpu_index];
+}
+
+static inline bool comes_before(const CheckedPE *pe, Stamp stamp)
+{
+    return stamp <= pe->seen[stamp % CHECKED_PES];
+}
+
+static inline void tick(CheckedPE *pe)
+{
+    pe->now += CHECKED_PES;
+    pe->seen[pe->number] = pe->now;
+}
+
+/* checker.c */
+PTOPlace *pto_place_for(CheckedPE *pe, uint64_t pc, uint64_t caller,
+                        const char *name);
+
+/* accesses.c */
+
+/* Reports a null pointer or a store to what is read-only, and is then false. */
+bool pto_check_guards(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                      uint64_t size, PTOTouch touch);
+
+/* objects.c */
+void pto_objects_seal(void);
+uint64_t pto_null_end(uint64_t pc);
+const Region *pto_read_only_in(uint64_t address, uint64_t size);
+/* A heap block, even a freed one; or else a symbol, or a PE's stack. */
+Region pto_object_at(uint64_t address);
+/* "out (96 bytes at 0x13d6c)" */
+char *pto_object_text(const Region *object);
+
+/* heap.c */
+void pto_heap_blocks_reset(void);
+Region pto_block_at(uint64_t address);
+/* The lowest freed block that overlaps the range. */
+Region pto_freed_block_in(uint64_t address, uint64_t size);
+/* Whatever lay in the range is forgotten. If @made is 0, no block is put. */
+void pto_block_put(uint64_t address, uint64_t size, uint64_t made);
+/* Gives the block as it was, if one in use began at @address. */
+Region pto_block_free(uint64_t address, uint64_t freed);
+
+/* library.c */
+void pto_library_note_symbol(const char *name, uint64_t address);
+Errand pto_errand_at(uint64_t pc);
+
+/* clocks.c */
+void pto_clocks_reset(void);
+Knowledge *pto_knowledge_of(CheckedPE *pe);
+/* What came before @store now comes before what @pe does after a tick. */
+bool pto_learn_from(CheckedPE *pe, const Record *store);
+void pto_knowledge_sweep(CheckedPE *pe);
+
+/* shadow.c */
+void pto_shadow_reset(void);
+/* Records an access to RAM, and lists its possible races in pe->conflicts. */
+void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                       uint64_t size, PTOTouch touch);
+void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
+
+/* races.c */
+void pto_races_reset(void);
+void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                      uint64_t size, PTOTouch touch);
+void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size);
+void pto_races_finish(void);
+
+/* polls.c. @callers has return addresses, the innermost first, and then 0. */
+#define POLL_CALLERS 4
+LoadUse pto_use_of_load(CPUPTOState *env, const PTOPlace *place,
+                        const uint64_t *callers);
+
+/* findings.c */
+
+typedef enum FindingKind {
+    FINDING_OVERRUN,
+    FINDING_FREED,
+    FINDING_NULL,
+    FINDING_READ_ONLY,
+    FINDING_STACK,
+    FINDING_RACE,
+} FindingKind;
+
+typedef struct Finding Finding;
+
+/* True only the first time for this place and kind. */
+bool pto_is_news(PTOPlace *place, FindingKind kind);
+
+/* The text goes on from "PE0: TSTORE ". The PE's backtrace follows it. */
+Finding * G_GNUC_PRINTF(7, 8)
+pto_finding_new(FindingKind kind, CheckedPE *pe, const PTOPlace *place,
+                PTOTouch touch, uint64_t address, const Region *object,
+                const char *format, ...);
+void pto_finding_add_earlier(Finding *finding, const Record *earlier);
+void pto_finding_free(Finding *finding);
+/* Frees it too. Says nothing if the same lines have had such a finding. */
+void pto_finding_report(Finding *finding);
+
+/* Where the PE is, given that it is at @place. */
+void pto_position_at(CheckedPE *pe, const PTOPlace *place,
+                     PTOPosition *position);
+
+#endif

@@ -1,0 +1,16 @@
+pto_ss.add(files(
+  'accesses.c',
+  'checker.c',
+  'clocks.c',
+  'code.c',
+  'declarations.c',
+  'findings.c',
+  'heap.c',
+  'items.c',
+  'library.c',
+  'objects.c',
+  'polls.c',
+  'races.c',
+  'shadow.c',
+  'tiles.c',
+))

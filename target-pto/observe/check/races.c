@@ -1,0 +1,323 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Which conflicts are races, and which are how PEs synchronize
+ *
+ * Under TSO an atomic load or store is an ordinary instruction. So a word
+ * counts as a flag once an atomic instruction has used it or a loop has polled
+ * it, or if the program declares it atomic. A load of a flag comes after the
+ * stores to it. As a word may prove to be a flag late, a conflict that this
+ * would excuse is reported only at the end.
+ */
+#include "qemu/osdep.h"
+#include "observe/check/declarations.h"
+#include "observe/check/items.h"
+#include "observe/debug-info.h"
+#include "observe/symbols.h"
+#include "observe/unwind.h"
+#include "pe/memory.h"
+
+#define FLAG_BYTES 8
+
+typedef struct Pair {
+    const PTOPlace *places[2];
+    bool excusable;
+
+    /* While it may yet be excused */
+    uint64_t address;
+    Finding *finding;
+} Pair;
+
+static unsigned long *flags; /* a bit for each byte of RAM */
+static GHashTable *pairs;
+static GQueue suspects;      /* of Pair */
+
+static guint hash_pair(gconstpointer key)
+{
+    const Pair *pair = key;
+
+    return pair->places[0]->pc * 31 + pair->places[1]->pc;
+}
+
+static gboolean same_pair(gconstpointer one, gconstpointer other)
+{
+    const Pair *a = one, *b = other;
+
+    return a->places[0] == b->places[0] && a->places[1] == b->places[1] &&
+           a->excusable == b->excusable;
+}
+
+void pto_races_reset(void)
+{
+    uint64_t size = BITS_TO_LONGS(pto_checker.machine.ram_size) * sizeof(long);
+
+    if (flags) {
+        munmap(flags, size);
+    } else {
+        pairs = g_hash_table_new_full(hash_pair, same_pair, g_free, NULL);
+    }
+    flags = pto_reserve_zeros(size);
+}
+
+/* Flags */
+
+static bool is_flag(uint64_t address)
+{
+    return qatomic_read(&flags[BIT_WORD(address)]) & BIT_MASK(address);
+}
+
+static void note_flag(uint64_t address, uint64_t size)
+{
+    QEMU_LOCK_GUARD(&pto_checker_lock);
+    bitmap_set_atomic(flags, (long)address, (long)size);
+    for (GList *link = suspects.head, *next; link; link = next) {
+        Pair *pair = link->data;
+
+        next = link->next;
+        if (pair->address - address < size) {
+            g_queue_delete_link(&suspects, link);
+            pto_finding_free(pair->finding);
+            g_hash_table_remove(pairs, pair);
+        }
+    }
+}
+
+void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size)
+{
+    pto_shadow_forget(pe, address, size);
+    if (find_next_bit(flags, address + size, address) < address + size) {
+        bitmap_test_and_clear_atomic(flags, (long)address, (long)size);
+    }
+}
+
+static bool is_in_atomic_code(const Record *access)
+{
+    PTOPlace *place = access->place;
+
+    if (!place->in_atomic_code) {
+        const char *symbol = pto_symbol_name(place->pc);
+
+        place->in_atomic_code =
+            pto_is_written_atomic(place->pc, touch_writes(access->touch)) ||
+            (g_str_has_prefix(symbol, "_ZN") && strstr(symbol, "__cxx_atomic_"))
+                ? 1 : -1;
+    }
+    return place->in_atomic_code > 0;
+}
+
+static bool has_reserved_name(const PTOPlace *place)
+{
+    const char *name = pto_symbol_name(place->pc);
+
+    return name[0] == '_' && (g_ascii_islower(name[1]) || name[1] == '_') &&
+           !g_str_equal(name, "_start") && !place->errand;
+}
+
+static bool has_lines(const PTOPlace *place)
+{
+    PTOSourceLine lines[PTO_MAX_INLINED];
+
+    pto_source_lines(place->pc, lines);
+    return lines->file;
+}
+
+/* C libraries look at a stream's flags before they lock it, on purpose. */
+static bool is_within_library(const PTOPlace *a, const PTOPlace *b)
+{
+    return has_reserved_name(a)
+               ? has_reserved_name(b) || (!b->errand && !has_lines(b))
+               : has_reserved_name(b) && !a->errand && !has_lines(a);
+}
+
+static bool is_declared_atomic(uint64_t address)
+{
+    Region object = pto_object_at(address);
+
+    return object.kind == REGION_SYMBOL &&
+           pto_is_declared_atomic(object.start, address - object.start);
+}
+
+/* The loop may be in a caller, which is known only while the PE is there. */
+static LoadUse use_of(CheckedPE *pe, PTOPlace *place, bool is_there)
+{
+    uint64_t callers[POLL_CALLERS + 1] = { };
+    PTOPosition position;
+    PTOWalk walk;
+
+    if (place->errand) {
+        return USE_DATA;
+    }
+    if (place->use_is_final || (place->use && !is_there)) {
+        return place->use;
+    }
+    if (is_there) {
+        pto_position_at(pe, place, &position);
+        pto_walk_begin(&walk, pe->env, &position);
+        for (int n = 0; n < POLL_CALLERS && pto_walk_next(&walk) &&
+                        walk.frame.link == PTO_LINK_CALL; n++) {
+            callers[n] = walk.frame.pc;
+        }
+    }
+    place->use = pto_use_of_load(pe->env, place, callers);
+    place->use_is_final = is_there || place->use == USE_POLL;
+    return place->use;
+}
+
+/* Conflicts */
+
+static bool is_block(PTOTouch touch)
+{
+    return touch == PTO_TOUCH_BLOCK_LOAD || touch == PTO_TOUCH_BLOCK_STORE;
+}
+
+/* Whether the two would be in order on a flag. */
+static bool is_excusable(PTOTouch a, PTOTouch b)
+{
+    if (a == PTO_TOUCH_LOAD || b == PTO_TOUCH_LOAD) {
+        return true;
+    }
+    return !is_block(a) && !is_block(b) && a != PTO_TOUCH_UPDATE &&
+           b != PTO_TOUCH_UPDATE;
+}
+
+static bool polls(CheckedPE *pe, const Record *access, bool is_there)
+{
+    return access->touch == PTO_TOUCH_LOAD &&
+           use_of(pe, access->place, is_there) == USE_POLL;
+}
+
+static void describe_race(CheckedPE *pe, const Record *later,
+                          const Conflict *conflict,
+                     Pair *pair)
+{
+    uint64_t address = conflict->address;
+    Region object = pto_object_at(address);
+    g_autofree char *name = object.kind ? pto_object_text(&object) : NULL;
+    g_autofree char *what =
+        name ? g_strdup_printf("byte %" PRIu64 " of %s", address - object.start,
+                               name)
+             : g_strdup_printf("0x%" PRIx64, address);
+
+    pair->address = address;
+    pair->finding = pto_finding_new(
+        FINDING_RACE, pe, later->place, later->touch, address, &object,
+        "%s %s, in a data race with PE%u",
+        touch_writes(later->touch) ? "writes" : "reads", what,
+        (unsigned)(conflict->earlier.stamp % CHECKED_PES));
+    pto_finding_add_earlier(pair->finding, &conflict->earlier);
+    if (pair->excusable) {
+        g_queue_push_tail(&suspects, pair);
+    } else {
+        pto_finding_report(g_steal_pointer(&pair->finding));
+    }
+}
+
+/* True if the PE may act on the value that it has found. */
+static bool judge_slowly(CheckedPE *pe, const Record *later,
+                         const Conflict *conflict, uint64_t address,
+                         uint64_t size)
+{
+    const Record *earlier = &conflict->earlier;
+    bool are_scalar = !is_block(later->touch) && !is_block(earlier->touch);
+    Pair key = {
+        { later->place, earlier->place },
+        is_excusable(later->touch, earlier->touch),
+    };
+
+    QEMU_LOCK_GUARD(&pto_checker_lock);
+    if (polls(pe, later, true) || polls(pe, earlier, false) ||
+        (are_scalar &&
+         (is_in_atomic_code(later) || is_in_atomic_code(earlier) ||
+          (!g_hash_table_contains(pairs, &key) &&
+           is_declared_atomic(conflict->address))))) {
+        if (size <= FLAG_BYTES) {
+            note_flag(address, size);
+        }
+        return true;
+    }
+    if (!g_hash_table_contains(pairs, &key) &&
+        !(are_scalar && key.excusable && is_flag(conflict->address))) {
+        Pair *pair = g_memdup2(&key, sizeof(key));
+
+        g_hash_table_add(pairs, pair);
+        if (!are_scalar || !is_within_library(later->place, earlier->place)) {
+            describe_race(pe, later, conflict, pair);
+        }
+    }
+    return are_scalar && later->touch == PTO_TOUCH_LOAD &&
+           (is_flag(conflict->address) || later->place->use == USE_DECISION);
+}
+
+static void __attribute__((noinline))
+judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
+{
+    bool learnt = false;
+
+    for (unsigned n = 0; n < pe->conflicts->len; n++) {
+        const Conflict *conflict = &g_array_index(pe->conflicts, Conflict, n);
+        const Record *earlier = &conflict->earlier;
+        bool is_excused = is_flag(conflict->address) &&
+                          is_excusable(later->touch, earlier->touch) &&
+                          !is_block(later->touch) && !is_block(earlier->touch);
+
+        if ((is_excused || judge_slowly(pe, later, conflict, address, size)) &&
+            later->touch == PTO_TOUCH_LOAD) {
+            qatomic_set(&earlier->place->raises_flags, true);
+            learnt |= pto_learn_from(pe, earlier);
+        }
+    }
+    g_array_set_size(pe->conflicts, 0);
+    if (learnt) {
+        tick(pe);
+    }
+}
+
+static inline bool may_raise_flag(PTOPlace *place, uint64_t address)
+{
+    int credit = qatomic_read(&place->flag_credit);
+
+    if (credit > 0) {
+        qatomic_set(&place->flag_credit, credit - 1);
+    }
+    return credit > 0 || qatomic_read(&place->raises_flags) || is_flag(address);
+}
+
+static inline bool is_ram(CheckedPE *pe, uint64_t address, uint64_t size)
+{
+    uint64_t end = address + size;
+
+    return end > address &&
+           (likely(end <= pe->env->ram_end) ||
+            (end <= pto_checker.machine.ram_size &&
+             pto_memory_is_ram(pe->env, address, size, MMU_DATA_STORE)));
+}
+
+void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                      uint64_t size, PTOTouch touch)
+{
+    if (!is_ram(pe, address, size)) {
+        return;
+    }
+    if (unlikely(touch == PTO_TOUCH_ATOMIC || touch == PTO_TOUCH_OBSERVE) &&
+        !is_flag(address)) {
+        note_flag(address, size);
+    }
+    pto_shadow_access(pe, place, address, size, touch);
+    if (unlikely(pe->conflicts->len)) {
+        judge(pe, &(Record) { .place = place, .touch = touch }, address, size);
+    }
+    if (touch == PTO_TOUCH_ATOMIC ||
+        ((touch == PTO_TOUCH_STORE || touch == PTO_TOUCH_UPDATE) &&
+         !place->errand && may_raise_flag(place, address))) {
+        tick(pe);
+    }
+}
+
+void pto_races_finish(void)
+{
+    Pair *pair;
+
+    QEMU_LOCK_GUARD(&pto_checker_lock);
+    while ((pair = g_queue_pop_head(&suspects))) {
+        pto_finding_report(g_steal_pointer(&pair->finding));
+    }
+}

@@ -1,0 +1,437 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * For each byte of RAM, the accesses that a later one could race with
+ *
+ * They are a list of records, which never changes, so all bytes with the same
+ * history share one. A line of 64 bytes has one cell, which names a list or
+ * else a quad: four cells for its quarters. So a tile costs a step for each
+ * line, and yet single bytes are told apart.
+ */
+#include "qemu/osdep.h"
+#include "qemu/processor.h"
+#include "qemu/units.h"
+#include "observe/check/items.h"
+
+#define LINE_BITS 6
+#define LINE (1 << LINE_BITS)
+#define PAGE (4 * KiB)
+#define QUARTER_BITS 2
+#define QUARTERS (1 << QUARTER_BITS)
+#define SPLIT (1U << 31)
+#define MAX_RECORDS (1 << 27)
+#define MAX_QUADS (1 << 28)
+#define SPINS 100
+
+typedef uint32_t Cell;
+typedef Cell Quad[QUARTERS];
+
+static Cell *lines;
+/* Odd while a page's cells are changing, and 0 if they never have. */
+static uint64_t *versions;
+static Record *records;
+static Quad *quads;
+static Items all_records = { MAX_RECORDS }, all_quads = { MAX_QUADS };
+
+typedef struct Access {
+    CheckedPE *pe;
+    PTOPlace *place; /* NULL to forget */
+    PTOTouch touch;
+    uint64_t start, end; /* within one page */
+    Cell before, after;  /* the last step, which neighbours mostly repeat */
+    uint64_t version;    /* of the page, when it was read without the lock */
+    bool learnt;
+} Access;
+
+static uint64_t page_count(void)
+{
+    return DIV_ROUND_UP(pto_checker.machine.ram_size, PAGE);
+}
+
+/* Collecting what no cell names */
+
+static void mark(Cell cell)
+{
+    if (cell & SPLIT) {
+        pto_items_mark(&all_quads, cell - SPLIT);
+        for (int n = 0; n < QUARTERS; n++) {
+            mark(quads[cell - SPLIT][n]);
+        }
+        return;
+    }
+    for (; cell && pto_items_mark(&all_records, cell);
+         cell = records[cell].next) {
+        if (records[cell].knowledge) {
+            records[cell].knowledge->marked = true;
+        }
+    }
+}
+
+static void collect(CPUState *cs, run_on_cpu_data unused)
+{
+    uint64_t roots = page_count();
+
+    pto_items_unmark(&all_records);
+    pto_items_unmark(&all_quads);
+    for (uint64_t page = 0; page < page_count(); page++) {
+        for (int n = 0; versions[page] && n < PAGE / LINE; n++, roots++) {
+            mark(lines[page * (PAGE / LINE) + n]);
+        }
+    }
+    roots += (uint64_t)all_quads.marked_count * QUARTERS;
+    pto_items_set_budget(&all_records, roots);
+    pto_items_set_budget(&all_quads, roots);
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        CheckedPE *pe = pto_checker.pes[n];
+
+        pe->records = pe->quads = (Share) { };
+        pe->free_quad = 0;
+        memset(pe->memos, 0, sizeof(pe->memos));
+        pto_knowledge_sweep(pe);
+    }
+}
+
+void pto_shadow_reset(void)
+{
+    if (!lines) {
+        lines = pto_reserve_zeros(page_count() * (PAGE / LINE) * sizeof(Cell));
+        versions = pto_reserve_zeros(page_count() * sizeof(*versions));
+        records = pto_reserve_zeros(MAX_RECORDS * sizeof(Record));
+        quads = pto_reserve_zeros(MAX_QUADS * sizeof(Quad));
+    }
+    for (uint64_t page = 0; page < page_count(); page++) {
+        if (versions[page]) {
+            memset(&lines[page * (PAGE / LINE)], 0, PAGE / LINE * sizeof(Cell));
+        }
+    }
+    collect(NULL, RUN_ON_CPU_NULL);
+}
+
+static uint32_t take(Items *items, Share *share)
+{
+    if (unlikely(share->next == share->end) && pto_items_refill(items, share)) {
+        async_safe_run_on_cpu(current_cpu, collect, RUN_ON_CPU_NULL);
+    }
+    return share->next++;
+}
+
+/* From one list to the next */
+
+static bool is_plain_store(PTOTouch touch)
+{
+    return touch_writes(touch) && !touch_is_atomic(touch);
+}
+
+/* Whether all that would race with @record would race with @touch after it. */
+static bool replaces(PTOTouch touch, const Record *record)
+{
+    return touch == record->touch || is_plain_store(touch);
+}
+
+static bool may_race(PTOTouch a, PTOTouch b)
+{
+    return (touch_writes(a) || touch_writes(b)) &&
+           !(touch_is_atomic(a) && touch_is_atomic(b));
+}
+
+static Cell add_record(CheckedPE *pe, Record record, Cell next)
+{
+    Cell cell = take(&all_records, &pe->records);
+
+    record.next = next;
+    records[cell] = record;
+    return cell;
+}
+
+static Cell without_replaced(const Access *access, Cell list)
+{
+    const Record *record = &records[list];
+    Cell rest;
+
+    if (!list) {
+        return 0;
+    }
+    rest = without_replaced(access, record->next);
+    if (comes_before(access->pe, record->stamp) &&
+        replaces(access->touch, record)) {
+        return rest;
+    }
+    return rest == record->next ? list : add_record(access->pe, *record, rest);
+}
+
+static inline uintptr_t key_of(const Access *access)
+{
+    return (uintptr_t)access->place * 8 + access->touch;
+}
+
+static inline Memo *memo_for(const Access *access, Cell list)
+{
+    uint32_t hash = (key_of(access) + list * 0x10001U) * 0x9e3779b1U;
+
+    return &access->pe->memos[hash >> (32 - MEMO_BITS)];
+}
+
+static inline bool recall(const Access *access, Cell list, Cell *after)
+{
+    const Memo *memo = memo_for(access, list);
+
+    *after = memo->after;
+    return memo->stamp == access->pe->now && memo->key == key_of(access) &&
+           memo->before == list;
+}
+
+static void remember(const Access *access, Cell list, Cell after)
+{
+    *memo_for(access, list) =
+        (Memo) { access->pe->now, key_of(access), list, after };
+}
+
+/* Whether the PE has made this access, or a stronger, since its last tick. */
+static inline bool repeats(const Access *access, const Record *record)
+{
+    return record->stamp == access->pe->now &&
+           (record->touch == access->touch || is_plain_store(record->touch));
+}
+
+static Cell with_access(const Access *access, Cell list, uint64_t address)
+{
+    CheckedPE *pe = access->pe;
+    bool is_clean = true, is_repeat = false;
+    Cell rest, after = list;
+
+    for (Cell cell = list; cell; cell = records[cell].next) {
+        const Record *record = &records[cell];
+
+        is_repeat |= repeats(access, record);
+        if (!comes_before(pe, record->stamp) &&
+            may_race(access->touch, record->touch)) {
+            g_array_append_vals(pe->conflicts,
+                                &(Conflict) { *record, address }, 1);
+            is_clean = false;
+        }
+    }
+    if (!is_repeat) {
+        /* Bytes that differed only in what is replaced are now alike. */
+        rest = without_replaced(access, list);
+        if (!recall(access, rest, &after)) {
+            after = add_record(pe, (Record) {
+                .stamp = pe->now, .place = access->place,
+                .touch = access->touch,
+                .knowledge = touch_writes(access->touch) ? pto_knowledge_of(pe)
+                                                         : NULL,
+            }, rest);
+        }
+        if (is_clean) {
+            remember(access, rest, after);
+        }
+    }
+    /* A tile's conflicts are the same wherever it meets this list again. */
+    if (is_clean || access->touch >= PTO_TOUCH_BLOCK_LOAD) {
+        remember(access, list, after);
+    }
+    return after;
+}
+
+static void observe(Access *access, Cell list)
+{
+    for (; list; list = records[list].next) {
+        if (touch_writes(records[list].touch) &&
+            pto_learn_from(access->pe, &records[list])) {
+            qatomic_set(&records[list].place->raises_flags, true);
+            access->learnt = true;
+        }
+    }
+}
+
+static inline Cell step(Access *access, Cell list, uint64_t address)
+{
+    if (list == access->before) {
+        return access->after;
+    }
+    access->before = list;
+    if (!access->place) {
+        access->after = 0;
+    } else if (access->touch == PTO_TOUCH_OBSERVE) {
+        observe(access, list);
+        access->after = list;
+    } else if (!recall(access, list, &access->after)) {
+        access->after = with_access(access, list, MAX(address, access->start));
+    }
+    return access->after;
+}
+
+/* Cells. Each stands for 2 ** @bits bytes at @base. */
+
+#define FOR_EACH_QUARTER_OF(n, access, base, bits)                             \
+    for (unsigned n = (MAX((access)->start, base) - (base)) >> (bits),         \
+         last_ = MIN(((access)->end - 1 - (base)) >> (bits), QUARTERS - 1);    \
+         n <= last_; n++)
+
+static Cell split(CheckedPE *pe, Cell list)
+{
+    uint32_t number = pe->free_quad;
+
+    if (number) {
+        pe->free_quad = quads[number][0];
+    } else {
+        number = take(&all_quads, &pe->quads);
+    }
+    for (int n = 0; n < QUARTERS; n++) {
+        qatomic_set(&quads[number][n], list);
+    }
+    return SPLIT + number;
+}
+
+static Cell join_if_alike(CheckedPE *pe, Cell cell)
+{
+    Cell *quad = quads[cell - SPLIT], first = quad[0];
+
+    if (first != quad[1] || first != quad[2] || first != quad[3]) {
+        return cell;
+    }
+    qatomic_set(&quad[0], pe->free_quad);
+    pe->free_quad = cell - SPLIT;
+    return first;
+}
+
+static Cell change_parts(Access *access, Cell cell, uint64_t base,
+                         unsigned bits);
+
+static inline void change(Access *access, Cell *at, uint64_t base,
+                          unsigned bits)
+{
+    Cell cell = *at;
+
+    if (!(cell & SPLIT)) {
+        Cell after = step(access, cell, base);
+
+        if (after == cell) {
+            return;
+        }
+        if (base >= access->start && base + BIT(bits) <= access->end) {
+            qatomic_store_release(at, after);
+            return;
+        }
+        cell = split(access->pe, cell);
+    }
+    qatomic_store_release(at, change_parts(access, cell, base,
+                                           bits - QUARTER_BITS));
+}
+
+static Cell change_parts(Access *access, Cell cell, uint64_t base,
+                         unsigned bits)
+{
+    FOR_EACH_QUARTER_OF(n, access, base, bits) {
+        change(access, &quads[cell - SPLIT][n], base + (n << bits), bits);
+    }
+    return join_if_alike(access->pe, cell);
+}
+
+static inline bool list_stays(Access *access, Cell list)
+{
+    Cell after;
+
+    if (list == access->before) {
+        return list == access->after;
+    }
+    if (!access->place || !list) {
+        return !access->place && !list;
+    }
+    if ((!records[list].next && repeats(access, &records[list])) ||
+        (recall(access, list, &after) && after == list)) {
+        access->before = access->after = list;
+        return true;
+    }
+    return false;
+}
+
+static inline bool is_quiet(const Access *access)
+{
+    smp_rmb(); /* the cell was read before the version is */
+    return qatomic_read(&versions[access->start / PAGE]) == access->version;
+}
+
+/* Without the lock. Unless the page is quiet, a quad may hold anything. */
+static bool parts_stay(Access *access, Cell cell, uint64_t base, unsigned bits)
+{
+    FOR_EACH_QUARTER_OF(n, access, base, bits) {
+        Cell part = qatomic_read(&quads[cell - SPLIT][n]);
+
+        if (!is_quiet(access) ||
+            !(part & SPLIT ? parts_stay(access, part, base + (n << bits),
+                                        bits - QUARTER_BITS)
+                           : list_stays(access, part))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The first line that the access may change, or its end. Takes no lock. */
+static inline uint64_t first_to_change(Access *access)
+{
+    uint64_t base = ROUND_DOWN(access->start, LINE);
+
+    access->version = qatomic_load_acquire(&versions[base / PAGE]) & ~1ULL;
+    for (; base < access->end; base += LINE) {
+        Cell cell = qatomic_load_acquire(&lines[base / LINE]);
+
+        if (!(cell & SPLIT ? parts_stay(access, cell, base,
+                                        LINE_BITS - QUARTER_BITS)
+                           : list_stays(access, cell))) {
+            break;
+        }
+    }
+    return base;
+}
+
+static uint64_t lock_page(uint64_t *version)
+{
+    for (unsigned spins = 0;; spins++) {
+        uint64_t seen = qatomic_read(version) & ~1ULL;
+
+        if (qatomic_cmpxchg(version, seen, seen + 1) == seen) {
+            return seen;
+        }
+        if (spins < SPINS) {
+            cpu_relax();
+        } else {
+            g_thread_yield();
+        }
+    }
+}
+
+static void change_lines(Access *access, uint64_t base)
+{
+    uint64_t *version = &versions[base / PAGE], seen = lock_page(version);
+
+    for (; base < access->end; base += LINE) {
+        change(access, &lines[base / LINE], base, LINE_BITS);
+    }
+    qatomic_store_release(version, seen + 2);
+}
+
+void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                       uint64_t size, PTOTouch touch)
+{
+    Access access = { pe, place, touch, .end = address, .before = SPLIT };
+
+    while (access.end < address + size) {
+        uint64_t base;
+
+        access.start = access.end;
+        access.end = MIN(address + size, ROUND_DOWN(access.start, PAGE) + PAGE);
+        base = touch == PTO_TOUCH_OBSERVE ? ROUND_DOWN(access.start, LINE)
+                                          : first_to_change(&access);
+        if (base < access.end) {
+            change_lines(&access, base);
+        }
+    }
+    if (access.learnt) {
+        tick(pe);
+    }
+}
+
+void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size)
+{
+    pto_shadow_access(pe, NULL, address, size, PTO_TOUCH_BLOCK_STORE);
+}

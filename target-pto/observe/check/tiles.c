@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Checking the accesses of bundles
+ */
+#include "qemu/osdep.h"
+#include "observe/check/internal.h"
+#include "tile/lanes.h"
+
+/* No allocator leaves less than this between two blocks, for its own use. */
+#define BLOCK_GAP 8
+
+/* One bundle's accesses, as one PE makes them. */
+typedef struct Visit {
+    CheckedPE *pe;
+    PTOPlace *place;
+    PTOTouch touch;
+    Region object; /* that it starts in */
+} Visit;
+
+/* Just past a heap block, it can only have come from there. */
+static Region object_for(uint64_t origin)
+{
+    Region object = pto_object_at(origin);
+
+    if (!object.kind) {
+        object = pto_block_at(origin - BLOCK_GAP);
+    }
+    return object;
+}
+
+static Visit begin_visit(const PTORun *run, PTOTouch touch, uint64_t origin)
+{
+    CheckedPE *pe = checked_pe(run->env);
+    uint64_t bpc = *run->registers.bpc;
+    unsigned version = qatomic_read(&pto_checker.heap_version);
+    typeof(&pe->recent_objects[0]) recent =
+        &pe->recent_objects[bpc / 2 % RECENT_PLACES];
+
+    if (recent->heap_version != version ||
+        !region_holds(&recent->region, origin, 1)) {
+        recent->region = object_for(origin);
+        recent->heap_version = version;
+    }
+    return (Visit) {
+        pe, pto_place_for(pe, bpc, 0, pto_op_name(run->bundle->op)), touch,
+        recent->region,
+    };
+}
+
+static bool is_in_bounds(const Visit *visit, uint64_t address, uint64_t size)
+{
+    if (address < pto_checker.guarded_end &&
+        (touch_writes(visit->touch) || address < visit->place->null_end)) {
+        return false;
+    }
+    if (!visit->object.kind) {
+        return !pto_freed_block_in(address, size).kind;
+    }
+    return !visit->object.freed && region_holds(&visit->object, address, size);
+}
+
+static const char *verb(const Visit *visit)
+{
+    return touch_writes(visit->touch) ? "writes" : "reads";
+}
+
+static void report_overrun(const Visit *visit, uint64_t address, uint64_t size,
+                           const char *part)
+{
+    const Region *object = &visit->object;
+    g_autofree char *name = pto_object_text(object);
+    bool is_below = (int64_t)(address - object->start) < 0;
+
+    pto_finding_report(pto_finding_new(
+        FINDING_OVERRUN, visit->pe, visit->place, visit->touch,
+        is_below ? address : MAX(address, object->start + object->size), object,
+        "%s %s of %s: %s is %" PRIu64 " bytes at offset %" PRId64, verb(visit),
+        is_below ? "before the start" : "past the end", name, part, size,
+        address - object->start));
+}
+
+/* Some part of a visit that is out of bounds. @column is -1 for a whole row. */
+static void check_part(const Visit *visit, uint64_t address, uint64_t size,
+                       unsigned row, int column)
+{
+    const Region *object = &visit->object;
+    g_autofree char *part = NULL, *name = NULL;
+    Region freed;
+
+    if (object->kind && !object->freed &&
+        !region_holds(object, address, size)) {
+        if (pto_is_news(visit->place, FINDING_OVERRUN)) {
+            part = column < 0
+                       ? g_strdup_printf("row %u", row)
+                       : g_strdup_printf("row %u, column %d", row, column);
+            report_overrun(visit, address, size, part);
+        }
+        return;
+    }
+    pto_check_guards(visit->pe, visit->place, address, size, visit->touch);
+    freed = pto_freed_block_in(address, size);
+    if (freed.kind && pto_is_news(visit->place, FINDING_FREED)) {
+        name = pto_object_text(&freed);
+        pto_finding_report(pto_finding_new(
+            FINDING_FREED, visit->pe, visit->place, visit->touch,
+            MAX(address, freed.start), &freed, "%s freed memory, once %s",
+            verb(visit), name));
+    }
+}
+
+static inline void record(const Visit *visit, uint64_t address, uint64_t size)
+{
+    if (pto_checker.pe_count > 1 && address >= visit->place->null_end) {
+        pto_races_access(visit->pe, visit->place, address, size, visit->touch);
+    }
+}
+
+/*
+ * The quarters of a collective belong to one object if all its PEs give one
+ * base. Otherwise a base may lie anywhere, to bring a quarter to its own place.
+ */
+static uint64_t origin_of(const PTORun *run, const PTOTransfer *transfer)
+{
+    if (!run->bundle->party) {
+        return run->scalar[0];
+    }
+    FOR_EACH_QUARTER(pe, run->bundle->mask) {
+        const PTOTileFile *peer = run->file->core->pes[pe];
+
+        if (peer && peer->run.scalar[0] != run->scalar[0]) {
+            return pto_transfer_address(transfer, transfer->rect.row);
+        }
+    }
+    return transfer->base;
+}
+
+void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
+                          PTOTouch touch)
+{
+    unsigned top = transfer->rect.row, rows = transfer->rect.rows;
+    uint64_t first = pto_transfer_address(transfer, top);
+    uint64_t stride = transfer->stride, bytes = transfer->bytes;
+    Visit visit;
+
+    if (!rows || !bytes) {
+        return;
+    }
+    visit = begin_visit(run, touch, origin_of(run, transfer));
+    if (!transfer->span ||
+        !is_in_bounds(&visit, transfer->lowest, transfer->span)) {
+        for (unsigned n = 0; n < rows; n++) {
+            check_part(&visit, first + n * stride, bytes, top + n, -1);
+        }
+    }
+    if (transfer->span && uabs64((int64_t)stride) <= bytes) {
+        record(&visit, transfer->lowest, transfer->span);
+        return;
+    }
+    for (unsigned n = 0; n < rows && pto_checker.pe_count > 1; n++) {
+        record(&visit, first + n * stride, bytes);
+    }
+}
+
+static void record_lanes(const Visit *visit, const PTORun *run)
+{
+    unsigned size = pto_lane_bytes(run);
+    uint64_t start = run->lanes->address, end = start;
+
+    FOR_EACH_LANE(lane, run) {
+        if (lane->address != end || visit->touch == PTO_TOUCH_OBSERVE) {
+            record(visit, start, end - start);
+            start = lane->address;
+        }
+        end = lane->address + size;
+    }
+    record(visit, start, end - start);
+}
+
+void pto_checker_lanes(const PTORun *run, PTOTouch touch)
+{
+    const PTOTransfer *hull = &run->transfer[0];
+    uint64_t base = run->scalar[0];
+    Visit visit;
+
+    if (!run->lane_count) {
+        return;
+    }
+    visit = begin_visit(run, touch, base);
+    /* A base at the end of an array, with offsets that go back into it. */
+    if (hull->lowest + hull->span <= base &&
+        (!visit.object.kind || visit.object.start == base)) {
+        Region below = pto_object_at(base - 1);
+
+        if (region_holds(&below, hull->lowest, hull->span)) {
+            visit.object = below;
+        }
+    }
+    if (touch != PTO_TOUCH_OBSERVE &&
+        !is_in_bounds(&visit, hull->lowest, hull->span)) {
+        FOR_EACH_LANE(lane, run) {
+            check_part(&visit, lane->address, pto_lane_bytes(run), lane->row,
+                       lane->column);
+        }
+    }
+    if (pto_checker.pe_count > 1) {
+        record_lanes(&visit, run);
+    }
+    if (touch == PTO_TOUCH_BLOCK_ATOMIC) {
+        tick(visit.pe);
+    }
+}
+
+void pto_checker_piece(const PTORun *run, uint64_t base, uint64_t address,
+                       uint32_t bytes, unsigned row)
+{
+    Visit visit = begin_visit(run, PTO_TOUCH_BLOCK_LOAD, base);
+
+    if (!is_in_bounds(&visit, address, bytes)) {
+        check_part(&visit, address, bytes, row, -1);
+    }
+    record(&visit, address, bytes);
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Work that all PEs share, to time the checker. WORK names the function.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <pto/sys.h>
+#include <pto/tile.h>
+
+#define SIDE 512
+#define STEP 32
+
+float a[SIDE][SIDE], b[SIDE][SIDE], c[SIDE][SIDE];
+static unsigned offsets[STEP][STEP];
+static int pes;
+
+static void product(void *unused)
+{
+    for (int row = pto_pe_id() * STEP; row < SIDE; row += pes * STEP) {
+        for (int column = 0; column < SIDE; column += STEP) {
+            PTO_TILE(FP32, STEP, STEP) left, right, sum;
+
+            TEXPANDS(sum, 0);
+            for (int k = 0; k < SIDE; k += STEP) {
+                TLOAD(left, &a[row][k], sizeof(a[0]));
+                TLOAD(right, &b[k][column], sizeof(b[0]));
+                TMUL(left, left, right);
+                TADD(sum, sum, left);
+            }
+            TSTORE(&c[row][column], sizeof(c[0]), sum);
+        }
+    }
+}
+
+static void copy(void *unused)
+{
+    for (int turn = 0; turn < 16; turn++) {
+        for (int row = pto_pe_id() * 8; row < SIDE; row += pes * 8) {
+            PTO_TILE(FP32, 8, SIDE) rows;
+
+            TLOAD(rows, a[row], sizeof(a[0]));
+            TSTORE(c[row], sizeof(c[0]), rows);
+        }
+        pto_barrier();
+    }
+}
+
+static void gather(void *unused)
+{
+    PTO_TILE(U32, STEP, STEP) at;
+    PTO_TILE(FP32, STEP, STEP) found;
+
+    TLOAD(at, offsets, sizeof(offsets[0]));
+    for (int row = pto_pe_id() * 2; row < SIDE; row += pes * 2) {
+        MGATHER(found, a[row / 2], at);
+        TSTORE(c[row], sizeof(offsets[0]), found);
+    }
+}
+
+static void stencil(void *unused)
+{
+    for (int row = pto_pe_id(); row < SIDE; row += pes) {
+        for (int column = 1; column < SIDE - 1; column++) {
+            ((int *)c[row ^ 8])[column] =
+                ((int *)a[row])[column - 1] + ((int *)a[row])[column + 1];
+        }
+    }
+}
+
+static void fill(void *unused)
+{
+    size_t count = (128 << 20) / sizeof(int) / pes;
+    int *volatile words = malloc(sizeof(int[count]));
+
+    for (int *word = words, *end = word + count; word < end; word++) {
+        *word = end - word;
+    }
+}
+
+int main(int argc, char **argv)
+{
+    pes = pto_pe_count();
+    for (int n = 0; n < STEP * STEP; n++) {
+        offsets[n / STEP][n % STEP] = rand() % (SIDE * SIDE / 2) * 4;
+    }
+    for (int turn = atoi(argv[1]); turn > 0; turn--) {
+        pto_run_on_all_pes(WORK, NULL);
+    }
+    printf("%g\n", c[1][1]);
+    return 0;
+}

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What check=on costs, beside the same run without it."""
+
+from functools import partial
+
+from ..lab import Command, Lab, Measure
+from ..row import Row
+from .programs import build
+
+PEER = "check=off"
+SIDES = ("on", "off")
+TILES, SCALARS, MEMORY = 1 / 5, 1 / 20, 1 / 3
+
+
+def commands(lab: Lab, work: str, pes: int, turns: int) -> list[Command]:
+    elf = lab.pto_program("checked.c", "-O2", "-w", "-fno-strict-aliasing",
+                          f"-DWORK={work}")
+    return [lab.pto(elf, "-smp", pes, "-append", turns, "-M", f"check={side}")
+            for side in SIDES]
+
+
+def time_of(work: str, pes: int, turns: int,
+            lab: Lab) -> tuple[Measure, Measure]:
+    on, off = map(lab.seconds, commands(lab, work, pes, turns))
+    return on, off
+
+
+def time_of_lua(pes: int, lab: Lab) -> tuple[Measure, Measure]:
+    elf = build(lab, "lua", "pto")
+    on, off = (lab.seconds(lab.pto(elf, "-smp", pes, "-M", f"check={side}"))
+               for side in SIDES)
+    return on, off
+
+
+def memory(lab: Lab) -> tuple[Measure, Measure]:
+    on, off = map(lab.peak_memory, commands(lab, "fill", 4, 1))
+    return on, off
+
+
+ROWS = [
+    Row("checked strided tiles, 4 PEs", "s", PEER, TILES,
+        partial(time_of, "product", 4, 40)),
+    Row("checked tile copies, 4 PEs", "s", PEER, TILES,
+        partial(time_of, "copy", 4, 40)),
+    Row("checked gathers, 4 PEs", "s", PEER, TILES,
+        partial(time_of, "gather", 4, 60)),
+    Row("checked scalar loop, 4 PEs", "s", PEER, SCALARS,
+        partial(time_of, "stencil", 4, 100)),
+    Row("checked Lua", "s", PEER, SCALARS, partial(time_of_lua, 1)),
+    Row("checked memory, 4 PEs", "MiB", PEER, MEMORY, memory),
+]

@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""pto-run --check finds each planted mistake at its line, and nothing else."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from support import RELEASES
+from support.workbench import Workbench
+
+SOURCE = Path(__file__).with_name("programs") / "mistakes.c"
+LOCKSTEP = "--qemu=-M schedule=lockstep"
+
+
+def read_cases():
+    """By name: whether all PEs run it, and its marks as (kind, line)."""
+    cases, marks = {}, set()
+    for number, line in enumerate(SOURCE.read_text().splitlines(), 1):
+        if start := re.match(r"(ALONE|ON_ALL)\((\w+)", line):
+            cases[start[2]] = start[1] == "ON_ALL", marks
+        elif mark := re.search(r"/\* ([a-z-]+) \*/$", line):
+            marks.add((mark[1], number))
+        elif line == "}":
+            marks = set()
+    return cases
+
+
+CASES = read_cases()
+
+
+@pytest.fixture(scope="module", params=[
+    (RELEASES[0], "-O0"), (RELEASES[0], "-O2"), (RELEASES[1], "-O2")],
+    ids="".join)
+def mistakes(request, build_dir, tmp_path_factory):
+    release, level = request.param
+    bench = Workbench(build_dir, tmp_path_factory.mktemp("mistakes"), release)
+    return bench.compile(SOURCE.read_text(), "-g", "-w", level)
+
+
+def check(pto, *arguments):
+    report = pto.directory / "report,1.json"
+    result = pto.tool("pto-run", f"--check-report={report}", *arguments)
+    return result, json.loads(report.read_text())
+
+
+def lines_of(finding):
+    return frozenset(
+        next(frame["line"] for frame in access["frames"]
+             if "program" in frame.get("file", ""))
+        for access in finding["accesses"])
+
+
+def run_case(pto, elf, name, *options):
+    on_all, marks = CASES[name]
+    result, report = check(pto, *options, elf, pto.symbols(elf)[name],
+                           *["all"] * on_all)
+    found = [(each["kind"], lines_of(each)) for each in report["findings"]]
+    named = {(kind, line) for kind, lines in found for line in lines}
+    assert named == marks, result.stderr
+    assert len(set(found)) == len(found), result.stderr
+    assert result.returncode == bool(marks)
+    assert result.stderr == "".join(f"qemu-system-pto: check: {each['text']}\n"
+                                    for each in report["findings"])
+    return report["findings"]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_case(pto, mistakes, name):
+    run_case(pto, mistakes, name, *["--pes=4"] * CASES[name][0])
+
+
+@pytest.mark.parametrize("name, options", [
+    ("tile_race", [LOCKSTEP, "--pes=4"]),
+    ("flag_too_early", [LOCKSTEP, "--pes=4"]),
+    ("ring_buffer", [LOCKSTEP, "--pes=4"]),
+    ("polled_flags", [LOCKSTEP, "--pes=16"]),
+    ("second_barrier_missing", [LOCKSTEP, "--pes=64"]),
+    ("barriers", ["--pes=8"]),
+    ("use_after_free", ["--pes=4"]),
+])
+def test_other_machines(pto, mistakes, name, options):
+    run_case(pto, mistakes, name, *options)
+
+
+def test_what_a_finding_says(pto, mistakes):
+    overrun, = run_case(pto, mistakes, "store_past_end")
+    small = pto.symbols(mistakes)["small"]
+    assert overrun["message"] == (
+        f"PE0: TSTORE writes past the end of small (96 bytes at {small:#x}): "
+        "row 3 is 32 bytes at offset 96")
+    assert (overrun["object"], overrun["address"]) == ("small", small + 96)
+    assert [frame["function"] for frame in overrun["accesses"][0]["frames"]] \
+        == ["store_past_end", "main"]
+    freed = run_case(pto, mistakes, "use_after_free")[0]
+    assert re.search("allocated in use_after.*\n.*freed in use_after",
+                     freed["text"])
+
+
+NULL = "int *volatile p; int main(void) { return *p + 7; }"
+
+
+def test_a_stripped_file_and_the_status(pto):
+    result, report = check(pto, pto.compile(NULL, "-s"))
+    assert result.returncode == 1
+    assert [each["kind"] for each in report["findings"]] == ["null"]
+    assert "has no symbols" in report["unchecked"][0]
+    assert report["unchecked"][0] in result.stderr
+    right = pto.compile("int main(void) { return 7; }")
+    assert pto.tool("pto-run", "--check", right).returncode == 7
+
+
+def test_an_mmu_is_refused(pto):
+    result = pto.run("C.BSTART.STD", "-M", "check=on", "-cpu", "max,mmu=on")
+    assert result.returncode == 1
+    assert "mmu=on cannot be checked" in result.stderr
+
+
+def test_a_stack_of_the_programs_own(pto):
+    result = pto.run("""
+        C.BSTART.STD
+        la      upper + 256, ->sp
+        C.BSTART.STD
+        subi    sp, 256, ->sp
+        la      lower + 256, ->sp
+        C.BSTART.STD
+        subi    sp, 256, ->sp
+        la      upper + 256, ->sp
+        C.BSTART.STD
+        subi    sp, 272, ->sp
+        C.BSTART.STD RET
+        C.BSTOP
+        .bss
+lower:  .skip   256
+        .size   lower, 256
+upper:  .skip   256
+        .size   upper, 256""", "-M", "check=on")
+    assert result.returncode == 1
+    assert re.findall(r"overflow: sp goes (\d+) bytes below (\w+)",
+                      result.stderr) == [("16", "upper")]
+
+
+@pytest.mark.parametrize("name", ["matmul", "softmax", "transformer"])
+def test_examples_are_clean(pto, name):
+    result = pto.tool("pto-run", "--check", "--pes=4", pto.example(name))
+    assert (result.returncode, result.stderr) == (0, "")
