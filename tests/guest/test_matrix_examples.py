@@ -41,6 +41,7 @@ def test_transformer_matches_numpy(pto):
     output = pto.directory / "output"
     outputs = set()
     for options in (["-smp", 4], ["-smp", 1], ["-smp", 12],
+                    ["-smp", 8, "-M", "check=on"],
                     ["-smp", 4, "-accel", "tcg,thread=single"]):
         output.unlink(missing_ok=True)
         result = run_transformer(pto, *options)

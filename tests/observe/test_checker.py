@@ -141,7 +141,7 @@ upper:  .skip   256
                       result.stderr) == [("16", "upper")]
 
 
-@pytest.mark.parametrize("name", ["matmul", "softmax", "transformer"])
+@pytest.mark.parametrize("name", ["matmul", "softmax"])
 def test_examples_are_clean(pto, name):
     result = pto.tool("pto-run", "--check", "--pes=4", pto.example(name))
     assert (result.returncode, result.stderr) == (0, "")

@@ -4,6 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "observe/check/internal.h"
+#include "observe/symbols.h"
 
 /*
  * Any store may prove to have raised a flag, and is then best told apart from
@@ -36,6 +37,17 @@ static gboolean same_place(gconstpointer one, gconstpointer other)
     return a->pc == b->pc && a->caller == b->caller && a->name == b->name;
 }
 
+static PTOFrameRule *library_frame(uint64_t pc)
+{
+    const char *name = pto_symbol_name(pc);
+    PTOFrameRule rule;
+
+    return (g_str_has_prefix(name, "_ZN3pto") ||
+            g_str_has_prefix(name, "_ZNK3pto") ||
+            g_str_has_prefix(name, "_ZZN3pto")) && pto_frame_rule(pc, &rule)
+               ? g_memdup2(&rule, sizeof(rule)) : NULL;
+}
+
 static PTOPlace *intern_place(PTOPlace key)
 {
     PTOPlace *place;
@@ -46,6 +58,7 @@ static PTOPlace *intern_place(PTOPlace key)
         place = g_memdup2(&key, sizeof(key));
         place->null_end = pto_null_end(key.pc);
         place->errand = pto_errand_at(key.pc);
+        place->frame = library_frame(key.pc);
         place->flag_credit = FLAG_CREDIT_PER_PE * (int)pto_checker.pe_count;
         g_hash_table_add(places, place);
     }

@@ -115,7 +115,7 @@ static char *lines_of(const PTOPlace *place)
 {
     GString *text = g_string_new(NULL);
 
-    if (place->caller) {
+    if (place->caller && !place->frame) {
         g_string_printf(text, "%s, called from ", pto_symbol_name(place->pc));
     }
     pto_append_place(text, place->caller ? place->caller - 1 : place->pc);

@@ -11,6 +11,7 @@
 #include "qemu/lockable.h"
 #include "cpu.h"
 #include "observe/check/check.h"
+#include "observe/debug-info.h"
 
 #define CHECKED_PES 64
 #define MEMO_BITS 9
@@ -45,10 +46,11 @@ typedef enum LoadUse {
 
 struct PTOPlace {
     uint64_t pc, block;
-    uint64_t caller; /* the return address of an errand, or 0 */
+    uint64_t caller; /* the return address out of a library, or 0 */
     const char *name;
     uint64_t null_end;
     Errand errand;
+    PTOFrameRule *frame; /* if it lies in a function of the C++ tile library */
 
     /* Read without the lock. */
     unsigned reported; /* a bit for each FindingKind */

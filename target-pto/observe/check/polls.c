@@ -47,6 +47,7 @@ typedef struct Path {
 
     unsigned visits;
     bool tested;   /* in this lap */
+    bool has_successor;
     Choice choice; /* at the very first test */
     uint64_t address;       /* at the last visit */
     uint64_t lap, last_lap; /* hashes of what must repeat */
@@ -262,12 +263,18 @@ static bool visit_load(Search *search, Path *path, const Insn *insn)
     path->tested = false;
     path->last_lap = path->lap;
     path->lap = path->address = address;
-    pto_values_set(&path->values, insn, TAINT, TAINT);
+    pto_values_set(&path->values, insn, TAINT, address);
     return true;
 }
 
 static void add_successor(Search *search, Load load)
 {
+    uint64_t start;
+
+    if (pto_symbol_start(load.pc, &start) &&
+        !starts_function_of(start, search->load)) {
+        return;
+    }
     for (unsigned n = 0; n < search->successor_count; n++) {
         if (search->successors[n].pc == load.pc) {
             return;
@@ -292,7 +299,8 @@ static void visit_other_load(Search *search, Path *path, const Insn *insn)
         path->calls[path->depth - 1].has_loaded = true;
         return;
     }
-    if (path->visits == 1 && path->tested && !path->depth) {
+    if (path->visits == 1 && path->tested && !path->has_successor) {
+        path->has_successor = true;
         add_successor(search, (Load) { path->pc, path->block });
     }
     path->lap = pto_mix(path->lap, address);

@@ -128,12 +128,14 @@ static bool is_within_library(const PTOPlace *a, const PTOPlace *b)
                : has_reserved_name(b) && !a->errand && !has_lines(a);
 }
 
+/* C++'s guards of static variables are, too. */
 static bool is_declared_atomic(uint64_t address)
 {
     Region object = pto_object_at(address);
 
     return object.kind == REGION_SYMBOL &&
-           pto_is_declared_atomic(object.start, address - object.start);
+           (g_str_has_prefix(object.name, "_ZGV") ||
+            pto_is_declared_atomic(object.start, address - object.start));
 }
 
 /* The loop may be in a caller, which is known only while the PE is there. */

@@ -4,10 +4,12 @@
  */
 #include "qemu/osdep.h"
 #include "observe/check/internal.h"
+#include "observe/report.h"
 #include "tile/lanes.h"
 
 /* No allocator leaves less than this between two blocks, for its own use. */
 #define BLOCK_GAP 8
+#define MAX_LIBRARY_FRAMES 12
 
 /* One bundle's accesses, as one PE makes them. */
 typedef struct Visit {
@@ -28,10 +30,42 @@ static Region object_for(uint64_t origin)
     return object;
 }
 
+/*
+ * Unless C++ is optimized, one bundle in its library serves many lines. This is
+ * quicker than a walk of the stack, as places keep their frames' rules.
+ */
+static uint64_t __attribute__((noinline))
+caller_of_library(CheckedPE *pe, const PTOPlace *place)
+{
+    static const unsigned needed[] = { PTO_REG_RA, PTO_REG_S0 };
+    uint64_t gpr[PTO_GPRS];
+
+    memcpy(gpr, pe->env->gpr, sizeof(gpr));
+    for (int n = 0; place->frame && n < MAX_LIBRARY_FRAMES; n++) {
+        const PTOFrameRule *rule = place->frame;
+
+        gpr[PTO_REG_SP] = gpr[rule->base] + rule->offset;
+        for (int i = 0; i < ARRAY_SIZE(needed); i++) {
+            const PTOSaved *saved = &rule->saved[needed[i]];
+
+            if (saved->how == PTO_SAVED_IN_FRAME) {
+                pto_peek_word(pe->env, gpr[PTO_REG_SP] + saved->where,
+                              &gpr[needed[i]]);
+            }
+        }
+        if (!pto_is_code(gpr[PTO_REG_RA] - 1)) {
+            return 0;
+        }
+        place = pto_place_for(pe, gpr[PTO_REG_RA] - 1, 0, NULL);
+    }
+    return gpr[PTO_REG_RA];
+}
+
 static Visit begin_visit(const PTORun *run, PTOTouch touch, uint64_t origin)
 {
     CheckedPE *pe = checked_pe(run->env);
     uint64_t bpc = *run->registers.bpc;
+    PTOPlace *place = pto_place_for(pe, bpc, 0, pto_op_name(run->bundle->op));
     unsigned version = qatomic_read(&pto_checker.heap_version);
     typeof(&pe->recent_objects[0]) recent =
         &pe->recent_objects[bpc / 2 % RECENT_PLACES];
@@ -41,10 +75,11 @@ static Visit begin_visit(const PTORun *run, PTOTouch touch, uint64_t origin)
         recent->region = object_for(origin);
         recent->heap_version = version;
     }
-    return (Visit) {
-        pe, pto_place_for(pe, bpc, 0, pto_op_name(run->bundle->op)), touch,
-        recent->region,
-    };
+    if (unlikely(place->frame)) {
+        place = pto_place_for(pe, bpc, caller_of_library(pe, place),
+                              place->name);
+    }
+    return (Visit) { pe, place, touch, recent->region };
 }
 
 static bool is_in_bounds(const Visit *visit, uint64_t address, uint64_t size)
