@@ -134,6 +134,21 @@ def test_a_fault_carries_its_report_and_what_was_left(module, program):
     assert error.value.result.profile["total"]["instructions"]
 
 
+def test_findings_raise_nothing_and_hide_no_fault(module):
+    program = module.compile(source="""int *pointer, then;
+        int main(void) {
+            *pointer = 1;
+            if (then) __builtin_trap();
+        }""")
+    result = program.run(check=True)
+    [finding] = result.findings
+    assert (result.status, finding["kind"]) == (1, "null")
+    assert finding["accesses"][0]["frames"][0]["line"] == 3
+    with pytest.raises(module.Fault, match="^PE0: TPC") as error:
+        program.run({"then": 1}, check=True)
+    assert len(error.value.result.findings) == 1
+
+
 def test_other_ends(module, program):
     with pytest.raises(module.ExitError, match="with 1, not 0\n.*my own"):
         program.run({"what": EXIT})
