@@ -14,7 +14,7 @@
 #include "observe/debug-info.h"
 
 #define CHECKED_PES 64
-#define MEMO_BITS 9
+#define MEMO_BITS 12
 #define RECENT_PLACES 64
 
 static inline bool touch_writes(PTOTouch touch)
