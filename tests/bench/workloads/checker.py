@@ -43,7 +43,7 @@ ROWS = [
     Row("checked tile copies, 4 PEs", "s", PEER, TILES,
         partial(time_of, "copy", 4, 40)),
     Row("checked gathers, 4 PEs", "s", PEER, TILES,
-        partial(time_of, "gather", 4, 60)),
+        partial(time_of, "gather", 4, 30)),
     Row("checked scalar loop, 4 PEs", "s", PEER, SCALARS,
         partial(time_of, "stencil", 4, 100)),
     Row("checked Lua", "s", PEER, SCALARS, partial(time_of_lua, 1)),
