@@ -104,7 +104,8 @@ def main() -> int:
         return 0
     if not options.no_build and subprocess.call(
             [PROJECT / "scripts/build", "bench", "all",
-             "qemu-system-riscv64", "bench-programs", "linux"],
+             "qemu-system-riscv64", "bench-programs",
+             *{target for row in rows for target in row.needs}],
             stdout=sys.stderr):
         return 1
 

@@ -23,6 +23,8 @@ class Row:
     prepare: Callable[[Lab], tuple[Measure, Measure]]
     # The figures are work per time, not costs.
     rate: bool = False
+    # Ninja's targets that only this row needs.
+    needs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,8 @@ def lua(lab: Lab) -> tuple[Measure, Measure]:
 
 
 ROWS = [
-    Row("Linux on 4 PEs, start to shell", "ms", "one PE", None, start_time),
-    Row("Lua under Linux", "s", "the bare board", 1 / 1.15, lua),
+    Row("Linux on 4 PEs, start to shell", "ms", "one PE", None, start_time,
+        needs=("linux",)),
+    Row("Lua under Linux", "s", "the bare board", 1 / 1.15, lua,
+        needs=("linux",)),
 ]
