@@ -74,6 +74,9 @@ def test_case(pto, mistakes, name):
 @pytest.mark.parametrize("name, options", [
     ("tile_race", [LOCKSTEP, "--pes=4"]),
     ("flag_too_early", [LOCKSTEP, "--pes=4"]),
+    ("stores_after_a_gather", [LOCKSTEP, "--pes=4"]),
+    ("gathers_in_rounds", [LOCKSTEP, "--pes=4"]),
+    ("gathers_from_blocks_that_are_reused", [LOCKSTEP, "--pes=4"]),
     ("ring_buffer", [LOCKSTEP, "--pes=4"]),
     ("polled_flags", [LOCKSTEP, "--pes=16"]),
     ("second_barrier_missing", [LOCKSTEP, "--pes=64"]),

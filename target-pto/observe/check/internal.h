@@ -14,6 +14,7 @@
 #include "observe/debug-info.h"
 
 #define CHECKED_PES 64
+#define CHECKED_PAGE 4096
 #define MEMO_BITS 12
 #define RECENT_PLACES 64
 
@@ -159,6 +160,9 @@ typedef struct Checker {
     CheckedPE *pes[CHECKED_PES];
     uint64_t guarded_end; /* no null or read-only address is above this */
     unsigned heap_version;
+    bool has_gathered;
+    /* Of each page's shadow: odd while it changes, and 0 if it never has. */
+    uint64_t *versions;
 } Checker;
 
 extern Checker pto_checker;
@@ -167,6 +171,11 @@ extern QemuRecMutex pto_checker_lock;
 static inline CheckedPE *checked_pe(CPUPTOState *env)
 {
     return pto_checker.pes[env_cpu(env)->cpu_index];
+}
+
+static inline uint64_t checked_pages(void)
+{
+    return DIV_ROUND_UP(pto_checker.machine.ram_size, CHECKED_PAGE);
 }
 
 static inline bool comes_before(const CheckedPE *pe, Stamp stamp)
@@ -226,9 +235,23 @@ void pto_shadow_reset(void);
 void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                        uint64_t size, PTOTouch touch);
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
+/* If all the page's writes come before @pe, gives the version with them. */
+bool pto_shadow_writes_come_before(CheckedPE *pe, uint64_t page,
+                                   uint64_t *version);
+
+/* gathers.c */
+void pto_gathers_reset(void);
+/* Records the lanes that a bundle reads, or is false and has done nothing. */
+bool pto_gathers_read(CheckedPE *pe, PTOPlace *place,
+                      const struct PTORun *run);
+/* Lists in pe->conflicts the gathers that a write may race with. */
+void pto_gathers_meet_write(CheckedPE *pe, uint64_t address, uint64_t size);
+void pto_gathers_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 
 /* races.c */
 void pto_races_reset(void);
+/* Whether it is all RAM, in which alone races are sought. */
+bool pto_races_cover(CheckedPE *pe, uint64_t address, uint64_t size);
 void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                       uint64_t size, PTOTouch touch);
 void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size);

@@ -5,6 +5,7 @@ pto_ss.add(files(
   'code.c',
   'declarations.c',
   'findings.c',
+  'gathers.c',
   'heap.c',
   'items.c',
   'library.c',

@@ -84,6 +84,7 @@ static void note_flag(uint64_t address, uint64_t size)
 void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size)
 {
     pto_shadow_forget(pe, address, size);
+    pto_gathers_forget(pe, address, size);
     if (find_next_bit(flags, address + size, address) < address + size) {
         bitmap_test_and_clear_atomic(flags, (long)address, (long)size);
     }
@@ -188,8 +189,7 @@ static bool polls(CheckedPE *pe, const Record *access, bool is_there)
 }
 
 static void describe_race(CheckedPE *pe, const Record *later,
-                          const Conflict *conflict,
-                     Pair *pair)
+                          const Conflict *conflict, Pair *pair)
 {
     uint64_t address = conflict->address;
     Region object = pto_object_at(address);
@@ -283,7 +283,7 @@ static inline bool may_raise_flag(PTOPlace *place, uint64_t address)
     return credit > 0 || qatomic_read(&place->raises_flags) || is_flag(address);
 }
 
-static inline bool is_ram(CheckedPE *pe, uint64_t address, uint64_t size)
+bool pto_races_cover(CheckedPE *pe, uint64_t address, uint64_t size)
 {
     uint64_t end = address + size;
 
@@ -296,7 +296,7 @@ static inline bool is_ram(CheckedPE *pe, uint64_t address, uint64_t size)
 void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                       uint64_t size, PTOTouch touch)
 {
-    if (!is_ram(pe, address, size)) {
+    if (!pto_races_cover(pe, address, size)) {
         return;
     }
     if (unlikely(touch == PTO_TOUCH_ATOMIC || touch == PTO_TOUCH_OBSERVE) &&
@@ -304,6 +304,10 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
         note_flag(address, size);
     }
     pto_shadow_access(pe, place, address, size, touch);
+    if (unlikely(qatomic_read(&pto_checker.has_gathered)) &&
+        touch_writes(touch)) {
+        pto_gathers_meet_write(pe, address, size);
+    }
     if (unlikely(pe->conflicts->len)) {
         judge(pe, &(Record) { .place = place, .touch = touch }, address, size);
     }

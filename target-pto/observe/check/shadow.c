@@ -9,12 +9,11 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/processor.h"
-#include "qemu/units.h"
 #include "observe/check/items.h"
 
 #define LINE_BITS 6
 #define LINE (1 << LINE_BITS)
-#define PAGE (4 * KiB)
+#define PAGE CHECKED_PAGE
 #define QUARTER_BITS 2
 #define QUARTERS (1 << QUARTER_BITS)
 #define SPLIT (1U << 31)
@@ -26,8 +25,6 @@ typedef uint32_t Cell;
 typedef Cell Quad[QUARTERS];
 
 static Cell *lines;
-/* Odd while a page's cells are changing, and 0 if they never have. */
-static uint64_t *versions;
 static Record *records;
 static Quad *quads;
 static Items all_records = { MAX_RECORDS }, all_quads = { MAX_QUADS };
@@ -42,9 +39,9 @@ typedef struct Access {
     bool learnt;
 } Access;
 
-static uint64_t page_count(void)
+static inline uint64_t *version_of(uint64_t page)
 {
-    return DIV_ROUND_UP(pto_checker.machine.ram_size, PAGE);
+    return &pto_checker.versions[page];
 }
 
 /* Collecting what no cell names */
@@ -68,12 +65,12 @@ static void mark(Cell cell)
 
 static void collect(CPUState *cs, run_on_cpu_data unused)
 {
-    uint64_t roots = page_count();
+    uint64_t roots = checked_pages();
 
     pto_items_unmark(&all_records);
     pto_items_unmark(&all_quads);
-    for (uint64_t page = 0; page < page_count(); page++) {
-        for (int n = 0; versions[page] && n < PAGE / LINE; n++, roots++) {
+    for (uint64_t page = 0; page < checked_pages(); page++) {
+        for (int n = 0; *version_of(page) && n < PAGE / LINE; n++, roots++) {
             mark(lines[page * (PAGE / LINE) + n]);
         }
     }
@@ -93,13 +90,14 @@ static void collect(CPUState *cs, run_on_cpu_data unused)
 void pto_shadow_reset(void)
 {
     if (!lines) {
-        lines = pto_reserve_zeros(page_count() * (PAGE / LINE) * sizeof(Cell));
-        versions = pto_reserve_zeros(page_count() * sizeof(*versions));
+        lines = pto_reserve_zeros(checked_pages() * sizeof(Cell[PAGE / LINE]));
+        pto_checker.versions =
+            pto_reserve_zeros(checked_pages() * sizeof(uint64_t));
         records = pto_reserve_zeros(MAX_RECORDS * sizeof(Record));
         quads = pto_reserve_zeros(MAX_QUADS * sizeof(Quad));
     }
-    for (uint64_t page = 0; page < page_count(); page++) {
-        if (versions[page]) {
+    for (uint64_t page = 0; page < checked_pages(); page++) {
+        if (*version_of(page)) {
             memset(&lines[page * (PAGE / LINE)], 0, PAGE / LINE * sizeof(Cell));
         }
     }
@@ -347,7 +345,7 @@ static inline bool list_stays(Access *access, Cell list)
 static inline bool is_quiet(const Access *access)
 {
     smp_rmb(); /* the cell was read before the version is */
-    return qatomic_read(&versions[access->start / PAGE]) == access->version;
+    return qatomic_read(version_of(access->start / PAGE)) == access->version;
 }
 
 /* Without the lock. Unless the page is quiet, a quad may hold anything. */
@@ -371,7 +369,7 @@ static inline uint64_t first_to_change(Access *access)
 {
     uint64_t base = ROUND_DOWN(access->start, LINE);
 
-    access->version = qatomic_load_acquire(&versions[base / PAGE]) & ~1ULL;
+    access->version = qatomic_load_acquire(version_of(base / PAGE)) & ~1ULL;
     for (; base < access->end; base += LINE) {
         Cell cell = qatomic_load_acquire(&lines[base / LINE]);
 
@@ -402,7 +400,7 @@ static uint64_t lock_page(uint64_t *version)
 
 static void change_lines(Access *access, uint64_t base)
 {
-    uint64_t *version = &versions[base / PAGE], seen = lock_page(version);
+    uint64_t *version = version_of(base / PAGE), seen = lock_page(version);
 
     for (; base < access->end; base += LINE) {
         change(access, &lines[base / LINE], base, LINE_BITS);
@@ -434,4 +432,37 @@ void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size)
 {
     pto_shadow_access(pe, NULL, address, size, PTO_TOUCH_BLOCK_STORE);
+}
+
+static bool writes_come_before(CheckedPE *pe, Cell cell)
+{
+    if (cell & SPLIT) {
+        for (int n = 0; n < QUARTERS; n++) {
+            if (!writes_come_before(pe, quads[cell - SPLIT][n])) {
+                return false;
+            }
+        }
+        return true;
+    }
+    while (cell && (!touch_writes(records[cell].touch) ||
+                    comes_before(pe, records[cell].stamp))) {
+        cell = records[cell].next;
+    }
+    return !cell;
+}
+
+bool pto_shadow_writes_come_before(CheckedPE *pe, uint64_t page,
+                                   uint64_t *version)
+{
+    uint64_t seen = lock_page(version_of(page));
+    bool all = true;
+
+    for (int n = 0; all && n < PAGE / LINE; n++) {
+        all = writes_come_before(pe, lines[page * (PAGE / LINE) + n]);
+    }
+    qatomic_store_release(version_of(page), seen);
+    if (all) {
+        *version = seen;
+    }
+    return all;
 }

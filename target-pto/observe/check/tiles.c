@@ -237,7 +237,9 @@ void pto_checker_lanes(const PTORun *run, PTOTouch touch)
                        lane->column);
         }
     }
-    if (pto_checker.pe_count > 1) {
+    if (pto_checker.pe_count > 1 &&
+        !(touch == PTO_TOUCH_BLOCK_LOAD &&
+          pto_gathers_read(visit.pe, visit.place, run))) {
         record_lanes(&visit, run);
     }
     if (touch == PTO_TOUCH_BLOCK_ATOMIC) {

@@ -537,6 +537,60 @@ ON_ALL(gather_between_stores)
     MGATHER(a, after, at); /* race */
 }
 
+/* In lockstep these stores come after the gather, and nothing says so. */
+ON_ALL(stores_after_a_gather)
+{
+    PTO_TILE(S32, 1, 32) a, at;
+    TCI(at, 0, 0);
+    TSHLS(at, at, 3);
+    if (ME == 0) {
+        MGATHER(a, after, at); /* race */
+        TSTORE(rows, 128, a);
+        return;
+    }
+    for (volatile int i = 0; i < 1000; i++) {
+    }
+    after[ME * 2 + 1] = 1;
+    if (ME == 1) {
+        ((char *)&after[62])[3] = 1; /* race */
+    }
+}
+
+/* More gathers from one page than have a bitmap, over many barriers. */
+ON_ALL(gathers_in_rounds)
+{
+    PTO_TILE(S32, 1, 8) a, b, c, at;
+    TCI(at, 0, 0);
+    TSHLS(at, at, 3);
+    for (int round = 0; round < 20; round++) {
+        after[ME * 2] = after[ME * 2 + 17] = after[ME * 2 + 32] = round;
+        pto_barrier();
+        MGATHER(a, after, at);
+        MGATHER(b, after + 17, at);
+        MGATHER(c, after + 32, at); /* race */
+        TADD(a, a, b);
+        TADD(a, a, c);
+        TSTORE(rows[ME], 32, a);
+        if (ME == 2 && round == 17) {
+            after[46] = 1; /* race */
+        }
+        pto_barrier();
+    }
+}
+
+ON_ALL(gathers_from_blocks_that_are_reused)
+{
+    PTO_TILE(S32, 1, 8) a, at;
+    TCI(at, 0, 0);
+    TSHLS(at, at, 3);
+    for (int round = 0; round < 50; round++) {
+        int *block = memset(malloc(64), round, 64);
+        MGATHER(a, block, at);
+        TSTORE(rows[ME], 32, a);
+        free(block);
+    }
+}
+
 /* Enough different histories that those no longer needed are collected. */
 ON_ALL(long_run)
 {
