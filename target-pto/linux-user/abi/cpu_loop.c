@@ -86,6 +86,11 @@ static void run(CPUPTOState *env)
     CPUState *cs = env_cpu(env);
     int reason;
 
+    /* Or another thread's kick would end a step before its instruction. */
+    if (cs->singlestep_enabled && cs->cflags_next_tb == -1) {
+        cs->cflags_next_tb = cs->tcg_cflags | CF_NO_GOTO_TB | CF_NO_GOTO_PTR |
+                             CF_SINGLE_STEP | CF_NOIRQ | 1;
+    }
     cpu_exec_start(cs);
     reason = cpu_exec(cs);
     cpu_exec_end(cs);
