@@ -148,6 +148,6 @@ def test_rows_are_chosen_by_name():
     bench = PROJECT / "scripts/bench"
     names = run(bench, "--list").stdout.splitlines()
     assert len(set(names)) == len(names)
-    assert run(bench, "--list", "START TO").stdout.splitlines() == [
+    assert run(bench, "--list", "START TO EXIT").stdout.splitlines() == [
         "start to exit, time", "start to exit, memory"]
     assert "no row" in run(bench, "nothing such").stderr

@@ -60,11 +60,12 @@ def mutated(generator, image):
 def forms(generator, release):
     """No vector has a later release's own forms, or its scope prefix."""
     patterns = tables.patterns(release)
-    own = [each for each in patterns if each not in tables.patterns()]
+    old = {(each.mask, each.match) for each in tables.patterns()}
+    own = [each for each in patterns if (each.mask, each.match) not in old]
     pieces = bytearray()
     while len(pieces) < STREAM_BYTES:
-        _, _, size, mask, match, *_ = generator.choice(
-            generator.choice([patterns, own]))
+        form = generator.choice(generator.choice([patterns, own]))
+        size, mask, match = form.size, form.mask, form.match
         bits = generator.getrandbits(8 * size) & generator.getrandbits(64)
         word = (bits & ~mask | match).to_bytes(size, "little")
         if generator.random() < 0.3:
