@@ -9,7 +9,7 @@
 
 enum { TRAP_SCALL = 6, TRAP_INTERRUPT = 44 };
 
-/* There is no MMU, and all that tasks have lies in the kernel's image. */
+/* There is no paging: all that tasks have lies in the kernel's image. */
 static bool in_image(uintptr_t address, size_t size)
 {
     extern char _end[];
