@@ -62,7 +62,7 @@ static bool all_have_seen(Stamp stamp)
     return true;
 }
 
-static Reading * __attribute__((noinline))
+static __attribute__((noinline)) Reading *
 begin_reading(CheckedPE *pe, PTOPlace *place, uint64_t page)
 {
     GatheredPage **gathered = &pages[pe->number][page];

@@ -549,6 +549,7 @@ ON_ALL(stores_after_a_gather)
         return;
     }
     for (volatile int i = 0; i < 1000; i++) {
+        continue;
     }
     after[ME * 2 + 1] = 1;
     if (ME == 1) {
