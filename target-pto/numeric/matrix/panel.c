@@ -34,14 +34,11 @@ VEC_INLINE VecF64 fma_to_odd(VecF32 a, VecF32 b, VecF32 c, int half)
 }
 #endif
 
-VEC_INLINE VecF32 add_term(PTOTermKind kind, VecF32 sum, VecF32 a, VecF32 b)
+VEC_INLINE VecF32 add_term(VecF32 sum, VecF32 a, VecF32 b)
 {
 #ifdef VEC_HAS_FMA
     return vec_fma(a, b, sum);
 #else
-    if (kind == PTO_TERMS_SMALL) {
-        return a * b + sum;
-    }
     return vec_to_float(fma_to_odd(a, b, sum, 0), fma_to_odd(a, b, sum, 1));
 #endif
 }
@@ -79,11 +76,17 @@ make_nans_canonical(uint32_t *sums, size_t stride, Block block)
     }
 }
 
-VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, Block block)
+/* Small integers go two to a lane. */
+VEC_INLINE size_t steps_of(const PTOPanel *p, PTOTermKind kind)
+{
+    return kind == PTO_TERMS_SMALL ? DIV_ROUND_UP(p->depth, 2) : p->depth;
+}
+
+VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, Block block,
+                               const Vec *right)
 {
     const uint32_t *left = p->left.data + block.row * p->left.stride;
-    const uint32_t *right = p->right.data + block.column;
-    const uint32_t *end = left + p->depth;
+    const uint32_t *end = left + steps_of(p, kind);
 
     /* One of these is used.  Casts in the loop would cost its registers. */
     PTO_UNINITIALIZED VecF32 floats[BLOCK_ROWS][BLOCK_VECTORS];
@@ -91,29 +94,39 @@ VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, Block block)
     VecF32 totals[BLOCK_VECTORS] = {};
 
     FOR_EACH_SUM(r, v, block) {
-        Vec start = kind == PTO_TERMS_SMALL ? (Vec) {}
-                                            : load_start(p, block, r, v);
+        Vec start = load_start(p, block, r, v);
 
         floats[r][v] = (VecF32)start;
         integers[r][v] = (VecU32)start;
     }
+
+    /* Sums are seldom in the first cache.  The next strip's lie beside them. */
+    FOR_UNROLLED(r, block.rows) {
+        __builtin_prefetch(p->sums + sum_index(block, p->sum_stride, r,
+                                               block.vectors), 1);
+        if (p->start.data) {
+            __builtin_prefetch(p->start.data + sum_index(block, p->start.stride,
+                                                         r, block.vectors));
+        }
+    }
+#pragma GCC unroll 2
     do {
         FOR_EACH_SUM(r, v, block) {
             Vec a = vec_word(left[r * p->left.stride]);
-            Vec b = vec_load(right + v * VEC_WORDS);
+            Vec b = right[v];
 
-            floats[r][v] = add_term(kind, floats[r][v], (VecF32)a, (VecF32)b);
-            integers[r][v] += (VecU32)a * (VecU32)b;
+            floats[r][v] = add_term(floats[r][v], (VecF32)a, (VecF32)b);
+            integers[r][v] += kind == PTO_TERMS_SMALL
+                              ? (VecU32)vec_dot_pairs(a, b)
+                              : (VecU32)a * (VecU32)b;
         }
-        right += p->right.stride;
+        right += block.vectors;
     } while (++left < end);
 
     FOR_EACH_SUM(r, v, block) {
         vec_store(p->sums + sum_index(block, p->sum_stride, r, v),
-                  kind == PTO_TERMS_FLOAT ? (Vec)floats[r][v] :
-                  kind == PTO_TERMS_INTEGER ? (Vec)integers[r][v] :
-                  vec_add(32, __builtin_convertvector(floats[r][v], Vec),
-                          load_start(p, block, r, v)));
+                  kind == PTO_TERMS_FLOAT ? (Vec)floats[r][v]
+                                          : (Vec)integers[r][v]);
         totals[v] += floats[r][v];
     }
 
@@ -127,21 +140,75 @@ VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, Block block)
     }
 }
 
+VEC_INLINE Vec load_right(PTODataType type, const uint8_t *at)
+{
+    return type == PTO_FP16 || type == PTO_BF16 ? (Vec)load_float(type, at)
+                                                : load_words(type, at);
+}
+
+VEC_INLINE Vec pair(Vec low, Vec high)
+{
+    return (low & UINT16_MAX) | (Vec)((VecU32)high << 16);
+}
+
+/*
+ * Rows that lie far apart would share a few sets of the cache, so a strip of
+ * the right factor is copied.  Integers add up in any order: each small term
+ * of the first half is paired with one of the second, or with zero.
+ */
+VEC_INLINE void pack_as(Vec *strip, const PTOPanel *p, PTOTermKind kind,
+                        PTODataType type, size_t column, int vectors)
+{
+    const size_t size = pto_type_bits(type) / 8;
+    const size_t stride = p->right.stride * size, steps = steps_of(p, kind);
+    const uint8_t *row = (const uint8_t *)p->right.data + column * size;
+
+    for (size_t k = 0; k < steps; k++, row += stride) {
+        FOR_UNROLLED(v, vectors) {
+            const uint8_t *at = row + v * VEC_WORDS * size;
+            Vec x = load_right(type, at);
+
+            *strip++ = kind != PTO_TERMS_SMALL ? x :
+                       pair(x, k + steps < p->depth
+                               ? load_right(type, at + steps * stride)
+                               : (Vec) {});
+        }
+    }
+}
+
+VEC_INLINE void pack(Vec *strip, const PTOPanel *p, PTOTermKind kind,
+                     size_t column, int vectors)
+{
+    static const PTODataType types[] = { PTO_FP16, PTO_BF16, PTO_S8, PTO_U8 };
+
+    FOR_UNROLLED(n, (int)ARRAY_SIZE(types)) {
+        if (pto_panel_widens(kind, types[n]) && p->right.type == types[n]) {
+            pack_as(strip, p, kind, types[n], column, vectors);
+            return;
+        }
+    }
+    pack_as(strip, p, kind, PTO_U32, column, vectors);
+}
+
 VEC_INLINE void multiply_strip(const PTOPanel *p, PTOTermKind kind,
                                size_t column, int vectors)
 {
+    PTO_UNINITIALIZED Vec strip[PANEL_DEPTH * BLOCK_VECTORS];
     size_t row = 0;
+
+    pack(strip, p, kind, column, vectors);
 
     /* Single rows are slow, so 16 and 32 rows end in blocks of four. */
     for (; row + BLOCK_ROWS <= p->rows && row + 8 != p->rows;
          row += BLOCK_ROWS) {
-        multiply_block(p, kind, (Block) { row, column, BLOCK_ROWS, vectors });
+        multiply_block(p, kind, (Block) { row, column, BLOCK_ROWS, vectors },
+                       strip);
     }
     for (; row + 4 <= p->rows; row += 4) {
-        multiply_block(p, kind, (Block) { row, column, 4, vectors });
+        multiply_block(p, kind, (Block) { row, column, 4, vectors }, strip);
     }
     for (; row < p->rows; row++) {
-        multiply_block(p, kind, (Block) { row, column, 1, vectors });
+        multiply_block(p, kind, (Block) { row, column, 1, vectors }, strip);
     }
 }
 
@@ -170,9 +237,23 @@ static void multiply_floats(const PTOPanel *panel)
     multiply(*panel, PTO_TERMS_FLOAT);
 }
 
+/* What the left has past an odd depth meets a zero. */
 static void multiply_small(const PTOPanel *panel)
 {
-    multiply(*panel, PTO_TERMS_SMALL);
+    PANEL_BUFFER(pairs, PTO_MATRIX_MAX_ROWS * PANEL_DEPTH / 2);
+    PTOPanel p = *panel;
+    size_t steps = steps_of(&p, PTO_TERMS_SMALL);
+
+    for (size_t row = 0; row < p.rows; row++) {
+        const uint32_t *terms = p.left.data + row * p.left.stride;
+
+        for (size_t k = 0; k < steps; k += VEC_WORDS) {
+            vec_store(pairs + row * PANEL_DEPTH / 2 + k,
+                      pair(vec_load(terms + k), vec_load(terms + steps + k)));
+        }
+    }
+    p.left = (PTOWords) { pairs, PANEL_DEPTH / 2 };
+    multiply(p, PTO_TERMS_SMALL);
 }
 
 static void multiply_integers(const PTOPanel *panel)

@@ -60,28 +60,34 @@ void pto_multiply_by_terms(const PTOProduct *product);
 
 typedef enum PTOTermKind {
     PTO_TERMS_FLOAT,
-
-    /*
-     * Integers of up to eight bits, given as FP32, which hosts multiply faster.
-     * A panel's terms add up exactly, and only then join the integer sums.
-     */
-    PTO_TERMS_SMALL,
-
+    PTO_TERMS_SMALL, /* integers of up to eight bits, which go two to a lane */
     PTO_TERMS_INTEGER,
     PTO_TERM_KINDS
 } PTOTermKind;
-
-QEMU_BUILD_BUG_ON(PANEL_DEPTH * UINT8_MAX * UINT8_MAX > 1 << 24);
 
 typedef struct PTOWords {
     const uint32_t *data;
     size_t stride;
 } PTOWords;
 
+/* Words, or a type that the vector code widens as it goes. */
+typedef struct PTOElements {
+    const void *data;
+    size_t stride;
+    PTODataType type;
+} PTOElements;
+
+static inline bool pto_panel_widens(PTOTermKind kind, PTODataType type)
+{
+    return (kind == PTO_TERMS_SMALL && (type == PTO_S8 || type == PTO_U8)) ||
+           (kind == PTO_TERMS_FLOAT && (type == PTO_FP16 || type == PTO_BF16));
+}
+
 /* sums = start + left * right.  start may be sums, or have no data. */
 typedef struct PTOPanel {
     size_t rows, columns, depth;
-    PTOWords left, right, start;
+    PTOWords left, start;
+    PTOElements right;
     uint32_t *sums;
     size_t sum_stride;
 } PTOPanel;

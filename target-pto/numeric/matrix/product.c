@@ -20,6 +20,20 @@ static PTOTermKind term_kind(const PTOProduct *p)
            ? PTO_TERMS_SMALL : PTO_TERMS_INTEGER;
 }
 
+static PTODataType word_type(PTOTermKind kind)
+{
+    return kind == PTO_TERMS_FLOAT ? PTO_FP32 : PTO_S32;
+}
+
+static const void *first_element(PTOPiece piece)
+{
+    const PTOFactor *factor = piece.factor;
+
+    return pto_element_address(factor->data, pto_type_bits(factor->type),
+                               pto_factor_index(factor, piece.row,
+                                                piece.column));
+}
+
 /* Every buffer has rows of this many words. */
 #define BUFFER_STRIDE PANEL_COLUMNS
 
@@ -54,9 +68,7 @@ static PTOWords widen(const PTOKernels *kernels, PTODataType to,
     PTOKernelArgs args = {
         .dst = buffer,
         .dst_stride = BUFFER_STRIDE,
-        .a = pto_element_address(factor->data, pto_type_bits(factor->type),
-                                 pto_factor_index(factor, piece.row,
-                                                  piece.column)),
+        .a = first_element(piece),
         .a_stride = factor->stride,
         .rows = piece.rows,
         .columns = piece.columns,
@@ -73,6 +85,26 @@ static PTOWords widen(const PTOKernels *kernels, PTODataType to,
         pto_kernel_run(kernel, &args);
     }
     return (PTOWords) { buffer, BUFFER_STRIDE };
+}
+
+static PTOElements right_of_panel(const PTOKernels *kernels, PTOTermKind kind,
+                                  PTOPiece piece, size_t width,
+                                  uint32_t *buffer)
+{
+    const PTOFactor *factor = piece.factor;
+    PTOWords words;
+
+    if (pto_panel_widens(kind, factor->type) && width == piece.columns &&
+        !factor->transposed && !factor->scales) {
+        return (PTOElements) {
+            first_element(piece), factor->stride, factor->type,
+        };
+    }
+    words = widen(kernels, word_type(kind), piece, width, buffer);
+    if (factor->scales) {
+        pto_apply_scales(kernels, piece, false, buffer);
+    }
+    return (PTOElements) { words.data, words.stride, word_type(kind) };
 }
 
 static void copy_words(uint32_t *to, size_t to_stride, const uint32_t *from,
@@ -109,7 +141,6 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
     PANEL_BUFFER(left_words, PTO_MATRIX_MAX_ROWS * BUFFER_STRIDE);
     PANEL_BUFFER(right_words, PANEL_DEPTH * BUFFER_STRIDE);
     PTOTermKind kind = term_kind(p);
-    PTODataType wide = kind == PTO_TERMS_INTEGER ? PTO_S32 : PTO_FP32;
     void (*multiply)(const PTOPanel *) = pto_panel_code(kernels)->multiply[kind];
     PTOPanel panel = { .rows = p->m, .sum_stride = p->sum_stride };
     PTOWords start = { p->start, p->start_stride };
@@ -118,7 +149,8 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
         PTOPiece left = { &p->left, 0, k, p->m, MIN(PANEL_DEPTH, p->k - k) };
 
         panel.depth = left.columns;
-        panel.left = widen(kernels, wide, left, panel.depth, left_words);
+        panel.left = widen(kernels, word_type(kind), left, panel.depth,
+                           left_words);
         if (p->left.scales) {
             pto_apply_scales(kernels, left, true, left_words);
         }
@@ -128,11 +160,8 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
             };
 
             panel.columns = ROUND_UP(right.columns, PANEL_LANES);
-            panel.right = widen(kernels, wide, right, panel.columns,
-                                right_words);
-            if (p->right.scales) {
-                pto_apply_scales(kernels, right, false, right_words);
-            }
+            panel.right = right_of_panel(kernels, kind, right, panel.columns,
+                                         right_words);
             panel.start.data = start.data ? start.data + n : NULL;
             panel.start.stride = start.stride;
             panel.sums = p->sums + n;

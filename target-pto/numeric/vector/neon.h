@@ -75,6 +75,14 @@ VEC_INLINE Vec vec_to_nearest(VecF32 x)
     return vcvtnq_s32_f32(x);
 }
 
+VEC_INLINE Vec vec_dot_pairs(Vec a, Vec b)
+{
+    int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
+
+    return vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)),
+                      vmull_high_s16(x, y));
+}
+
 VEC_INLINE VecF32 vec_sqrt(VecF32 x)
 {
     return vsqrtq_f32(x);

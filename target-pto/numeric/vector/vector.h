@@ -11,6 +11,8 @@
  *                                  8- or 16-bit elements to and from words
  *   vec_to_double(x, half), vec_to_float(low, high)
  *   vec_to_nearest(x)              the nearest words
+ *   vec_dot_pairs(a, b)            in each word, the sum of the products of its
+ *                                  signed halves
  *   vec_sqrt(x), vec_sqrt_double(x)
  *   with VEC_HAS_FMA               vec_fma(a, b, c), vec_fma_double(a, b, c)
  *   with VEC_HAS_HALF              vec_load_half(p), vec_store_half(p, x),

@@ -197,6 +197,11 @@ VEC_INLINE Vec vec_to_nearest(VecF32 x)
     return (Vec)X86(cvtps_epi32)(x);
 }
 
+VEC_INLINE Vec vec_dot_pairs(Vec a, Vec b)
+{
+    return (Vec)X86(madd_epi16)((X86Int)a, (X86Int)b);
+}
+
 VEC_INLINE VecF32 vec_sqrt(VecF32 x)
 {
     return X86(sqrt_ps)(x);
