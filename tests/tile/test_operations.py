@@ -281,12 +281,13 @@ def test_sorting(trials, rng, type, descending):
         trials.add("TSORT", [a], values, np.uint32(np.hstack(places)), flags=0,
                    shape=(None, width), scalars=[descending])
 
-    rows = [with_ties(rng, type, count) for count in (9000, 7384)]
-    left, right = (row[order(row, descending)] for row in rows)
-    both = np.append(left, right)
-    trials.add("TMRGSORT", [left[None], right[None]],
-               both[order(both, descending)][None], shape=(), flags=0,
-               scalars=[descending])
+    for counts in (9000, 7384), (1, 1), (1, 6), (37, 2):
+        rows = [with_ties(rng, type, count) for count in counts]
+        left, right = (row[order(row, descending)] for row in rows)
+        both = np.append(left, right)
+        trials.add("TMRGSORT", [left[None], right[None]],
+                   both[order(both, descending)][None], shape=(), flags=0,
+                   scalars=[descending])
     trials.check()
 
 

@@ -11,12 +11,20 @@
 #define MAX_GROUP 64
 #define MAX_MERGED 32768
 
+/* Keys are worked on four at a time, which every host's vectors hold. */
+#define LANES 4
+typedef int32_t Keys __attribute__((vector_size(LANES * sizeof(int32_t))));
+typedef uint16_t Halves __attribute__((vector_size(LANES * sizeof(uint16_t))));
+
+/* Above every number's, with room for one more. */
+#define NAN_KEY (INT32_MAX - 1)
+
 /* How to read the FP32 or FP16 elements of one bundle. */
 typedef struct Order {
     bool narrow;
-    uint32_t sign, infinity, quiet_nan;
-    uint32_t reversed; /* the sign bit, if descending */
-    unsigned flags;    /* raised by the elements seen so far */
+    int32_t sign, infinity, quiet_nan;
+    int32_t reversed; /* the sign bit, if descending */
+    unsigned flags;   /* raised by the elements seen so far */
 } Order;
 
 static Order order_of(const PTORun *run)
@@ -47,17 +55,49 @@ static void store(const Order *order, void *row, unsigned column, uint32_t bits)
     }
 }
 
-/* An element with a lesser key comes earlier. */
-static int32_t key_of(Order *order, const void *row, unsigned column)
+/* Zeros stand for those from @count on. */
+static Keys load_lanes(const Order *order, const void *row, unsigned first,
+                       unsigned count)
 {
-    uint32_t bits = load(order, row, column) ^ order->reversed;
-    uint32_t magnitude = bits & ~order->sign;
+    Keys bits = { 0 };
+    Halves halves;
 
-    if (unlikely(magnitude > order->infinity)) {
-        order->flags |= magnitude < order->quiet_nan ? PTO_FLAG_NV : 0;
-        return INT32_MAX;
+    if (unlikely(first + LANES > count)) {
+        int32_t words[LANES] = { 0 };
+
+        for (unsigned i = first; i < count; i++) {
+            words[i - first] = load(order, row, i);
+        }
+        memcpy(&bits, words, sizeof(bits));
+    } else if (order->narrow) {
+        memcpy(&halves, (const uint16_t *)row + first, sizeof(halves));
+        bits = __builtin_convertvector(halves, Keys);
+    } else {
+        memcpy(&bits, (const uint32_t *)row + first, sizeof(bits));
     }
-    return bits & order->sign ? -magnitude : magnitude;
+    return bits;
+}
+
+/* An element with a lesser key comes earlier.  Fills whole vectors. */
+static void find_keys(Order *order, int32_t *keys, const void *row,
+                      unsigned count)
+{
+    const Order o = *order;
+    Keys signaling = { 0 };
+
+    for (unsigned first = 0; first < count; first += LANES) {
+        Keys bits = load_lanes(&o, row, first, count) ^ o.reversed;
+        Keys magnitude = bits & ~o.sign, negative = bits != magnitude;
+        Keys nan = magnitude > o.infinity;
+        Keys found = (((magnitude ^ negative) - negative) & ~nan) |
+                     (nan & NAN_KEY);
+
+        signaling |= nan & (magnitude < o.quiet_nan);
+        memcpy(keys + first, &found, sizeof(found));
+    }
+    if (signaling[0] | signaling[1] | signaling[2] | signaling[3]) {
+        order->flags |= PTO_FLAG_NV;
+    }
 }
 
 static bool decode_sort(PTOBundle *bundle, const PTOConfig *config,
@@ -102,20 +142,20 @@ static void sort_group(Order *order, void *values, uint32_t *indices,
 {
     int32_t keys[MAX_GROUP];
 
-    for (unsigned i = 0; i < count; i++) {
-        keys[i] = key_of(order, source, i);
-    }
-    for (unsigned i = 0; i < count; i++) {
-        unsigned place = 0;
+    find_keys(order, keys, source, count);
+    for (unsigned first = 0; first < count; first += LANES) {
+        Keys distance = (Keys) { 0, 1, 2, 3 } + (int32_t)first;
+        Keys own, places = { 0 };
 
-        for (unsigned j = 0; j < i; j++) {
-            place += keys[j] <= keys[i];
+        /* An equal key goes first if it lies before; true is -1. */
+        memcpy(&own, keys + first, sizeof(own));
+        for (unsigned j = 0; j < count; j++, distance -= 1) {
+            places -= keys[j] < own - (distance > 0);
         }
-        for (unsigned j = i + 1; j < count; j++) {
-            place += keys[j] < keys[i];
+        for (unsigned i = first; i < MIN(first + LANES, count); i++) {
+            store(order, values, places[i - first], load(order, source, i));
+            indices[places[i - first]] = i;
         }
-        store(order, values, place, load(order, source, i));
-        indices[place] = i;
     }
 }
 
@@ -136,21 +176,31 @@ static void run_sort(PTORun *run)
     pto_run_set_flags(run, order.flags);
 }
 
+/* Leaves the keys in run->view[@n], between two that no element has. */
 static bool check_sorted_row(PTORun *run, unsigned n)
 {
     const PTOTile *tile = run->src[n];
+    unsigned count = tile->shape.valid_columns;
     Order order = order_of(run);
+    int32_t *keys;
 
     if (tile->shape.valid_rows != 1) {
         return pto_refuse(&run->fault, PTO_RULE_SORTED, "%s is %s",
                           pto_source_name(run, n),
                           pto_shape_text(&tile->shape).text);
     }
-    for (unsigned column = 1; column < tile->shape.valid_columns; column++) {
-        if (key_of(&order, tile->data, column - 1) >
-            key_of(&order, tile->data, column)) {
+    keys = (int32_t *)pto_scratch(run, (count + 2 * LANES) * sizeof(*keys)) +
+           LANES;
+    find_keys(&order, keys, tile->data, count);
+    keys[-1] = INT32_MIN;
+    keys[count] = INT32_MAX;
+    run->view[n].data = keys;
+
+#pragma GCC unroll 4
+    for (size_t column = 1; column < count; column++) {
+        if (unlikely(keys[column - 1] > keys[column])) {
             return pto_refuse(&run->fault, PTO_RULE_SORTED,
-                              "%s is not %s at column %u",
+                              "%s is not %s at column %zu",
                               pto_source_name(run, n),
                               order.reversed ? "descending" : "ascending",
                               column);
@@ -176,24 +226,57 @@ static bool check_merge(PTORun *run)
            pto_result(run, 0, run->shape);
 }
 
-/* Past the end of a row, a key that loses to every element's. */
-static int64_t next_key(Order *order, const PTOTile *tile, unsigned column)
+/* The compiler would branch, on what no host can predict. */
+static ptrdiff_t choose(bool condition, ptrdiff_t if_true, ptrdiff_t if_false)
 {
-    return column < tile->shape.valid_columns
-               ? key_of(order, tile->data, column) : INT64_MAX;
+    return if_false ^ ((if_true ^ if_false) & -(ptrdiff_t)condition);
+}
+
+/* From both ends at once, as each step must wait for the one before it. */
+static inline QEMU_ALWAYS_INLINE void merge(const PTORun *run, bool narrow)
+{
+    const Order order = { .narrow = narrow };
+    const int32_t *left = run->view[0].data, *right = run->view[1].data;
+    const void *rows[] = { run->src[0]->data, run->src[1]->data };
+    ptrdiff_t last_left = run->src[0]->shape.valid_columns - 1;
+    ptrdiff_t last_right = run->src[1]->shape.valid_columns - 1;
+    ptrdiff_t first_left = 0, first_right = 0;
+    ptrdiff_t front = 0, back = last_left + last_right + 1;
+    void *merged = run->dst[0].data;
+
+    for (; front <= back; front++, back--) {
+        bool early = right[first_right] < left[first_left];
+        bool late = right[last_right] >= left[last_left];
+
+        store(&order, merged, front,
+              load(&order, rows[early], choose(early, first_right, first_left)));
+        store(&order, merged, back,
+              load(&order, rows[late], choose(late, last_right, last_left)));
+        first_right += early;
+        first_left += !early;
+        last_right -= late;
+        last_left -= !late;
+    }
 }
 
 static void run_merge(PTORun *run)
 {
     Order order = order_of(run);
-    unsigned taken[2] = { 0, 0 };
 
-    for (unsigned column = 0; column < run->shape.valid_columns; column++) {
-        int64_t left = next_key(&order, run->src[0], taken[0]);
-        unsigned n = next_key(&order, run->src[1], taken[1]) < left;
+    if (order.narrow) {
+        merge(run, true);
+    } else {
+        merge(run, false);
+    }
 
-        store(&order, run->dst[0].data, column,
-              load(&order, run->src[n]->data, taken[n]++));
+    /* Only NaNs raise anything, and they come last. */
+    for (unsigned n = 0; n < 2; n++) {
+        int32_t *keys = run->view[n].data;
+        unsigned count = run->src[n]->shape.valid_columns;
+
+        if (keys[count - 1] == NAN_KEY) {
+            find_keys(&order, keys, run->src[n]->data, count);
+        }
     }
     pto_run_set_flags(run, order.flags);
 }
