@@ -230,7 +230,9 @@ void compute(Step s)
         PTOTile *result = &run->dst[n];
 
         if (likely(!result->data)) {
-            result->data = pto_pool_take(&s.file->pool, result->size);
+            /* The bundle's size is at hand before the checks have ended. */
+            result->data = pto_pool_take_order(&s.file->pool,
+                                               ctz32(s.bundle->result[n].size));
         } else {
             pto_pool_share(result->data);
         }

@@ -33,10 +33,14 @@ static inline PTOBuffer *pto_buffer_of(void *data)
     return (PTOBuffer *)data - 1;
 }
 
-/* At least @size bytes, of no particular value. */
-static inline void *pto_pool_take(PTOPool *pool, uint32_t size)
+static inline unsigned pto_pool_order(uint32_t size)
 {
-    unsigned order = 32 - clz32((size - 1) | (PTO_BUFFER_ALIGN - 1));
+    return 32 - clz32((size - 1) | (PTO_BUFFER_ALIGN - 1));
+}
+
+/* Two to the power of @order bytes, of no particular value. */
+static inline void *pto_pool_take_order(PTOPool *pool, unsigned order)
+{
     PTOBuffer *buffer = pool->free[order];
 
     if (likely(buffer)) {
@@ -46,6 +50,11 @@ static inline void *pto_pool_take(PTOPool *pool, uint32_t size)
     }
     buffer->users = 1;
     return buffer->data;
+}
+
+static inline void *pto_pool_take(PTOPool *pool, uint32_t size)
+{
+    return pto_pool_take_order(pool, pto_pool_order(size));
 }
 
 /* Both accept NULL. */
