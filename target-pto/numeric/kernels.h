@@ -206,5 +206,7 @@ bool pto_any_zero_integer(PTODataType type, const void *base, size_t stride,
                           size_t rows, size_t columns);
 bool pto_any_invalid_encoding(PTODataType type, const void *base, size_t stride,
                               size_t rows, size_t columns);
+uint32_t pto_or_of_words(const uint32_t *base, size_t stride, size_t rows,
+                         size_t columns);
 
 #endif

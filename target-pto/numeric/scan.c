@@ -54,3 +54,28 @@ bool pto_any_invalid_encoding(PTODataType type, const void *base, size_t stride,
     return reserved && scan(false, reserved, pto_type_bits(type), base, stride,
                             rows, columns);
 }
+
+uint32_t pto_or_of_words(const uint32_t *base, size_t stride, size_t rows,
+                         size_t columns)
+{
+    /* The compiler makes whole vectors of a loop of a constant length. */
+    uint32_t found[16] = { 0 };
+
+    for (size_t row = 0; row < rows; row++, base += stride) {
+        size_t i = 0;
+
+        for (; i + ARRAY_SIZE(found) <= columns; i += ARRAY_SIZE(found)) {
+#pragma GCC unroll 16
+            for (size_t j = 0; j < ARRAY_SIZE(found); j++) {
+                found[j] |= base[i + j];
+            }
+        }
+        for (; i < columns; i++) {
+            found[0] |= base[i];
+        }
+    }
+    for (size_t j = 1; j < ARRAY_SIZE(found); j++) {
+        found[0] |= found[j];
+    }
+    return found[0];
+}

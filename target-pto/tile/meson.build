@@ -7,6 +7,7 @@ pto_ss.add(files(
   'core.c',
   'decode.c',
   'decode-operands.c',
+  'direct.c',
   'gm.c',
   'handoff.c',
   'header.c',

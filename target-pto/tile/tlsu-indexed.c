@@ -3,6 +3,7 @@
  * The TLSU's gathers and scatters, whose indices are displacements in bytes
  */
 #include "qemu/osdep.h"
+#include "direct.h"
 #include "ops/ops.h"
 #include "update.h"
 
@@ -32,16 +33,24 @@ static void list_lanes(PTORun *run)
     pto_lanes_by_index(run, run->src[index_source(run)], enables_of(run));
 }
 
+static bool probe_lanes(PTORun *run, MMUAccessType access)
+{
+    if (!enables_of(run) &&
+        pto_direct_probe(run, run->src[index_source(run)])) {
+        return true;
+    }
+    list_lanes(run);
+    return pto_lanes_probe(run, access);
+}
+
 static bool probe_gather(PTORun *run)
 {
-    list_lanes(run);
-    return pto_lanes_probe(run, MMU_DATA_LOAD);
+    return probe_lanes(run, MMU_DATA_LOAD);
 }
 
 static bool probe_scatter(PTORun *run)
 {
-    list_lanes(run);
-    return pto_lanes_probe(run, MMU_DATA_STORE);
+    return probe_lanes(run, MMU_DATA_STORE);
 }
 
 static bool probe_update(PTORun *run)
@@ -75,6 +84,10 @@ static void fill_with_padding(PTORun *run)
 
 static void run_gather(PTORun *run)
 {
+    if (!run->lanes) {
+        pto_direct_gather(run, run->src[0], &run->dst[0]);
+        return;
+    }
     if (enables_of(run)) {
         fill_with_padding(run);
     }
@@ -83,7 +96,11 @@ static void run_gather(PTORun *run)
 
 static void run_scatter(PTORun *run)
 {
-    pto_lanes_scatter(run, run->src[0]);
+    if (run->lanes) {
+        pto_lanes_scatter(run, run->src[0]);
+    } else {
+        pto_direct_scatter(run, run->src[1], run->src[0]);
+    }
 }
 
 static void run_update(PTORun *run)

@@ -127,6 +127,26 @@ def test_bundles_are_dropped_with_their_code(pto):
 
 # Regions
 
+@pytest.mark.parametrize("offsets", [
+    "0, 4, 8, 0x1000", "0, 4, 0x1000, 0x2000", "8, -4, -0x3000, 0"],
+    ids=["inside", "their bits together lead outside", "negative"])
+def test_lanes_near_the_end_of_ram(pto, offsets):
+    step = (f"""
+        .pushsection .data; .balign 4
+    8:  .long {offsets}
+        .popsection
+        C.BSTART.STD; la 8b, ->a4
+        """ + load("u", None, 0, "B.IOR [a4, zero]", shape=(1, 4), type="S32")
+            + load("t", GM, shape=(1, 4)) + put("a1", (64 << 20) - 0x3000)
+            + SCATTER
+            + bundle("MGATHER U32", "B.IOT u#1, mask=1000, last, ->t<128>",
+                     "B.IOR [a1]", shape=(1, 4))
+            + store("t#1", OUT))
+    out = tiles.run(pto, [step], "-m", "64M")
+    assert out.traps == []
+    out.expect((OUT - GM, 0, 16))
+
+
 def test_going_between_regions_looks_none_up(pto):
     bases = [GM, HIGH + 0x10_0000, 0x2000_0000, HIGH]
     result = pto.run(

@@ -4,7 +4,6 @@
  * rows that a tile of indices names
  */
 #include "qemu/osdep.h"
-#include "qemu/bitmap.h"
 #include "ops.h"
 
 /* Refuses the index at @row and @column, with @why after its value. */
@@ -36,9 +35,9 @@ static bool check_indices(PTORun *run, unsigned limit)
 {
     const PTOShape *shape = &run->src[1]->shape;
     unsigned count = shape->valid_rows * shape->valid_columns;
-    uint32_t *indices = pto_scratch(run, count * sizeof(*indices));
+    const PTOKernels *kernels = run->config->kernels;
+    uint32_t *indices = run->src[1]->data, greatest;
     PTOKernelArgs args = {
-        .dst = indices,
         .a = run->src[1]->data,
         .dst_stride = shape->valid_columns,
         .a_stride = shape->columns,
@@ -52,11 +51,19 @@ static bool check_indices(PTORun *run, unsigned limit)
                           "%s is %s but indices have at least 16 bits",
                           pto_source_name(run, 1), pto_shape_text(shape).text);
     }
+    if (pto_type_bits(shape->type) != 32 ||
+        shape->columns != shape->valid_columns) {
+        args.dst = indices = pto_scratch(run, count * sizeof(*indices));
+        pto_kernel_run(pto_convert_kernel(kernels, PTO_S32, shape->type), &args);
+    }
     run->view[1].data = indices;
-    pto_kernel_run(pto_convert_kernel(run->config->kernels, PTO_S32,
-                                      shape->type), &args);
-    for (unsigned i = 0; i < count; i++) {
-        if (unlikely(indices[i] >= limit)) {
+    pto_kernel_run(pto_kernel(kernels, PTO_K_ROW_MAX, PTO_U32),
+                   &(PTOKernelArgs) {
+        .dst = &greatest, .dst_stride = 1,
+        .a = indices, .a_stride = count, .rows = 1, .columns = count,
+    });
+    for (unsigned i = 0; unlikely(greatest >= limit); i++) {
+        if (indices[i] >= limit) {
             char why[32];
 
             snprintf(why, sizeof(why), "but there are %u rows", limit);
@@ -99,21 +106,23 @@ static bool check_gather(PTORun *run)
 
 static bool check_distinct_targets(PTORun *run)
 {
-    const PTOShape *shape = &run->src[1]->shape;
-    unsigned targets = run->shape.valid_rows * shape->valid_columns;
-    unsigned long *taken = pto_scratch(run, BITS_TO_LONGS(targets) *
-                                            sizeof(*taken));
+    size_t rows = run->src[1]->shape.valid_rows;
+    size_t columns = run->src[1]->shape.valid_columns;
+    size_t targets = run->shape.valid_rows * columns;
+    bool *taken = memset(pto_scratch(run, targets), 0, targets);
 
-    bitmap_zero(taken, targets);
-    for (unsigned row = 0; row < shape->valid_rows; row++) {
+    for (size_t row = 0; row < rows; row++) {
         const uint32_t *indices = row_of_indices(run, row);
 
-        for (unsigned column = 0; column < shape->valid_columns; column++) {
-            if (test_and_set_bit(indices[column] * shape->valid_columns +
-                                 column, taken)) {
+#pragma GCC unroll 4
+        for (size_t column = 0; column < columns; column++) {
+            bool *target = &taken[indices[column] * columns + column];
+
+            if (unlikely(*target)) {
                 return refuse_index(run, PTO_RULE_ONE_WRITER, row, column,
                                     "and also in a row above");
             }
+            *target = true;
         }
     }
     return true;
@@ -134,19 +143,20 @@ static bool check_scatter(PTORun *run)
 static inline QEMU_ALWAYS_INLINE void
 move_elements(const PTORun *run, bool gather, size_t size)
 {
-    unsigned rows = run->src[1]->shape.valid_rows;
-    unsigned columns = run->src[1]->shape.valid_columns;
+    size_t rows = run->src[1]->shape.valid_rows;
+    size_t columns = run->src[1]->shape.valid_columns;
     size_t from_stride = run->src[0]->shape.columns;
     size_t to_stride = run->dst[0].shape.columns;
     const uint8_t *from = run->src[0]->data;
     uint8_t *to = run->dst[0].data;
 
-    for (unsigned row = 0; row < rows; row++) {
+    for (size_t row = 0; row < rows; row++) {
         const uint32_t *indices = row_of_indices(run, row);
 
-        for (unsigned column = 0; column < columns; column++) {
-            unsigned from_row = gather ? indices[column] : row;
-            unsigned to_row = gather ? row : indices[column];
+#pragma GCC unroll 4
+        for (size_t column = 0; column < columns; column++) {
+            size_t from_row = gather ? indices[column] : row;
+            size_t to_row = gather ? row : indices[column];
 
             memcpy(to + (to_row * to_stride + column) * size,
                    from + (from_row * from_stride + column) * size, size);
@@ -181,7 +191,9 @@ static void run_gather(PTORun *run)
 static void run_scatter(PTORun *run)
 {
     run->dst[0].pad = PTO_PAD_ZERO;
-    pto_fill(run, pto_valid_rect(&run->shape), 0);
+    if (run->src[0]->shape.valid_rows < run->shape.valid_rows) {
+        pto_fill(run, pto_valid_rect(&run->shape), 0);
+    }
     move(run, false);
 }
 
