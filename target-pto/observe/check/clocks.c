@@ -18,7 +18,7 @@ static bool join(Stamp *into, const Stamp *from)
 
     for (unsigned n = 0; n < pto_checker.pe_count; n++) {
         changed |= from[n] > into[n];
-        into[n] = MAX(into[n], from[n]);
+        qatomic_set(&into[n], MAX(into[n], from[n]));
     }
     return changed;
 }
@@ -66,7 +66,7 @@ bool pto_learn_from(CheckedPE *pe, const Record *store)
         return false;
     }
     join(pe->seen, store->knowledge->seen);
-    pe->seen[store->stamp % CHECKED_PES] = store->stamp;
+    qatomic_set(&pe->seen[store->stamp % CHECKED_PES], store->stamp);
     pe->knowledge_is_current = false;
     return true;
 }

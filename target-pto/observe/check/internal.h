@@ -186,7 +186,7 @@ static inline bool comes_before(const CheckedPE *pe, Stamp stamp)
 static inline void tick(CheckedPE *pe)
 {
     pe->now += CHECKED_PES;
-    pe->seen[pe->number] = pe->now;
+    qatomic_set(&pe->seen[pe->number], pe->now);
 }
 
 /* checker.c */
