@@ -241,31 +241,32 @@ install_subdir('guest/musl', install_dir: tools_dir / 'guest',
 if not has_libraries
   subdir('guest/cxx')
 endif
+cxx_sysroots = {}
 foreach name, library : {'sysroot': sysroot, 'sysroot-v0.59.1': sysroot_0_59_1,
                          'sysroot-linux': linux_sysroot}
-  custom_target(
+  cxx_sysroots += {name: custom_target(
     output: name + '-c++', depends: library,
     command: has_libraries
       ? [link_prebuilt, prebuilt_dir / name + '-c++', '@OUTPUT@']
       : gather_cxx[name],
-    install: true, install_dir: tools_dir / 'scripts')
+    install: true, install_dir: tools_dir / 'scripts')}
 endforeach
 
 # The programs from Debian that scripts/bench runs; they take minutes to build.
-compilers = {'pto': pto_cc, 'riscv': custom_target(
+riscv_cc = custom_target(
   output: 'riscv-cc', input: 'tests/bench/riscv/riscv-cc',
-  command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])}
-bench_programs = []
-foreach machine, compiler : compilers
-  foreach name : ['lua', 'zlib', 'sqlite']
-    bench_programs += custom_target(
-      output: f'@name@-@machine@.path', capture: true,
+  command: ['ln', '-sfr', '@INPUT@', '@OUTPUT@'])
+foreach machine, needed : {
+    'pto-v0.58.3': [pto_cc, sysroot, cxx_sysroots['sysroot']],
+    'pto-v0.59.1': [pto_cc, sysroot_0_59_1, cxx_sysroots['sysroot-v0.59.1']],
+    'riscv': [riscv_cc, sysroots['riscv'], cxx_sysroots['sysroot']]}
+  foreach name : ['cjson', 'lua', 'pugixml', 'sqlite', 'xz', 'zlib']
+    custom_target(
+      output: f'@name@-@machine@.path', capture: true, depends: needed,
       command: [find_program('scripts/build-program'),
-                meson.project_build_root(), machine, name],
-      depends: [compiler, sysroots[machine]])
+                meson.project_build_root(), machine, name])
   endforeach
 endforeach
-alias_target('bench-programs', bench_programs)
 
 # Those for Linux: build/programs/NAME-linux holds each.
 linux_programs = {}

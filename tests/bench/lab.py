@@ -9,10 +9,11 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Any, Callable, Sequence
 
 PROJECT = Path(__file__).resolve().parents[2]
 PROGRAMS = PROJECT / "tests/bench/programs"
@@ -21,6 +22,9 @@ BUILD = PROJECT / "build"
 PATIENCE = 300
 HEADLESS = ["-display", "none", "-monitor", "none", "-serial", "stdio"]
 RISCV_RAM = 0x80000000
+RISCV_CPU = "rv64,zba=on,zbb=on,zbs=on,zicond=on"
+RELEASES = ("0.58.3", "0.59.1")
+FIRST_RELEASE = RELEASES[:1]
 
 Word = str | int | Path
 Command = Sequence[Word]
@@ -54,8 +58,9 @@ class Lab:
     A source is a name in tests/bench/programs, or an absolute path.
     """
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, release: str) -> None:
         self.directory = directory
+        self.release = release
         self._numbers = itertools.count()
 
     def run(self, command: Command, host_cores: int | None = None) -> Run:
@@ -87,8 +92,8 @@ class Lab:
 
     def pto_program(self, source: str | Path, *options: Word) -> Path:
         elf = self.new_file(".elf")
-        self.run([BUILD / "pto-cc", "-I", PROGRAMS, "-o", elf,
-                  PROGRAMS / source, *options])
+        self.run([BUILD / "pto-cc", f"-mcpu=v{self.release}", "-I", PROGRAMS,
+                  "-o", elf, PROGRAMS / source, *options])
         return elf
 
     def riscv_program(self, source: str | Path, *options: Word) -> Path:
@@ -96,15 +101,16 @@ class Lab:
         text, code, elf = map(self.new_file, (".s", ".o", ".elf"))
         self.run(["cpp", "-x", "assembler-with-cpp", "-I", PROGRAMS, *options,
                   "-o", text, PROGRAMS / source])
-        self.run(["riscv64-unknown-elf-as", "-march=rv64gcv", "-o", code,
-                  text])
+        self.run(["riscv64-unknown-elf-as", "-march=rv64gcv_zba_zbb_zbs",
+                  "-o", code, text])
         self.run(["riscv64-unknown-elf-ld", "--no-relax",
                   f"-Ttext={RISCV_RAM:#x}", "-o", elf, code])
         return elf
 
-    def native_program(self, source: str | Path, *options: Word) -> Path:
+    def native_program(self, source: str | Path, *options: Word,
+                       compiler: str = "cc") -> Path:
         program = self.new_file("")
-        self.run(["cc", "-O3", "-march=native", "-o", program,
+        self.run([compiler, "-O3", "-march=native", "-o", program,
                   PROGRAMS / source, *options])
         return program
 
@@ -120,8 +126,8 @@ class Lab:
         return BUILD / name
 
     def riscv(self, elf: Path, *options: Word) -> Command:
-        return [self._riscv_emulator, "-M", "virt", "-bios", "none", *HEADLESS,
-                "-kernel", elf, *options]
+        return [self._riscv_emulator, "-M", "virt", "-cpu", RISCV_CPU,
+                "-bios", "none", *HEADLESS, "-kernel", elf, *options]
 
     def seconds(self, command: Command, idle: Command | None = None,
                 host_cores: int | None = None) -> Measure:
@@ -147,6 +153,14 @@ class Lab:
         """Measure the nanoseconds of one turn of command(turns)'s loop."""
         total = self.seconds(command(count + 1), command(1), host_cores)
         return converted(total, lambda seconds: seconds * 1e9 / count)
+
+    def calls(self, function: Callable[[], Any], count: int) -> Measure:
+        """The same for calls, here, of a function that gives a NumPy array."""
+        def sample() -> Sample:
+            seconds = timeit.timeit(function, timer=time.process_time,
+                                    number=count)
+            return Sample(seconds * 1e9 / count, function().tobytes())
+        return sample
 
     def peak_memory(self, command: Command) -> Measure:
         """Measure the resident MiB. The command's output is the outcome."""

@@ -9,6 +9,7 @@ import dataclasses
 import importlib
 import json
 import math
+import os
 import pkgutil
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from typing import Iterator
 from toolchain.host import version_line
 
 from . import workloads
-from .lab import PROJECT, BenchError, Lab
+from .lab import PROJECT, RELEASES, BenchError, Lab
 from .row import Mean, Result, Row, measure, summarize
 
 RUNS = 5
@@ -29,6 +30,8 @@ SECONDS = 270
 
 
 def all_rows() -> Iterator[Row | Mean]:
+    # NumPy reads these when it is imported, and the other peers inherit them.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     for module in pkgutil.iter_modules(workloads.__path__):
         name = f"{workloads.__name__}.{module.name}"
         yield from getattr(importlib.import_module(name), "ROWS", [])
@@ -39,25 +42,24 @@ def figure(value: float) -> str:
 
 
 def table(results: list[Result], peers: dict[str, str]) -> str:
-    lines = [["work", "ours", "peer", "unit", "ratio", "target", "against"]]
+    lines = [["work", "ours", "peer", "unit", "ratio", "against"]]
     for result in results:
-        target = "" if result.target is None else f"{result.target:.2f}"
-        missed = result.ratio < (result.target or 0)
         lines.append([result.name, figure(result.ours), figure(result.peer),
                       result.unit, f"{result.ratio:.2f}",
-                      target + " missed" * missed, peers.get(result.name, "")])
+                      peers.get(result.name, "")])
     widths = [max(map(len, column)) for column in zip(*lines)]
     return "\n".join(
         "  ".join(f"{cell:{side}{width}}" for cell, side, width
-                  in zip(line, "<>><><<", widths)).rstrip()
+                  in zip(line, "<>><><", widths)).rstrip()
         for line in lines)
 
 
-def run_rows(rows: list[Row], runs: int | None) -> dict[str, Result]:
+def run_rows(rows: list[Row], runs: int | None,
+             release: str) -> dict[str, Result]:
     results = {}
     end = math.inf if runs else time.monotonic() + SECONDS
     with tempfile.TemporaryDirectory() as directory:
-        lab = Lab(Path(directory))
+        lab = Lab(Path(directory), release)
         for number, row in enumerate(rows, 1):
             print(f"[{number}/{len(rows)}] {row.name}", file=sys.stderr)
             share = (end - time.monotonic()) / (len(rows) - number + 1)
@@ -68,12 +70,15 @@ def run_rows(rows: list[Row], runs: int | None) -> dict[str, Result]:
     return results
 
 
-def parse_arguments(rows: list[Row]) -> argparse.Namespace:
+def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME",
                         help="only the rows whose name holds one of these")
     parser.add_argument("--list", action="store_true", help="name the rows")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--json", action="store_true",
+                        help="print JSON, with the ratio that each row aims at")
+    parser.add_argument("--release", choices=RELEASES, default=RELEASES[0],
+                        help="of the ISA (default: %(default)s)")
     parser.add_argument("--runs", type=int,
                         help=f"of each side, for the median (default: {RUNS}, "
                         "or fewer if time is short)")
@@ -81,35 +86,45 @@ def parse_arguments(rows: list[Row]) -> argparse.Namespace:
                         help="use the emulator as it is")
     parser.add_argument("--version", action="version",
                         version=version_line(parser.prog))
-    options = parser.parse_args()
-    if options.runs is not None and options.runs < 1:
-        parser.error("--runs must be at least 1")
-    for name in options.names:
-        if not any(matches(row, [name]) for row in rows):
-            parser.error(f"no row is named like '{name}'; see --list")
-    return options
+    return parser
 
 
 def matches(row: Row, names: list[str]) -> bool:
     return not names or any(name.lower() in row.name.lower() for name in names)
 
 
+def succeeds(script: str, *arguments: str) -> bool:
+    return not subprocess.call([PROJECT / "scripts" / script, *arguments],
+                               stdout=sys.stderr)
+
+
 def main() -> int:
+    parser = argument_parser()
+    options = parser.parse_args()
+    if options.runs is not None and options.runs < 1:
+        parser.error("--runs must be at least 1")
+    # NumPy picks its BLAS as the rows import it, so that must be there first.
+    if not options.no_build and not succeeds(
+            "install-deps", "run" if options.list else "bench"):
+        return 1
+
     everything = list(all_rows())
-    rows = [row for row in everything if isinstance(row, Row)]
-    options = parse_arguments(rows)
+    rows = [row for row in everything
+            if isinstance(row, Row) and options.release in row.releases]
+    for name in options.names:
+        if not any(matches(row, [name]) for row in rows):
+            parser.error(f"no row is named like '{name}'; see --list")
     rows = [row for row in rows if matches(row, options.names)]
     if options.list:
         print(*(row.name for row in rows), sep="\n")
         return 0
-    if not options.no_build and subprocess.call(
-            [PROJECT / "scripts/build", "bench", "all",
-             "qemu-system-riscv64", "bench-programs",
-             *{target for row in rows for target in row.needs}],
-            stdout=sys.stderr):
+    if not options.no_build and not succeeds(
+            "build", "bench", "all", "qemu-system-riscv64",
+            *{target.format(release=options.release)
+              for row in rows for target in row.needs}):
         return 1
 
-    measured = run_rows(rows, options.runs)
+    measured = run_rows(rows, options.runs, options.release)
     results = []
     for entry in everything:
         if isinstance(entry, Row):

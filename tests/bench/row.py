@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from typing import Callable
 
-from .lab import BenchError, Lab, Measure
+from .lab import RELEASES, BenchError, Lab, Measure
 
 FEWEST_RUNS = 3
 
@@ -23,8 +23,9 @@ class Row:
     prepare: Callable[[Lab], tuple[Measure, Measure]]
     # The figures are work per time, not costs.
     rate: bool = False
-    # Ninja's targets that only this row needs.
+    # Ninja's targets that only some rows need. "{release}" is filled in.
     needs: tuple[str, ...] = ()
+    releases: tuple[str, ...] = RELEASES
 
 
 @dataclass(frozen=True)

@@ -128,7 +128,8 @@ def test_a_row_is_the_medians_of_interleaved_runs(rate, ratio):
     result = measure(row, None, 3)
     assert (result.ours, result.peer, result.ratio) == (2, 4, ratio)
     assert log == ["ours", "peer"] * 3
-    assert "missed" in table([result], {})
+    assert table([result], {"work": "other"}).splitlines()[1].split() == [
+        "work", "2.00", "4.00", "ns", f"{ratio:.2f}", "other"]
     assert summarize(Mean("all", 1, [row]), [result]).ratio == ratio
 
 
@@ -150,4 +151,4 @@ def test_rows_are_chosen_by_name():
     assert len(set(names)) == len(names)
     assert run(bench, "--list", "START TO EXIT").stdout.splitlines() == [
         "start to exit, time", "start to exit, memory"]
-    assert "no row" in run(bench, "nothing such").stderr
+    assert "no row" in run(bench, "--list", "nothing such").stderr

@@ -20,21 +20,21 @@
         B.IOR   [s1, s3]
         .endm
 
-        .macro  store
+        .macro  store source=t#1.reuse
         BSTART.TSTORE TYPE
-        B.IOT   t#1, mask=1000, last
+        B.IOT   \source, mask=1000, last
         B.IOR   [s2, s3]
         .endm
 
         .macro  copy
         load
-        store
+        store   t#1
         .endm
 
         .macro  sum
         BSTART.TADD TYPE
         shape
-        B.IOT   t#1, u#1, mask=1000, last, ->t<BYTES>
+        B.IOT   t#1, u#1.reuse, mask=1000, last, ->t<BYTES>
         .endm
 
         .macro  collective
@@ -67,7 +67,9 @@ _start: C.BSTART.STD
         B.IOS   S0, mask=1111
         B.IOT   mask=1111, last, ->t<128B>
         .endif
+        .ifnc   WORK, copy
         store
+        .endif
 
         C.BSTART COND, 1f
         setc.ne a0, zero

@@ -41,9 +41,9 @@ _start: C.BSTART.STD
         shape
         .endif
 #if SOURCES == 2
-        B.IOT   u#2, u#1, mask=1000, last, ->t<TO_BYTES>
+        B.IOT   u#2.reuse, u#1.reuse, mask=1000, last, ->t<TO_BYTES>
 #else
-        B.IOT   u#2, mask=1000, last, ->t<TO_BYTES>
+        B.IOT   u#2.reuse, mask=1000, last, ->t<TO_BYTES>
 #endif
         C.BSTART COND, 1b
         subi    s0, 1, ->s0

@@ -4,7 +4,7 @@
  *
  * What kernels.S does, in plain loops of a fixed size. They give the same bits
  * for ordinary numbers, but keep no flags and make no NaN canonical. The
- * results go to KEPT buffers in turn.
+ * results go to KEPT buffers in turn. The inner loop takes BAND rows at once.
  */
 #include <math.h>
 #include <stdint.h>
@@ -65,9 +65,11 @@ static __attribute__((noipa)) void work(Result *restrict result)
             result[i] = 0;
         }
     }
-    for (int i = 0; i < ROWS; i++) {
+    for (int top = 0; top < ROWS; top += BAND) {
         for (int j = 0; j < COLUMNS; j++) {
-            OPERATION(i, j);
+            for (int i = top; i < top + BAND; i++) {
+                OPERATION(i, j);
+            }
         }
     }
 }

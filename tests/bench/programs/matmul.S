@@ -43,7 +43,11 @@
         .if     !\first
         B.IOT   t#STEP_TILES, mask=1000
         .endif
+        .if     \i < 3
+        B.IOT   t#1, t#(2 + 2 * \i).reuse, mask=1000, last, ->t<M * N * 4>
+        .else
         B.IOT   t#1, t#(2 + 2 * \i), mask=1000, last, ->t<M * N * 4>
+        .endif
         .endr
         C.BSTART.STD
         addi    a1, K * BYTES, ->a1

@@ -31,7 +31,7 @@ pass:   C.BSTART.STD
 1:      load    t
         BSTART.VEC TADD, S32
         shape
-        B.IOT   t#1, u#1, mask=1000, last, ->t<16KB>
+        B.IOT   t#1, u#1.reuse, mask=1000, last, ->t<16KB>
         BSTART.TSTORE S32
         B.IOT   t#1, mask=1000, last
         B.IOR   [a1, a2]

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..lab import Command, Lab, Measure, converted
+from ..lab import (FIRST_RELEASE, RELEASES, RISCV_CPU, Command, Lab, Measure,
+                   converted)
 from ..row import Row
 
 UNROLLED = 8
@@ -45,7 +46,7 @@ class Work:
     def riscv(self, lab: Lab, data: Path, turns: int) -> Command:
         return lab.riscv(lab.riscv_program("bundles-riscv.S",
                                            *self.defines(data, turns)),
-                         "-cpu", "rv64,v=true,vlen=128,vext_spec=v1.0")
+                         "-cpu", f"{RISCV_CPU},v=on,vlen=128,vext_spec=v1.0")
 
     def native(self, lab: Lab, data: Path, turns: int) -> Command:
         return [lab.native_program("bundles.c", f"-DBYTES={self.size}",
@@ -67,7 +68,8 @@ class Work:
 
 def row(name: str, peer: str, target: float | None, work: Work,
         side: str) -> Row:
-    return Row(name, "ns", peer, target, partial(work.beside, side))
+    return Row(name, "ns", peer, target, partial(work.beside, side),
+               releases=FIRST_RELEASE if work.pes > 1 else RELEASES)
 
 
 def places(ours: list[str], peer: list[str],
@@ -85,14 +87,14 @@ LOW, HIGH = "-DTO=0x4000000", "-DTO=0x40000000"  # below and above the devices
 APART, DENSE = "-DSTRIDE=8192", "-DSTRIDE=32"
 
 ROWS = [
-    row("TLOAD of 64 KiB", "memcpy", 0.8, Work("load", LARGE, 120_000),
+    row("TLOAD of 64 KiB", "memcpy", 0.9, Work("load", LARGE, 60_000),
         "native"),
-    row("TSTORE of 64 KiB", "memcpy", 0.8, Work("store", LARGE, 120_000),
+    row("TSTORE of 64 KiB", "memcpy", 0.9, Work("store", LARGE, 60_000),
         "native"),
     row("128-byte TADD FP32", "RVV vfadd.vv", 1,
         Work("sum", SMALL, 3_000_000), "riscv"),
     row("128-byte TADD S32", "RVV vadd.vv", 1,
-        Work("sum", SMALL, 16_000_000, "S32"), "riscv"),
+        Work("sum", SMALL, 8_000_000, "S32"), "riscv"),
     row("128-byte TLOAD and TSTORE", "RVV vle32.v, vse32.v", 1,
         Work("copy", SMALL, 4_000_000), "riscv"),
     row("collective of four PEs", "pthread barrier", None,

@@ -5,7 +5,7 @@ from functools import partial
 
 from ..lab import Command, Lab, Measure
 from ..row import Row
-from .programs import build
+from .programs import LUA
 
 PEER = "check=off"
 SIDES = ("on", "off")
@@ -26,7 +26,7 @@ def time_of(work: str, pes: int, turns: int,
 
 
 def time_of_lua(pes: int, lab: Lab) -> tuple[Measure, Measure]:
-    elf = build(lab, "lua", "pto")
+    elf = LUA.for_pto(lab)
     on, off = (lab.seconds(lab.pto(elf, "-smp", pes, "-M", f"check={side}"))
                for side in SIDES)
     return on, off
@@ -46,6 +46,7 @@ ROWS = [
         partial(time_of, "gather", 4, 30)),
     Row("checked scalar loop, 4 PEs", "s", PEER, SCALARS,
         partial(time_of, "stencil", 4, 100)),
-    Row("checked Lua", "s", PEER, SCALARS, partial(time_of_lua, 1)),
+    Row("checked Lua", "s", PEER, SCALARS, partial(time_of_lua, 1),
+        needs=(LUA.target(),)),
     Row("checked memory, 4 PEs", "MiB", PEER, MEMORY, memory),
 ]

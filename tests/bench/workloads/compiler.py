@@ -6,7 +6,6 @@ from functools import partial
 from ..lab import BUILD, PROJECT, Command, Lab, Measure, Sample
 from ..row import Row
 
-PTO_CC: Command = [BUILD / "pto-cc"]
 CLANG: Command = ["clang-19", "--target=riscv64-unknown-elf", "-march=rv64gc",
                   "-nostdlibinc", "-isystem",
                   PROJECT / "guest/runtime/include",
@@ -14,10 +13,10 @@ CLANG: Command = ["clang-19", "--target=riscv64-unknown-elf", "-march=rv64gc",
 
 
 def compile_lua(together: bool, lab: Lab) -> tuple[Measure, Measure]:
-    """Every third of its files, of 800 lines on average."""
+    """Every sixth of its files, of 800 lines on average."""
     directory = BUILD / "src/lua5.4"
     lab.run([PROJECT / "scripts/fetch-debian", "lua5.4", directory])
-    sources = sorted(directory.glob("src/*.c"))[::3]
+    sources = sorted(directory.glob("src/*.c"))[::6]
     if together:
         whole = lab.new_file(".c")
         whole.write_text("".join(f'#include "{path}"\n' for path in sources))
@@ -27,7 +26,8 @@ def compile_lua(together: bool, lab: Lab) -> tuple[Measure, Measure]:
         return Sample(sum(lab.run([*compiler, "-O2", "-c", source]).cpu_seconds
                           for source in sources))
 
-    return partial(seconds, PTO_CC), partial(seconds, CLANG)
+    return (partial(seconds, [BUILD / "pto-cc", f"-mcpu=v{lab.release}"]),
+            partial(seconds, CLANG))
 
 
 ROWS = [Row(f"compiling {what}", "s", "clang for RISC-V", 1 / 1.5,

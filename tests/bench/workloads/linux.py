@@ -4,9 +4,10 @@
 import subprocess
 from functools import partial
 
-from ..lab import BUILD, PROGRAMS, BenchError, Command, Lab, Measure, Sample
+from ..lab import (BUILD, FIRST_RELEASE, PROGRAMS, BenchError, Command, Lab,
+                   Measure, Sample)
 from ..row import Row
-from .programs import build
+from .programs import LUA
 
 LINUX = BUILD / "guest/linux"
 # The console's lines end as a terminal wants them.
@@ -52,12 +53,13 @@ def lua(lab: Lab) -> tuple[Measure, Measure]:
         taken = timed()
         return Sample(taken.value, taken.outcome.partition(b"parked\n")[2])
 
-    return under_linux, lab.seconds(lab.pto(build(lab, "lua", "pto")))
+    return under_linux, lab.seconds(lab.pto(LUA.for_pto(lab)))
 
 
 ROWS = [
     Row("Linux on 4 PEs, start to shell", "ms", "one PE", None, start_time,
-        needs=("linux",)),
+        needs=("linux",), releases=FIRST_RELEASE),
     Row("Lua under Linux", "s", "the bare board", 1 / 1.15, lua,
-        needs=("linux",)),
+        needs=("linux", "lua-linux.path", LUA.target()),
+        releases=FIRST_RELEASE),
 ]

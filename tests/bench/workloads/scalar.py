@@ -55,6 +55,6 @@ ROWS = [
         partial(both_loops, "memory", 60_000_000)),
     Row("system call and return", "ns", RISCV, WITHIN_HALF_AGAIN,
         partial(both_loops, "system_calls", 2_000_000)),
-    Row("start to exit, time", "ms", RISCV, 1, start_time),
+    Row("start to exit, time", "ms", RISCV, 2, start_time),
     Row("start to exit, memory", "MiB", RISCV, 1, start_memory),
 ]

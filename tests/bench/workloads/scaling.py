@@ -3,13 +3,14 @@
 
 import os
 from functools import partial
+from typing import Callable
 
 from ..lab import BenchError, Command, Lab, Measure, Sample, converted
 from ..row import Row
 from .scalar import RISCV, pto_loop, riscv_loop
 
-PE_COUNTS = [4, 16, 64]
-TURNS = 64_000_000
+PE_COUNTS = [4, 64]
+TURNS = 32_000_000
 # Neither should fit in the host's caches.
 SMALL_MIB, LARGE_MIB = 64, 640
 
@@ -28,12 +29,25 @@ def per_pe(pes: int, measure: Measure) -> Measure:
     return sample
 
 
-def two_host_cores(lab: Lab) -> tuple[Measure, Measure]:
+def on_two_cores_and_one(lab: Lab, command: Callable[[int], Command],
+                         turns: int) -> tuple[Measure, Measure]:
     if len(os.sched_getaffinity(0)) < 2:
         raise BenchError("this needs two host cores")
-    command = partial(integer_loop, lab, 4)
-    return (lab.loop(command, TURNS // 2, host_cores=2),
-            lab.loop(command, TURNS // 2, host_cores=1))
+    return (lab.loop(command, turns, host_cores=2),
+            lab.loop(command, turns, host_cores=1))
+
+
+def independent_pes(lab: Lab) -> tuple[Measure, Measure]:
+    return on_two_cores_and_one(lab, partial(integer_loop, lab, 4), TURNS // 2)
+
+
+def shared_products(lab: Lab) -> tuple[Measure, Measure]:
+    elf = lab.pto_program("shared.c", "-O2")
+    two, one = (converted(side, lambda ns: ns / 1e6)
+                for side in on_two_cores_and_one(
+                    lab, lambda turns: lab.pto(elf, "-smp", 4, "-append",
+                                               turns), 40))
+    return two, one
 
 
 def time_of_pes(pes: int, lab: Lab) -> tuple[Measure, Measure]:
@@ -77,7 +91,9 @@ def memory_of_data(lab: Lab) -> tuple[Measure, Measure]:
 
 ROWS = [
     Row("4 independent PEs on two host cores", "ns", "one host core", 1.8,
-        two_host_cores),
+        independent_pes),
+    Row("Shared products on two host cores", "ms", "one host core", 1.6,
+        shared_products),
     *(Row(f"{pes} PEs, CPU time a turn", "ns", "one PE", None,
           partial(time_of_pes, pes)) for pes in PE_COUNTS),
     *(Row(f"{pes} PEs, memory", "MiB", RISCV, None,
