@@ -61,7 +61,9 @@ def run_suite(pto, busybox, folder, names, prepare):
             shutil.copytree(busybox / part, top / part, symlinks=True)
         shutil.copy(busybox / ".config", top)
         with (top / "log").open("w") as log:
-            subprocess.run([*prepare(top), *names[half::2]], cwd=top / folder,
+            # Under nohup, a test that waits for SIGHUP would never end.
+            subprocess.run(["env", "--default-signal", *prepare(top),
+                            *names[half::2]], cwd=top / folder,
                            stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                            start_new_session=True, timeout=LONG)
         return (top / "log").read_text(errors="replace")
