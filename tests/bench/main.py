@@ -76,7 +76,7 @@ def argument_parser() -> argparse.ArgumentParser:
                         help="only the rows whose name holds one of these")
     parser.add_argument("--list", action="store_true", help="name the rows")
     parser.add_argument("--json", action="store_true",
-                        help="print JSON, with the ratio that each row aims at")
+                        help="print JSON, with each row's target")
     parser.add_argument("--release", choices=RELEASES, default=RELEASES[0],
                         help="of the ISA (default: %(default)s)")
     parser.add_argument("--runs", type=int,

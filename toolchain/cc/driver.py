@@ -151,7 +151,8 @@ class _Driver:
 
     def _lower(self, ir: str, generate_code: Callable[[str], str],
                path: str) -> str:
-        from .lower import MemoryModel, lower
+        from .lower import lower
+        from .lower.memory import MemoryModel
 
         return lower(ir, generate_code, path,
                      MemoryModel(self.target.release, self.options.scope),

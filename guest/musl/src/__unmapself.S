@@ -2,7 +2,7 @@
 /*
  * void __unmapself(base, size): a detached thread frees its stack and ends
  */
-#include "assembly.h"
+#include "assembly.inc"
 
         .text
         .hidden __unmapself

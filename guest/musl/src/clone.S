@@ -2,7 +2,7 @@
 /*
  * int __clone(function, stack, flags, argument, parent_tid, tls, child_tid)
  */
-#include "assembly.h"
+#include "assembly.inc"
 
         .text
         .hidden __clone

@@ -2,7 +2,7 @@
 /*
  * Where a process starts
  */
-#include "assembly.h"
+#include "assembly.inc"
 
         .text
 FUNCTION(_start)

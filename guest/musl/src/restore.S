@@ -2,7 +2,7 @@
 /*
  * Where a signal handler returns to
  */
-#include "assembly.h"
+#include "assembly.inc"
 
 /* From sp: after the siginfo_t, the ucontext_t's registers. */
 #define GPR(number) (128 + 176 + 8 * (number))

@@ -4,7 +4,7 @@
  *
  * With a mask, longjmp() comes back here, so that it can be restored.
  */
-#include "assembly.h"
+#include "assembly.inc"
 
 /* Of a sigjmp_buf: __fl, and the first word of __ss that no signal is in. */
 #define CALLER 88

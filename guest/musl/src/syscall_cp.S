@@ -6,7 +6,7 @@
  * handler moves just TPC to __cp_cancel. That commits any block that is open,
  * so each block there must fall through, or go to __cp_cancel itself.
  */
-#include "assembly.h"
+#include "assembly.inc"
 
         .text
         .globl  __cp_begin, __cp_end, __cp_cancel

@@ -2,7 +2,7 @@
 /*
  * pid_t vfork(void), which may not use the stack
  */
-#include "assembly.h"
+#include "assembly.inc"
 
 #define CLONE_VM 0x100
 #define CLONE_VFORK 0x4000

@@ -49,7 +49,7 @@ def histogram() -> Case:
 
 
 def gather(indices: Array, places: Array) -> Case:
-    return VALUES, indices.astype(numpy.uint32), partial(VALUES.take, places)
+    return VALUES, indices.astype(numpy.uint32), lambda: VALUES.take(places)
 
 
 def scatter(indices: Array, places: Array) -> Case:

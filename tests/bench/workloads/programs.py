@@ -3,7 +3,6 @@
 
 import shlex
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from ..lab import BUILD, PROGRAMS, PROJECT, BenchError, Lab, Measure, Word
