@@ -259,8 +259,10 @@ VEC_INLINE void store_bfloats(Cursor *at, void *p, VecF32 low, VecF32 high)
     const uint16_t greatest = pto_format_max(f), magnitude = INT16_MAX;
     Vec packed = vec_unzip(16, add_half((Vec)low, 16), add_half((Vec)high, 16),
                            1);
-    bool suspect = vec_find_less(16, false, vec_splat(16, greatest - least),
-                                 (Vec)(((VecU16)packed & magnitude) - least));
+    VecS16 above_least = (VecS16)(((VecU16)packed & magnitude) +
+                                  (uint16_t)(INT16_MIN - least));
+    bool suspect = vec_any((Vec)(above_least >
+                                 (int16_t)(INT16_MIN + greatest - least)));
 
     if (unlikely(at->rounding != PTO_ROUND_RNE ||
                  (suspect && (is_unusual(f, low, true) ||

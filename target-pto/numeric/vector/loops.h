@@ -98,15 +98,13 @@ VEC_INLINE Vec load_splat(unsigned bits, const void *element)
 #define PREFETCH_BYTES 256
 #define PREFETCH_STEP_BITS 256
 
-VEC_INLINE unsigned map_loop(const PTOKernel *k, const PTOKernelArgs *args,
-                             Form form, MapStep *step)
+VEC_INLINE unsigned map_rows(Cursor at, Form form, MapStep *step)
 {
     const PTOOperandBits bits = pto_operand_bits(form.op, form.type, form.to);
-    const PTOKernelArgs all = *args;
+    const PTOKernelArgs all = *at.args;
     const bool b_is_scalar = bits.b && all.b_is_scalar;
     const size_t b_step = b_is_scalar ? 0 : form.lanes * bits.b / 8;
     PTO_UNINITIALIZED Vec scalars[PTO_MAX_VECTOR_BYTES / VEC_BYTES];
-    Cursor at = cursor_start(k, args, form);
 
     for (size_t row = 0; row < all.rows; row++) {
         at.dst = pto_element_address(all.dst, bits.dst, row * all.dst_stride);
@@ -132,6 +130,22 @@ VEC_INLINE unsigned map_loop(const PTOKernel *k, const PTOKernelArgs *args,
         }
     }
     return cursor_flags(&at);
+}
+
+VEC_INLINE unsigned map_loop(const PTOKernel *k, const PTOKernelArgs *args,
+                             Form form, MapStep *step)
+{
+    Cursor at = cursor_start(k, args, form);
+
+    /* So short a step gains by a copy of the loop whose mode is a constant. */
+    if (form.op == PTO_K_CONVERT && form.type == PTO_FP32 &&
+        form.to == PTO_FP16 &&
+        likely(at.rounding == PTO_ROUND_RNE && !at.saturate)) {
+        at.rounding = PTO_ROUND_RNE;
+        at.saturate = false;
+        return map_rows(at, form, step);
+    }
+    return map_rows(at, form, step);
 }
 
 /* Rows, or vectors of columns, that are reduced side by side. */
