@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SIZE = 512, M = 32, N = 128, K = 64, STRIDE = SIZE * sizeof(float) };
+enum { SIZE = 512, M = 32, N = 64, K = 64, STRIDE = SIZE * sizeof(float) };
 
 static _Alignas(64) float a[SIZE][SIZE], b[SIZE][SIZE], c[SIZE][SIZE];
 
