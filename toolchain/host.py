@@ -18,6 +18,7 @@ ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 BINUTILS = 'riscv64-unknown-elf-'
 _SIGKILL = 9
 _PIPE_SIZE = 64 << 10
+_SILENCE_MS = 100
 
 
 class ToolError(Exception):
@@ -61,6 +62,9 @@ class Program:
         for pipe in self._open:
             os.close(pipe)
 
+    def while_silent(self) -> None:
+        """Is called now and then while it works, and may raise to end it."""
+
     def _communicate(self, stdin: bytes) -> list[bytes]:
         import select
 
@@ -72,7 +76,9 @@ class Program:
         for pipe in self._open:
             poller.register(pipe)
         while self._open:
-            for pipe, _ in poller.poll():
+            if not (events := poller.poll(_SILENCE_MS)):
+                self.while_silent()
+            for pipe, _ in events:
                 if pipe != feed:
                     received[pipe].append(os.read(pipe, _PIPE_SIZE))
                     goes_on = bool(received[pipe][-1])

@@ -3,9 +3,9 @@
 
 import os
 import re
-from typing import Sequence
+from typing import Callable, Sequence
 
-from ..host import Program, read_bytes
+from ..host import Program, SourceError, read_bytes
 
 # The extensions are those that lower/rules.py has PTO's instructions for.
 MARCH = ('rv64ima_zfinx_zdinx_zba_zbb_zbs'
@@ -40,8 +40,13 @@ COMMAND = [
 
 
 class Clang(Program):
-    def __init__(self, arguments: Sequence[str]) -> None:
+    def __init__(self, arguments: Sequence[str],
+                 watch: Callable[[], None] = lambda: None) -> None:
         super().__init__([*COMMAND, *arguments])
+        self._watch = watch
+
+    def while_silent(self) -> None:
+        self._watch()
 
     def output(self, stdin: bytes) -> str:
         return self.finish(
@@ -68,11 +73,15 @@ def _with_labels_ahead(ir: str) -> str:
     return ir
 
 
+def _has_long_block(ir: str) -> bool:
+    return any(block.count('\n  ') > _LONG_BLOCK for block in ir.split('\n\n'))
+
+
 def _for_back_end(ir: str) -> str:
     # A program is static, whatever model an attribute asks for.
     text = _replace_keyword(ir, r'thread_local(?<= thread_local)(\(\w+\))? ',
                             'thread_local(localexec) ')
-    if any(block.count('\n  ') > _LONG_BLOCK for block in text.split('\n\n')):
+    if _has_long_block(text):
         # Seeking accesses that step their base takes a block's square.
         text = text.replace(',+xtheadmemidx,', ',-xtheadmemidx,')
     return text
@@ -100,7 +109,7 @@ class OnePass:
 
     To start clang takes as long as to compile a hundred lines, and most C has
     nothing in its IR to be changed before the back end sees it. An asm
-    statement has, so the first one ends the attempt.
+    statement has, so the first one ends the attempt, as does a long block.
     """
 
     def __init__(self, options: Sequence[str]) -> None:
@@ -112,6 +121,7 @@ class OnePass:
         self.options = [*_TO_ASSEMBLY, '-fno-gnu-inline-asm', '-Wfatal-errors',
                         '-mllvm', f'-print-after={last_pass}',
                         '-mllvm', f'-ir-dump-directory={self._directory}']
+        self._size_seen = 0
 
     def __enter__(self) -> 'OnePass':
         os.mkdir(self._directory, 0o700)
@@ -124,6 +134,13 @@ class OnePass:
 
     def _dumps(self) -> list[str]:
         return [entry.path for entry in os.scandir(self._directory)]
+
+    def end_at_long_block(self) -> None:
+        """The IR is written first, so this need not wait for the back end."""
+        size = sum(map(os.path.getsize, self._dumps()))
+        if size > self._size_seen and _has_long_block(self.ir()):
+            raise SourceError('a block is too long for one pass')
+        self._size_seen = size
 
     def ir(self) -> str:
         """Empty, if options have changed clang's passes."""

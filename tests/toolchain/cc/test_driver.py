@@ -73,6 +73,15 @@ def test_questions(pto):
     assert not os.listdir(pto.directory)
 
 
+def test_one_pass_is_given_up_at_a_long_block(pto):
+    """Its back end would take the square of the block's length."""
+    write(pto, a_c="volatile unsigned v[64]; int main(void) { unsigned a = 0;"
+          + "".join(f"v[{n % 64}] = a; a += v[{n % 64}] % 1 + 1;"
+                    for n in range(3000)) + "return a - 2993; }")
+    assert "-emit-llvm" in pto.tool("pto-cc", "-v", "a.c").stderr
+    assert status_of(pto) == 7
+
+
 def test_saved_stages_each_build_the_program(pto):
     write(pto, a_c="#define N 6\nint main(void) { return N; }")
     said(pto, "-save-temps", "a.c")
