@@ -4,6 +4,7 @@
 import json
 import random
 import re
+import shlex
 from collections import Counter
 
 import pytest
@@ -111,7 +112,8 @@ def test_it_agrees_with_the_totals_and_the_plugin(attention):
     pto, elf, in_turns = attention
     profile = Profile(
         pto, elf, "--pes=4", "--stats", "--qemu=-M schedule=parallel -d plugin"
-        f" -plugin {pto.build_dir}/plugins/libtile-profile.so")
+        " -plugin " + shlex.quote(
+            str(pto.build_dir / "plugins/libtile-profile.so")))
     for pe in profile.json["pes"]:
         for row in (r"{instructions} +{bundles} +\d+\.\d+",
                     "{bundles} +{bytes_loaded} +{bytes_stored} "
