@@ -50,18 +50,6 @@ void pto_gathers_reset(void)
     pto_checker.has_gathered = false;
 }
 
-/* Then nothing that is still to come can race with it. */
-static bool all_have_seen(Stamp stamp)
-{
-    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
-        if (qatomic_read(&pto_checker.pes[n]->seen[stamp % CHECKED_PES]) <
-            stamp) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static __attribute__((noinline)) Reading *
 begin_reading(CheckedPE *pe, PTOPlace *place, uint64_t page)
 {

@@ -183,6 +183,18 @@ static inline bool comes_before(const CheckedPE *pe, Stamp stamp)
     return stamp <= pe->seen[stamp % CHECKED_PES];
 }
 
+/* Then nothing that is still to come can race with it. */
+static inline bool all_have_seen(Stamp stamp)
+{
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        if (qatomic_read(&pto_checker.pes[n]->seen[stamp % CHECKED_PES]) <
+            stamp) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static inline void tick(CheckedPE *pe)
 {
     pe->now += CHECKED_PES;

@@ -141,20 +141,9 @@ static Cell add_record(CheckedPE *pe, Record record, Cell next)
 }
 
 /*
- * Then nothing can race with it any more. To forget it lets bytes be alike
- * again that an unrolled loop once wrote from different places.
+ * Also without what all have seen, so that bytes are alike again that an
+ * unrolled loop once wrote from different places.
  */
-static bool comes_before_all(Stamp stamp)
-{
-    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
-        if (stamp > qatomic_read(&pto_checker.pes[n]->seen[stamp %
-                                                           CHECKED_PES])) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static Cell without_replaced(const Access *access, Cell list)
 {
     const Record *record = &records[list];
@@ -165,7 +154,7 @@ static Cell without_replaced(const Access *access, Cell list)
     }
     rest = without_replaced(access, record->next);
     if (comes_before(access->pe, record->stamp) &&
-        (replaces(access->touch, record) || comes_before_all(record->stamp))) {
+        (replaces(access->touch, record) || all_have_seen(record->stamp))) {
         return rest;
     }
     return rest == record->next ? list : add_record(access->pe, *record, rest);
