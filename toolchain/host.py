@@ -62,10 +62,8 @@ class Program:
         for pipe in self._open:
             os.close(pipe)
 
-    def while_silent(self) -> None:
-        """Is called now and then while it works, and may raise to end it."""
-
-    def _communicate(self, stdin: bytes) -> list[bytes]:
+    def _communicate(self, stdin: bytes,
+                     watch: Callable[[], None] | None) -> list[bytes]:
         import select
 
         feed, *drains = self._open
@@ -76,8 +74,9 @@ class Program:
         for pipe in self._open:
             poller.register(pipe)
         while self._open:
-            if not (events := poller.poll(_SILENCE_MS)):
-                self.while_silent()
+            events = poller.poll(_SILENCE_MS if watch else None)
+            if watch and not events:
+                watch()
             for pipe, _ in events:
                 if pipe != feed:
                     received[pipe].append(os.read(pipe, _PIPE_SIZE))
@@ -94,9 +93,13 @@ class Program:
                     os.close(pipe)
         return [b''.join(parts) for parts in received.values()]
 
-    def finish(self, stdin: bytes, reword: Callable[[str], str]) -> bytes:
-        """Return its output; pass on what it complains of."""
-        output, errors = self._communicate(stdin)
+    def finish(self, stdin: bytes, reword: Callable[[str], str],
+               watch: Callable[[], None] | None = None) -> bytes:
+        """Return its output; pass on what it complains of.
+
+        watch is called whenever it is silent for a while, and may raise.
+        """
+        output, errors = self._communicate(stdin, watch)
         status, self._pid = os.waitpid(self._pid, 0)[1], 0
         messages = reword(errors.decode(errors='replace'))
         if status:

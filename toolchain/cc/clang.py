@@ -40,17 +40,14 @@ COMMAND = [
 
 
 class Clang(Program):
-    def __init__(self, arguments: Sequence[str],
-                 watch: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, arguments: Sequence[str]) -> None:
         super().__init__([*COMMAND, *arguments])
-        self._watch = watch
 
-    def while_silent(self) -> None:
-        self._watch()
-
-    def output(self, stdin: bytes) -> str:
+    def output(self, stdin: bytes,
+               watch: Callable[[], None] | None = None) -> str:
         return self.finish(
-            stdin, lambda text: text.replace(f'{COMMAND[0]}: ', 'pto-cc: ')
+            stdin, lambda text: text.replace(f'{COMMAND[0]}: ', 'pto-cc: '),
+            watch
         ).decode(errors='surrogateescape')
 
 

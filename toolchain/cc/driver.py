@@ -107,7 +107,7 @@ class _Driver:
         return [*self.target.clang_options(self.options.save_riscv), *given,
                 *cxx.clang_options(self.target, source.language, given)]
 
-    def _clang_arguments(self, source: Source, *stage: str) -> list[str]:
+    def _start_clang(self, source: Source, *stage: str) -> clang.Clang:
         arguments = [*self._language_options(source),
                      *self._header_options(),
                      *self._dependency_options(source),
@@ -115,10 +115,7 @@ class _Driver:
                      *['-Xclang', '-v'] * self.options.verbose,
                      '-x', source.language, source.path, '-o', '-']
         self._show(clang.COMMAND + arguments)
-        return arguments
-
-    def _start_clang(self, source: Source, *stage: str) -> clang.Clang:
-        return clang.Clang(self._clang_arguments(source, *stage))
+        return clang.Clang(arguments)
 
     def _clang(self, source: Source, *stage: str) -> str:
         with self._start_clang(source, *stage) as program:
@@ -145,11 +142,9 @@ class _Driver:
         """The IR and its RISC-V assembly, or nothing."""
         try:
             with clang.OnePass(self.options.clang) as attempt, \
-                    clang.Clang(
-                        self._clang_arguments(source, *attempt.options),
-                        attempt.end_at_long_block) as program:
+                    self._start_clang(source, *attempt.options) as program:
                 from . import lower     # noqa: F401 (it loads meanwhile)
-                assembly = program.output(b'')
+                assembly = program.output(b'', attempt.end_at_long_block)
                 return attempt.ir(), assembly
         except (SourceError, OSError):
             return '', ''       # the longer way will say why
