@@ -33,11 +33,6 @@ static inline PTOBuffer *pto_buffer_of(void *data)
     return (PTOBuffer *)data - 1;
 }
 
-static inline unsigned pto_pool_order(uint32_t size)
-{
-    return 32 - clz32((size - 1) | (PTO_BUFFER_ALIGN - 1));
-}
-
 /* Two to the power of @order bytes, of no particular value. */
 static inline void *pto_pool_take_order(PTOPool *pool, unsigned order)
 {
@@ -52,9 +47,11 @@ static inline void *pto_pool_take_order(PTOPool *pool, unsigned order)
     return buffer->data;
 }
 
+/* At least @size bytes. */
 static inline void *pto_pool_take(PTOPool *pool, uint32_t size)
 {
-    return pto_pool_take_order(pool, pto_pool_order(size));
+    return pto_pool_take_order(pool,
+                               32 - clz32((size - 1) | (PTO_BUFFER_ALIGN - 1)));
 }
 
 /* Both accept NULL. */
