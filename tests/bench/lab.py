@@ -15,6 +15,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
+from toolchain.isa import tables
+
 PROJECT = Path(__file__).resolve().parents[2]
 PROGRAMS = PROJECT / "tests/bench/programs"
 BUILD = PROJECT / "build"
@@ -23,7 +25,7 @@ PATIENCE = 300
 HEADLESS = ["-display", "none", "-monitor", "none", "-serial", "stdio"]
 RISCV_RAM = 0x80000000
 RISCV_CPU = "rv64,zba=on,zbb=on,zbs=on,zicond=on"
-RELEASES = ("0.58.3", "0.59.1")
+RELEASES = tables.RELEASES
 FIRST_RELEASE = RELEASES[:1]
 
 Word = str | int | Path

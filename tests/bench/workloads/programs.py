@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ..lab import BUILD, PROGRAMS, PROJECT, BenchError, Lab, Measure, Word
 from ..row import Mean, Row
+from .scalar import RISCV
 
 TESTS = PROJECT / "tests/guest/programs"
-RISCV = "qemu-system-riscv64"
 
 
 @dataclass(frozen=True)
