@@ -2,6 +2,7 @@
 """BusyBox, Lua, SQLite and pigz from Debian's sources, under qemu-pto."""
 
 import gzip
+import os
 import random
 import re
 import shlex
@@ -20,6 +21,9 @@ LONG = 900
 
 # These would ask a name server, or mount file systems.
 APPLETS_LEFT_OUT = {"hostname", "mount"}
+if 0 not in os.sched_getaffinity(0):
+    # Its test moves to the host's first processor.
+    APPLETS_LEFT_OUT.add("taskset")
 # musl has no %z in strptime(), and no REG_STARTEND.
 APPLET_FAILURES = {"date-timezone", "awk gsub erroneous word start match"}
 SHELL_FAILURES = {
@@ -86,7 +90,7 @@ def test_busybox_applets(pto, programs):
         tests = top / "testsuite/bc.tests"
         tests.write_text(re.sub(r'testing "bc (parsing|printing) of numbers"',
                                 ":", tests.read_text()))
-        return ["env", "SKIP_KNOWN_BUGS=1", "./runtest"]
+        return ["SHELL=/bin/sh", "SKIP_KNOWN_BUGS=1", "./runtest"]
 
     listed = succeeds(pto.tool("qemu-pto", program, "--list")).split()
     applets = sorted({"busybox", *listed} - APPLETS_LEFT_OUT)
