@@ -33,6 +33,21 @@ static uint64_t *header_registers(CPUPTOState *env, unsigned ring)
     return &RING_REG(env, ring, HEADER);
 }
 
+/* Most of a block is stale most of the time, and is not worth copying. */
+static inline void copy_block(PTOBlock *to, const PTOBlock *from)
+{
+    if (FIELD_EX32(from->state, STATE, HEADER) || from->frame.active ||
+        from->copy.active || from->fill.active) {
+        *to = *from;
+        return;
+    }
+    to->state = from->state;
+    to->bpc = from->bpc;
+    to->bpcn = from->bpcn;
+    to->taken = from->taken;
+    to->frame.active = to->copy.active = to->fill.active = false;
+}
+
 static void save_context(CPUPTOState *env, unsigned ring, uint64_t resume_pc)
 {
     const PTOBlock *block = &env->block;
@@ -57,7 +72,7 @@ static void save_context(CPUPTOState *env, unsigned ring, uint64_t resume_pc)
     RING_REG(env, ring, EBARG_LC) = 0;
 
     if (!env->trap.keep_context || ring != pto_ring(env)) {
-        env->ring[ring].block = *block;
+        copy_block(&env->ring[ring].block, block);
     }
     env->ring[ring].saved = true;
     env->ring[ring].made = false;
@@ -272,7 +287,7 @@ static void restore_context(CPUPTOState *env, unsigned ring)
     PTOBlock *block = &env->block;
     uint32_t state = block->state & R_STATE_RESERVED_MASK;
 
-    *block = env->ring[ring].made ? made : env->ring[ring].block;
+    copy_block(block, env->ring[ring].made ? &made : &env->ring[ring].block);
     block->bpc = RING_REG(env, ring, EBARG_BPC_CUR);
     block->bpcn = RING_REG(env, ring, EBARG_BPC_TGT);
     state |= RING_REG(env, ring, EBARG0) & PTO_STATE_IN_EBARG0;
