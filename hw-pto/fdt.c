@@ -160,7 +160,6 @@ void *pto_virt_fdt(PTOVirtState *s, size_t limit, Error **errp)
 {
     const MachineState *ms = MACHINE(s);
     size_t append_limit = limit / 2; /* the rest is ample for 64 PEs */
-    int size;
     void *fdt;
 
     if (strlen(ms->kernel_cmdline) > append_limit) {
@@ -168,7 +167,9 @@ void *pto_virt_fdt(PTOVirtState *s, size_t limit, Error **errp)
         return NULL;
     }
 
-    fdt = create_device_tree(&size);
+    /* create_device_tree() would take a sixth of the start to clear 1 MiB. */
+    fdt = g_malloc0(limit);
+    fdt_create_empty_tree(fdt, (int)limit);
     add_bus(fdt, "/", 2, 2);
     qemu_fdt_setprop_string(fdt, "/", "compatible", "pto,virt");
     qemu_fdt_setprop_string(fdt, "/", "model", "QEMU PTO virt");
@@ -185,6 +186,5 @@ void *pto_virt_fdt(PTOVirtState *s, size_t limit, Error **errp)
     pto_arguments_describe(fdt, append_limit);
 
     fdt_pack(fdt);
-    assert(fdt_totalsize(fdt) <= limit);
     return fdt;
 }

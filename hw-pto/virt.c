@@ -208,8 +208,10 @@ static void virt_init(MachineState *ms)
         pto_lockstep_enable(&error_fatal);
     }
     virt_create_cores(s);
+    memory_region_transaction_begin(); /* to lay the map out only once */
     virt_create_ram(s);
     virt_create_devices(s);
+    memory_region_transaction_commit();
     pto_virt_boot(s, &error_fatal);
     pto_process_init(s, &error_fatal);
     pto_results_init(s, &error_fatal);
