@@ -8,12 +8,12 @@
  * is free for another thread to use while the PE waits.
  */
 #include "qemu/osdep.h"
+#include "qemu/bitmap.h"
 #include "cpu.h"
 #include "exec/cpu_ldst.h"
 #include "exec/cputlb.h"
 #include "exec/exec-all.h"
 #include "exec/memory.h"
-#include "exec/ram_addr.h"
 #include "pe/space.h"
 #include "system/memory.h"
 #include "system/mmu.h"
@@ -32,6 +32,10 @@ struct PTOWindows {
     Window window[WINDOWS];
     unsigned count;
 };
+
+/* The physical pages that any PE has ever fetched from, modulo their count. */
+#define FETCHED_PAGES (1UL << 20)
+static DECLARE_BITMAP(fetched, FETCHED_PAGES);
 
 static inline PTOMapping translate(CPUPTOState *env, uint64_t address,
                                    uint64_t length)
@@ -229,23 +233,16 @@ void pto_memory_written(CPUPTOState *env, uint64_t address, uint64_t length)
     }
 }
 
-/* A clean page holds code, or has been sent in a migration. */
 static bool __attribute__((noinline))
-has_clean_page(CPUPTOState *env, uint64_t address, uint64_t length)
+may_hold_code(CPUPTOState *env, uint64_t address, uint64_t length)
 {
     PTOMapping mapping = translate(env, address, length);
-    const Window *window = known_window(env, mapping.physical);
-    MemoryRegion *mr;
+    uint64_t start = mapping.physical % (FETCHED_PAGES * TARGET_PAGE_SIZE);
+    uint64_t end = DIV_ROUND_UP(start + length, TARGET_PAGE_SIZE);
 
-    if (mapping.page.absent || mapping.length < length ||
-        !in_window(window, mapping.physical, length)) {
-        return true; /* or it may have */
-    }
-    mr = window->cache.mrs.mr;
-    return cpu_physical_memory_range_includes_clean(
-        memory_region_get_ram_addr(mr) + window->cache.xlat +
-            (mapping.physical - window->start),
-        length, memory_region_get_dirty_log_mask(mr));
+    return mapping.page.absent || mapping.length < length ||
+           end > FETCHED_PAGES ||
+           find_next_bit(fetched, end, start / TARGET_PAGE_SIZE) < end;
 }
 
 bool pto_memory_tracked(CPUPTOState *env, uint64_t address, uint64_t length)
@@ -257,7 +254,8 @@ bool pto_memory_tracked(CPUPTOState *env, uint64_t address, uint64_t length)
         tlb_vaddr_to_host(env, address, MMU_DATA_STORE, (int)env->mmu_index)) {
         return false;
     }
-    return has_clean_page(env, address, length);
+    return qatomic_read(&global_dirty_tracking) ||
+           may_hold_code(env, address, length);
 }
 
 /* Life cycle */
@@ -325,8 +323,14 @@ bool pto_cpu_tlb_fill(CPUState *cs, vaddr address, int size,
 {
     PTOMapping mapping = translate(cpu_env(cs), address, 1);
     int prot = extent_of(cpu_env(cs), &mapping).prot;
+    long page = (mapping.physical >> TARGET_PAGE_BITS) % FETCHED_PAGES;
 
     if (pto_prot_allows(prot, type)) {
+        if (type == MMU_INST_FETCH) {
+            set_bit_atomic(page, fetched);
+        } else if (!test_bit(page, fetched)) {
+            prot &= ~PAGE_EXEC; /* so that its first fetch comes here */
+        }
         tlb_set_page(cs, ROUND_DOWN(address, TARGET_PAGE_SIZE),
                      ROUND_DOWN(mapping.physical, TARGET_PAGE_SIZE), prot,
                      mmu_idx, TARGET_PAGE_SIZE);
