@@ -107,12 +107,13 @@ def test_every_run_is_the_same_though_pes_spin(attention):
                 for _ in range(3)}) == 1
 
 
-def test_it_agrees_with_the_totals_and_the_plugin(attention):
+@pytest.mark.parametrize("schedule", ["lockstep", "parallel"])
+def test_it_agrees_with_the_totals_and_the_plugin(attention, schedule):
     """Also in parallel, where PEs sleep in a barrier and try it again."""
     pto, elf, in_turns = attention
     profile = Profile(
-        pto, elf, "--pes=4", "--stats", "--qemu=-M schedule=parallel -d plugin"
-        " -plugin " + shlex.quote(
+        pto, elf, "--pes=4", "--stats",
+        f"--qemu=-M schedule={schedule} -d plugin -plugin " + shlex.quote(
             str(pto.build_dir / "plugins/libtile-profile.so")))
     for pe in profile.json["pes"]:
         for row in (r"{instructions} +{bundles} +\d+\.\d+",
