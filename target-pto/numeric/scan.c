@@ -79,3 +79,17 @@ uint32_t pto_or_of_words(const uint32_t *base, size_t stride, size_t rows,
     }
     return found[0];
 }
+
+PTOWordRange pto_range_of_words(const int32_t *base, size_t stride, size_t rows,
+                                size_t columns)
+{
+    PTOWordRange range = { INT32_MAX, INT32_MIN };
+
+    for (size_t row = 0; row < rows; row++, base += stride) {
+        for (size_t i = 0; i < columns; i++) {
+            range.least = MIN(range.least, base[i]);
+            range.greatest = MAX(range.greatest, base[i]);
+        }
+    }
+    return range;
+}

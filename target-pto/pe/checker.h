@@ -38,11 +38,15 @@ const void *pto_checker_function(uint64_t pc);
 /* Bundles, before they access memory */
 
 struct PTORun;
+struct PTOTile;
 struct PTOTransfer;
 
 void pto_checker_transfer(const struct PTORun *run,
                           const struct PTOTransfer *transfer, PTOTouch touch);
 void pto_checker_lanes(const struct PTORun *run, PTOTouch touch);
+/* For lanes that are not listed. If false, nothing is done: list them. */
+bool pto_checker_offsets(const struct PTORun *run,
+                         const struct PTOTile *offsets, PTOTouch touch);
 /* One of the pieces that a bundle loads from the object at @base. */
 void pto_checker_piece(const struct PTORun *run, uint64_t base,
                        uint64_t address, uint32_t bytes, unsigned row);

@@ -12,8 +12,7 @@ bool pto_direct_probe(PTORun *run, const PTOTile *offsets)
     PTOTransfer *piece = &run->transfer[0];
     uint32_t bound;
 
-    if (pto_type_bits(offsets->shape.type) != 32 || run->active ||
-        unlikely(pto_checking)) {
+    if (pto_type_bits(offsets->shape.type) != 32 || run->active) {
         return false;
     }
 
@@ -76,8 +75,17 @@ move(const PTORun *run, const PTOTile *offsets, const PTOTile *tile, bool gather
     }
 }
 
+static void check(PTORun *run, const PTOTile *offsets, PTOTouch touch)
+{
+    if (unlikely(pto_checking) && !pto_checker_offsets(run, offsets, touch)) {
+        pto_lanes_by_index(run, offsets, NULL);
+        pto_checker_lanes(run, touch);
+    }
+}
+
 void pto_direct_gather(PTORun *run, const PTOTile *offsets, const PTOTile *tile)
 {
+    check(run, offsets, PTO_TOUCH_BLOCK_LOAD);
     smp_mb_acquire(); /* TSO: after the PE's earlier loads */
     move(run, offsets, tile, true);
     smp_mb_acquire(); /* TSO: before all its later accesses */
@@ -88,6 +96,7 @@ void pto_direct_scatter(PTORun *run, const PTOTile *offsets,
 {
     const PTOTransfer *piece = &run->transfer[0];
 
+    check(run, offsets, PTO_TOUCH_BLOCK_STORE);
     smp_mb_release(); /* TSO: after all the PE's earlier accesses */
     move(run, offsets, tile, false);
     if (pto_memory_tracked(run->env, piece->lowest, piece->span)) {

@@ -92,7 +92,7 @@ void pto_checker_reset(void)
     pto_heap_blocks_reset();
     if (pto_checker.pe_count > 1) {
         pto_shadow_reset();
-        pto_gathers_reset();
+        pto_footprints_reset();
         pto_races_reset();
     }
     for (unsigned n = 0; n < pto_checker.pe_count; n++) {

@@ -29,6 +29,12 @@ static inline bool touch_is_atomic(PTOTouch touch)
     return touch == PTO_TOUCH_ATOMIC || touch == PTO_TOUCH_BLOCK_ATOMIC;
 }
 
+static inline bool may_race(PTOTouch a, PTOTouch b)
+{
+    return (touch_writes(a) || touch_writes(b)) &&
+           !(touch_is_atomic(a) && touch_is_atomic(b));
+}
+
 /* Functions of the C library that access memory for their callers. */
 typedef enum Errand {
     ERRAND_NONE,
@@ -160,7 +166,7 @@ typedef struct Checker {
     CheckedPE *pes[CHECKED_PES];
     uint64_t guarded_end; /* no null or read-only address is above this */
     unsigned heap_version;
-    bool has_gathered;
+    bool has_footprints;
     /* Of each page's shadow: odd while it changes, and 0 if it never has. */
     uint64_t *versions;
 } Checker;
@@ -247,18 +253,30 @@ void pto_shadow_reset(void);
 void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                        uint64_t size, PTOTouch touch);
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
-/* If all the page's writes come before @pe, gives the version with them. */
-bool pto_shadow_writes_come_before(CheckedPE *pe, uint64_t page,
-                                   uint64_t *version);
+/* Waits for the page's lock, whose holder may be changing nothing. */
+uint64_t pto_shadow_settled_version(uint64_t page);
+/* If @touch could race with nothing in the page, gives that version of it. */
+bool pto_shadow_is_clear(CheckedPE *pe, uint64_t page, PTOTouch touch,
+                         uint64_t *version);
 
-/* gathers.c */
-void pto_gathers_reset(void);
-/* Records the lanes that a bundle reads, or is false and has done nothing. */
-bool pto_gathers_read(CheckedPE *pe, PTOPlace *place,
-                      const struct PTORun *run);
-/* Lists in pe->conflicts the gathers that a write may race with. */
-void pto_gathers_meet_write(CheckedPE *pe, uint64_t address, uint64_t size);
-void pto_gathers_forget(CheckedPE *pe, uint64_t address, uint64_t size);
+/* footprints.c */
+
+/* Rows of aligned elements, all in RAM between @start and @end. */
+typedef struct Lanes {
+    uint64_t base, start, end;
+    const uint32_t *offsets;
+    size_t stride, rows, columns;
+    unsigned size;
+} Lanes;
+
+void pto_footprints_reset(void);
+/* Records a gather or a scatter, and judges its races. */
+void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                        const Lanes *lanes);
+/* Lists in pe->conflicts those that another access may race with. */
+void pto_footprints_meet(CheckedPE *pe, uint64_t address, uint64_t size,
+                         PTOTouch touch);
+void pto_footprints_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 
 /* races.c */
 void pto_races_reset(void);

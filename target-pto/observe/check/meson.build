@@ -5,7 +5,7 @@ pto_ss.add(files(
   'code.c',
   'declarations.c',
   'findings.c',
-  'gathers.c',
+  'footprints.c',
   'heap.c',
   'items.c',
   'library.c',

@@ -84,7 +84,7 @@ static void note_flag(uint64_t address, uint64_t size)
 void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size)
 {
     pto_shadow_forget(pe, address, size);
-    pto_gathers_forget(pe, address, size);
+    pto_footprints_forget(pe, address, size);
     if (find_next_bit(flags, address + size, address) < address + size) {
         bitmap_test_and_clear_atomic(flags, (long)address, (long)size);
     }
@@ -304,9 +304,9 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
         note_flag(address, size);
     }
     pto_shadow_access(pe, place, address, size, touch);
-    if (unlikely(qatomic_read(&pto_checker.has_gathered)) &&
-        touch_writes(touch)) {
-        pto_gathers_meet_write(pe, address, size);
+    if (unlikely(qatomic_read(&pto_checker.has_footprints)) &&
+        touch != PTO_TOUCH_OBSERVE) {
+        pto_footprints_meet(pe, address, size, touch);
     }
     if (unlikely(pe->conflicts->len)) {
         judge(pe, &(Record) { .place = place, .touch = touch }, address, size);

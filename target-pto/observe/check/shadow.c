@@ -125,12 +125,6 @@ static bool replaces(PTOTouch touch, const Record *record)
     return touch == record->touch || is_plain_store(touch);
 }
 
-static bool may_race(PTOTouch a, PTOTouch b)
-{
-    return (touch_writes(a) || touch_writes(b)) &&
-           !(touch_is_atomic(a) && touch_is_atomic(b));
-}
-
 static Cell add_record(CheckedPE *pe, Record record, Cell next)
 {
     Cell cell = take(&all_records, &pe->records);
@@ -412,8 +406,9 @@ static void change_lines(Access *access, uint64_t base)
     qatomic_store_release(version, seen + 2);
 }
 
-void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
-                       uint64_t size, PTOTouch touch)
+static __attribute__((noinline)) void
+access_range(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
+             PTOTouch touch)
 {
     Access access = { pe, place, touch, .end = address, .before = SPLIT };
 
@@ -433,36 +428,117 @@ void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
     }
 }
 
-void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size)
+/*
+ * The short way for an aligned scalar, which has one or two cells of 2 ** @bits
+ * bytes. False, with nothing done, unless its one list has a memo.
+ */
+static inline QEMU_ALWAYS_INLINE bool
+access_scalar(Access *access, unsigned bits, bool two_cells)
 {
-    pto_shadow_access(pe, NULL, address, size, PTO_TOUCH_BLOCK_STORE);
+    const unsigned depth = (LINE_BITS - bits) / QUARTER_BITS;
+    uint64_t address = access->start, *version = version_of(address / PAGE);
+    Cell *path[LINE_BITS / QUARTER_BITS + 1] = { &lines[address / LINE] };
+    unsigned level = 0;
+    Cell list, after;
+
+#define QUARTER(cell, level) (&quads[(cell) - SPLIT][                   \
+    address >> (LINE_BITS - (level) * QUARTER_BITS) & (QUARTERS - 1)])
+
+    access->version = qatomic_load_acquire(version) & ~1ULL;
+    list = qatomic_load_acquire(path[0]);
+    while (list & SPLIT && level < depth) {
+        level++;
+        path[level] = QUARTER(list, level);
+        list = qatomic_read(path[level]);
+    }
+    if (list & SPLIT ||
+        (two_cells && level == depth && qatomic_read(path[level] + 1) != list) ||
+        !is_quiet(access)) {
+        return false;
+    }
+    if (list && !records[list].next && repeats(access, &records[list])) {
+        return true;
+    }
+    if (!recall(access, list, &after)) {
+        return false;
+    }
+    if (after == list) {
+        return true;
+    }
+    if (qatomic_cmpxchg(version, access->version, access->version + 1) !=
+        access->version) {
+        return false;
+    }
+    for (; level < depth; level++) {
+        Cell quad = split(access->pe, list);
+
+        qatomic_store_release(path[level], quad);
+        path[level + 1] = QUARTER(quad, level + 1);
+    }
+    qatomic_set(path[level], after);
+    qatomic_set(path[level] + two_cells, after);
+    while (level-- && join_if_alike(access->pe, *path[level]) == after) {
+        qatomic_store_release(path[level], after);
+    }
+    qatomic_store_release(version, access->version + 2);
+    return true;
+#undef QUARTER
 }
 
-static bool writes_come_before(CheckedPE *pe, Cell cell)
+void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                       uint64_t size, PTOTouch touch)
+{
+    Access access = { pe, place, touch, .start = address };
+
+    if (touch > PTO_TOUCH_UPDATE || address & (size - 1) ||
+        !(size == 4 || size == 8 ? access_scalar(&access, 2, size == 8) :
+          size == 1 || size == 2 ? access_scalar(&access, 0, size == 2) :
+          false)) {
+        access_range(pe, place, address, size, touch);
+    }
+}
+
+void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size)
+{
+    access_range(pe, NULL, address, size, PTO_TOUCH_BLOCK_STORE);
+}
+
+uint64_t pto_shadow_settled_version(uint64_t page)
+{
+    uint64_t version = qatomic_read(version_of(page));
+
+    if (version & 1) {
+        version = lock_page(version_of(page));
+        qatomic_store_release(version_of(page), version);
+    }
+    return version;
+}
+
+static bool is_clear(CheckedPE *pe, Cell cell, PTOTouch touch)
 {
     if (cell & SPLIT) {
         for (int n = 0; n < QUARTERS; n++) {
-            if (!writes_come_before(pe, quads[cell - SPLIT][n])) {
+            if (!is_clear(pe, quads[cell - SPLIT][n], touch)) {
                 return false;
             }
         }
         return true;
     }
-    while (cell && (!touch_writes(records[cell].touch) ||
+    while (cell && (!may_race(touch, records[cell].touch) ||
                     comes_before(pe, records[cell].stamp))) {
         cell = records[cell].next;
     }
     return !cell;
 }
 
-bool pto_shadow_writes_come_before(CheckedPE *pe, uint64_t page,
-                                   uint64_t *version)
+bool pto_shadow_is_clear(CheckedPE *pe, uint64_t page, PTOTouch touch,
+                         uint64_t *version)
 {
     uint64_t seen = lock_page(version_of(page));
     bool all = true;
 
     for (int n = 0; all && n < PAGE / LINE; n++) {
-        all = writes_come_before(pe, lines[page * (PAGE / LINE) + n]);
+        all = is_clear(pe, lines[page * (PAGE / LINE) + n], touch);
     }
     qatomic_store_release(version_of(page), seen);
     if (all) {

@@ -211,6 +211,30 @@ static void record_lanes(const Visit *visit, const PTORun *run)
     record(visit, start, end - start);
 }
 
+static bool leaves_footprint(const Visit *visit, uint64_t start, uint64_t span)
+{
+    return (visit->touch == PTO_TOUCH_BLOCK_LOAD ||
+            visit->touch == PTO_TOUCH_BLOCK_STORE) &&
+           span <= UINT32_MAX && start >= visit->place->null_end &&
+           pto_races_cover(visit->pe, start, span);
+}
+
+static void add_footprint(const Visit *visit, const PTORun *run)
+{
+    const PTOTransfer *hull = &run->transfer[0];
+    g_autofree uint32_t *offsets = g_new(uint32_t, run->lane_count);
+
+    for (unsigned n = 0; n < run->lane_count; n++) {
+        offsets[n] = run->lanes[n].address - hull->lowest;
+    }
+    pto_footprints_add(visit->pe, visit->place, visit->touch, &(Lanes) {
+        .base = hull->lowest, .start = hull->lowest,
+        .end = hull->lowest + hull->span, .offsets = offsets,
+        .stride = run->lane_count, .rows = 1, .columns = run->lane_count,
+        .size = pto_lane_bytes(run),
+    });
+}
+
 void pto_checker_lanes(const PTORun *run, PTOTouch touch)
 {
     const PTOTransfer *hull = &run->transfer[0];
@@ -237,14 +261,42 @@ void pto_checker_lanes(const PTORun *run, PTOTouch touch)
                        lane->column);
         }
     }
-    if (pto_checker.pe_count > 1 &&
-        !(touch == PTO_TOUCH_BLOCK_LOAD &&
-          pto_gathers_read(visit.pe, visit.place, run))) {
+    if (pto_checker.pe_count == 1) {
+        return;
+    }
+    if (leaves_footprint(&visit, hull->lowest, hull->span)) {
+        add_footprint(&visit, run);
+    } else {
         record_lanes(&visit, run);
     }
     if (touch == PTO_TOUCH_BLOCK_ATOMIC) {
         tick(visit.pe);
     }
+}
+
+bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
+                         PTOTouch touch)
+{
+    Lanes lanes = {
+        .base = run->scalar[0], .offsets = offsets->data,
+        .stride = offsets->shape.columns, .rows = run->shape.valid_rows,
+        .columns = run->shape.valid_columns, .size = pto_lane_bytes(run),
+    };
+    PTOWordRange range = pto_range_of_words(offsets->data, lanes.stride,
+                                            lanes.rows, lanes.columns);
+    Visit visit = begin_visit(run, touch, lanes.base);
+    uint64_t span = (uint64_t)range.greatest - range.least + lanes.size;
+
+    lanes.start = lanes.base + range.least;
+    lanes.end = lanes.start + span;
+    if (!is_in_bounds(&visit, lanes.start, span) ||
+        !leaves_footprint(&visit, lanes.start, span)) {
+        return false;
+    }
+    if (pto_checker.pe_count > 1) {
+        pto_footprints_add(visit.pe, visit.place, touch, &lanes);
+    }
+    return true;
 }
 
 void pto_checker_piece(const PTORun *run, uint64_t base, uint64_t address,

@@ -57,6 +57,46 @@ static void gather(void *unused)
     }
 }
 
+static void gather_bytes(void *unused)
+{
+    PTO_TILE(U32, STEP, STEP) at;
+    PTO_TILE(U8, STEP, STEP) found;
+
+    TLOAD(at, offsets, sizeof(offsets[0]));
+    for (int row = pto_pe_id() * 2; row < SIDE; row += pes * 2) {
+        MGATHER(found, (char *)a + row * 999, at);
+        TSTORE(c[row], STEP, found);
+    }
+}
+
+/* The PEs' elements lie side by side, all over one array. */
+static void scatter(void *unused)
+{
+    PTO_TILE(U32, STEP, STEP) at;
+    PTO_TILE(FP32, STEP, STEP) values;
+
+    TLOAD(at, offsets, sizeof(offsets[0]));
+    TANDS(at, at, -pes * 4);
+    for (int row = pto_pe_id() * 2; row < SIDE; row += pes * 2) {
+        TLOAD(values, a[row], sizeof(offsets[0]));
+        MSCATTER(&c[row / 2][pto_pe_id()], at, values);
+    }
+}
+
+#if __PTO_RELEASE__ >= 5901
+static void count(void *unused)
+{
+    PTO_TILE(U32, STEP, STEP) at, ones;
+
+    TEXPANDS(ones, 1);
+    for (int row = pto_pe_id() * 2; row < SIDE; row += pes * 2) {
+        TLOAD(at, offsets, sizeof(offsets[0]));
+        TANDS(at, at, 0xffc);
+        MSCATTER_ADD(c, at, ones);
+    }
+}
+#endif
+
 static void stencil(void *unused)
 {
     for (int row = pto_pe_id(); row < SIDE; row += pes) {

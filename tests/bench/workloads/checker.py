@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from ..lab import Command, Lab, Measure
+from ..lab import RELEASES, Command, Lab, Measure
 from ..row import Row
 from .programs import LUA
 
@@ -43,9 +43,15 @@ ROWS = [
     Row("checked tile copies, 4 PEs", "s", PEER, TILES,
         partial(time_of, "copy", 4, 40)),
     Row("checked gathers, 4 PEs", "s", PEER, TILES,
-        partial(time_of, "gather", 4, 30)),
+        partial(time_of, "gather", 4, 60)),
+    Row("checked gathers of bytes, 4 PEs", "s", PEER, TILES,
+        partial(time_of, "gather_bytes", 4, 60)),
+    Row("checked scatters, 4 PEs", "s", PEER, TILES,
+        partial(time_of, "scatter", 4, 60)),
+    Row("checked atomic sums, 4 PEs", "s", PEER, TILES,
+        partial(time_of, "count", 4, 15), releases=RELEASES[1:]),
     Row("checked scalar loop, 4 PEs", "s", PEER, SCALARS,
-        partial(time_of, "stencil", 4, 100)),
+        partial(time_of, "stencil", 4, 70)),
     Row("checked Lua", "s", PEER, SCALARS, partial(time_of_lua, 1),
         needs=(LUA.target(),)),
     Row("checked memory, 4 PEs", "MiB", PEER, MEMORY, memory),

@@ -579,6 +579,35 @@ ON_ALL(gathers_in_rounds)
     }
 }
 
+/* Stores that may raise flags part the scatters, until no bitmap is left. */
+ON_ALL(scatters_between_stores)
+{
+    PTO_TILE(S32, 1, 8) at;
+    TCI(at, 0, 0);
+    TSHLS(at, at, 4);
+#pragma clang loop unroll(disable)
+    for (int round = 0; round < 300; round++) {
+        ((volatile int *)slots)[ME] = round;
+        MSCATTER(after + (round < 299 ? ME : 0), at, at); /* race */
+    }
+}
+
+ON_ALL(flag_in_a_scatter)
+{
+    PTO_TILE(S32, 1, 1) at, one;
+    if (ME == 0) {
+        data = 1;
+        TEXPANDS(at, 0);
+        TEXPANDS(one, 1);
+        MSCATTER((int *)&flag, at, one);
+        return;
+    }
+    while (!flag) {
+        continue;
+    }
+    sink[ME] = *(volatile int *)&data;
+}
+
 ON_ALL(gathers_from_blocks_that_are_reused)
 {
     PTO_TILE(S32, 1, 8) a, at;
