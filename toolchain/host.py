@@ -19,6 +19,8 @@ BINUTILS = 'riscv64-unknown-elf-'
 _SIGKILL = 9
 _PIPE_SIZE = 64 << 10
 _SILENCE_MS = 100
+# A heap in huge pages saves clang a twentieth of its time.
+_MALLOC = f'glibc.malloc.hugetlb=1:glibc.malloc.top_pad={16 << 20}'
 
 
 class ToolError(Exception):
@@ -42,7 +44,8 @@ class Program:
         self._open = [stdin[1], stdout[0], stderr[0]]
         try:
             self._pid = os.posix_spawnp(
-                command[0], list(command), {**os.environ, 'LC_ALL': 'C'},
+                command[0], list(command),
+                {'GLIBC_TUNABLES': _MALLOC, **os.environ, 'LC_ALL': 'C'},
                 file_actions=[(os.POSIX_SPAWN_DUP2, pipe, number)
                               for number, pipe in enumerate(theirs)])
         except FileNotFoundError:

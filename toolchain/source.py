@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Source text as a list of statements, without comments."""
 
+import functools
 import os
 import re
 import sys
@@ -37,12 +38,14 @@ class Statement(NamedTuple):
         return f'{self.file}:{self.line}: error: {cause}{self.note}'
 
 
+@functools.cache
 def quote(text: str) -> str:
     """A string literal for GNU as."""
     escaped = re.sub(r'["\\]', r'\\\g<0>', text)
     return '"' + escaped.replace('\n', '\\n') + '"'
 
 
+@functools.cache
 def unquote(text: str) -> str:
     if not re.fullmatch(STRING, text):
         return text

@@ -26,9 +26,10 @@ class Program:
         return f"{self.name}-{machine}.path"
 
     def link(self, lab: Lab, machine: str, *compiler: Word) -> Path:
-        directory = BUILD / "programs" / f"{self.name}-{machine}"
-        if not directory.exists():
-            raise BenchError(f"run ninja -C build {self.target(machine)}")
+        built = BUILD / self.target(machine)
+        if not built.exists():
+            raise BenchError(f"run ninja -C build {built.name}")
+        directory = Path(built.read_text().removesuffix("\n"))
         language = (["-fno-exceptions", "-fno-rtti"]
                     if self.main.suffix == ".cpp" else ["-std=gnu23"])
         elf = lab.new_file(".elf")

@@ -5,7 +5,6 @@ The assembly does not say, and without this every argument register would
 seem to be live before every call.
 """
 
-import functools
 import re
 
 from .ops import ARGUMENTS
@@ -27,10 +26,12 @@ class Signatures:
 
     def __init__(self, ir: str) -> None:
         self._ir = ir
+        definitions = list(_DEFINITION.finditer(ir))
+        self._starts = {found[2]: found.end() for found in definitions}
         self._results = {
-            name: 0 if result.endswith('void ')
-            else _MOST_RESULTS if _WIDE.search(result) else 1
-            for result, name in _DEFINITION.findall(ir)}
+            found[2]: 0 if found[1].endswith('void ')
+            else _MOST_RESULTS if _WIDE.search(found[1]) else 1
+            for found in definitions}
         self._arguments = dict.fromkeys(_NOT_CALLED.findall(ir),
                                         len(ARGUMENTS))
         for result, name, values in _CALL.findall(ir):
@@ -52,14 +53,8 @@ class Signatures:
     def results(self, function: str) -> tuple[str, ...]:
         return ARGUMENTS[:self._results.get(function, _MOST_RESULTS)]
 
-    @functools.cached_property
-    def _without_pointer_jumps(self) -> set[str]:
-        found = set()
-        for text in self._ir.split('\n}\n'):
-            if (heading := _DEFINITION.search(text)) and not re.search(
-                    r'indirectbr |tail call [^@\n]*(%[\w.]+|\))\(', text):
-                found.add(heading[2])
-        return found
-
     def may_jump_through_pointer(self, function: str) -> bool:
-        return function not in self._without_pointer_jumps
+        start = self._starts.get(function)
+        return start is None or bool(re.search(
+            r'indirectbr |tail call [^@\n]*(%[\w.]+|\))\(',
+            self._ir[start:self._ir.index('\n}', start)]))
