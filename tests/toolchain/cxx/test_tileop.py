@@ -315,6 +315,54 @@ def test_empty_regions(pto, level):
     check(pto, elf, [("y", A + COLUMN)])
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_right_factor_is_paired_down_its_columns(pto, level):
+    elf = build(pto, """
+        #include "check.hpp"
+
+        template <class Pair, int R, int C, Location Where> auto pairs(int seed)
+        {
+            auto bytes = given<uint8_t, R, C>(seed);
+            auto tile = blank<Pair, R, C, Where>();
+            static uint8_t grid[80 * PITCH];
+
+            TMULS(bytes, bytes, 19);
+            TSTORE(Grid<uint8_t>(grid), bytes);
+            TLOAD(tile, Grid<Pair>(reinterpret_cast<Pair *>(grid)));
+            return tile;
+        }
+
+        int main()
+        {
+            auto whole = blank<int, 4, 5>();
+            auto d = blank<float, 4, 8>();
+            auto right = pairs<__fp4_e2m1x2, 32, 8, Location::Right>(1);
+
+            TMATMUL(whole, given<int8_t, 4, 6>(0, 6),
+                    pairs<__int4x2, 3, 5, Location::Vec>(1));
+            show("whole", whole);
+            TMATMUL(d, given<__bf16, 4, 64>(0, 6), right);
+            show("mixed", d);
+            TMATMUL_MX(d, pairs<__fp4_e2m1x2, 4, 32, Location::Left>(0),
+                       given<uint8_t, 4, 2>(0, -120), right,
+                       given<uint8_t, 2, 8>(1, -120));
+            show("scaled", d);
+        }""", level)
+
+    def in_rows(pairs):
+        return np.dstack([pairs * 19 % 16, pairs * 19 // 16]).reshape(
+            len(pairs), -1)
+
+    e2m1 = np.outer([1, -1], [0, 0.5, 1, 1.5, 2, 3, 4, 6]).ravel()
+    left = e2m1[in_rows(given(4, 32, 0))]
+    right = e2m1[in_rows(given(32, 8, 1).T).T]
+    check(pto, elf, [
+        ("whole", A @ ((in_rows(given(3, 5, 1).T).T ^ 8) - 8)),
+        ("mixed", given(4, 64, 0, 6) @ right),
+        ("scaled", left * 2.0 ** given(4, 2, 0, 7).repeat(32, 1)
+         @ (right * 2.0 ** given(2, 8, 1, 7).repeat(32, 0)))])
+
+
 def test_four_pes_share_a_product(pto):
     elf = build(pto, """
         #include "check.hpp"
@@ -468,6 +516,8 @@ def test_what_the_isa_lacks_is_refused(pto):
         "THISTOGRAM(i, i, i, 0)": "256 columns",
         "TQUANT<QuantType::MXFP4>(i, f, i)": "only to 8-bit integers",
         "TMATMUL(f, f, f)": "columns of the left factor",
+        "TMATMUL(f, h, TileRight<__fp4_e2m1x2, 4, 6, -1, 6>())":
+            "with constant regions",
         "TMATMUL_MX(f, h, h, h, h)": "scales only factors of 8 or 4 bits",
         "TMATMUL(h, h, h, fixp::scalar<FixpPreQuantMode::DEQF16>(0))":
             "sums of another type"}

@@ -159,7 +159,8 @@ template <class A, class Sa, class B, class Sb> constexpr void check_factors()
                   "this header has no product of HiF4 factors");
     static_assert(packing(B::code) == 1 ||
                       A::Width::most != 2 * B::Height::most,
-                  "PTO packs four-bit elements only along rows");
+                  "pairs go down the columns only of a factor without a "
+                  "number, and with constant regions");
     static_assert(
         A::Width::varies || B::Height::varies ||
             A::Width::most == B::Height::most || A::is_empty || B::is_empty,
@@ -311,6 +312,27 @@ PTO__INLINE void multiply_strips(D &d, const auto &c, const auto &a,
     insert(d, result, 0, Left);
 }
 
+/* Only so can a right factor have half as many rows as there are terms. */
+template <class A, class B>
+constexpr bool pairs_go_down =
+    packing(B::code) == 2 && B::code != PTO_HIF4X2 && !is_numbered<B> &&
+    !A::Width::varies && !B::varies && !B::is_empty &&
+    A::Width::most == 2 * B::Height::most;
+
+/* The ISA has pairs only in rows, as these are once the bytes are turned. */
+template <class B> PTO__INLINE auto with_pairs_in_rows(const B &b)
+{
+    Fixed<B::Width::most / 2> columns;
+    Buffer<B> from;
+    Buffer<Value<PTO_U8, decltype(columns), typename B::Height>> to;
+
+    store(from.bytes, from.stride, b);
+    store(to.bytes, to.stride,
+          transposed(load<PTO_U8>(b.rows, columns, from.bytes, from.stride)));
+    return transposed(load<B::code>(columns, Fixed<2 * B::Height::most>{},
+                                    to.bytes, to.stride));
+}
+
 template <class Operation, class D, class A, class Sb, class Options>
 PTO__INLINE void multiply(D &d, const auto &c, const A &a, const auto &sa,
                           const auto &b, const Sb &sb, const auto &bias,
@@ -318,12 +340,16 @@ PTO__INLINE void multiply(D &d, const auto &c, const A &a, const auto &sa,
 {
     constexpr fixp::Settings with = Options::settings;
     const auto &left = own_rows(d, a);
+    using Left = std::remove_cvref_t<decltype(left)>;
+    using Right = std::remove_cvref_t<decltype(unshared(b))>;
 
-    if constexpr (since_0_59_1 && Options::has_maxima &&
-                  (with.mode != FixpPreQuantMode::None || with.relu)) {
+    if constexpr (pairs_go_down<Left, Right>) {
+        multiply<Operation>(d, c, left, sa, with_pairs_in_rows(unshared(b)), sb,
+                            bias, options);
+    } else if constexpr (since_0_59_1 && Options::has_maxima &&
+                         (with.mode != FixpPreQuantMode::None || with.relu)) {
         /* That release would take them from the converted sums. */
-        auto sums = filled<sum_code(std::remove_cvref_t<decltype(left)>::code)>(
-            d.rows, d.columns, 0);
+        auto sums = filled<sum_code(Left::code)>(d.rows, d.columns, 0);
 
         multiply<Operation>(sums, c, left, sa, b, sb, bias,
                             options.only_maxima());
