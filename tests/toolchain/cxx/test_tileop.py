@@ -363,6 +363,22 @@ def test_a_right_factor_is_paired_down_its_columns(pto, level):
          @ (right * 2.0 ** given(2, 8, 1, 7).repeat(32, 0)))])
 
 
+def test_main_as_the_entry_point_runs_on_four_pes(pto):
+    elf = build(pto, """
+        #include <common/pto_tileop.hpp>
+
+        int main()
+        {
+            int pe = get_thread_idx(), got[4];
+            Tile<Location::Vec, int, 1, 4> numbers(pe);
+
+            GMOV(numbers, numbers, 3 - pe);
+            TSTORE(global_tensor<int, RowMajor<1, 4>>(got), numbers);
+            return got[0] != 3 - pe;
+        }""", "-O2", "-Wl,-e,main")
+    check(pto, elf, [], "-smp", 4)
+
+
 def test_four_pes_share_a_product(pto):
     elf = build(pto, """
         #include "check.hpp"
