@@ -174,22 +174,49 @@ map_ragged(const PTOKernel *k, const PTOKernelArgs *args)
     return done < columns ? flags | map_gathered(k, args, done) : flags;
 }
 
-unsigned pto_drive_map(const PTOKernel *k, const PTOKernelArgs *args)
+static void merge_rows(PTOKernelArgs *args)
+{
+    args->columns *= args->rows;
+    args->rows = 1;
+}
+
+static bool suits_widest(const PTOKernel *k, const PTOKernelArgs *args)
 {
     const PTOKernelBody *widest = k->bodies[0];
+
+    return widest && !(args->columns & (widest->lanes - 1)) &&
+           (args->rows == 1 || is_byte_aligned(k, args, 0));
+}
+
+unsigned pto_drive_map(const PTOKernel *k, const PTOKernelArgs *args)
+{
     PTO_UNINITIALIZED PTOKernelArgs merged;
 
     if (args->rows > 1 && is_contiguous(k, args)) {
         merged = *args;
-        merged.rows = 1;
-        merged.columns = args->rows * args->columns;
+        merge_rows(&merged);
         args = &merged;
     }
-    if (widest && !(args->columns & (widest->lanes - 1)) &&
-        (args->rows == 1 || is_byte_aligned(k, args, 0))) {
-        return pto_run_body(k, widest, args);
+    return suits_widest(k, args) ? pto_run_body(k, k->bodies[0], args)
+                                 : map_ragged(k, args);
+}
+
+static unsigned run_widest_on_fpu(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    return run_on_fpu(k, k->bodies[0], args);
+}
+
+PTOKernelFn *pto_kernel_prepare(const PTOKernel *k, PTOKernelArgs *args)
+{
+    if (k->driver != pto_drive_map) {
+        return k->driver;
     }
-    return map_ragged(k, args);
+    if (is_contiguous(k, args)) {
+        merge_rows(args);
+    }
+    return !suits_widest(k, args) ? map_ragged :
+           k->bodies[0]->fpu == PTO_FPU_UNUSED ? k->bodies[0]->run
+                                               : run_widest_on_fpu;
 }
 
 unsigned pto_drive_expdif(const PTOKernel *k, const PTOKernelArgs *args)

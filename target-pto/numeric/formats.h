@@ -78,12 +78,12 @@ static inline PTOHiF8Range pto_hif8_range(int width)
  * also right for HiF8.
  */
 
-static inline uint64_t pto_format_sign(PTOFormat f)
+static inline QEMU_ALWAYS_INLINE uint64_t pto_format_sign(PTOFormat f)
 {
     return 1ULL << (f.exponent_bits + f.fraction_bits);
 }
 
-static inline uint64_t pto_format_max(PTOFormat f)
+static inline QEMU_ALWAYS_INLINE uint64_t pto_format_max(PTOFormat f)
 {
     uint64_t specials = f.family == PTO_FORMAT_IEEE
                         ? 1ULL << f.fraction_bits
@@ -93,13 +93,13 @@ static inline uint64_t pto_format_max(PTOFormat f)
 }
 
 /* The greatest magnitude that is not a NaN: infinity, where there is one. */
-static inline uint64_t pto_format_last_number(PTOFormat f)
+static inline QEMU_ALWAYS_INLINE uint64_t pto_format_last_number(PTOFormat f)
 {
     return pto_format_max(f) + (f.family == PTO_FORMAT_IEEE);
 }
 
 /* The canonical NaN, which is also the least quiet one. */
-static inline uint64_t pto_format_nan(PTOFormat f)
+static inline QEMU_ALWAYS_INLINE uint64_t pto_format_nan(PTOFormat f)
 {
     switch (f.family) {
     case PTO_FORMAT_IEEE:

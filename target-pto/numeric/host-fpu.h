@@ -34,6 +34,16 @@ static inline uint64_t host_fpu_control(void)
     return (mxcsr_read() & ~MXCSR_STATUS) ^ MXCSR_DEFAULT;
 }
 
+/* One read tells both, and a read is slow. */
+#define HOST_FPU_HAS_IS_READY
+
+static inline bool host_fpu_is_ready(unsigned clear)
+{
+    uint32_t flags = (clear & PTO_FLAG_NV) | (clear & ~PTO_FLAG_NV) << 1;
+
+    return (mxcsr_read() & (~MXCSR_STATUS | flags)) == MXCSR_DEFAULT;
+}
+
 static inline unsigned host_fpu_flags(void)
 {
     uint32_t mxcsr = mxcsr_read();
@@ -100,15 +110,23 @@ static inline void host_fpu_set_control(uint64_t control)
 
 #endif
 
+#ifndef HOST_FPU_HAS_IS_READY
+static inline bool host_fpu_is_ready(unsigned clear)
+{
+    return !host_fpu_control() && !(clear && (host_fpu_flags() & clear));
+}
+#endif
+
 /*
  * Sets the default mode, and clears at least the flags in @clear, which is
  * slow only if one is set.  Returns what to give to host_fpu_leave().
  */
 static inline uint64_t host_fpu_enter(unsigned clear)
 {
-    uint64_t control = host_fpu_control();
+    uint64_t control = 0;
 
-    if (unlikely(control || (clear && (host_fpu_flags() & clear)))) {
+    if (unlikely(!host_fpu_is_ready(clear))) {
+        control = host_fpu_control();
         host_fpu_set_control(0);
     }
     return control;

@@ -12,9 +12,6 @@
 #include "kernels.h"
 #include "paths.h"
 
-typedef unsigned PTOKernelFn(const PTOKernel *kernel,
-                             const PTOKernelArgs *args);
-
 typedef enum PTOFPUUse {
     PTO_FPU_UNUSED,
     PTO_FPU_ROUNDS, /* the body works out its own flags */

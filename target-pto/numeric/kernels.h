@@ -125,6 +125,9 @@ typedef struct PTOKernelArgs {
 typedef struct PTOKernels PTOKernels;
 typedef struct PTOKernel PTOKernel;
 
+typedef unsigned PTOKernelFn(const PTOKernel *kernel,
+                             const PTOKernelArgs *args);
+
 extern const char *const pto_kernel_path_names[PTO_PATH_COUNT];
 
 /* NULL if the host cannot run @path.  Not thread-safe: call it at set-up. */
@@ -141,6 +144,12 @@ const PTOKernel *pto_convert_kernel(const PTOKernels *kernels, PTODataType to,
 
 /* Returns the PTO_FLAG_* that were raised. */
 unsigned pto_kernel_run(const PTOKernel *kernel, const PTOKernelArgs *args);
+
+/*
+ * What does the same, with less to decide, for @args as this leaves them. Only
+ * their pointers and their known_flags may change afterwards.
+ */
+PTOKernelFn *pto_kernel_prepare(const PTOKernel *kernel, PTOKernelArgs *args);
 
 /*
  * The flags that a kernel up to PTO_K_CONVERT raises on only those elements

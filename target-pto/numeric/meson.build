@@ -24,12 +24,17 @@ elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little
   pto_vector_paths = {'neon': []}
 endif
 
+# Otherwise GCC 12 builds a loop's vector constants anew in each turn.
+pto_vector_args = cc.get_supported_arguments(
+  '-mtune-ctrl=^inter_unit_moves_to_vec')
+
 pto_vector_objects = []
 foreach path, args : pto_vector_paths
   # The compiler must round just where the source says.
   pto_vector_objects += static_library(
     'pto-' + path, pto_vector_sources, genh,
-    c_args: args + ['-DPTO_VECTOR_PATH=' + path, '-O2', '-ffp-contract=off'],
+    c_args: [args, pto_vector_args, '-DPTO_VECTOR_PATH=' + path, '-O2',
+             '-ffp-contract=off'],
     dependencies: glib,
     build_by_default: false).extract_all_objects(recursive: false)
 endforeach

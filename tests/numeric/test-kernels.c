@@ -260,6 +260,31 @@ static void check_all_padded_values(Subject s)
     }
 }
 
+/*
+ * Hosts with FMA first try an exponential in FP32, whose margin rests on this.
+ * SSE2 has only the estimate in FP64. Lesser arguments give 1, with room.
+ */
+static void check_all_exponentials(const PTOKernels *path)
+{
+    enum { RUN = 4096, LEAST = 0x32000000, LIMIT = 0x42b00000 };
+    const PTOKernels *both[] = { path, pto_kernels_get(PTO_PATH_SSE2) };
+    static uint32_t a[RUN], results[2][RUN];
+
+    for (uint32_t first = LEAST; both[1] && first < LIMIT; first += RUN / 2) {
+        for (unsigned i = 0; i < RUN; i++) {
+            a[i] = (first + i / 2) | i << 31;
+        }
+        for (int n = 0; n < 2; n++) {
+            pto_kernel_run(pto_kernel(both[n], PTO_K_EXP, PTO_FP32),
+                           &(PTOKernelArgs) { .dst = results[n], .a = a,
+                                              .rows = 1, .columns = RUN });
+        }
+        EXPECT(!memcmp(results[0], results[1], sizeof(results[0])),
+               "the exponential of 0x%x is wrong",
+               a[first_difference(results[0], results[1], 32)]);
+    }
+}
+
 static void check_subject(Subject s)
 {
     PTOOperandBits bits = pto_operand_bits(s.op, s.type, s.to);
@@ -341,5 +366,6 @@ int main(int argc, char **argv)
             }
         }
     }
+    check_all_exponentials(pto_kernels_get(PTO_PATH_AUTO));
     return test_status();
 }

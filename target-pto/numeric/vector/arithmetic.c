@@ -19,8 +19,8 @@
 
 VEC_INLINE VecF32 compute_floats(Cursor *at, Form form, size_t offset)
 {
-    VecF32 x = APPLY(form.op, load_float(form.type, at->a + offset),
-                     load_float(form.type, at->b + offset), vec_sqrt);
+    VecF32 x = APPLY(form.op, load_operand(form, at->a, offset),
+                     load_operand(form, at->b, offset), vec_sqrt);
 
     /* A division by zero is no overflow, even where there is no infinity. */
     if (form.type == PTO_E4M3) {
@@ -32,6 +32,11 @@ VEC_INLINE VecF32 compute_floats(Cursor *at, Form form, size_t offset)
 VEC_INLINE void float_step(Cursor *at, Form form)
 {
     store_produced(at, form, compute_floats);
+}
+
+VEC_INLINE bool float_steps(Cursor *at, Form form)
+{
+    return store_wide(at, form, compute_floats);
 }
 
 VEC_INLINE VecF64 load_double(Form form, const void *p, int half)
@@ -315,10 +320,14 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
 
 #define FOLDER ((Folder) { load_term, combine_terms, store_total })
 
+#define CHEAP(X, step, op, type, lanes)                           \
+    X(wide, STEPS(step, STORES_WIDE(PTO_##type) ? float_steps : NULL), op, \
+      type, type, lanes, RAISES)
+
 #define OPERATIONS(X, step, type, lanes)                          \
-    X(map, step, ADD, type, type, lanes, RAISES)                  \
-    X(map, step, SUB, type, type, lanes, RAISES)                  \
-    X(map, step, MUL, type, type, lanes, RAISES)                  \
+    CHEAP(X, step, ADD, type, lanes)                              \
+    CHEAP(X, step, SUB, type, lanes)                              \
+    CHEAP(X, step, MUL, type, lanes)                              \
     X(map, step, DIV, type, type, lanes, RAISES)                  \
     X(map, step, SQRT, type, type, lanes, RAISES)                 \
     X(map, step, RECIP, type, type, lanes, RAISES)

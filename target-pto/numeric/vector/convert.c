@@ -77,6 +77,11 @@ VEC_INLINE void float_step(Cursor *at, Form form)
     }
 }
 
+VEC_INLINE bool float_steps(Cursor *at, Form form)
+{
+    return store_wide(at, form, load_source);
+}
+
 /* The lanes whose integer may not be exact in FP32. */
 VEC_INLINE Vec find_large(PTODataType type, Vec words)
 {
@@ -115,6 +120,11 @@ VEC_INLINE void from_integer_step(Cursor *at, Form form)
     } else {
         vec_store(at->dst, (Vec)load_integers(at, form, 0));
     }
+}
+
+VEC_INLINE bool from_integer_steps(Cursor *at, Form form)
+{
+    return store_wide(at, form, load_integers);
 }
 
 /* Rounds @whole + @rest, where the rest is less than 1 in magnitude. */
@@ -161,21 +171,38 @@ VEC_INLINE Vec fit_words(Cursor *at, Form form, Vec words, VecF32 rest)
                         : vec_select(outside, vec_word(indefinite), words);
 }
 
+/* To an unsigned type, a negative number counts as a great one. */
+VEC_INLINE Vec size_for(PTODataType to, VecF32 x)
+{
+    return is_signed(to) ? magnitude_of(x) : (Vec)x;
+}
+
+/* Whether the host's conversion will do, for all up to those @sizes. */
+VEC_INLINE bool converts_plainly(const Cursor *at, Form form, Vec sizes)
+{
+    return !any_above(sizes,
+                      ((Vec)to_float(vec_word(greatest(form.to))))[0] - 1) &&
+           (at->rounding == PTO_ROUND_RTZ || at->rounding == PTO_ROUND_RNE);
+}
+
+VEC_INLINE Vec convert_plainly(Cursor *at, VecF32 x)
+{
+    Vec words = at->rounding == PTO_ROUND_RTZ ? __builtin_convertvector(x, Vec)
+                                              : vec_to_nearest(x);
+
+    if (unlikely(at->want_inexact)) {
+        at->inexact |= (Vec)(to_float(words) - x);
+    }
+    return words;
+}
+
 VEC_INLINE void to_integer_step(Cursor *at, Form form)
 {
     VecF32 x = load_float(form.type, at->a), rest;
     Vec words = __builtin_convertvector(x, Vec);
 
-    /* To an unsigned type, a negative number counts as a great one. */
-    bool fits = !any_above(is_signed(form.to) ? magnitude_of(x) : (Vec)x,
-                           ((Vec)to_float(vec_word(greatest(form.to))))[0] - 1);
-
-    if (likely(fits && (at->rounding == PTO_ROUND_RTZ ||
-                        at->rounding == PTO_ROUND_RNE))) {
-        words = at->rounding == PTO_ROUND_RTZ ? words : vec_to_nearest(x);
-        if (unlikely(at->want_inexact)) {
-            at->inexact |= (Vec)(to_float(words) - x);
-        }
+    if (likely(converts_plainly(at, form, size_for(form.to, x)))) {
+        words = convert_plainly(at, x);
     } else if (unlikely(any_greater(magnitude_of(x), F32_POWER(31) - 1))) {
         step_exactly(at, form);
         return;
@@ -184,6 +211,29 @@ VEC_INLINE void to_integer_step(Cursor *at, Form form)
         words = fit_words(at, form, round_sum(words, rest, at->rounding), rest);
     }
     store_words(form.to, at->dst, words);
+}
+
+VEC_INLINE bool to_byte_steps(Cursor *at, Form form)
+{
+    PTO_UNINITIALIZED VecF32 x[WIDE];
+    PTO_UNINITIALIZED Vec words[WIDE];
+    Vec sizes = {};
+
+#pragma GCC unroll 4
+    for (int i = 0; i < WIDE; i++) {
+        x[i] = load_source(at, form,
+                           i * VEC_WORDS * pto_type_bits(form.type) / 8);
+        sizes = vec_min_max(true, 32, false, sizes, size_for(form.to, x[i]));
+    }
+    if (!converts_plainly(at, form, sizes)) {
+        return false;
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < WIDE; i++) {
+        words[i] = convert_plainly(at, x[i]);
+    }
+    vec_store_bytes(at->dst, words);
+    return true;
 }
 
 VEC_INLINE void to_double_step(Cursor *at, Form form)
@@ -263,8 +313,21 @@ VEC_INLINE void dequantize_step(Cursor *at, Form form)
 #define CONVERSION(X, step, from, to, fpu) \
     X(map, step, CONVERT, from, to, VEC_WORDS, fpu)
 
-#define PRODUCED(X, step, from, to) \
-    X(map, step, CONVERT, from, to, PRODUCED_LANES(to), RAISES)
+/* The types whose conversions are worth the code of wide steps. */
+#define IS_USUAL(type)                                                  \
+    (PTO_##type == PTO_FP32 || PTO_##type == PTO_FP16 ||                \
+     PTO_##type == PTO_BF16 || PTO_##type == PTO_S32 ||                 \
+     PTO_##type == PTO_S8 || PTO_##type == PTO_U8)
+
+#define PRODUCED(X, step, from, to)                                     \
+    X(wide, STEPS(step, IS_USUAL(from) && STORES_WIDE(PTO_##to) ? step##s \
+                                                                : NULL), \
+      CONVERT, from, to, PRODUCED_LANES(to), RAISES)
+
+#define TO_INTEGER(X, from, to)                                         \
+    X(wide, STEPS(to_integer_step,                                      \
+                  pto_type_bits(PTO_##to) == 8 ? to_byte_steps : NULL), \
+      CONVERT, from, to, VEC_WORDS, ROUNDS)
 
 #define FLOATS(X, one, other) \
     PRODUCED(X, float_step, one, other) PRODUCED(X, float_step, other, one)
@@ -276,7 +339,7 @@ VEC_INLINE void dequantize_step(Cursor *at, Form form)
     CONVERSION(X, integer_step, other, one, UNUSED)
 
 #define MIXED(X, floating, integer)                          \
-    CONVERSION(X, to_integer_step, floating, integer, ROUNDS) \
+    TO_INTEGER(X, floating, integer)                         \
     PRODUCED(X, from_integer_step, integer, floating)
 
 #define INTEGER(X, type) MIXED(X, FP32, type) INTEGERS(X, S32, type)

@@ -139,9 +139,80 @@ VEC_INLINE void store_result(Cursor *at, Form form, VecF32 x, Vec inexact)
     store_float(at, form, at->dst, x);
 }
 
-VEC_INLINE void exp_step(Cursor *at, Form form)
+#ifdef VEC_HAS_FMA
+
+/* Within this, an exponential is a normal number of FP32. */
+#define QUICK_EXP_LIMIT 87.0f
+/* The test of all FP32 shows that this is enough. */
+#define QUICK_EXP_MARGIN 0x1p-31f
+/* Set in no number of a shorter format, nor half way between two. */
+#define BELOW_SHORT_FORMATS 0x3ff
+
+VEC_INLINE VecF32 splat_float(float value)
 {
-    VecF32 x = load_float(form.type, at->a);
+    return value - (VecF32) {};
+}
+
+/* The entries that the low three bits of each word name. */
+VEC_INLINE VecF32 look_up(const float table[8], Vec index)
+{
+    PTO_UNINITIALIZED float twice[16];
+
+    memcpy(twice, table, sizeof(float[8]));
+    memcpy(twice + 8, table, sizeof(float[8]));
+    return (VecF32)VEC_SHUFFLE(vec_load(twice),
+                               vec_load(twice + VEC_WORDS % 8), index);
+}
+
+/*
+ * The same as evaluate(), as the sum of two FP32, which takes half the vectors.
+ * It is 2 ** (n / 8) times a series, and doubtful in one lane of some hundreds.
+ */
+VEC_INLINE bool quick_exp(Form form, VecF32 x, VecF32 *result)
+{
+    static const float powers[] = {
+        0x1p0f, 0x1.172b84p0f, 0x1.306fep0f, 0x1.4bfdaep0f,
+        0x1.6a09e6p0f, 0x1.8ace54p0f, 0x1.ae89fap0f, 0x1.d5818ep0f,
+    };
+    /* The logarithm of what each power lacks. */
+    static const float lacks[] = {
+        0, -0x1.9c0c22p-27f, 0x1.125002p-25f, -0x1.0a3552p-25f,
+        0x1.26055cp-26f, 0x1.67a1cap-28f, -0x1.f9c306p-27f, -0x1.a5217cp-28f,
+    };
+    const float shifter = 0x1.8p23f, step = LN2 / 8;
+    VecF32 shifted = vec_fma(x, splat_float(8 / LN2), splat_float(shifter));
+    VecF32 minus_n = shifter - shifted, power = look_up(powers, (Vec)shifted);
+    VecF32 high = vec_fma(minus_n, splat_float(step), x); /* exact */
+    VecF32 low = vec_fma(minus_n, splat_float(LN2 / 8 - step),
+                         look_up(lacks, (Vec)shifted));
+    VecF32 rest = high + low, square = rest * rest;
+    VecF32 series = vec_fma(
+        vec_fma(rest, splat_float(1. / 120), splat_float(1. / 24)), square,
+        vec_fma(rest, splat_float(1. / 6), splat_float(1. / 2)));
+    VecF32 head = vec_fma(power, high, power);
+    VecF32 tail = vec_fma(power, vec_fma(square, series, low),
+                          vec_fma(power, high, power - head));
+    Vec sum = (Vec)(head + (tail - QUICK_EXP_MARGIN));
+    Vec sure = form.type == PTO_FP32
+                   ? sum == (Vec)(head + (tail + QUICK_EXP_MARGIN))
+                   : (sum & BELOW_SHORT_FORMATS) != 0;
+
+    *result = (VecF32)(sum + ((Vec)shifted >> 3 << F32_FRACTION_BITS));
+    return !any_word(~sure |
+                     (magnitude_of(x) > (Vec)splat_float(QUICK_EXP_LIMIT)));
+}
+
+#else
+
+VEC_INLINE bool quick_exp(Form form, VecF32 x, VecF32 *result)
+{
+    return false;
+}
+
+#endif
+
+VEC_INLINE void careful_exp(Cursor *at, Form form, VecF32 x)
+{
     Vec inexact = ~find_exact(form.op, x);
     Vec hard = magnitude_of(x) > F32_INFINITY, result;
 
@@ -159,6 +230,20 @@ VEC_INLINE void exp_step(Cursor *at, Form form)
             (any_word(inexact & (result < F32_MIN_NORMAL)) ? PTO_FLAG_UF : 0);
     }
     store_result(at, form, (VecF32)result, inexact);
+}
+
+VEC_INLINE void exp_step(Cursor *at, Form form)
+{
+    VecF32 x = load_float(form.type, at->a), result;
+
+    if (unlikely(!quick_exp(form, x, &result))) {
+        careful_exp(at, form, x);
+    } else if (form.type == PTO_FP32) {
+        at->inexact |= magnitude_of(x);
+        vec_store(at->dst, (Vec)result);
+    } else {
+        store_result(at, form, result, magnitude_of(x));
+    }
 }
 
 /* For the two functions that have a pole at zero. */

@@ -231,8 +231,8 @@ VEC_INLINE Vec encode_float(Cursor *at, PTODataType type, VecF32 x)
 /* Whether the host's conversion to FP16 gives all that is asked for. */
 VEC_INLINE bool host_rounds_half(const Cursor *at, Form form)
 {
-    return form.to == PTO_FP16 && at->rounding == PTO_ROUND_RNE &&
-           !at->saturate && (form.fpu == PTO_FPU_RAISES || !at->want_flags);
+    return form.to == PTO_FP16 && at->as_host &&
+           (form.fpu == PTO_FPU_RAISES || !at->want_flags);
 }
 
 /* Rounds to the result's type.  For FP32, saturation is left to the caller. */
@@ -248,17 +248,25 @@ VEC_INLINE void store_float(Cursor *at, Form form, void *p, VecF32 x)
                                                 : encode_float(at, form.to, x));
 }
 
+/* From BF16 to BF16 no lane need move: the two vectors take turns. */
+VEC_INLINE bool interleaves(Form form)
+{
+    return form.type == PTO_BF16 && form.to == PTO_BF16;
+}
+
 /*
  * Two vectors make one of BF16.  One look at the packed result shows that
  * there was nothing special, unless it has zeros.
  */
-VEC_INLINE void store_bfloats(Cursor *at, void *p, VecF32 low, VecF32 high)
+VEC_INLINE void store_bfloats(Cursor *at, Form form, VecF32 low, VecF32 high)
 {
     const PTOFormat f = pto_format(PTO_BF16);
     const uint16_t least = (1 << f.fraction_bits) + 1;
     const uint16_t greatest = pto_format_max(f), magnitude = INT16_MAX;
-    Vec packed = vec_unzip(16, add_half((Vec)low, 16), add_half((Vec)high, 16),
-                           1);
+    Vec first = add_half((Vec)low, 16), second = add_half((Vec)high, 16);
+    Vec packed = interleaves(form)
+                     ? (Vec)((VecU32)first >> 16) | (second & ~UINT16_MAX)
+                     : vec_high_halves(first, second);
     VecS16 above_least = (VecS16)(((VecU16)packed & magnitude) +
                                   (uint16_t)(INT16_MIN - least));
     bool suspect = vec_any((Vec)(above_least >
@@ -267,16 +275,26 @@ VEC_INLINE void store_bfloats(Cursor *at, void *p, VecF32 low, VecF32 high)
     if (unlikely(at->rounding != PTO_ROUND_RNE ||
                  (suspect && (is_unusual(f, low, true) ||
                               is_unusual(f, high, true))))) {
-        packed = vec_unzip(16, narrow(at, PTO_BF16, low),
-                           narrow(at, PTO_BF16, high), 0);
+        first = narrow(at, PTO_BF16, low);
+        second = narrow(at, PTO_BF16, high) << 16;
+        packed = interleaves(form) ? first | second
+                                   : vec_high_halves(first << 16, second);
     } else {
         at->inexact |= ((Vec)low | (Vec)high) & UINT16_MAX;
     }
-    vec_store(p, packed);
+    vec_store(at->dst, packed);
 }
 
 /* Gives VEC_WORDS results, from the sources' elements at @offset bytes on. */
 typedef VecF32 Producer(Cursor *at, Form form, size_t offset);
+
+VEC_INLINE VecF32 load_operand(Form form, const uint8_t *p, size_t offset)
+{
+    if (interleaves(form)) {
+        return (VecF32)(offset ? vec_load(p) & ~UINT16_MAX : vec_load(p) << 16);
+    }
+    return load_float(form.type, p + offset);
+}
 
 /* The lanes of a step that calls store_produced(). */
 #define PRODUCED_LANES(to) (PTO_##to == PTO_BF16 ? 2 * VEC_WORDS : VEC_WORDS)
@@ -286,12 +304,50 @@ VEC_INLINE void store_produced(Cursor *at, Form form, Producer *produce)
     VecF32 x = produce(at, form, 0);
 
     if (form.to == PTO_BF16) {
-        store_bfloats(at, at->dst, x,
+        store_bfloats(at, form, x,
                       produce(at, form,
                               VEC_WORDS * pto_type_bits(form.type) / 8));
     } else {
         store_float(at, form, at->dst, x);
     }
+}
+
+/* Whether store_wide() serves a result of this type. */
+#ifdef VEC_HAS_HALF
+#define STORES_WIDE(to) ((to) == PTO_FP32 || (to) == PTO_FP16)
+#else
+#define STORES_WIDE(to) ((to) == PTO_FP32)
+#endif
+
+/* Where the host's rounding is right, only a NaN needs care. */
+VEC_INLINE bool store_wide(Cursor *at, Form form, Producer *produce)
+{
+    PTO_UNINITIALIZED VecF32 x[WIDE];
+    Cursor next = *at;
+
+    if (!STORES_WIDE(form.to) || !at->as_host) {
+        return false;
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < WIDE; i++) {
+        x[i] = produce(&next, form, 0);
+        advance(&next, form, 1);
+    }
+    if (pto_type_kind(form.type) == PTO_KIND_FLOAT &&
+        any_word(vec_either_nan(x[0], x[1]) | vec_either_nan(x[2], x[3]))) {
+        return false;
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < WIDE; i++) {
+#ifdef VEC_HAS_HALF
+        if (form.to == PTO_FP16) {
+            vec_store_half(at->dst + i * VEC_BYTES / 2, x[i]);
+            continue;
+        }
+#endif
+        vec_store(at->dst + i * VEC_BYTES, (Vec)x[i]);
+    }
+    return true;
 }
 
 /* Rounds to odd, for a rounding still to come.  Only for FP32's range. */

@@ -73,6 +73,18 @@ VEC_INLINE void integer_step(Cursor *at, Form form)
     vec_store(at->dst, compute(form.op, pto_type_bits(form.type), at));
 }
 
+VEC_INLINE bool integer_steps(Cursor *at, Form form)
+{
+    Cursor next = *at;
+
+#pragma GCC unroll 4
+    for (int i = 0; i < WIDE; i++) {
+        integer_step(&next, form);
+        advance(&next, form, 1);
+    }
+    return true;
+}
+
 /* An unsigned element is its own absolute value and its own ReLU. */
 VEC_INLINE void copy_step(Cursor *at, Form form)
 {
@@ -142,6 +154,8 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
 #define WHOLE(X, loop, step, op, sign, bits) \
     X(loop, step, op, sign##bits, sign##bits, VEC_LANES(bits), UNUSED)
 
+#define CHEAP STEPS(integer_step, integer_steps)
+
 #define DIVISIONS(X, step, bits, lanes, fpu)           \
     X(map, step, DIV, U##bits, U##bits, lanes, fpu)    \
     X(map, step, REM, U##bits, U##bits, lanes, fpu)    \
@@ -150,13 +164,13 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
 
 /* Where the sign plays no part, the unsigned body serves both types. */
 #define WIDTH(X, bits)                                 \
-    WHOLE(X, map, integer_step, ADD, U, bits)          \
-    WHOLE(X, map, integer_step, SUB, U, bits)          \
+    WHOLE(X, wide, CHEAP, ADD, U, bits)                \
+    WHOLE(X, wide, CHEAP, SUB, U, bits)                \
     WHOLE(X, map, integer_step, MUL, U, bits)          \
     WHOLE(X, map, integer_step, FMA, U, bits)          \
-    WHOLE(X, map, integer_step, AND, U, bits)          \
-    WHOLE(X, map, integer_step, OR, U, bits)           \
-    WHOLE(X, map, integer_step, XOR, U, bits)          \
+    WHOLE(X, wide, CHEAP, AND, U, bits)                \
+    WHOLE(X, wide, CHEAP, OR, U, bits)                 \
+    WHOLE(X, wide, CHEAP, XOR, U, bits)                \
     WHOLE(X, map, integer_step, NOT, U, bits)          \
     WHOLE(X, map, integer_step, NEG, U, bits)          \
     WHOLE(X, map, integer_step, ABS, S, bits)          \

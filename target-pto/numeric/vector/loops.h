@@ -21,16 +21,29 @@ typedef struct Form {
 typedef struct Cursor {
     uint8_t *dst;
     const uint8_t *a, *b, *c;
+    size_t b_step;
     const PTOKernel *kernel;
     const PTOKernelArgs *args;
     PTORounding rounding;
     bool saturate, want_flags, want_inexact;
+    bool as_host; /* to nearest even, and without saturation */
     unsigned flags;
     Vec inexact; /* NX if any bit is set */
 } Cursor;
 
 /* Computes and stores one step's elements. */
 typedef void MapStep(Cursor *at, Form form);
+
+/* Does WIDE steps for the price of one test; or stores nothing and is false. */
+#define WIDE 4
+typedef bool WideStep(Cursor *at, Form form);
+
+typedef struct Steps {
+    MapStep *one;
+    WideStep *wide; /* or NULL */
+} Steps;
+
+#define STEPS(one, wide) ((Steps) { one, wide })
 
 /* The three parts of a reduction, which may keep its terms in any form. */
 typedef struct Folder {
@@ -49,6 +62,8 @@ VEC_INLINE Cursor cursor_start(const PTOKernel *k, const PTOKernelArgs *args,
         .args = args,
         .rounding = has_controls ? args->rounding : PTO_ROUND_RNE,
         .saturate = has_controls && args->saturate,
+        .as_host = !has_controls ||
+                   (args->rounding == PTO_ROUND_RNE && !args->saturate),
         .want_flags = args->want_flags,
         .want_inexact = args->want_flags && !(args->known_flags & PTO_FLAG_NX),
     };
@@ -97,55 +112,84 @@ VEC_INLINE Vec load_splat(unsigned bits, const void *element)
  */
 #define PREFETCH_BYTES 256
 #define PREFETCH_STEP_BITS 256
+#define LINE_BYTES 64
 
-VEC_INLINE unsigned map_rows(Cursor at, Form form, MapStep *step)
+VEC_INLINE void advance(Cursor *at, Form form, size_t steps)
 {
     const PTOOperandBits bits = pto_operand_bits(form.op, form.type, form.to);
-    const PTOKernelArgs all = *at.args;
-    const bool b_is_scalar = bits.b && all.b_is_scalar;
-    const size_t b_step = b_is_scalar ? 0 : form.lanes * bits.b / 8;
-    PTO_UNINITIALIZED Vec scalars[PTO_MAX_VECTOR_BYTES / VEC_BYTES];
 
-    for (size_t row = 0; row < all.rows; row++) {
-        at.dst = pto_element_address(all.dst, bits.dst, row * all.dst_stride);
-        at.a = pto_element_address(all.a, bits.a, row * all.a_stride);
-        at.b = pto_element_address(all.b, bits.b, row * all.b_stride);
-        at.c = pto_element_address(all.c, bits.c, row * all.c_stride);
+    at->dst += steps * form.lanes * bits.dst / 8;
+    at->a += steps * form.lanes * bits.a / 8;
+    at->b += steps * at->b_step;
+    at->c += steps * form.lanes * bits.c / 8;
+}
+
+VEC_INLINE void prefetch_results(const Cursor *at, Form form, size_t steps)
+{
+    size_t bits = steps * form.lanes *
+                  pto_operand_bits(form.op, form.type, form.to).dst;
+
+    if (bits < PREFETCH_STEP_BITS) {
+        return;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < bits / 8; i += LINE_BYTES) {
+        __builtin_prefetch(at->dst + PREFETCH_BYTES + i, 1);
+    }
+}
+
+VEC_INLINE void map_row(Cursor *at, Form form, Steps steps, size_t left)
+{
+    const size_t wide = WIDE * form.lanes;
+
+    while (left) {
+        size_t singly;
+
+        for (; steps.wide && left >= wide && likely(steps.wide(at, form));
+             left -= wide) {
+            prefetch_results(at, form, WIDE);
+            advance(at, form, WIDE);
+        }
+        singly = steps.wide ? MIN(left, wide) : left;
+        for (left -= singly; singly; singly -= form.lanes) {
+            prefetch_results(at, form, 1);
+            steps.one(at, form);
+            advance(at, form, 1);
+        }
+    }
+}
+
+VEC_INLINE unsigned wide_loop(const PTOKernel *k, const PTOKernelArgs *args,
+                              Form form, Steps steps)
+{
+    const PTOOperandBits bits = pto_operand_bits(form.op, form.type, form.to);
+    const bool b_is_scalar = bits.b && args->b_is_scalar;
+    PTO_UNINITIALIZED Vec scalars[PTO_MAX_VECTOR_BYTES / VEC_BYTES];
+    Cursor at = cursor_start(k, args, form);
+    size_t row = 0;
+
+    at.b_step = b_is_scalar ? 0 : form.lanes * bits.b / 8;
+    do {
+        at.dst = pto_element_address(args->dst, bits.dst,
+                                     row * args->dst_stride);
+        at.a = pto_element_address(args->a, bits.a, row * args->a_stride);
+        at.b = pto_element_address(args->b, bits.b, row * args->b_stride);
+        at.c = pto_element_address(args->c, bits.c, row * args->c_stride);
         if (b_is_scalar) {
             for (unsigned i = 0; i * VEC_BYTES * 8 < form.lanes * bits.b; i++) {
                 scalars[i] = load_splat(bits.b, at.b);
             }
             at.b = (const uint8_t *)scalars;
         }
-
-        for (size_t left = all.columns; left; left -= form.lanes) {
-            if (form.lanes * bits.dst >= PREFETCH_STEP_BITS) {
-                __builtin_prefetch(at.dst + PREFETCH_BYTES, 1);
-            }
-            step(&at, form);
-            at.dst += form.lanes * bits.dst / 8;
-            at.a += form.lanes * bits.a / 8;
-            at.b += b_step;
-            at.c += form.lanes * bits.c / 8;
-        }
-    }
+        map_row(&at, form, steps, args->columns);
+    } while (++row < args->rows);
     return cursor_flags(&at);
 }
 
 VEC_INLINE unsigned map_loop(const PTOKernel *k, const PTOKernelArgs *args,
                              Form form, MapStep *step)
 {
-    Cursor at = cursor_start(k, args, form);
-
-    /* So short a step gains by a copy of the loop whose mode is a constant. */
-    if (form.op == PTO_K_CONVERT && form.type == PTO_FP32 &&
-        form.to == PTO_FP16 &&
-        likely(at.rounding == PTO_ROUND_RNE && !at.saturate)) {
-        at.rounding = PTO_ROUND_RNE;
-        at.saturate = false;
-        return map_rows(at, form, step);
-    }
-    return map_rows(at, form, step);
+    return wide_loop(k, args, form, STEPS(step, NULL));
 }
 
 /* Rows, or vectors of columns, that are reduced side by side. */

@@ -20,6 +20,8 @@
  *   with VEC_HAS_MIN_MAX           vec_host_min_max(), for up to 32 bits
  *   with VEC_HAS_MASKS             vec_find_less(), vec_find_equal(),
  *                                  vec_replace_nans()
+ *   with VEC_HAS_PACKS             vec_either_nan(), vec_high_halves(),
+ *                                  vec_store_bytes()
  */
 #ifndef PTO_NUMERIC_VECTOR_H
 #define PTO_NUMERIC_VECTOR_H
@@ -202,6 +204,30 @@ VEC_INLINE Vec vec_unzip(unsigned bits, Vec a, Vec b, int odd)
     return VEC_SHUFFLE(a, b, bits == 32 ? 2 * word + odd
                                         : 2 * (word + odd) - (word & 1));
 }
+
+#ifndef VEC_HAS_PACKS
+
+VEC_INLINE Vec vec_either_nan(VecF32 a, VecF32 b)
+{
+    return VEC_IS_NAN(a) | VEC_IS_NAN(b);
+}
+
+/* Those of the words of @a, and then of @b. */
+VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
+{
+    return vec_unzip(16, a, b, 1);
+}
+
+/* The low byte of each word. */
+VEC_INLINE void vec_store_bytes(uint8_t *p, const Vec words[4])
+{
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        vec_store_truncate(8, p + i * VEC_WORDS, words[i]);
+    }
+}
+
+#endif
 
 /* Words from @a and @b in turn, out of one half of each. */
 VEC_INLINE Vec vec_zip(Vec a, Vec b, int half)

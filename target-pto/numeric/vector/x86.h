@@ -103,6 +103,34 @@ VEC_INLINE X86Int pack_halfword_mask(X86Int mask)
         _MM_SHUFFLE(3, 1, 2, 0));
 }
 
+#define VEC_HAS_PACKS
+
+VEC_INLINE Vec vec_either_nan(VecF32 a, VecF32 b)
+{
+    return (Vec)_mm256_cmp_ps(a, b, _CMP_UNORD_Q);
+}
+
+VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
+{
+    return (Vec)_mm256_permute4x64_epi64(
+        _mm256_packs_epi32((X86Int)(a >> 16), (X86Int)(b >> 16)),
+        _MM_SHUFFLE(3, 1, 2, 0));
+}
+
+VEC_INLINE X86Int pack_low_bytes(Vec a, Vec b)
+{
+    return _mm256_packus_epi32((X86Int)(a & 0xff), (X86Int)(b & 0xff));
+}
+
+VEC_INLINE void vec_store_bytes(uint8_t *p, const Vec words[4])
+{
+    X86Int mixed = _mm256_packus_epi16(pack_low_bytes(words[0], words[1]),
+                                       pack_low_bytes(words[2], words[3]));
+
+    vec_store(p, (Vec)_mm256_permutevar8x32_epi32(
+                     mixed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+}
+
 #else
 
 #define X86(name) _mm512_##name
