@@ -136,12 +136,18 @@ check_and_remember(PTORun *run, PTOVerdict *verdict, uint64_t dimensions)
         }
         verdict->shape = run->shape;
         verdict->result = run->dst[0];
+        verdict->prepared = NULL;
+        if (bundle->plain_mask && bundle->schema->call) {
+            verdict->call = bundle->schema->call(run);
+            verdict->prepared = pto_kernel_prepare(verdict->call.kernel,
+                                                   &verdict->call.args);
+        }
     }
     return true;
 }
 
 static inline QEMU_ALWAYS_INLINE
-bool check_operands(Step s)
+bool check_operands(Step s, PTOVerdict **known)
 {
     PTORun *run = &s.file->run;
     const uint16_t *lb = run->registers.dimension;
@@ -162,6 +168,7 @@ bool check_operands(Step s)
     if (unlikely(differs)) {
         return check_and_remember(run, verdict, dimensions);
     }
+    *known = verdict;
     run->shape = verdict->shape;
     if (s.results) {
         run->dst[0] = verdict->result;
@@ -184,11 +191,11 @@ bool check_capacity(Step s)
 }
 
 static inline QEMU_ALWAYS_INLINE
-bool check(Step s)
+bool check(Step s, PTOVerdict **known)
 {
     const PTOSchema *schema = s.bundle->schema;
 
-    return check_operands(s) &&
+    return check_operands(s, known) &&
            (!schema->check || schema->check(&s.file->run)) && check_capacity(s);
 }
 
@@ -222,7 +229,22 @@ bool probe(Step s)
 }
 
 static inline QEMU_ALWAYS_INLINE
-void compute(Step s)
+void repeat_call(Step s, PTOVerdict *known)
+{
+    PTORun *run = &s.file->run;
+    PTOCall *call = &known->call;
+    unsigned flags;
+
+    pto_call_bind(call, run, s.sources);
+    call->args.known_flags = *run->registers.fp_flags;
+    flags = known->prepared(call->kernel, &call->args);
+    if (call->args.want_flags) {
+        pto_run_set_flags(run, flags);
+    }
+}
+
+static inline QEMU_ALWAYS_INLINE
+void compute(Step s, PTOVerdict *known)
 {
     PTORun *run = &s.file->run;
 
@@ -238,7 +260,11 @@ void compute(Step s)
         }
     }
     run->owned = s.results;
-    s.bundle->schema->run(run);
+    if (known && known->prepared) {
+        repeat_call(s, known);
+    } else {
+        s.bundle->schema->run(run);
+    }
     if (unlikely(s.bundle->header.control & PTO_CATR_ACQUIRE)) {
         smp_mb(); /* its stores come before later loads, too */
     }
@@ -315,12 +341,13 @@ bool pto_run_check(PTORun *run)
     const PTOBundle *bundle = run->bundle;
     Step s = step_of(run->file, bundle);
     bool ranges = bundle->header.range_count;
+    PTOVerdict *unused;
 
     if (!bundle->schema) {
         pto_bundle_explain(bundle, run->config, &run->fault);
         return false;
     }
-    return (!ranges || pto_subviews_take(run)) && check_operands(s) &&
+    return (!ranges || pto_subviews_take(run)) && check_operands(s, &unused) &&
            (!bundle->masked || bundle->release->check_mask(run)) &&
            (!bundle->schema->check || bundle->schema->check(run)) &&
            (!ranges || pto_assembly_check(run)) && check_capacity(s);
@@ -336,7 +363,7 @@ void pto_run_compute(PTORun *run)
     const PTOBundle *bundle = run->bundle;
 
     if (run->quarters) {
-        compute(step_of(run->file, bundle));
+        compute(step_of(run->file, bundle), NULL);
         if (bundle->masked) {
             bundle->release->finish_mask(run);
         }
@@ -425,13 +452,15 @@ run_unusual(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 static inline QEMU_ALWAYS_INLINE
 void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
 {
+    PTOVerdict *known = NULL;
+
     s.sources = sources;
     s.results = results;
     begin(s, ra);
-    if (unlikely(!check(s) || !probe(s))) {
+    if (unlikely(!check(s, &known) || !probe(s))) {
         pto_run_raise(s.file, s.bundle->op, ra);
     }
-    compute(s);
+    compute(s, known);
     commit(s, s.bundle->consumes);
 }
 

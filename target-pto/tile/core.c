@@ -35,6 +35,7 @@ void pto_tiles_reset(PTOTileFile *file)
 void pto_tiles_free(PTOTileFile *file)
 {
     pto_tiles_reset(file);
+    g_free(file->assemblies);
     g_free(file);
 }
 

@@ -141,6 +141,13 @@ typedef enum PTOForm {
 
 typedef struct PTORun PTORun;
 
+/* All of an operation that is one kernel, but for where its operands are. */
+typedef struct PTOCall {
+    const PTOKernel *kernel;
+    PTOKernelArgs args; /* with want_flags, they go to the sticky flags */
+    unsigned b_offset;  /* in bytes */
+} PTOCall;
+
 struct PTOSchema {
     PTOTileOp op; /* PTO_OP_NONE ends a table */
     PTOForm form;
@@ -177,6 +184,12 @@ struct PTOSchema {
 
     /* Fills the valid region of each result.  Cannot fail. */
     void (*run)(PTORun *run);
+
+    /*
+     * Optional, with pto_run_call() for run(). It may depend only on what
+     * check_shapes() does, and is not repeated in a loop.
+     */
+    PTOCall (*call)(const PTORun *run);
 };
 
 /* The tables, one for each class of operations. */
@@ -294,6 +307,20 @@ void *pto_scratch(PTORun *run, uint32_t size);
 static inline void pto_run_set_flags(PTORun *run, unsigned flags)
 {
     *run->registers.fp_flags |= flags;
+}
+
+/* The first source is a; b is the scalar, or the second or only source. */
+static inline void pto_call_bind(PTOCall *call, const PTORun *run,
+                                 unsigned sources)
+{
+    const uint8_t *b = run->bundle->schema->scalars
+                           ? (const void *)run->scalar /* little-endian */
+                           : run->src[sources > 1]->data;
+
+    call->args.dst = run->dst[0].data;
+    call->args.a = run->src[0]->data;
+    call->args.b = b + call->b_offset;
+    call->args.c = sources > 2 ? run->src[2]->data : NULL;
 }
 
 /* For a row with PTO_WRITES_GPR. */

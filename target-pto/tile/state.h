@@ -53,6 +53,8 @@ typedef struct PTOVerdict {
     PTOTileKey source[PTO_VERDICT_SOURCES];
     PTOShape shape;
     PTOTile result;
+    PTOKernelFn *prepared; /* for the call, or NULL if there is none */
+    PTOCall call;
 } PTOVerdict;
 
 /* For reports: the bundle that made a peak, or made or consumed a tile. */
@@ -104,7 +106,7 @@ struct PTOTileFile {
     bool unreported; /* run.fault was raised, and no report has taken it yet */
     PTOOrigin origins[PTO_LOCAL_TILES], peak_origins[PTO_MAX_PEAKS];
 
-    PTOAssembly assemblies[PTO_LOCAL_TILES];
+    PTOAssembly *assemblies; /* one for each entry, once any is needed */
     PTOVerdict verdicts[1 << PTO_VERDICT_BITS];
 };
 
@@ -150,6 +152,9 @@ static inline PTOOrigin *pto_origin_of(PTOTileFile *file, const PTOTile *entry)
 static inline PTOAssembly *pto_assembly_of(PTOTileFile *file,
                                            const PTOTile *entry)
 {
+    if (!file->assemblies) {
+        file->assemblies = g_new0(PTOAssembly, PTO_LOCAL_TILES);
+    }
     return &file->assemblies[entry - file->tiles];
 }
 

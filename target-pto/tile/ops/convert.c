@@ -120,7 +120,7 @@ static bool check_viewed(PTORun *run)
            pto_check_same_extent(run, 0);
 }
 
-static void run_convert(PTORun *run)
+static PTOCall convert(const PTORun *run)
 {
     PTODataType from = run->bundle->type, to = run->bundle->second_type;
     bool truncates = pto_type_kind(from) == PTO_KIND_FLOAT &&
@@ -128,20 +128,18 @@ static void run_convert(PTORun *run)
     PTOKernelArgs args = pto_conversion_args(run, truncates ? PTO_ROUND_RTZ
                                                             : PTO_ROUND_RNE);
 
-    pto_run_raising(run, pto_convert_kernel(run->config->kernels, to, from),
-                    &args);
+    return pto_raising_call(pto_convert_kernel(run->config->kernels, to, from),
+                            args);
 }
 
-static void run_convert_or_round(PTORun *run)
+static PTOCall convert_or_round(const PTORun *run)
 {
-    if (rounds_to_whole(run->bundle)) {
-        PTOKernelArgs args = pto_conversion_args(run, PTO_ROUND_RNE);
-
-        pto_run_raising(run, pto_kernel(run->config->kernels, PTO_K_WHOLE,
-                                        run->bundle->type), &args);
-    } else {
-        run_convert(run);
+    if (!rounds_to_whole(run->bundle)) {
+        return convert(run);
     }
+    return pto_raising_call(pto_kernel(run->config->kernels, PTO_K_WHOLE,
+                                       run->bundle->type),
+                            pto_conversion_args(run, PTO_ROUND_RNE));
 }
 
 #define CONVERT(more)                                                     \
@@ -154,12 +152,12 @@ const PTOSchema pto_convert_schemas[] = {
       .flags = PTO_NO_IOR,
       .source = { PTO_SRC_TYPE | PTO_SRC_ENCODINGS | PTO_SRC_OR_BYTES },
       .decode = decode_convert, .check_shapes = check_convert,
-      .run = run_convert },
+      PTO_CALLS(convert) },
     { CONVERT(0), PTO_SINCE_0_59_1,
       .types = (PTO_TYPES_ALL | PTO_TYPES_E6M2) & ~PTO_TYPE(HIF4X2),
       .flags = PTO_NO_IOR | PTO_MASKABLE | PTO_OWN_RESULT,
       .source = { PTO_SRC_OR_MATRIX }, .decode = decode_pair,
       .check_shapes = check_viewed, .check = pto_check_all_encodings,
-      .run = run_convert_or_round },
+      PTO_CALLS(convert_or_round) },
     { }
 };

@@ -7,46 +7,38 @@
 #include "ops.h"
 
 /* Of all the arithmetic, only that on two tiles leaves the flags alone. */
-static void run_binary(PTORun *run)
+static PTOCall binary(const PTORun *run)
 {
     PTOKernelArgs args = pto_result_args(run, 0);
 
     pto_args_b(&args, run->src[1]);
-    pto_kernel_run(pto_row_kernel(run), &args);
+    return (PTOCall) { pto_row_kernel(run), args };
 }
 
-static void run_unary(PTORun *run)
+static PTOCall unary(const PTORun *run)
 {
-    PTOKernelArgs args = pto_result_args(run, 0);
-
-    pto_run_raising(run, pto_row_kernel(run), &args);
+    return pto_raising_call(pto_row_kernel(run), pto_result_args(run, 0));
 }
 
-static void run_fused(PTORun *run)
+static PTOCall fused(const PTORun *run)
 {
-    PTOKernelArgs args = pto_result_args(run, 0);
+    PTOKernelArgs args = binary(run).args;
 
-    pto_args_b(&args, run->src[1]);
-    args.c = run->src[2]->data;
     args.c_stride = run->src[2]->shape.columns;
-    pto_run_raising(run, pto_row_kernel(run), &args);
+    return pto_raising_call(pto_row_kernel(run), args);
 }
 
-static void run_scalar(PTORun *run)
+static PTOCall by_scalar(const PTORun *run)
 {
-    PTOKernelArgs args = pto_result_args(run, 0);
-    uint64_t element;
+    PTOCall call = unary(run);
 
-    pto_args_scalar(&args, &element, run->scalar[0]);
-    pto_run_raising(run, pto_row_kernel(run), &args);
+    call.args.b_is_scalar = true;
+    return call;
 }
 
-static void run_expdif(PTORun *run)
+static PTOCall expdif(const PTORun *run)
 {
-    PTOKernelArgs args = pto_result_args(run, 0);
-
-    pto_args_b(&args, run->src[1]);
-    pto_run_raising(run, pto_widening_kernel(run), &args);
+    return pto_raising_call(pto_widening_kernel(run), binary(run).args);
 }
 
 static bool check_divisors(PTORun *run)
@@ -126,12 +118,12 @@ static bool like_header(PTORun *run)
 #define MAP(name, kernel, type_set, count, function)                      \
     .op = PTO_OP_##name, .variant = PTO_K_##kernel,                       \
     .types = PTO_TYPES_##type_set, .sources = count, .results = 1,        \
-    .run = function
+    PTO_CALLS(function)
 #define BINARY(name, kernel, type_set) \
-    MAP(name, kernel, type_set, 2, run_binary)
-#define UNARY(name, kernel, type_set) MAP(name, kernel, type_set, 1, run_unary)
+    MAP(name, kernel, type_set, 2, binary)
+#define UNARY(name, kernel, type_set) MAP(name, kernel, type_set, 1, unary)
 #define SCALAR(name, kernel, type_set) \
-    MAP(name, kernel, type_set, 1, run_scalar), .scalars = 1
+    MAP(name, kernel, type_set, 1, by_scalar), .scalars = 1
 
 /* In 0.58.3 sources are just like the result. */
 #define ALIKE(row_flags, each)                                            \
@@ -206,12 +198,12 @@ const PTOSchema pto_elementwise_schemas[] = {
     { UNARY(TNOT, NOT, INTEGER), ALIKE(0, 0) },
     { UNARY(TNOT, NOT, INTEGER), VIEWED(0, PTO_SRC_TYPE, like_result) },
 
-    { MAP(TFMA, FMA, ARITHMETIC, 3, run_fused),
+    { MAP(TFMA, FMA, ARITHMETIC, 3, fused),
       ALIKE(PTO_NO_IOR, PTO_SRC_ENCODINGS | PTO_SRC_OR_BYTES) },
-    { MAP(TFMA, FMA, ARITHMETIC, 3, run_fused),
+    { MAP(TFMA, FMA, ARITHMETIC, 3, fused),
       VIEWED(PTO_NO_IOR, PTO_SRC_TYPE, like_result),
       .check = pto_check_all_encodings },
-    { MAP(TEXPDIF, EXPDIF, EXPDIF, 2, run_expdif), PTO_SINCE_0_59_1,
+    { MAP(TEXPDIF, EXPDIF, EXPDIF, 2, expdif), PTO_SINCE_0_59_1,
       .attributes = PTO_ATTR_PAD | PTO_ATTR_CELLS | PTO_ATTR_TYPE,
       .flags = PTO_MASKABLE | PTO_NO_IOR, .decode = pto_decode_widening,
       .check_shapes = like_header },

@@ -119,23 +119,19 @@ static bool check_columns(PTORun *run)
     return check_values(run, one_for_each_column(run));
 }
 
-static void run_rows(PTORun *run)
+static PTOCall call_columns(const PTORun *run)
 {
-    const PTOTile *tile = run->src[last_source(run)];
-    PTOKernelArgs args = pto_result_args(run, 0);
-
-    args.b = pto_tile_at(tile, 0, one_for_each_row(run).rect.column);
-    args.b_stride = tile->shape.columns;
-    args.b_is_scalar = true;
-    pto_run_raising(run, pto_widening_kernel(run), &args);
+    return pto_raising_call(pto_widening_kernel(run), pto_result_args(run, 0));
 }
 
-static void run_columns(PTORun *run)
+static PTOCall call_rows(const PTORun *run)
 {
-    PTOKernelArgs args = pto_result_args(run, 0);
+    PTOCall call = call_columns(run);
 
-    args.b = run->src[last_source(run)]->data;
-    pto_run_raising(run, pto_widening_kernel(run), &args);
+    call.args.b_stride = run->src[last_source(run)]->shape.columns;
+    call.args.b_is_scalar = true;
+    call.b_offset = run->bundle->header.data.rmode;
+    return call;
 }
 
 #define ATTRIBUTES_rows (PTO_ATTR_CELLS | PTO_ATTR_ROUND)
@@ -144,7 +140,7 @@ static void run_columns(PTORun *run)
 #define ROW(name, kernel, axis, count, type_set)                          \
     .op = PTO_OP_##name, .variant = PTO_K_##kernel, .sources = count,     \
     .results = 1, .types = PTO_TYPES_##type_set,                          \
-    .decode = pto_decode_widening, .check = check_##axis, .run = run_##axis
+    .decode = pto_decode_widening, .check = check_##axis, PTO_CALLS(call_##axis)
 #define EXPAND(name, kernel, axis, count, type_set, more)                 \
     PTO_ROW(ROW(name, kernel, axis, count, type_set), PTO_UNTIL_0_58_3,   \
             .attributes = PTO_ATTR_PAD | (more), .flags = PTO_NO_IOR,     \

@@ -5,6 +5,18 @@
 #include "qemu/osdep.h"
 #include "ops.h"
 
+void pto_run_call(PTORun *run)
+{
+    PTOCall call = run->bundle->schema->call(run);
+
+    pto_call_bind(&call, run, run->bundle->schema->sources);
+    if (call.args.want_flags) {
+        pto_run_raising(run, call.kernel, &call.args);
+    } else {
+        pto_kernel_run(call.kernel, &call.args);
+    }
+}
+
 void pto_fill(PTORun *run, PTORect rect, uint64_t value)
 {
     const PTOTile *tile = &run->dst[0];

@@ -131,6 +131,17 @@ static inline void pto_run_raising(PTORun *run, const PTOKernel *kernel,
     pto_run_raising_from(run, kernel, args, 0);
 }
 
+static inline PTOCall pto_raising_call(const PTOKernel *kernel,
+                                       PTOKernelArgs args)
+{
+    args.want_flags = true;
+    return (PTOCall) { kernel, args };
+}
+
+void pto_run_call(PTORun *run);
+
+#define PTO_CALLS(function) .call = function, .run = pto_run_call
+
 static inline bool pto_has_reserved_bits(PTODataType type)
 {
     return BIT(type) & (PTO_TYPE(TF32) | PTO_TYPE(HF32) | PTO_TYPE(E3M2) |

@@ -27,17 +27,15 @@ static bool check_viewed(PTORun *run)
     return pto_check_operand(run, 0) && describe_result(run);
 }
 
-static void run_reduce(PTORun *run)
+static PTOCall reduce(const PTORun *run)
 {
-    PTOKernelArgs args = pto_source_args(run);
-
-    pto_run_raising(run, pto_row_kernel(run), &args);
+    return pto_raising_call(pto_row_kernel(run), pto_source_args(run));
 }
 
 #define ROW(axis, name)                                                   \
     .op = PTO_OP_T##axis##name, .variant = PTO_K_##axis##_##name,         \
     .flags = PTO_NO_IOR | PTO_OWN_RESULT, .sources = 1, .results = 1,     \
-    .run = run_reduce
+    PTO_CALLS(reduce)
 
 /* 0.59.1 takes 64 bits everywhere. */
 #define REDUCE(axis, name, type_set)                                          \
