@@ -68,7 +68,7 @@ static uint8_t *in_window(const Window *window, hwaddr physical,
                ? window->cache.ptr + (physical - window->start) : NULL;
 }
 
-void *pto_physical_ram(CPUPTOState *env, hwaddr physical, uint64_t length)
+inline void *pto_physical_ram(CPUPTOState *env, hwaddr physical, uint64_t length)
 {
     return in_window(known_window(env, physical), physical, length);
 }
@@ -183,7 +183,7 @@ uint8_t *pto_memory_plain(CPUPTOState *env, uint64_t address, uint64_t length)
 
 /* Stores */
 
-/* The TLB is quicker than the bitmaps of dirty pages. */
+/* The TLB is quicker than a walk, and than QEMU's bitmaps. */
 static bool tlb_covers(CPUPTOState *env, uint64_t address, uint64_t length)
 {
     return length <= TARGET_PAGE_SIZE - address % TARGET_PAGE_SIZE &&
@@ -222,9 +222,21 @@ void pto_space_dirty(CPUPTOState *env, uint64_t address, uint64_t length)
     }
 }
 
-void pto_memory_written(CPUPTOState *env, uint64_t address, uint64_t length)
+/* Whether stores there may have code to drop, or a migration to tell. */
+static inline bool needs_notice(hwaddr physical, uint64_t length)
 {
-    pto_note_store(env, address, length);
+    uint64_t start = physical % (FETCHED_PAGES * TARGET_PAGE_SIZE);
+    uint64_t first = start / TARGET_PAGE_SIZE;
+    uint64_t end = DIV_ROUND_UP(start + length, TARGET_PAGE_SIZE);
+
+    return qatomic_read(&global_dirty_tracking) ||
+           (end == first + 1 ? test_bit((long)first, fetched) :
+            end > FETCHED_PAGES || find_next_bit(fetched, end, first) < end);
+}
+
+static void __attribute__((noinline))
+note_written(CPUPTOState *env, uint64_t address, uint64_t length)
+{
     if (!tlb_covers(env, address, length) ||
         probe_access_full_mmu(env, address, (int)length, MMU_DATA_STORE,
                               (int)env->mmu_index, NULL,
@@ -233,20 +245,18 @@ void pto_memory_written(CPUPTOState *env, uint64_t address, uint64_t length)
     }
 }
 
-static bool __attribute__((noinline))
-may_hold_code(CPUPTOState *env, uint64_t address, uint64_t length)
+void pto_memory_written(CPUPTOState *env, uint64_t address, uint64_t length)
 {
-    PTOMapping mapping = translate(env, address, length);
-    uint64_t start = mapping.physical % (FETCHED_PAGES * TARGET_PAGE_SIZE);
-    uint64_t end = DIV_ROUND_UP(start + length, TARGET_PAGE_SIZE);
-
-    return mapping.page.absent || mapping.length < length ||
-           end > FETCHED_PAGES ||
-           find_next_bit(fetched, end, start / TARGET_PAGE_SIZE) < end;
+    pto_note_store(env, address, length);
+    if (pto_is_paged(env) || needs_notice(address, length)) {
+        note_written(env, address, length);
+    }
 }
 
 bool pto_memory_tracked(CPUPTOState *env, uint64_t address, uint64_t length)
 {
+    PTOMapping mapping;
+
     if (pto_is_reserved(env, address, length)) {
         return true;
     }
@@ -254,8 +264,9 @@ bool pto_memory_tracked(CPUPTOState *env, uint64_t address, uint64_t length)
         tlb_vaddr_to_host(env, address, MMU_DATA_STORE, (int)env->mmu_index)) {
         return false;
     }
-    return qatomic_read(&global_dirty_tracking) ||
-           may_hold_code(env, address, length);
+    mapping = translate(env, address, length);
+    return mapping.page.absent || mapping.length < length ||
+           needs_notice(mapping.physical, length);
 }
 
 /* Life cycle */

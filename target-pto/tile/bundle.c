@@ -119,8 +119,16 @@ PTOTileKey key_of(const PTOTile *tile)
     return (PTOTileKey) { { ldq_he_p(bytes), ldq_he_p(bytes + 8) } };
 }
 
+static PTOVerdict *own_verdict(PTOTileFile *file, size_t slot)
+{
+    if (file->verdicts == pto_no_verdicts) {
+        file->verdicts = g_new0(PTOVerdict, ARRAY_SIZE(pto_no_verdicts));
+    }
+    return &file->verdicts[slot];
+}
+
 static bool __attribute__((noinline))
-check_and_remember(PTORun *run, PTOVerdict *verdict, uint64_t dimensions)
+check_and_remember(PTORun *run, size_t slot, uint64_t dimensions)
 {
     const PTOBundle *bundle = run->bundle;
 
@@ -129,6 +137,8 @@ check_and_remember(PTORun *run, PTOVerdict *verdict, uint64_t dimensions)
     }
     if (bundle->source_count <= PTO_VERDICT_SOURCES && !bundle->shared_count &&
         pto_check_repeatable(run)) {
+        PTOVerdict *verdict = own_verdict(run->file, slot);
+
         verdict->serial = bundle->serial;
         verdict->dimensions = dimensions;
         for (unsigned n = 0; n < bundle->source_count; n++) {
@@ -155,7 +165,8 @@ bool check_operands(Step s, PTOVerdict **known)
     uint64_t dimensions = (lb[0] | (uint64_t)qatomic_read(&lb[1]) << 16 |
                            (uint64_t)lb[2] << 32) & s.bundle->dimension_mask;
     uint64_t hash = (s.bundle->serial + (dimensions << 12)) * GOLDEN_RATIO;
-    PTOVerdict *verdict = &s.file->verdicts[hash >> (64 - PTO_VERDICT_BITS)];
+    size_t slot = hash >> (64 - PTO_VERDICT_BITS);
+    PTOVerdict *verdict = &s.file->verdicts[slot];
     uint64_t differs = (verdict->serial ^ s.bundle->serial) |
                        (verdict->dimensions ^ dimensions);
 
@@ -166,7 +177,7 @@ bool check_operands(Step s, PTOVerdict **known)
                    (key.words[1] ^ verdict->source[n].words[1]);
     }
     if (unlikely(differs)) {
-        return check_and_remember(run, verdict, dimensions);
+        return check_and_remember(run, slot, dimensions);
     }
     *known = verdict;
     run->shape = verdict->shape;
@@ -464,6 +475,13 @@ void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
     commit(s, s.bundle->consumes);
 }
 
+#define OPERANDS(sources, results) \
+    ((sources) * (PTO_MAX_RESULTS + 1) + (results))
+#define USUAL(sources, results)                \
+    case OPERANDS(sources, results):           \
+        run_alone(s, sources, results, ra);    \
+        break
+
 void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 {
     Step s = step_of(file, bundle);
@@ -472,16 +490,11 @@ void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
         run_unusual(file, bundle, ra);
         return;
     }
-    switch (s.results == 1 ? s.sources : UINT_MAX) {
-    case 0:
-        run_alone(s, 0, 1, ra);
-        break;
-    case 1:
-        run_alone(s, 1, 1, ra);
-        break;
-    case 2:
-        run_alone(s, 2, 1, ra);
-        break;
+    switch (OPERANDS(s.sources, s.results)) {
+    USUAL(0, 1);
+    USUAL(1, 0);
+    USUAL(1, 1);
+    USUAL(2, 1);
     default:
         run_alone(s, s.sources, s.results, ra);
         break;

@@ -5,11 +5,14 @@
 #include "qemu/osdep.h"
 #include "state.h"
 
+PTOVerdict pto_no_verdicts[1 << PTO_VERDICT_BITS];
+
 PTOTileFile *pto_tiles_new(CPUPTOState *env, const PTOConfig *config,
                            PTORegisters registers)
 {
     PTOTileFile *file = g_new0(PTOTileFile, 1);
 
+    file->verdicts = pto_no_verdicts;
     file->run.file = file;
     file->run.env = env;
     file->run.registers = registers;
@@ -35,6 +38,9 @@ void pto_tiles_reset(PTOTileFile *file)
 void pto_tiles_free(PTOTileFile *file)
 {
     pto_tiles_reset(file);
+    if (file->verdicts != pto_no_verdicts) {
+        g_free(file->verdicts);
+    }
     g_free(file->assemblies);
     g_free(file);
 }

@@ -107,8 +107,10 @@ struct PTOTileFile {
     PTOOrigin origins[PTO_LOCAL_TILES], peak_origins[PTO_MAX_PEAKS];
 
     PTOAssembly *assemblies; /* one for each entry, once any is needed */
-    PTOVerdict verdicts[1 << PTO_VERDICT_BITS];
+    PTOVerdict *verdicts;    /* pto_no_verdicts, until there is one */
 };
+
+extern PTOVerdict pto_no_verdicts[1 << PTO_VERDICT_BITS];
 
 typedef struct PTOExchange PTOExchange;
 

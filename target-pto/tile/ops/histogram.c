@@ -80,6 +80,17 @@ static bool check_histogram(PTORun *run)
            pto_result(run, 0, run->shape);
 }
 
+static inline QEMU_ALWAYS_INLINE void
+count_keys(uint32_t *counts, const void *keys, unsigned bits, unsigned count,
+           unsigned shift, uint32_t prefix)
+{
+    for (unsigned n = 0; n < count; n++) {
+        uint32_t key = (uint32_t)pto_load_element(keys, bits, n) >> shift;
+
+        counts[key % BINS] += key / BINS == prefix;
+    }
+}
+
 static void count_row(const PTORun *run, unsigned row)
 {
     const PTOTile *source = run->src[0];
@@ -87,23 +98,21 @@ static void count_row(const PTORun *run, unsigned row)
     uint32_t *counts = pto_tile_at(&run->dst[0], row, 0);
     unsigned columns = source->shape.valid_columns;
     unsigned shift = counted_byte(run) * 8;
-    bool narrow = source->shape.type == PTO_U16;
-    uint32_t prefix = 0;
+    uint32_t prefix = 0, total = 0;
 
     for (unsigned byte = top_byte(run); byte > counted_byte(run); byte--) {
         prefix = prefix << 8 |
                  pto_tile_get(run->src[1], filter_row(run, row, byte), 0);
     }
     memset(counts, 0, BINS * sizeof(*counts));
-    for (unsigned column = 0; column < columns; column++) {
-        uint32_t key = narrow ? ((const uint16_t *)keys)[column]
-                              : ((const uint32_t *)keys)[column];
-
-        key >>= shift;
-        counts[key % BINS] += key / BINS == prefix;
+    if (source->shape.type == PTO_U16) {
+        count_keys(counts, keys, 16, columns, shift, prefix);
+    } else {
+        count_keys(counts, keys, 32, columns, shift, prefix);
     }
-    for (unsigned bin = 1; bin < BINS; bin++) {
-        counts[bin] += counts[bin - 1];
+    for (unsigned bin = 0; bin < BINS; bin++) {
+        total += counts[bin];
+        counts[bin] = total;
     }
 }
 
