@@ -23,6 +23,9 @@
 /* More than the runs that the board's devices cut its RAM into. */
 #define WINDOWS 8
 
+#define MAX_TLB_ENTRIES 16384
+#define FILLS_PER_ENTRY 8
+
 typedef struct Window {
     uint64_t start, size;
     MemoryRegionCache cache;
@@ -31,6 +34,7 @@ typedef struct Window {
 struct PTOWindows {
     Window window[WINDOWS];
     unsigned count;
+    unsigned tlb_fills; /* since the TLB was last let grow */
 };
 
 /* The physical pages that any PE has ever fetched from, modulo their count. */
@@ -328,6 +332,19 @@ hwaddr pto_cpu_get_phys_page_debug(CPUState *cs, vaddr address)
     return mapping.page.absent ? (hwaddr)-1 : mapping.physical;
 }
 
+/* QEMU resizes a TLB only at a flush, which no program without tables makes. */
+static void let_tlb_grow(CPUPTOState *env, int mmu_idx)
+{
+    CPUState *cs = env_cpu(env);
+    uint64_t entries = (cs->neg.tlb.f[mmu_idx].mask >> CPU_TLB_ENTRY_BITS) + 1;
+
+    if (mmu_idx == PTO_MMU_PHYSICAL && entries < MAX_TLB_ENTRIES &&
+        ++env->windows->tlb_fills > entries * FILLS_PER_ENTRY) {
+        env->windows->tlb_fills = 0;
+        tlb_flush_by_mmuidx(cs, BIT(mmu_idx));
+    }
+}
+
 bool pto_cpu_tlb_fill(CPUState *cs, vaddr address, int size,
                       MMUAccessType type, int mmu_idx, bool probe,
                       uintptr_t ra)
@@ -342,6 +359,7 @@ bool pto_cpu_tlb_fill(CPUState *cs, vaddr address, int size,
         } else if (!test_bit(page, fetched)) {
             prot &= ~PAGE_EXEC; /* so that its first fetch comes here */
         }
+        let_tlb_grow(cpu_env(cs), mmu_idx);
         tlb_set_page(cs, ROUND_DOWN(address, TARGET_PAGE_SIZE),
                      ROUND_DOWN(mapping.physical, TARGET_PAGE_SIZE), prot,
                      mmu_idx, TARGET_PAGE_SIZE);

@@ -68,11 +68,10 @@ void pto_commit(CPUPTOState *env, uint64_t next, uintptr_t ra)
         pto_raise_refusal(env, PTO_REFUSE_REDUCTION, env->pc);
     }
     if (header->op != PTO_OP_NONE) {
-        PTOBundle bundle = { .header = *header };
-
         check_rights(env, header, ra);
-        pto_bundle_check(&bundle, pto_config(env));
-        pto_bundle_run(env->tiles, &bundle, ra);
+        pto_bundle_run(env->tiles,
+                       pto_bundle_recent(header, block->bpc, pto_config(env)),
+                       ra);
         env->counts.bundles++;
     }
     if (header->control & PTO_CATR_TRAP) {

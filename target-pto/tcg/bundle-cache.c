@@ -12,6 +12,9 @@
 #include "tcg/bundle-cache.h"
 #include "trace.h"
 
+/* A prime, as such bundles begin just before the ends of pages. */
+#define RECENT_BUNDLES 13
+
 static __thread GHashTable *bundles;
 static __thread uintptr_t last_tb;
 
@@ -50,6 +53,19 @@ const PTOBundle *pto_bundle_intern(const PTOHeader *header,
         pto_bundle_check(bundle, config);
         g_hash_table_insert(bundles, &bundle->header, bundle);
         qatomic_store_release(&bundle->serial, bundle->serial);
+    }
+    return bundle;
+}
+
+const PTOBundle *pto_bundle_recent(const PTOHeader *header, uint64_t bpc,
+                                   const PTOConfig *config)
+{
+    static __thread PTOBundle recent[RECENT_BUNDLES];
+    PTOBundle *bundle = &recent[bpc / 2 % RECENT_BUNDLES];
+
+    if (!header_equal(&bundle->header, header)) {
+        bundle->header = *header;
+        pto_bundle_check(bundle, config);
     }
     return bundle;
 }

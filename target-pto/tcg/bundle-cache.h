@@ -15,6 +15,10 @@ void pto_bundle_cache_begin(const TranslationBlock *tb);
 const PTOBundle *pto_bundle_intern(const PTOHeader *header,
                                    const PTOConfig *config);
 
+/* For a header that grew at run time. It lasts until the thread's next call. */
+const PTOBundle *pto_bundle_recent(const PTOHeader *header, uint64_t bpc,
+                                   const PTOConfig *config);
+
 /* Another thread may have made it. Pairs with pto_bundle_intern(). */
 static inline void pto_bundle_acquire(const PTOBundle *bundle)
 {
