@@ -490,7 +490,7 @@ void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
 {
     Access access = { pe, place, touch, .start = address };
 
-    if (touch > PTO_TOUCH_UPDATE || address & (size - 1) ||
+    if (touch == PTO_TOUCH_OBSERVE || address & (size - 1) ||
         !(size == 4 || size == 8 ? access_scalar(&access, 2, size == 8) :
           size == 1 || size == 2 ? access_scalar(&access, 0, size == 2) :
           false)) {

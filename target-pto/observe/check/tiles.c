@@ -198,6 +198,9 @@ void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
 
 static void record_lanes(const Visit *visit, const PTORun *run)
 {
+    /* PEs that update one table would fight for its pages at every lane. */
+    static GMutex turn;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turn);
     unsigned size = pto_lane_bytes(run);
     uint64_t start = run->lanes->address, end = start;
 
