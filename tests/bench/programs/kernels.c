@@ -5,6 +5,7 @@
  * What kernels.S does, in plain loops of a fixed size. They give the same bits
  * for ordinary numbers, but keep no flags and make no NaN canonical. The
  * results go to KEPT buffers in turn. The inner loop takes BAND rows at once.
+ * With a BAND of 0, a transposition is by hand in AVX2, if the host has that.
  */
 #include <math.h>
 #include <stdint.h>
@@ -57,22 +58,73 @@ static _Alignas(64) Result results[KEPT][TO_ROWS * TO_COLUMNS];
 #define TCOLSUM(i, j) \
     result[j] = RESULT(VALUE(result[j]) + VALUE(data[0][i][j]))
 
+#if !BAND && defined(__AVX2__)
+
+#include <immintrin.h>
+
+#define SIDE (16 / FROM_SIZE)
+#define ZIP(half, a, b)                                   \
+    (FROM_SIZE == 1 ? _mm256_unpack##half##_epi8(a, b) :  \
+     FROM_SIZE == 2 ? _mm256_unpack##half##_epi16(a, b) : \
+                      _mm256_unpack##half##_epi32(a, b))
+
+/* Two squares, one below the other, go in the halves of the vectors. */
+static inline void turn_squares(Result *result, int top, int left)
+{
+    __m256i v[2][SIDE];
+    int now = 0;
+
+#pragma GCC unroll 16
+    for (int i = 0; i < SIDE; i++) {
+        v[0][i] = _mm256_loadu2_m128i((void *)&data[0][top + SIDE + i][left],
+                                      (void *)&data[0][top + i][left]);
+    }
+#pragma GCC unroll 4
+    for (int width = 1; width < SIDE; width *= 2, now ^= 1) {
+#pragma GCC unroll 8
+        for (int i = 0; i < SIDE / 2; i++) {
+            v[!now][2 * i] = ZIP(lo, v[now][i], v[now][i + SIDE / 2]);
+            v[!now][2 * i + 1] = ZIP(hi, v[now][i], v[now][i + SIDE / 2]);
+        }
+    }
+#pragma GCC unroll 16
+    for (int j = 0; j < SIDE; j++) {
+        _mm256_storeu_si256((void *)&result[(left + j) * ROWS + top],
+                            v[now][j]);
+    }
+}
+
 static __attribute__((noipa)) void work(Result *restrict result)
 {
+    for (int left = 0; left < COLUMNS; left += SIDE) {
+        for (int top = 0; top < ROWS; top += 2 * SIDE) {
+            turn_squares(result, top, left);
+        }
+    }
+}
+
+#else
+
+static __attribute__((noipa)) void work(Result *restrict result)
+{
+    const int band = BAND ?: 1;
+
     /* A reduction starts from zero. */
     if (TO_ROWS * TO_COLUMNS < ROWS * COLUMNS) {
         for (int i = 0; i < TO_ROWS * TO_COLUMNS; i++) {
             result[i] = 0;
         }
     }
-    for (int top = 0; top < ROWS; top += BAND) {
+    for (int top = 0; top < ROWS; top += band) {
         for (int j = 0; j < COLUMNS; j++) {
-            for (int i = top; i < top + BAND; i++) {
+            for (int i = top; i < top + band; i++) {
                 OPERATION(i, j);
             }
         }
     }
 }
+
+#endif
 
 int main(int argc, char **argv)
 {

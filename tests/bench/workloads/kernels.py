@@ -77,8 +77,8 @@ class Work:
             TO_BYTES=max(to_bytes, LEAST_TILE_BYTES)).items()]
 
     def best_native(self, lab: Lab, defines: list[str]) -> Measure:
-        """Of each compiler's loops, along rows or across some of them."""
-        across = self.operation in ("TROWSUM", "TTRANS")
+        """Of each compiler's loops, along rows, across some, or by hand."""
+        bands = {"TROWSUM": (1, 8), "TTRANS": (0, 8)}.get(self.operation, (1,))
         fast_math = ["-ffast-math"] * (self.operation == "TEXP")
         trial = RUN_NANOSECONDS // 8 // self.nanoseconds
         seconds, best = min(
@@ -87,7 +87,7 @@ class Work:
                 lab.native_program("kernels.c", *defines, *fast_math,
                                    f"-DKEPT={self.kept}", f"-DBAND={band}",
                                    "-lm", compiler=compiler)
-                for compiler in COMPILERS for band in (1, 8)[:1 + across]))
+                for compiler in COMPILERS for band in bands))
         return lab.loop(lambda turns: [best, turns],
                         int(trial * RUN_NANOSECONDS / 1e9 / seconds))
 
