@@ -11,7 +11,10 @@
 /* A transposition turns squares whose rows are this wide. */
 #define SIDE_BYTES 16
 
-typedef uint8_t Side __attribute__((vector_size(SIDE_BYTES)));
+/* Where vectors allow, it takes two squares, one below the other, at once. */
+#define SQUARES (VEC_BYTES > SIDE_BYTES ? 2 : 1)
+
+typedef uint8_t Sides __attribute__((vector_size(SQUARES * SIDE_BYTES)));
 
 VEC_INLINE void broadcast_step(Cursor *at, Form form)
 {
@@ -61,26 +64,44 @@ VEC_INLINE void select_step(Cursor *at, Form form)
     }
 }
 
-/* Takes elements of @size bytes from @a and @b in turn, from one half. */
-VEC_INLINE Side interleave(Side a, Side b, uint8_t size, int half)
+VEC_INLINE Sides load_sides(const uint8_t *first, const uint8_t *second)
 {
-    const Side byte = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
-    Side element = byte / size;
+#if VEC_BYTES > SIDE_BYTES
+    return (Sides)_mm256_loadu2_m128i((const void *)second,
+                                      (const void *)first);
+#else
+    return (Sides)vec_load(first);
+#endif
+}
 
-    return VEC_SHUFFLE(a, b, element % 2 * SIDE_BYTES + element / 2 * size +
+/* Takes elements of @size bytes from @a and @b in turn, from half of a side. */
+VEC_INLINE Sides interleave(Sides a, Sides b, uint8_t size, int half)
+{
+    const Sides place = {
+        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+#if VEC_BYTES > SIDE_BYTES
+        16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31,
+#endif
+    };
+    Sides byte = place % SIDE_BYTES, element = byte / size;
+
+    return VEC_SHUFFLE(a, b, element % 2 * (uint8_t)sizeof(Sides) +
+                             (place - byte) + element / 2 * size +
                              byte % size + (uint8_t)(half * SIDE_BYTES / 2));
 }
 
 /* Each perfect shuffle moves one bit of an index between row and column. */
-VEC_INLINE void turn_square(uint8_t *dst, size_t dst_stride, const uint8_t *src,
-                            size_t src_stride, int size)
+VEC_INLINE void turn_squares(uint8_t *dst, size_t dst_stride,
+                             const uint8_t *src, size_t src_stride, int size,
+                             int squares)
 {
-    const int count = SIDE_BYTES / size;
-    Side rows[SIDE_BYTES], shuffled[SIDE_BYTES];
+    const int count = SIDE_BYTES / size, below = (squares - 1) * count;
+    Sides rows[SIDE_BYTES], shuffled[SIDE_BYTES];
 
 #pragma GCC unroll 16
     for (int i = 0; i < count; i++) {
-        memcpy(&rows[i], src + i * src_stride, SIDE_BYTES);
+        rows[i] = load_sides(src + i * src_stride,
+                             src + (below + i) * src_stride);
     }
 #pragma GCC unroll 4
     for (int round = 1; round < count; round *= 2) {
@@ -96,7 +117,7 @@ VEC_INLINE void turn_square(uint8_t *dst, size_t dst_stride, const uint8_t *src,
     }
 #pragma GCC unroll 16
     for (int i = 0; i < count; i++) {
-        memcpy(dst + i * dst_stride, &rows[i], SIDE_BYTES);
+        memcpy(dst + i * dst_stride, &rows[i], squares * SIDE_BYTES);
     }
 }
 
@@ -109,11 +130,16 @@ VEC_INLINE unsigned transpose_loop(const PTOKernel *k,
     for (size_t column = 0; column < all.columns; column += form.lanes) {
         uint8_t *dst = (uint8_t *)all.dst + column * all.dst_stride * size;
         const uint8_t *src = (const uint8_t *)all.a + column * size;
+        const size_t to = all.dst_stride * size, from = all.a_stride * size;
+        size_t row = 0;
 
-        for (size_t row = 0; row < all.rows; row += form.lanes) {
-            turn_square(dst + row * size, all.dst_stride * size,
-                        src + row * all.a_stride * size, all.a_stride * size,
-                        size);
+        for (; row + SQUARES * form.lanes <= all.rows;
+             row += SQUARES * form.lanes) {
+            turn_squares(dst + row * size, to, src + row * from, from, size,
+                         SQUARES);
+        }
+        if (SQUARES > 1 && row < all.rows) {
+            turn_squares(dst + row * size, to, src + row * from, from, size, 1);
         }
     }
     return 0;
