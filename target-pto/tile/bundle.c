@@ -3,8 +3,8 @@
  * Running a bundle: resolve names, check, compute, then shift the hands
  *
  * Each step is written once, and is inlined into a copy of the whole for each
- * of the usual numbers of operands.  That is the short way.  Collectives, ranges
- * and execution masks take the exported steps, which do everything.
+ * of the usual numbers of operands.  That is the short way.  Collectives,
+ * ranges and execution masks take the exported steps, which do everything.
  */
 #include "qemu/osdep.h"
 #include "qemu/log.h"
@@ -477,10 +477,6 @@ void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
 
 #define OPERANDS(sources, results) \
     ((sources) * (PTO_MAX_RESULTS + 1) + (results))
-#define USUAL(sources, results)                \
-    case OPERANDS(sources, results):           \
-        run_alone(s, sources, results, ra);    \
-        break
 
 void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 {
@@ -491,10 +487,18 @@ void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
         return;
     }
     switch (OPERANDS(s.sources, s.results)) {
-    USUAL(0, 1);
-    USUAL(1, 0);
-    USUAL(1, 1);
-    USUAL(2, 1);
+    case OPERANDS(0, 1):
+        run_alone(s, 0, 1, ra);
+        break;
+    case OPERANDS(1, 0):
+        run_alone(s, 1, 0, ra);
+        break;
+    case OPERANDS(1, 1):
+        run_alone(s, 1, 1, ra);
+        break;
+    case OPERANDS(2, 1):
+        run_alone(s, 2, 1, ra);
+        break;
     default:
         run_alone(s, s.sources, s.results, ra);
         break;

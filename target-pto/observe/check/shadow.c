@@ -428,6 +428,13 @@ access_range(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
     }
 }
 
+static inline Cell *quarter_at(Cell cell, uint64_t address, unsigned level)
+{
+    unsigned bits = LINE_BITS - level * QUARTER_BITS;
+
+    return &quads[cell - SPLIT][(address >> bits) % QUARTERS];
+}
+
 /*
  * The short way for an aligned scalar, which has one or two cells of 2 ** @bits
  * bytes. False, with nothing done, unless its one list has a memo.
@@ -441,19 +448,17 @@ access_scalar(Access *access, unsigned bits, bool two_cells)
     unsigned level = 0;
     Cell list, after;
 
-#define QUARTER(cell, level) (&quads[(cell) - SPLIT][                   \
-    address >> (LINE_BITS - (level) * QUARTER_BITS) & (QUARTERS - 1)])
-
     access->version = qatomic_load_acquire(version) & ~1ULL;
     list = qatomic_load_acquire(path[0]);
     while (list & SPLIT && level < depth) {
         level++;
-        path[level] = QUARTER(list, level);
+        path[level] = quarter_at(list, address, level);
         list = qatomic_read(path[level]);
     }
-    if (list & SPLIT ||
-        (two_cells && level == depth && qatomic_read(path[level] + 1) != list) ||
-        !is_quiet(access)) {
+    if (two_cells && level == depth && qatomic_read(path[level] + 1) != list) {
+        return false;
+    }
+    if (list & SPLIT || !is_quiet(access)) {
         return false;
     }
     if (list && !records[list].next && repeats(access, &records[list])) {
@@ -473,7 +478,7 @@ access_scalar(Access *access, unsigned bits, bool two_cells)
         Cell quad = split(access->pe, list);
 
         qatomic_store_release(path[level], quad);
-        path[level + 1] = QUARTER(quad, level + 1);
+        path[level + 1] = quarter_at(quad, address, level + 1);
     }
     qatomic_set(path[level], after);
     qatomic_set(path[level] + two_cells, after);
@@ -482,7 +487,6 @@ access_scalar(Access *access, unsigned bits, bool two_cells)
     }
     qatomic_store_release(version, access->version + 2);
     return true;
-#undef QUARTER
 }
 
 void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,

@@ -320,7 +320,8 @@ def test_a_right_factor_is_paired_down_its_columns(pto, level):
     elf = build(pto, """
         #include "check.hpp"
 
-        template <class Pair, int R, int C, Location Where> auto pairs(int seed)
+        template <class Pair, int R, int C, Location Where>
+        auto pairs(int seed)
         {
             auto bytes = given<uint8_t, R, C>(seed);
             auto tile = blank<Pair, R, C, Where>();
