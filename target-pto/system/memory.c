@@ -72,7 +72,8 @@ static uint8_t *in_window(const Window *window, hwaddr physical,
                ? window->cache.ptr + (physical - window->start) : NULL;
 }
 
-inline void *pto_physical_ram(CPUPTOState *env, hwaddr physical, uint64_t length)
+inline void *pto_physical_ram(CPUPTOState *env, hwaddr physical,
+                              uint64_t length)
 {
     return in_window(known_window(env, physical), physical, length);
 }

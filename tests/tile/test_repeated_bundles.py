@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A later turn of a loop takes a prepared call, and must be as the first."""
+
+import numpy as np
+
+PROGRAM = r"""
+#include <fenv.h>
+#include <pto/tile.h>
+#include <stdio.h>
+
+typedef PTO_TILE(FP32, 4, 64) Block;
+float in[3][4][64], out[4][64];
+volatile float divisors[] = { 2, 4, 0, 8 };
+
+int main(void)
+{
+#pragma clang loop unroll(disable)
+    for (int turn = 0; turn < 4; turn++) {
+        PTO_TILE(FP32, 4, 1) sums;
+        Block a, b, c;
+
+        for (int n = 0; n < 3 * 256; n++) {
+            in[n / 256][n / 64 % 4][n % 64] = 1 + n * (turn + 1) % 7;
+        }
+        TLOAD(a, in[0], 256);
+        TLOAD(b, in[1], 256);
+        TLOAD(c, in[2], 256);
+        TROWSUM(sums, c);
+        TFMA(c, a, b, c);
+        TSUB(c, c, a);
+        TROWEXPANDADD(c, c, sums);
+        feclearexcept(FE_ALL_EXCEPT);
+        TDIVS(c, c, divisors[turn]);
+        TSTORE(out, 256, c);
+        printf("%d", !!fetestexcept(FE_DIVBYZERO));
+        for (int n = 0; n < 256; n++) {
+            printf(" %.3f", out[n / 64][n % 64]);
+        }
+        printf("\n");
+    }
+}
+"""
+
+
+def test_operands_scalars_and_flags_are_those_of_each_turn(pto, release):
+    lines = pto.run(pto.compile(PROGRAM, "-O2")).stdout.splitlines()
+    for turn, (line, divisor) in enumerate(zip(lines, (2, 4, 0, 8),
+                                               strict=True)):
+        a, b, c = 1 + np.arange(3 * 256).reshape(3, 4, 64) * (turn + 1) % 7
+        with np.errstate(divide="ignore"):
+            expected = (a * b + c - a + c.sum(1, keepdims=True)) / divisor
+        assert [*map(float, line.split())] == [not divisor, *expected.flat]
