@@ -15,6 +15,8 @@ _HIDE_COMMITS = ('step', 'next', 'until', 'advance', 'finish', 'continue',
 def hide_commits(hide: bool) -> None:
     """If the emulator has gone, the command that follows will say so."""
     with contextlib.suppress(gdb.error):
+        # GDB 13 crashes if it first learns that while it writes a register.
+        gdb.execute('maint packet qC', to_string=True)
         level = gdb.selected_frame().level()
         gdb.newest_frame().select()
         gdb.parse_and_eval(f'$hide_commits = {hide:d}')

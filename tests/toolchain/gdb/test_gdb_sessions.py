@@ -56,8 +56,8 @@ def test_quitting_is_quiet_and_leaves_nothing(pto, monkeypatch, commands):
 
 
 def test_an_emulator_that_dies_can_be_started_again(pto):
-    said = debug(pto, SPIN, "shell kill -9 $(cat pid)", "stepi", "starti",
-                 "print $pc", options=["--qemu=-pidfile pid"])
+    said = debug(pto, SPIN, "shell kill -9 $(cat pid); sleep 1", "stepi",
+                 "starti", "print $pc", options=["--qemu=-pidfile pid"])
     assert "<_start>" in said[-1]
 
 
