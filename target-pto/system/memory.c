@@ -41,6 +41,20 @@ struct PTOWindows {
 #define FETCHED_PAGES (1UL << 20)
 static DECLARE_BITMAP(fetched, FETCHED_PAGES);
 
+/* QEMU's bitmap searches would race with a PE that sets a bit. */
+static inline bool any_fetched(uint64_t page, uint64_t end)
+{
+    for (; page < end; page = ROUND_UP(page + 1, BITS_PER_LONG)) {
+        uint64_t rest = qatomic_read(&fetched[BIT_WORD(page)]) >>
+                        (page % BITS_PER_LONG);
+
+        if (rest) {
+            return page + ctz64(rest) < end;
+        }
+    }
+    return false;
+}
+
 static inline PTOMapping translate(CPUPTOState *env, uint64_t address,
                                    uint64_t length)
 {
@@ -234,9 +248,8 @@ static inline bool needs_notice(hwaddr physical, uint64_t length)
     uint64_t first = start / TARGET_PAGE_SIZE;
     uint64_t end = DIV_ROUND_UP(start + length, TARGET_PAGE_SIZE);
 
-    return qatomic_read(&global_dirty_tracking) ||
-           (end == first + 1 ? test_bit((long)first, fetched) :
-            end > FETCHED_PAGES || find_next_bit(fetched, end, first) < end);
+    return qatomic_read(&global_dirty_tracking) || end > FETCHED_PAGES ||
+           any_fetched(first, end);
 }
 
 static void __attribute__((noinline))
@@ -357,7 +370,7 @@ bool pto_cpu_tlb_fill(CPUState *cs, vaddr address, int size,
     if (pto_prot_allows(prot, type)) {
         if (type == MMU_INST_FETCH) {
             set_bit_atomic(page, fetched);
-        } else if (!test_bit(page, fetched)) {
+        } else if (!any_fetched(page, page + 1)) {
             prot &= ~PAGE_EXEC; /* so that its first fetch comes here */
         }
         let_tlb_grow(cpu_env(cs), mmu_idx);
