@@ -19,8 +19,9 @@ BINUTILS = 'riscv64-unknown-elf-'
 _SIGKILL = 9
 _PIPE_SIZE = 64 << 10
 _SILENCE_MS = 100
-# A heap in huge pages saves clang a twentieth of its time.
-_MALLOC = f'glibc.malloc.hugetlb=1:glibc.malloc.top_pad={16 << 20}'
+# Huge pages and long free lists save clang a twelfth of its time.
+_MALLOC = ':'.join(f'glibc.malloc.{setting}' for setting in (
+    'hugetlb=1', f'top_pad={16 << 20}', 'tcache_count=4000'))
 
 
 class ToolError(Exception):

@@ -14,17 +14,17 @@ STRING = r'"(?:\\.|[^"\\\n])*"'
 _SEPARATOR = '\0'
 _ESCAPES = dict(zip(b'0 a b f n r t v'.split(),
                     b'\0,\a,\b,\f,\n,\r,\t,\v'.split(b',')))
-# The '#' of t#1, t#\n or t#(N) starts no comment.
+# The '#' of t#1, t#\n or t#(N) starts no comment. The search is fast only
+# while each choice starts with a plain character.
 _LEXEME = re.compile(rf'''
-    (?=["'/;\#]) (?:
-      (?P<keep> {STRING} | ^\#[ ]\d+[ ]{STRING}[ \d]*$ )
+      {STRING} (?P<string>)
+    | \#(?<![^\n]\#) [ ]\d+[ ]{STRING}[ \d]*$ (?P<marker>)
     | '(?P<char> \\[0abfnrtv\\'"](?!\w) | [^\\\n] )'?
-    | (?P<block> /\*[\s\S]*?(?:\*/|\Z) )
-    | (?://|(?<![\w)])\#|\#(?![\d\\(]))[^\n]*
-    | (?P<separator> ; )
-    )''', re.MULTILINE | re.VERBOSE)
+    | /(?P<block> \*[\s\S]*?(?:\*/|\Z) )
+    | //[^\n]* | \#(?:(?<![\w)]\#)|(?![\d\\(]))[^\n]*
+    | ;(?P<separator>)
+    ''', re.MULTILINE | re.VERBOSE)
 _QUOTED = r"""\\[\s\S]|"(?:\\[\s\S]|[^"\\])*"|'(?:\\[\s\S]|[^'\\])*'"""
-_MARKER = re.compile(rf'# (\d+) ({STRING})')
 
 
 class Statement(NamedTuple):
@@ -82,6 +82,13 @@ def with_response_files(arguments: Iterable[str],
                 (*within, argument))
 
 
+@functools.cache
+def _marked(line: str) -> tuple[str, int] | None:
+    """The file that a line marker names, and the number of its own line."""
+    marker = re.match(rf'# (\d+) ({STRING})', line)
+    return (unquote(marker[2]), int(marker[1]) - 1) if marker else None
+
+
 def split_statements(text: str, file: str) -> list[Statement]:
     """Character constants become numbers; cpp's line markers are obeyed."""
     def refuse(position: int, cause: str) -> SourceError:
@@ -89,26 +96,30 @@ def split_statements(text: str, file: str) -> list[Statement]:
         return SourceError(Statement(file, line, '').diagnostic(cause))
 
     def clean(match: re.Match[str]) -> str:
-        if match['char']:
-            return str(ord(unquote(f'"{match["char"]}"')
-                           if len(match['char']) > 1 else match['char']))
-        if match['block']:
-            if not match['block'][2:].endswith('*/'):
+        kind = match.lastgroup
+        if kind in ('string', 'marker'):
+            return match[0]
+        if kind == 'char':
+            return str(ord(unquote(f'"{match[kind]}"')
+                           if len(match[kind]) > 1 else match[kind]))
+        if kind == 'block':
+            if not match[kind][1:].endswith('*/'):
                 raise refuse(match.start(), 'this comment has no end')
-            return ' ' + '\n' * match['block'].count('\n')
-        return _SEPARATOR if match['separator'] else match['keep'] or ''
+            return ' ' + '\n' * match[kind].count('\n')
+        return _SEPARATOR if kind else ''
 
     if _SEPARATOR in text:
         raise refuse(text.index(_SEPARATOR),
                      'the file holds a NUL byte; source must be UTF-8 text')
-    statements = []
+    statements: list[Statement] = []
     number = 0
     for line in _LEXEME.sub(clean, text).split('\n'):
         number += 1
-        if line[:1] == '#' and (marker := _MARKER.match(line)):
-            number, file = int(marker[1]) - 1, unquote(marker[2])
-            continue
-        for part in line.split(_SEPARATOR):
-            if part := part.strip():
-                statements.append(Statement(file, number, part))
+        if _SEPARATOR in line:
+            statements += (Statement(file, number, part) for part
+                           in map(str.strip, line.split(_SEPARATOR)) if part)
+        elif line[:1] == '#' and (marked := _marked(line)):
+            file, number = marked
+        elif line := line.strip():
+            statements.append(Statement(file, number, line))
     return statements

@@ -11,7 +11,7 @@ from support import PROJECT, RELEASES
 from support.binutils import code
 from toolchain.isa import tables
 from toolchain.isa.disassembler import LIBRARY, Disassembler
-from toolchain.isa.syntax import forms
+from toolchain.isa.syntax import forms, syntax_of
 from toolchain.asm.encoder import encode
 from toolchain.host import ToolError
 
@@ -398,3 +398,10 @@ def test_fused_multiply_add_keeps_its_selector():
 def test_the_reference_is_up_to_date():
     page = subprocess.check_output([PROJECT / "scripts/gen-instructions-doc"])
     assert page == (PROJECT / "docs/instructions.md").read_bytes()
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_spelling_finds_its_form(release):
+    for form in forms(release):
+        for mnemonic in form.spellings():
+            assert form in syntax_of(release).forms_starting(mnemonic)

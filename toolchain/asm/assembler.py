@@ -33,6 +33,8 @@ ONLY_DATA_FOLLOWS = '\n#PTO_DATA\n'
 
 
 def _reword(messages: str, name: str) -> str:
+    if not messages:
+        return ''
     messages = messages.replace('{standard input}', name) \
         .replace(': Fatal error: ', ': Error: ')
     messages = re.sub(r'(?m)^.*: Assembler messages:\n', '', messages)
@@ -91,8 +93,9 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
             lambda messages: _reword(messages, name))
         image = Elf(output.read())
     image.align_code(2)
-    tie_records(image)
-    fixups.resolve_in_object(image)
+    symbols = image.symbols()
+    tie_records(image, symbols)
+    fixups.resolve_in_object(image, symbols)
     return bytes(image.data)
 
 

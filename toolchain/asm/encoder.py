@@ -13,29 +13,19 @@ from ..host import ToolError
 from .operands import Instruction, matcher
 from .pseudo import PSEUDO
 from .scopes import split_scope, wrapped
-from ..isa.syntax import Form, forms
+from ..isa.syntax import Form, forms, syntax_of
 
 __all__ = ['Instruction', 'encode', 'size_of']
 
 # Space between two words stays, and is then an error.
-_SPACE = re.compile(r'(?<!\w)\s+|\s+(?!\w)')
-_MAX_STEM = 32
+_SPACE = r'(?<!\w)\s+|\s+(?!\w)'
 _spellings = functools.cache(Form.spellings)
 
 
 @functools.cache
-def _by_stem(release: str) -> dict[str, list[int]]:
-    numbers: dict[str, list[int]] = {}
-    for number, form in enumerate(forms(release)):
-        numbers.setdefault(form.stem, []).append(number)
-    return numbers
-
-
-@functools.cache
 def _forms_of(mnemonic: str, release: str) -> list[tuple[Form, int]]:
-    numbers = sorted(number for end in range(min(len(mnemonic), _MAX_STEM) + 1)
-                     for number in _by_stem(release).get(mnemonic[:end], ()))
-    return [(form, word) for form in map(forms(release).__getitem__, numbers)
+    return [(form, word)
+            for form in syntax_of(release).forms_starting(mnemonic)
             if (word := _spellings(form).get(mnemonic)) is not None]
 
 
@@ -117,7 +107,7 @@ def _split(text: str) -> tuple[str, str]:
     mnemonic, *rest = text.split(None, 1)
     operands = rest[0].replace(', ', ',') if rest else ''
     if ' ' in operands or not operands.isprintable():
-        operands = _SPACE.sub('', operands)
+        operands = re.sub(_SPACE, '', operands)
     if operands[:1] == '{' and operands[-1] == '}':
         operands = operands[1:-1]
     return mnemonic.lower(), operands

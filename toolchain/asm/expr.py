@@ -8,7 +8,7 @@ from typing import Callable, Mapping
 from ..host import ToolError
 
 SYMBOL = r'(?:[^\W\d]|[.$])[\w.$]*'
-_TOKEN = re.compile(r'[\w.$]+|"[^"]*"|<<|>>|[<>=!]=|<>|&&|\|\||\S')
+_TOKEN = r'[\w.$]+|"[^"]*"|<<|>>|[<>=!]=|<>|&&|\|\||\S'
 _NAME = re.compile(rf'{SYMBOL}|\d+[fb]|".+"')
 _WORD = (1 << 64) - 1
 
@@ -70,7 +70,7 @@ class _Parser:
     def __init__(self, text: str, symbols: Mapping[str, int]) -> None:
         self.text = text
         self.symbols = symbols
-        self.tokens = [''] + _TOKEN.findall(text)[::-1]
+        self.tokens = [''] + re.findall(_TOKEN, text)[::-1]
 
     def malformed(self) -> ToolError:
         return ToolError(f"'{self.text}' is not an expression")

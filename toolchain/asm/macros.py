@@ -19,8 +19,8 @@ _MAX_DEPTH = 100
 _MAX_REPEATS = 1 << 24
 _LABEL = re.compile(rf'([\w.$]+|{STRING})\s*:\s*')
 _ASSIGNMENT = re.compile(rf'({SYMBOL})\s*=(?!=)(.*)')
-_PARAMETER = re.compile(r'(\w+)(?::(req|vararg))?(?:=(.*))?')
-_ARGUMENT_TOKEN = re.compile(
+_PARAMETER = r'(\w+)(?::(req|vararg))?(?:=(.*))?'
+_ARGUMENT_TOKEN = (
     rf'{STRING}|(?<=[\w")\]])\s+(?=[\w".\[]|->)|[][(),]')
 _SIGN_TESTS: dict[str, Callable[[int], bool]] = {
     '.if': bool,
@@ -64,7 +64,7 @@ def _split_arguments(text: str) -> list[str]:
     """Split at commas and between words, but not inside [], () or ""."""
     arguments = []
     start = depth = 0
-    for match in _ARGUMENT_TOKEN.finditer(text):
+    for match in re.finditer(_ARGUMENT_TOKEN, text):
         token = match[0]
         depth += (token in '[(') - (token in '])')
         if not depth and (token == ',' or token.isspace()):
@@ -264,7 +264,7 @@ class Expander:
             raise ToolError(f'macro {name} is already defined')
         macro = _Macro(name, {}, set(), None, body)
         for text in parameters:
-            parameter = _PARAMETER.fullmatch(text)
+            parameter = re.fullmatch(_PARAMETER, text)
             if not parameter:
                 raise ToolError(f"'{text}' is not a macro parameter")
             macro.defaults[parameter[1]] = _strip_quotes(parameter[3] or '')

@@ -114,8 +114,20 @@ def _expression(operand: Operand) -> str:
         return r'([^,]+)'
     if operand.names and ('' in operand.names.values
                           or not operand.number.pieces):
-        return f'({"|".join(map(re.escape, operand.names.values))})'
-    return r'(?!->)([^,\[\]]+?)'
+        return f'((?i:{"|".join(map(re.escape, operand.names.values))}))'
+    return r'(?!->)([^][,]+?)'
+
+
+def _literal(text: str) -> str:
+    """To ignore case everywhere would make the expression slow to compile."""
+    escaped = re.escape(text.replace(' ', ''))
+    return escaped if text.lower() == text.upper() else f'(?i:{escaped})'
+
+
+@functools.cache
+def _known(operand: Operand, _shift: object) -> dict[str | None, int]:
+    """The bits of those of its texts that mean the same everywhere."""
+    return {None: deposit(operand.number.pieces, operand.default)}
 
 
 class Matcher:
@@ -124,9 +136,8 @@ class Matcher:
         self.operands = [part for part in form.operands
                          if isinstance(part, Operand)]
         self._size = form.pattern.size
-        # The bits of each operand's texts that mean the same everywhere.
-        self._known: list[dict[str | None, int]] = [
-            {None: deposit(operand.number.pieces, operand.default)}
+        self._known = [
+            _known(operand, operand.kind == 'mantissa' and self.operands[-1])
             for operand in self.operands]
         first = form.operands[0] if form.operands else None
         self._start = first.replace(' ', '').lower() \
@@ -136,9 +147,8 @@ class Matcher:
     def _regex(self) -> re.Pattern[str]:
         return re.compile(''.join(
             _expression(part) if isinstance(part, Operand)
-            else {'(': '(?:', ')': ')?'}.get(part)
-            or re.escape(part.replace(' ', ''))
-            for part in self.form.operands), re.IGNORECASE)
+            else {'(': '(?:', ')': ')?'}.get(part) or _literal(part)
+            for part in self.form.operands))
 
     def describe(self) -> str:
         """The operands as a manual would show them."""
@@ -180,7 +190,7 @@ class Matcher:
         texts: Sequence[str | None]
         if self.form.unordered:
             texts = self._in_any_order(text)
-        elif text.lower().startswith(self._start) \
+        elif text[:len(self._start)].lower() == self._start \
                 and (found := self._regex.fullmatch(text)):
             texts = found.groups()
         else:

@@ -6,14 +6,14 @@ import re
 from .operands import Instruction
 
 SCOPES = ('private', 'intra', 'inter')
-_SUFFIX = re.compile(rf'\.({"|".join(SCOPES)})\b')
+_SUFFIX = rf'\.({"|".join(SCOPES)})\b'
 _PREFIX = 0x001f
 _PREFIX_BITS = 16
 
 
 def split_scope(mnemonic: str) -> tuple[str, str]:
     """The mnemonic without its scope, and the scope if it has one."""
-    found = _SUFFIX.search(mnemonic)
+    found = re.search(_SUFFIX, mnemonic)
     if not found:
         return mnemonic, ''
     return mnemonic[:found.start()] + mnemonic[found.end():], found[1]

@@ -5,7 +5,7 @@ import re
 import struct
 from typing import Iterable
 
-from ..elf import SHT_RELA, Elf
+from ..elf import SHT_RELA, Elf, Symbol
 from ..host import ToolError
 from ..link import fixups
 from ..link.fixups import Fixup, Use
@@ -22,7 +22,7 @@ _FORWARD = re.compile(r'(?<![\w.$])(\d+)f\b')
 _OWN_LABEL = '.L.pto'
 _R_RISCV_SUB16 = 38
 _RELOCATION_PAIR = struct.Struct('<QIIqQIIq')
-_PRIVATE_LABEL = re.compile(r'\.L[\w.]+')
+_SYMBOL = re.compile(r'[A-Za-z_.][\w.]+')
 
 
 def _data(size: int, word: int) -> str:
@@ -36,9 +36,9 @@ def _records_from(place: str) -> str:
 
 
 def _is_local_branch(instruction: Instruction) -> bool:
-    fixup, *others = instruction.fixups
-    return fixup.use == Use.DISTANCE and not others \
-        and bool(_PRIVATE_LABEL.fullmatch(fixup.expression))
+    target, _, use, _ = instruction.fixups[0]
+    return target[:2] == '.L' and use == Use.DISTANCE \
+        and len(instruction.fixups) == 1 and bool(_SYMBOL.fullmatch(target))
 
 
 def _mapped(path: str, prefix_maps: list[str]) -> str:
@@ -66,6 +66,8 @@ class Translator:
         # The first use of each numeric label that is still to come.
         self.awaited: dict[str, Statement] = {}
         self._encoded: dict[str, tuple[str, int]] = {}
+        # Jumps, by their text before the target.
+        self._jumps: dict[str, Instruction] = {}
         self._file = self._quoted_file = ''
         self._debug_files: dict[str, int] = {}
         self._enter_fixups = ''
@@ -87,6 +89,8 @@ class Translator:
             elif text[-1] == ':':
                 self.awaited.pop(text[:-1], None)
                 self._run_labels[text[:-1]] = self._address
+                self._emit(statement, text)
+            elif text.startswith('.cfi_') and 'x' not in text:
                 self._emit(statement, text)
             elif text[0] == '.':
                 self._directive(statement)
@@ -117,9 +121,8 @@ class Translator:
                 # RISC-V instruction.
                 rest += f' view {self._label()}'
         elif word.startswith('.cfi_'):
-            if 'x' in rest:
-                # The debugger knows x0 to x3 as RISC-V's t0 to t3.
-                rest = re.sub(r'\bx([0-3])\b', r't\1', rest)
+            # The debugger knows x0 to x3 as RISC-V's t0 to t3.
+            rest = re.sub(r'\bx([0-3])\b', r't\1', rest)
         else:
             self._end_run()
             if word.startswith(_SECTION_CHANGES):
@@ -139,12 +142,26 @@ class Translator:
         self.lines.append(f'.loc {self._debug_files[statement.file]} '
                           f'{statement.line} view {self._label()}')
 
+    def _encode(self, text: str) -> list[Instruction]:
+        """Most jumps differ from an earlier one in their symbol alone."""
+        head, _, target = text.rpartition(', ')
+        if head in self._jumps and _SYMBOL.fullmatch(target):
+            size, word, (fixup,) = self._jumps[head]
+            return [Instruction(size, word, (Fixup(target, *fixup[1:]),))]
+        found = encode(text, self.constants, self._release)
+        first = found[0].fixups
+        if head and len(found) == len(first) == 1 \
+                and first[0].use == Use.DISTANCE \
+                and first[0].expression == target:
+            self._jumps[head] = found[0]
+        return found
+
     def _instruction(self, statement: Statement) -> None:
         text = statement.text
-        instructions = encode(text, self.constants, self._release)
+        instructions = self._encode(text)
         if self.debug:
             self._locate(statement)
-        start = self._label()
+        start = len(self.lines)
         for instruction in instructions:
             size, word, unknown = instruction
             if not unknown:
@@ -163,8 +180,8 @@ class Translator:
                 self._emit(statement, self._placed(instruction, place))
                 for fixup in unknown:
                     if '.' in fixup.expression:
-                        fixup = fixup._replace(
-                            expression=_DOT.sub(start, fixup.expression))
+                        fixup = fixup._replace(expression=_DOT.sub(
+                            f'{_OWN_LABEL}{start}', fixup.expression))
                     self.lines[-1] += self._record(statement, fixup, place)
             self._address += size
 
@@ -221,14 +238,13 @@ class Translator:
         return f';{self._enter_fixups}{records};.popsection'
 
 
-def tie_records(image: Elf) -> None:
+def tie_records(image: Elf, symbols: list[Symbol]) -> None:
     """Give code an R_RISCV_NONE relocation that names its records.
 
     ld's garbage collector follows a section's link in one pass only, but a
     relocation always. GNU as takes quadratic time over .reloc, so it was given
     a difference instead, with the instruction's first half as the addend.
     """
-    symbols = image.symbols()
     with_records = {section.link for section in image.sections
                     if section.name.startswith(fixups.SECTION)}
     for table in image.sections:

@@ -71,13 +71,15 @@ def _with_labels_ahead(ir: str) -> str:
 
 
 def _has_long_block(ir: str) -> bool:
-    return any(block.count('\n  ') > _LONG_BLOCK for block in ir.split('\n\n'))
+    return any(block.count('\n  ') > _LONG_BLOCK
+               for block in ir.split('\n\n') if len(block) > _LONG_BLOCK)
 
 
-def _for_back_end(ir: str) -> str:
-    # A program is static, whatever model an attribute asks for.
-    text = _replace_keyword(ir, r'thread_local(?<= thread_local)(\(\w+\))? ',
-                            'thread_local(localexec) ')
+def _for_back_end(text: str) -> str:
+    if ' thread_local' in text:
+        # A program is static, whatever model an attribute asks for.
+        text = _replace_keyword(text, r'(?<= )thread_local(\(\w+\))? ',
+                                'thread_local(localexec) ')
     if _has_long_block(text):
         # Seeking accesses that step their base takes a block's square.
         text = text.replace(',+xtheadmemidx,', ',-xtheadmemidx,')

@@ -141,10 +141,10 @@ class _Driver:
     def _load_later_stages(self) -> None:
         """While clang works."""
         from . import lower     # noqa: F401
-        from ..isa.syntax import forms
+        from ..isa.syntax import syntax_of
 
         if self.options.stage != '-S':
-            forms(self.target.release)
+            syntax_of(self.target.release)
 
     def _in_one_pass(self, source: Source) -> tuple[str, str]:
         """The IR and its RISC-V assembly, or nothing."""

@@ -2,6 +2,7 @@
 """Where a value lies in an instruction, and how a number is put there."""
 
 import enum
+import functools
 from typing import NamedTuple
 
 from ..host import ToolError
@@ -35,6 +36,7 @@ class Number(NamedTuple):
     shift: int = 0
     bias: int = 0
 
+    @functools.cache
     def limits(self) -> tuple[int, int]:
         count = 1 << width(self.pieces)
         low = 0 if self.sign == Sign.UNSIGNED else -count // 2

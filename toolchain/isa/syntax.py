@@ -35,6 +35,20 @@ class Operand(NamedTuple):
 Part = str | Operand
 
 
+def _stem(template: str) -> str:
+    """What every spelling of its mnemonic starts with."""
+    mnemonic = template.removeprefix('unordered ').partition(' ')[0]
+    return mnemonic.partition('{')[0].lower()
+
+
+@functools.cache
+def _pieces_of(text: str) -> list[tuple[str, re.Match[str] | None]]:
+    """Each piece of a template that has text, and the operand that it is."""
+    return [(piece, spec) for piece in re.split(r'(\{.*?\}|[()])', text)
+            if piece and not ((spec := _OPERAND.fullmatch(piece))
+                              and spec['fixed'])]
+
+
 class Form:
     def __init__(self, pattern: tables.Pattern, template: str, printed: bool,
                  table: 'Syntax') -> None:
@@ -47,7 +61,7 @@ class Form:
         name = pattern.name.replace('_', '.')
         self._mnemonic = mnemonic.replace('$^', name.upper()) \
             .replace('$', name)
-        self.stem = self._mnemonic.partition('{')[0].lower()
+        self.stem = _stem(self._mnemonic)
 
     def _pieces(self, spec: re.Match[str]) -> Pieces:
         pieces = tuple(piece for name in spec['fields'].split(',')
@@ -75,14 +89,14 @@ class Form:
         return Operand(number, names, kind, int(spec['default'] or 0))
 
     def _parse(self, text: str) -> list[Part]:
-        parts: list[Part] = []
-        for piece in re.split(r'(\{.*?\}|[()])', text):
-            if spec := _OPERAND.fullmatch(piece):
-                if not spec['fixed']:
-                    parts.append(self._operand(spec))
-            elif piece:
-                parts.append(piece)
-        return parts
+        """Many patterns have the same fields and the same text."""
+        key = text, *self.pattern.fields.items(), \
+            *self.pattern.constants.items()
+        if key not in self._table.parsed:
+            self._table.parsed[key] = [
+                self._operand(spec) if spec else piece
+                for piece, spec in _pieces_of(text)]
+        return self._table.parsed[key]
 
     @property
     def role(self) -> str:
@@ -90,7 +104,8 @@ class Form:
 
     @functools.cached_property
     def mnemonic(self) -> list[Part]:
-        return self._parse(self._mnemonic)
+        return self._parse(self._mnemonic) if '{' in self._mnemonic \
+            else [self._mnemonic]
 
     @functools.cached_property
     def operands(self) -> list[Part]:
@@ -142,6 +157,7 @@ class Syntax:
                  patterns: Iterable[tables.Pattern]) -> None:
         """Of two lines that fit a pattern or name a table, the first holds."""
         self.tables = Tables(release)
+        self.parsed: dict[object, list[Part]] = {}
         self._traits: list[tuple[str, str, str]] = []
         self._rules: list[_Rule] = []
         for line in lines:
@@ -160,7 +176,10 @@ class Syntax:
                 selectors, _, template = line.partition(' -> ')
                 self._rules.append(
                     _Rule(selectors.split(), [(template, True)]))
-        self.forms = list(self._forms(patterns))
+        self._patterns = list(patterns)
+        self._forms: dict[int, list[Form]] = {}
+        self._index_rules()
+        self._index_stems()
 
     def trait(self, keyword: str, pattern: tables.Pattern,
               default: str) -> str:
@@ -171,29 +190,68 @@ class Syntax:
                           or re.fullmatch(globs, pattern.format))),
                     default)
 
-    def _forms(self, patterns: Iterable[tables.Pattern]) -> Iterator[Form]:
-        # Most selectors are plain, and a regular expression is slow to make.
-        plain: dict[str, int] = {}
-        globs: list[tuple[int, str]] = []
+    def _index_rules(self) -> None:
+        """Most selectors are plain, and a regular expression is slow."""
+        self._plain: dict[str, int] = {}
+        self._globs: list[tuple[int, str]] = []
         for number, rule in enumerate(self._rules):
             for selector in rule.selectors:
-                if re.fullmatch(r'@?\w+', selector):
-                    plain.setdefault(selector, number)
+                if selector.removeprefix('@').isidentifier():
+                    self._plain.setdefault(selector, number)
                 else:
                     name, _, layout = selector.partition('@')
-                    globs.append((number, f'{name or "*"}@{layout or "*"}'))
-        choose = re.compile('|'.join(f'{_glob(text)}()' for _, text in globs))
-        none = len(self._rules)
-        for pattern in patterns:
-            found = choose.fullmatch(f'{pattern.name}@{pattern.format[1:]}')
-            number = min(plain.get(pattern.name, none),
-                         plain.get(pattern.format, none),
-                         globs[found.lastindex - 1][0]
-                         if found and found.lastindex else none)
-            if number == none:
-                raise LookupError(f'syntax.txt has no rule for {pattern.name}')
-            for template in self._rules[number].templates:
-                yield Form(pattern, *template, self)
+                    self._globs.append(
+                        (number, f'{name or "*"}@{layout or "*"}'))
+        self._choose = re.compile(
+            '|'.join(f'{_glob(text)}()' for _, text in self._globs))
+
+    def _index_stems(self) -> None:
+        """A mnemonic starts with its pattern's name, or as a rule has it."""
+        self._by_name: dict[str, list[int]] = {}
+        for number, pattern in enumerate(self._patterns):
+            self._by_name.setdefault(pattern.name, []).append(number)
+        self._by_stem: dict[str, list[str]] = {}
+        for selectors, templates in self._rules:
+            for template, _ in templates:
+                if (stem := _stem(template))[0] != '$':
+                    self._by_stem.setdefault(stem, []).extend(selectors)
+        self._longest_stem = max(map(len, [*self._by_name, *self._by_stem]))
+
+    def _rule(self, pattern: tables.Pattern) -> _Rule:
+        none, layout = len(self._rules), pattern.format
+        found = self._choose.fullmatch(f'{pattern.name}@{layout[1:]}')
+        number = min(self._plain.get(pattern.name, none),
+                     self._plain.get(layout, none),
+                     self._globs[found.lastindex - 1][0]
+                     if found and found.lastindex else none)
+        if number == none:
+            raise LookupError(f'syntax.txt has no rule for {pattern.name}')
+        return self._rules[number]
+
+    def _forms_of(self, numbers: Iterable[int]) -> Iterator[Form]:
+        for number in numbers:
+            if number not in self._forms:
+                pattern = self._patterns[number]
+                self._forms[number] = [
+                    Form(pattern, *template, self)
+                    for template in self._rule(pattern).templates]
+            yield from self._forms[number]
+
+    def forms(self) -> list[Form]:
+        return list(self._forms_of(range(len(self._patterns))))
+
+    def forms_starting(self, mnemonic: str) -> list[Form]:
+        """Those whose stem it starts with. No other form is made for that."""
+        numbers: set[int] = set()
+        for end in range(1, min(len(mnemonic), self._longest_stem) + 1):
+            start = mnemonic[:end]
+            numbers.update(self._by_name.get(start.replace('.', '_'), ()))
+            for selector in self._by_stem.get(start, ()):
+                numbers.update(self._by_name.get(selector, ())
+                               if selector.isidentifier()
+                               else range(len(self._patterns)))
+        return [form for form in self._forms_of(sorted(numbers))
+                if mnemonic.startswith(form.stem)]
 
 
 def _lines(release: str) -> list[str]:
@@ -202,8 +260,13 @@ def _lines(release: str) -> list[str]:
 
 
 @functools.cache
+def syntax_of(release: str) -> Syntax:
+    return Syntax(release, _lines(release), tables.patterns(release))
+
+
+@functools.cache
 def forms(release: str = tables.DEFAULT_RELEASE) -> list[Form]:
-    return Syntax(release, _lines(release), tables.patterns(release)).forms
+    return syntax_of(release).forms()
 
 
 def dialect_forms(release: str) -> Iterator[tuple[str, list[Form]]]:
@@ -216,4 +279,4 @@ def dialect_forms(release: str) -> Iterator[tuple[str, list[Form]]]:
                  if pattern.name in own]
         yield departure, Syntax(
             release, [*lines, *common.splitlines(), *_lines(release)],
-            [*tables.patterns(release), *added]).forms
+            [*tables.patterns(release), *added]).forms()

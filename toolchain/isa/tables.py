@@ -10,6 +10,7 @@ from .fields import Pieces
 from ..host import ROOT, ToolError
 
 DIRECTORY = os.path.join(ROOT, 'target-pto', 'isa')
+_ROW = re.compile(r'(?m)^(\w+)\((.*)\)')
 _MASK = str.maketrans('01.-', '1100')
 _MATCH = str.maketrans('.-', '00')
 
@@ -24,11 +25,11 @@ def _read(name: str) -> str:
         return file.read()
 
 
-def lines(name: str) -> Iterator[str]:
+def lines(name: str) -> list[str]:
     """A table's lines, joined at backslashes and without comment lines."""
-    for line in re.sub(r'\\\n\s*', '', _read(name)).splitlines():
-        if (line := line.strip()) and line[0] != '#':
-            yield line
+    text = ''.join(map(str.lstrip, _read(name).split('\\\n')))
+    return [line for line in map(str.strip, text.splitlines())
+            if line and line[0] != '#']
 
 
 def release_files(name: str, release: str) -> list[str]:
@@ -44,7 +45,7 @@ def rows(name: str, macro: str, release: str | None = None) -> list[list[str]]:
     Given a release, only the rows whose last column includes it.
     """
     found = [[argument.strip(' "') for argument in row.split(',')]
-             for row in re.findall(rf'(?m)^{macro}\((.*)\)', _read(name))]
+             for used, row in _ROW.findall(_read(name)) if used == macro]
     return [row for row in found
             if not release or release in releases_in(row[-1])]
 
@@ -102,11 +103,18 @@ class Pattern:
 
     def __init__(self, line: str, bits: int,
                  definitions: dict[str, 'Pattern']) -> None:
-        self.name, *self._words = line.split()
-        self.format = '@' + line.partition(' @')[2].partition(' ')[0] \
-            if ' @' in line else ''
+        self.name, _, self._rest = line.partition(' ')
         self._bits = bits
         self._definitions = definitions
+
+    @property
+    def _words(self) -> list[str]:
+        return self._rest.partition('#')[0].split()
+
+    @property
+    def format(self) -> str:
+        _, at, rest = self._rest.partition('#')[0].partition('@')
+        return at + rest.partition(' ')[0]
 
     @functools.cached_property
     def _encoding(self) -> _Encoding:
@@ -159,7 +167,7 @@ def _decode_file(file: str, bits: int) -> Iterator[Pattern]:
     definitions: dict[str, Pattern] = {}
     for line in lines(file):
         if line[0] not in '&{}[]':
-            pattern = Pattern(line.partition('#')[0], bits, definitions)
+            pattern = Pattern(line, bits, definitions)
             if line[0] in '%@':
                 definitions[pattern.name] = pattern
             else:

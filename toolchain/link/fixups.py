@@ -191,10 +191,10 @@ def _pending(image: elf.Elf, symbols: list[elf.Symbol]) -> Iterator[_Pending]:
                            total.name)
 
 
-def resolve_in_object(image: elf.Elf) -> None:
+def resolve_in_object(image: elf.Elf, symbols: list[elf.Symbol]) -> None:
     """Patch what does not depend on the link, such as a local branch."""
     patcher = _Patcher(image)
-    for entry, section, known, _ in _pending(image, image.symbols()):
+    for entry, section, known, _ in _pending(image, symbols):
         if known:
             patcher.patch(entry, image.sections[section].offset + entry.place)
     patcher.finish()

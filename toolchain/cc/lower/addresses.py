@@ -108,14 +108,14 @@ class Symbols:
 def widen_table_entries(blocks: list[Block], has_other_jumps: bool) -> None:
     """clang extends the sign of an absolute entry, which fails from 2 GiB."""
     for block in blocks:
-        if block.kind is not Kind.INDIRECT:
+        if block.kind != Kind.INDIRECT:
             continue
         ops = block.ops
         target = ops[-1].src
         at = next((at for at in range(len(ops) - 1, -1, -1)
                    if target[0] in ops[at].dst), -1)
         if ops[at].name in ('lw', 'lwi'):
-            ops[at] = ops[at]._replace(name=ops[at].name.replace('w', 'wu'))
+            ops[at] = ops[at].replace(name=ops[at].name.replace('w', 'wu'))
         elif not has_other_jumps:
             ops[-1:] = (Op('zext.w', ('%0',), target),
-                        ops[-1]._replace(src=('%0',)))
+                        ops[-1].replace(src=('%0',)))

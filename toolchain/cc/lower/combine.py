@@ -19,13 +19,13 @@ _PURE = frozenset(('li', 'hl.liu', 'hl.lis', 'addtpc', 'addi.low', 'mv',
 def _into_address(first: Op, access: Op) -> Op | None:
     value = access.src[:-1]
     if first.name == 'addi' and fits(first.imm + access.imm, _LONG_OFFSET):
-        return access._replace(src=value + first.src,
-                               imm=first.imm + access.imm)
+        return access.replace(src=value + first.src,
+                              imm=first.imm + access.imm)
     if first.name == 'add' and not access.imm and not (
             value and 1 << first.shift not in (1,
                                                size_of_access(access.name))):
-        return first._replace(name=access.name[:-1], dst=access.dst,
-                              src=value + first.src, scope=access.scope)
+        return first.replace(name=access.name[:-1], dst=access.dst,
+                             src=value + first.src, scope=access.scope)
     return None
 
 
@@ -38,7 +38,7 @@ def _into_zero_test(first: Op, test: Op) -> Op | None:
         if fits(value, LONG_IMMEDIATE):
             return Op(f'{family}.{relation}i', test.dst, first.src, value)
     if first.name in ('and', 'andi') and relation == 'ne' and not first.shift:
-        return first._replace(name=f'{family}.{first.name}', dst=test.dst)
+        return first.replace(name=f'{family}.{first.name}', dst=test.dst)
     return None
 
 
@@ -49,10 +49,10 @@ def _into_right_source(first: Op, second: Op) -> Op | None:
         return None
     sources = (*(others if last == first.dst[0] else [last]), *first.src)
     if first.name in _EXTENSIONS:
-        return second._replace(src=sources, mod=_EXTENSIONS[first.name])
+        return second.replace(src=sources, mod=_EXTENSIONS[first.name])
     if first.name == 'slli' and first.imm + second.shift <= _MAX_SHIFT \
             and (second.name in ALU or second.name in LOADS):
-        return second._replace(src=sources, shift=first.imm + second.shift)
+        return second.replace(src=sources, shift=first.imm + second.shift)
     return None
 
 
@@ -60,7 +60,7 @@ def _fuse(first: Op, second: Op) -> Op | None:
     """One operation for both, where second alone reads first's result."""
     result, name = first.dst[0], second.name
     if first.name == 'mv':
-        return second._replace(src=tuple(
+        return second.replace(src=tuple(
             first.src[0] if source == result else source
             for source in second.src))
     if name in _WITH_OFFSET:
@@ -73,18 +73,18 @@ def _fuse(first: Op, second: Op) -> Op | None:
     if name == 'xori' and second.imm == 1 and first.name.startswith('cmp.'):
         test = first.name[4:].removesuffix('i')
         if test in INVERSE:
-            return first._replace(name=first.name.replace(test, INVERSE[test]),
-                                  dst=second.dst)
+            return first.replace(name=first.name.replace(test, INVERSE[test]),
+                                 dst=second.dst)
     if name in ALU or name in COMPARISONS or name in LOADS or name in STORES:
         return _into_right_source(first, second)
     return None
 
 
 def combine(block: Block) -> None:
-    ops = block.ops
+    ops, live_out = block.ops, block.live_out
     # Going backwards: who reads each register's value, and who next writes it.
     end = len(ops)
-    readers = {register: [end] for register in block.live_out}
+    readers: dict[str, list[int]] = {}
     next_write: dict[str, int] = {}
     dropped = set()
     for at in range(end - 1, -1, -1):
@@ -92,11 +92,11 @@ def combine(block: Block) -> None:
         reader = at
         if len(op.dst) == 1 and op.dst[0] != 'sp':
             uses = readers.pop(op.dst[0], [])
-            if not uses and op.name in _PURE:
+            is_local = op.dst[0] in next_write or op.dst[0] not in live_out
+            if is_local and not uses and op.name in _PURE:
                 dropped.add(at)
                 continue
-            if len(uses) == 1 and uses[0] < end \
-                    and ops[uses[0]].name != 'keep' \
+            if is_local and len(uses) == 1 and ops[uses[0]].name != 'keep' \
                     and all(source[0] != '%'
                             and next_write.get(source, end) >= uses[0]
                             for source in op.src) \
@@ -110,4 +110,5 @@ def combine(block: Block) -> None:
                 next_write[register] = at
         for register in op.src:
             readers.setdefault(register, []).append(reader)
-    block.ops = [op for at, op in enumerate(ops) if at not in dropped]
+    if dropped:
+        block.ops = [op for at, op in enumerate(ops) if at not in dropped]

@@ -57,6 +57,8 @@ def _with_immediate(op: Op, known: dict[str, int]) -> Op:
 def _fold(ops: list[Op], known: dict[str, int]) -> dict[str, int]:
     """Given the constants before a block, returns those after it."""
     for at, op in enumerate(ops):
+        if not known and op.name != 'li':
+            continue
         if not known.keys().isdisjoint(op.src):
             if op.name in _FOLD:
                 value = signed(_FOLD[op.name](known[op.src[0]], op.imm))
@@ -74,23 +76,26 @@ def _fold(ops: list[Op], known: dict[str, int]) -> dict[str, int]:
 
 
 def _written(block: Block) -> set[str]:
-    if block.kind is Kind.ASM:
+    if block.kind == Kind.ASM:
         return set(REGISTERS)
     return {register for op in block.ops for register in op.dst}
 
 
 def fold_constants(blocks: list[Block]) -> None:
     made = {block: _fold(block.ops, {}) for block in blocks}
-    written = {block: _written(block) for block in blocks}
     before: dict[Block, dict[str, int]] = {blocks[0]: {}}
     # In the order of the code, a block seldom has to be seen again.
     numbers = {block: number for number, block in enumerate(blocks)}
     waiting = [0]
     while waiting:
         block = blocks[heapq.heappop(waiting)]
-        after = {register: value for register, value in before[block].items()
-                 if register not in written[block]} | made[block]
-        if block.kind is Kind.CALL:
+        after = made[block]
+        if before[block]:
+            written = _written(block)
+            after = {register: value
+                     for register, value in before[block].items()
+                     if register not in written} | after
+        if after and block.kind == Kind.CALL:
             after = {register: after[register]
                      for register in after.keys() - LOST_IN_CALL}
         for successor in block.successors:

@@ -16,7 +16,7 @@ _TRANSFERS = {'branch': Kind.COND, 'jump': Kind.DIRECT, 'call': Kind.CALL,
               'return': Kind.RETURN}
 _NEVER_FALL = (Kind.DIRECT, Kind.INDIRECT, Kind.RETURN, Kind.FRET)
 _BITS = {name: 1 << number for number, name in enumerate(REGISTERS)}
-_LOCAL_LABEL = re.compile(r'\.L\w+')
+_LOCAL_LABEL = r'\.L\w+'
 
 
 def _split(ops: list[Op]) -> list[Block]:
@@ -48,11 +48,11 @@ def _split(ops: list[Op]) -> list[Block]:
 def _undo_long_branches(blocks: list[Block]) -> None:
     """Beyond 4 KiB, RISC-V needs a branch over a jump. PTO does not."""
     for branch, jump, after in zip(blocks, blocks[1:], blocks[2:]):
-        if (branch.kind is Kind.COND and branch.target in after.labels
-                and jump.kind is Kind.DIRECT and jump.is_empty()
+        if (branch.kind == Kind.COND and branch.target in after.labels
+                and jump.kind == Kind.DIRECT and jump.is_empty()
                 and jump.target.startswith('.LBB') and not jump.labels):
             test = branch.ops[-1]
-            branch.ops[-1] = test._replace(
+            branch.ops[-1] = test.replace(
                 name='setc.' + INVERSE[test.name.removeprefix('setc.')])
             branch.target = jump.target
             jump.kind, jump.target = Kind.FALL, ''
@@ -63,25 +63,27 @@ def find_blocks(ops: list[Op], in_tables: Container[str]) -> list[Block]:
     blocks = _split(ops)
     _undo_long_branches(blocks)
     labelled = {label: block for block in blocks for label in block.labels}
-    indirect = [block for block in blocks
-                if any(label in in_tables or not label.startswith('.LBB')
-                       for label in block.labels)]
+    indirect = list(dict.fromkeys(
+        block for label, block in labelled.items()
+        if label in in_tables or not label.startswith('.LBB')))
     for block, following in zip(blocks, [*blocks[1:], None]):
         if following and block.kind not in _NEVER_FALL:
             block.successors.append(following)
-        if block.kind is Kind.INDIRECT:
+        if block.kind == Kind.INDIRECT:
             block.successors = indirect
-            continue
-        targets = (_LOCAL_LABEL.findall(block.ops[-1].text)
-                   if block.kind is Kind.ASM else [block.target])
-        block.successors += [labelled[target] for target in targets
-                             if target in labelled]
+        elif block.kind == Kind.ASM:
+            block.successors += [
+                labelled[target] for target
+                in re.findall(_LOCAL_LABEL, block.ops[-1].text)
+                if target in labelled]
+        elif block.target in labelled:
+            block.successors.append(labelled[block.target])
     return blocks
 
 
 def join_indirect_jumps(blocks: list[Block]) -> None:
     """Lead them through one empty block, or their edges are quadratic."""
-    jumps = [block for block in blocks if block.kind is Kind.INDIRECT]
+    jumps = [block for block in blocks if block.kind == Kind.INDIRECT]
     if len(jumps) > 1:
         junction = Block(successors=jumps[0].successors)
         blocks.insert(blocks.index(jumps[0]) + 1, junction)
@@ -91,11 +93,11 @@ def join_indirect_jumps(blocks: list[Block]) -> None:
 
 def _needed_by_transfer(block: Block, name: str,
                         signatures: Signatures) -> tuple[str, ...]:
-    if block.kind is Kind.CALL:
+    if block.kind == Kind.CALL:
         return signatures.arguments(block.target)
     if block.kind in (Kind.RETURN, Kind.FRET):
         return signatures.results(name) + SAVED
-    if block.kind is Kind.INDIRECT or (block.kind is Kind.DIRECT
+    if block.kind == Kind.INDIRECT or (block.kind == Kind.DIRECT
                                        and not block.successors):
         return signatures.arguments(block.target) + SAVED
     return ()
@@ -103,12 +105,15 @@ def _needed_by_transfer(block: Block, name: str,
 
 @functools.cache
 def _bits(registers: tuple[str, ...]) -> int:
-    return sum(_BITS.get(register, 0) for register in set(registers))
+    bits = 0
+    for register in registers:
+        bits |= _BITS.get(register, 0)
+    return bits
 
 
 @functools.cache
 def _registers(bits: int) -> frozenset[str]:
-    return frozenset(name for name, bit in _BITS.items() if bits & bit)
+    return frozenset([name for name, bit in _BITS.items() if bits & bit])
 
 
 def find_live_registers(blocks: list[Block], name: str,
@@ -139,7 +144,7 @@ def find_live_registers(blocks: list[Block], name: str,
         successor = waiting.pop()
         for block in predecessors[successor]:
             live = live_in[successor] & ~live_out[block]
-            if block.kind is Kind.CALL:
+            if block.kind == Kind.CALL:
                 live &= ~lost_in_call
             live_out[block] |= live
             if live & kept[block] & ~live_in[block]:

@@ -6,7 +6,7 @@ from typing import Callable
 
 from ...asm.pseudo import load_constant
 from .ops import (COMPARISONS, LOADS, REGISTERS, SIZES, STORES, Op, fits,
-                  size_of_access)
+                  size_of_access, values_of)
 
 _SHORT = 5
 _NORMAL = 12
@@ -16,6 +16,7 @@ _T = ('t',)
 _T1 = ('t#1',)
 
 
+@functools.cache
 def size_of(text: str) -> int:
     return _SCOPED if '.intra\t' in text or '.inter\t' in text \
         else _SIZES.get(text[:2], 4)
@@ -27,10 +28,9 @@ def symbol(text: str) -> str:
 
 
 def _line(name: str, op: Op, *operands: object) -> str:
-    parts = list(map(str, operands))
     if op.dst:
-        parts.append('->' + ', '.join(op.dst))
-    return f'{name}\t{", ".join(parts)}'
+        operands += '->' + ', '.join(op.dst),
+    return f'{name}\t{", ".join(map(str, operands))}'
 
 
 def _sources(op: Op) -> list[str]:
@@ -61,12 +61,12 @@ def _add_immediate(op: Op) -> str:
     if op.name == 'addi' and op.dst == _T and fits(op.imm, _SHORT):
         return 'c.' + _with_number(op)
     if op.imm < 0:
-        op = op._replace(name=op.name.replace('add', 'sub'), imm=-op.imm)
+        op = op.replace(name=op.name.replace('add', 'sub'), imm=-op.imm)
     return _immediate(op, unsigned=True)
 
 
 def _and_immediate(op: Op) -> str:
-    return _extension(op._replace(name='zext.b')) if op.imm == 0xff \
+    return _extension(op.replace(name='zext.b')) if op.imm == 0xff \
         else _immediate(op)
 
 
@@ -92,7 +92,7 @@ def _field(op: Op) -> str:
     if op.name in ('bxs', 'bxu') and not op.imm:
         for letter in 'bhw':
             if op.width == 8 * SIZES[letter]:
-                return _extension(op._replace(
+                return _extension(op.replace(
                     name=f'{"s" if op.name == "bxs" else "z"}ext.{letter}'))
     return _line(op.name, op, *op.src, op.imm, op.width)
 
@@ -154,7 +154,7 @@ _FORMS: dict[str, Callable[[Op], str]] = {
     'hl.bfi': lambda op: _line(op.name, op, *op.src, op.imm,
                                op.imm + op.width - 1),
     **_each('hl.liu hl.lis addtpc ssrget ssrset', _named),
-    'addi.low': lambda op: _named(op._replace(name='addi')),
+    'addi.low': lambda op: _named(op.replace(name='addi')),
     **dict.fromkeys(LOADS + STORES, _indexed),
     **{f'{name}i{step}': _offset
        for name in LOADS + STORES for step in ('', '.po', '.pr')},
@@ -167,8 +167,15 @@ _FORMS: dict[str, Callable[[Op], str]] = {
 }
 
 
-@functools.cache
+_rendered: dict[tuple[object, ...], str] = {}
+
+
 def render(op: Op) -> str:
-    text = _FORMS.get(op.name, _plain)(op)
-    return text if op.scope in ('', 'private') \
-        else text.replace('\t', f'.{op.scope}\t', 1)
+    values = values_of(op)
+    text = _rendered.get(values)
+    if text is None:
+        text = _FORMS.get(op.name, _plain)(op)
+        if op.scope not in ('', 'private'):
+            text = text.replace('\t', f'.{op.scope}\t', 1)
+        _rendered[values] = text
+    return text

@@ -92,4 +92,9 @@ def use_frame_instructions(ops: list[Op]) -> list[Op]:
     for at, op in enumerate(ops):
         if op.dst == _STACK and (step := stack_step(op)):
             changes |= (_enter if step < 0 else _leave)(ops, at, abs(step))
-    return [new for at, op in enumerate(ops) for new in changes.get(at, (op,))]
+    result: list[Op] = []
+    start = 0
+    for at in sorted(changes):
+        result += ops[start:at] + changes[at]
+        start = at + 1
+    return result + ops[start:]

@@ -9,17 +9,19 @@ import re
 
 from .ops import Block, Kind
 
-_CALL_SITE = re.compile(r'\t\.word\t(\.Ltmp\d+)-(\.Ltmp\d+)\b.*\n'
-                        r'\t\.word\t(\.Ltmp\d+)-\.Lfunc_begin')
+_CALL_SITE = (r'\t\.word\t(\.Ltmp\d+)-(\.Ltmp\d+)\b.*\n'
+              r'\t\.word\t(\.Ltmp\d+)-\.Lfunc_begin')
 
 
 class LandingPads:
     def __init__(self, assembly: str, ir: str) -> None:
         # An asm statement throws only with the clobber "unwind".
         self._throwers = [Kind.CALL, *[Kind.ASM] * (' unwind "' in ir)]
+        sites = re.findall(_CALL_SITE, assembly) \
+            if '-.Lfunc_begin' in assembly else []
         # Labels are as their notes have them.
         self._sites = {f'{start}:': (f'{end}:', f'{pad}:')
-                       for end, start, pad in _CALL_SITE.findall(assembly)}
+                       for end, start, pad in sites}
 
     def connect(self, blocks: list[Block]) -> None:
         """A pad becomes the last successor of each call that it serves."""

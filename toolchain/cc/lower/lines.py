@@ -7,13 +7,15 @@ backwards.
 
 import re
 
-_ROW = re.compile(r'\n\t\.loc\t(\d+ \d+) (\d+)((?: \w+logue_\w+)*)'
-                  r'(?: is_stmt (\d))?(?: discriminator \d+)? *#.*')
+_ROW = (r'\n\t\.loc\t(\d+ \d+) (\d+)((?: \w+logue_\w+)*)'
+        r'(?: is_stmt (\d))?(?: discriminator \d+)? *#.*')
 _GROUPS = 5
 
 
 def merge_line_rows(text: str) -> str:
-    first, *parts = _ROW.split(text)
+    if '\t.loc\t' not in text:
+        return text
+    first, *parts = re.split(_ROW, text)
     pieces = [first]
     is_stmt = '1'       # it carries over from one row to the next
     kept: tuple[str, str] | None = None

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What a release's memory model asks of fences and of accesses."""
 
-import functools
 import re
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ _RESERVATION = (r'(?s)\tlr\.([wd])(\.aq)?(rl)?\t(\w+), (\(\w+\))\n'
 
 def _under_tso(fence: Op) -> Op | None:
     """Only a load can pass an earlier store."""
-    return fence._replace(imm=_BOTH, width=_BOTH) \
+    return fence.replace(imm=_BOTH, width=_BOTH) \
         if fence.imm & WRITES and fence.width & READS else None
 
 
@@ -64,8 +63,7 @@ class MemoryModel(NamedTuple):
             if self._has_scopes() else ops
 
 
-@functools.cache
 def _scoped(op: Op, scope: str) -> Op:
     """Nothing writes a constant, so its scope is of no matter."""
-    return op._replace(scope=scope) if op.name in _ACCESSES \
+    return op.replace(scope=scope) if op.name in _ACCESSES \
         and not op.scope and not op.text.startswith('.LCPI') else op

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The operations and blocks that every pass of the lowering works on."""
 
-import enum
-from typing import NamedTuple
+import operator
 
 from ...asm.expr import signed
 from ...isa import tables
@@ -45,39 +44,59 @@ TILE_MARKER = '.pto.tile'
 SILENT = frozenset(('note', 'loc', 'cfi', 'keep'))
 
 
-class Op(NamedTuple):
-    """A PTO instruction before its form is chosen.
+class Op:
+    """A PTO instruction before its form is chosen. It is never changed.
 
     Immediates are signed and of any size.  A register named %N is a temporary
     of one expansion, which is sure to get a queue entry.
     """
-    name: str
-    dst: tuple[str, ...] = ()
-    src: tuple[str, ...] = ()
-    imm: int = 0
-    width: int = 0      # of a bit field that starts at imm
-    mod: str = ''       # .sw, .uw or .not, for the last source
-    shift: int = 0      # likewise
-    text: str = ''      # a symbol, or the whole line
-    scope: str = ''     # of an access
+    # Every pass reads these, which takes three times as long in a NamedTuple.
+    __slots__ = ('name', 'dst', 'src', 'imm', 'width', 'mod', 'shift', 'text',
+                 'scope')
+
+    def __init__(self, name: str, dst: tuple[str, ...] = (),
+                 src: tuple[str, ...] = (), imm: int = 0, width: int = 0,
+                 mod: str = '', shift: int = 0, text: str = '',
+                 scope: str = '') -> None:
+        self.name = name
+        self.dst = dst
+        self.src = src
+        self.imm = imm
+        self.width = width      # of a bit field that starts at imm
+        self.mod = mod          # .sw, .uw or .not, for the last source
+        self.shift = shift      # likewise
+        self.text = text        # a symbol, or the whole line
+        self.scope = scope      # of an access
+
+    def replace(self, **changes: object) -> 'Op':
+        op = Op(*values_of(self))
+        for field, value in changes.items():
+            setattr(op, field, value)
+        return op
 
 
-class Kind(enum.IntEnum):
-    """How a block starts, and so where control goes after it."""
-    FALL = enum.auto()
-    SYSTEM = enum.auto()
-    COND = enum.auto()
-    DIRECT = enum.auto()
-    CALL = enum.auto()          # of the target, or else of a register
-    INDIRECT = enum.auto()
-    RETURN = enum.auto()
-    COMMAND = enum.auto()       # FENTRY or FEXIT: a block in itself
-    FRET = enum.auto()
-    ASM = enum.auto()
+values_of = operator.attrgetter(*Op.__slots__)
+
+
+class Kind:
+    """How a block starts, and so where control goes after it.
+
+    An enum's members take ten times as long to find.
+    """
+    FALL = 'fall'
+    SYSTEM = 'system'
+    COND = 'cond'
+    DIRECT = 'direct'
+    CALL = 'call'           # of the target, or else of a register
+    INDIRECT = 'indirect'
+    RETURN = 'return'
+    COMMAND = 'command'     # FENTRY or FEXIT: a block in itself
+    FRET = 'fret'
+    ASM = 'asm'
 
 
 class Block:
-    def __init__(self, kind: Kind = Kind.FALL, target: str = '',
+    def __init__(self, kind: str = Kind.FALL, target: str = '',
                  labels: list[str] | None = None, ops: list[Op] | None = None,
                  successors: list['Block'] | None = None) -> None:
         self.kind = kind
@@ -107,7 +126,7 @@ def size_of_access(name: str) -> int:
 
 
 def fits(value: int, bits: int, unsigned: bool = False) -> bool:
-    return 0 <= value < 1 << bits if unsigned else value == signed(value, bits)
+    return not value >> bits if unsigned else -1 <= value >> bits - 1 <= 0
 
 
 def parse_ops(text: str) -> tuple[Op, ...]:
@@ -121,17 +140,18 @@ def parse_ops(text: str) -> tuple[Op, ...]:
         sources, numbers = [], []
         mod, shift, symbol = '', 0, ''
         for word in words:
-            if word[0] == '.':
+            if word[0] not in '.<@-0123456789':
+                sources.append(word)
+            elif word[0] == '.':
                 mod = word
             elif word[0] == '<':
                 shift = int(word[2:])
             elif word[0] == '@':
                 symbol = word[1:]
-            elif word[0] in '-0123456789':
-                numbers.append(signed(int(word, 0)))
             else:
-                sources.append(word)
-        imm, width, *_ = *numbers, 0, 0
+                numbers.append(signed(int(word, 0)))
+        numbers += 0, 0
         ops.append(Op(name, tuple(targets.split(',')) if targets != '-'
-                      else (), tuple(sources), imm, width, mod, shift, symbol))
+                      else (), tuple(sources), numbers[0], numbers[1], mod,
+                      shift, symbol))
     return tuple(ops)

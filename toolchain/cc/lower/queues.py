@@ -39,19 +39,22 @@ def use_queues(block: Block) -> None:
             sources[at][operand] = _NAMES[queue][pushes[queue] - later[queue]]
         return 'tu'[queue]
 
+    # The results of each operation that has any in a queue.
+    results: dict[int, tuple[str, ...]] = {}
     for at in range(len(ops) - 1, -1, -1):
         op = ops[at]
-        name, dst, src = op[:3]
-        if name == 'keep':
-            pinned.update(src)
+        if op.name == 'keep':
+            pinned.update(op.src)
             continue
-        if dst:
-            results = (place(dst[0]),) if len(dst) == 1 \
+        if dst := op.dst:
+            placed = (place(dst[0]),) if len(dst) == 1 \
                 else tuple(map(place, dst[::-1]))[::-1]
-            if results != dst:
-                ops[at] = Op(name, results, *op[2:])
-        for operand, register in enumerate(src):
+            if placed != dst:
+                results[at] = placed
+        for operand, register in enumerate(op.src):
             reads.setdefault(register, []).append((at, operand, pushes))
-    for at, names in sources.items():
+    for at in results.keys() | sources.keys():
         op = ops[at]
-        ops[at] = Op(op.name, op.dst, tuple(names), *op[3:])
+        ops[at] = Op(op.name, results.get(at, op.dst),
+                     tuple(sources.get(at, op.src)), op.imm, op.width, op.mod,
+                     op.shift, op.text, op.scope)

@@ -13,7 +13,7 @@ from .rules import RULES
 
 _RELOCATION = re.compile(r'%(\w+)\((.*)\)')
 _JUMPS = ('call', 'tail', 'j', 'jump', 'call.via', 'tail.via')
-_DEBUG_REGISTER = re.compile(r'\$(x\d+)')
+_DEBUG_REGISTER = r'\$(x\d+)'
 # Only this function knows where these are.
 _SPILL = re.compile(r'# \d+-byte (Folded )?(Spill|Reload)')
 _OWN_REGISTERS = frozenset((*REGISTERS, 'zero',
@@ -41,7 +41,8 @@ def _select(name: str, words: list[str]) -> str:
             offset, _, base = word[:-1].rpartition('(')
             operands.append(FROM_RISCV.get(base, base))
             operands += [offset] * bool(offset)
-    relocation = _RELOCATION.fullmatch(operands[-1]) if operands else None
+    relocation = _RELOCATION.fullmatch(operands[-1]) \
+        if operands and operands[-1][:1] == '%' else None
     if not relocation:
         return _expand(name, operands)
     operator, expression = relocation.groups()
@@ -60,7 +61,7 @@ def _through_system_register(ops: tuple[Op, ...], name: str) -> tuple[Op, ...]:
     system = IN_SYSTEM_REGISTERS[name]
     return (*parse_ops(f'ssrget %8 @{system}')
             * any(name in op.src for op in ops),
-            *(op._replace(dst=renamed(op.dst), src=renamed(op.src))
+            *(op.replace(dst=renamed(op.dst), src=renamed(op.src))
               for op in ops),
             *parse_ops(f'ssrset - %8 @{system}')
             * any(name in op.dst for op in ops))
@@ -77,12 +78,14 @@ def _instruction(line: str) -> tuple[Op, ...]:
         ops = parse_ops(text) if text else ()
     except (LookupError, TypeError, ValueError):
         raise no_code_for(line) from None
-    strange = {register for op in ops for register in op.dst + op.src
-               if register not in _OWN_REGISTERS}
-    if _SPILL.search(line):
-        ops = tuple(op._replace(scope='private') for op in ops)
-    if not strange:
+    if '-byte ' in line and _SPILL.search(line):
+        ops = tuple(op.replace(scope='private') for op in ops)
+    used: tuple[str, ...] = ()
+    for op in ops:
+        used += op.dst + op.src
+    if _OWN_REGISTERS.issuperset(used):
         return ops
+    strange = set(used) - _OWN_REGISTERS
     if strange <= {'s9', 's10', 's11'} and ' Folded ' in line:
         return ()   # saved for the caller's sake, who has none of them either
     register = min(strange - IN_SYSTEM_REGISTERS.keys() or strange)
@@ -91,6 +94,7 @@ def _instruction(line: str) -> tuple[Op, ...]:
     return _through_system_register(ops, register)
 
 
+@functools.cache
 def _directive(line: str) -> Op:
     words = line.split(None, 3)
     if words[0] == '.loc':
@@ -112,15 +116,16 @@ def read_function(text: str) -> list[Op]:
             start = line[:2]
             if start == '\t.':
                 if not line.startswith('\t.p2align'):
-                    ops.append(_directive(line))
-                    place = ops[-1] if ops[-1].name == 'loc' else place
+                    ops.append(op := _directive(line))
+                    place = op if op.name == 'loc' else place
             elif line == '\t#APP':
                 ops += read_statement(
                     '\n'.join(iter(lines.__next__, '\t#NO_APP')))
             elif start == '\t#':
                 # The debugger is told that a variable is in these registers.
                 ops.append(Op('keep', src=tuple(
-                    BY_NUMBER[name] for name in _DEBUG_REGISTER.findall(line)
+                    BY_NUMBER[name]
+                    for name in re.findall(_DEBUG_REGISTER, line)
                     if name in BY_NUMBER)))
             elif start[:1] == '\t':
                 ops += _instruction(line)

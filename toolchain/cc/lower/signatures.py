@@ -11,7 +11,7 @@ from .ops import ARGUMENTS
 
 _DEFINITION = re.compile(r'\ndefine ([^@\n]*)@([\w.$]+)\(')
 # A cast lets a call pass more than the declaration has.
-_CALL = re.compile(r' (?:call|invoke) ([^@"\n]*)@([\w.$]+)\((.*\))')
+_CALL = r' ([^@"\n]*+)@([\w.$]++)\((.*\))'
 # Through a pointer, a call may still turn out to be direct.
 _NOT_CALLED = re.compile(r'@"?(?:\\01)?([\w.$]++)(?!\()')
 # What may need more than one register.
@@ -34,7 +34,10 @@ class Signatures:
             for found in definitions}
         self._arguments = dict.fromkeys(_NOT_CALLED.findall(ir),
                                         len(ARGUMENTS))
-        for result, name, values in _CALL.findall(ir):
+        calls = re.findall(f' call{_CALL}', ir)
+        if ' invoke ' in ir:
+            calls += re.findall(f' invoke{_CALL}', ir)
+        for result, name, values in set(calls):
             count = values.count(',') + (values != ')')
             if _WIDE.search(values):
                 count = max(count, len(ARGUMENTS))

@@ -6,6 +6,7 @@ inside the frame.  Here its description follows the flow of control, and each
 step of the stack pointer.
 """
 
+import functools
 from collections import deque
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from .frames import stack_step
 from .ops import SILENT, Block, Kind, Op
 
 _FRAME_POINTER = 's0'
+_NOTHING = Op('note')
 
 
 class _Frame(NamedTuple):
@@ -22,6 +24,7 @@ class _Frame(NamedTuple):
     slots: tuple[tuple[str, int], ...] = ()
 
 
+@functools.cache
 def _described(frame: _Frame, directive: str) -> _Frame:
     name, *operands = directive.replace(',', ' ').split()
     if name == '.cfi_def_cfa_offset':
@@ -64,7 +67,7 @@ def _change(old: _Frame, new: _Frame) -> list[Op]:
 
 def _follow(block: Block, frame: _Frame) -> _Frame:
     ops = []
-    previous = Op('note')
+    previous = _NOTHING
     for op in block.ops:
         ops.append(op)
         if op.name == 'cfi':

@@ -14,8 +14,8 @@ _STARTS = {Kind.FALL: 'C.BSTART.STD', Kind.SYSTEM: 'C.BSTART.SYS',
            Kind.CALL: 'C.BSTART.STD\tIND', Kind.INDIRECT: 'C.BSTART.STD\tIND',
            Kind.RETURN: 'C.BSTART.STD\tRET'}
 _WHOLE = (Kind.COMMAND, Kind.FRET)
-_RA = re.compile(r'(?i)\b(ra|r10)\b')
-_OWN_START = re.compile(
+_RA = r'(?i)\b(ra|r10)\b'
+_OWN_START = (
     r'(?i)\s*((C\.)?BSTART|FENTRY|FEXIT|FRET|MCOPY|MSET|call|ret)\b(?!:)')
 
 # A line marker for the assembler's diagnostics, given the latest .loc.
@@ -24,7 +24,7 @@ Marker = Callable[[Op | None], str]
 
 def _writes_ra(blocks: list[Block]) -> bool:
     return any(
-        'ra' in op.dst or op.name == 'asm' and _RA.search(op.text)
+        'ra' in op.dst or op.name == 'asm' and re.search(_RA, op.text)
         for block in blocks if block.kind not in _WHOLE for op in block.ops)
 
 
@@ -60,14 +60,14 @@ class _Writer:
                                       block.target))
             else:
                 self.mark()
-            transfer = 'COND' if block.kind is Kind.COND else 'DIRECT'
+            transfer = 'COND' if block.kind == Kind.COND else 'DIRECT'
             self.put(f'BSTART\t{transfer}, {symbol(block.target)}')
         elif block.kind in _STARTS:
             self.put(_STARTS[block.kind])
         self.open = block.kind not in _WHOLE
 
     def asm(self, text: str) -> None:
-        if not _OWN_START.match(text):
+        if not re.match(_OWN_START, text):
             self.put(_STARTS[Kind.FALL])
         for line in text.split('\n'):
             self.mark()
@@ -78,7 +78,8 @@ class _Writer:
                     or _SHORT_REACH
 
     def block(self, block: Block) -> None:
-        self.labels.update(dict.fromkeys(block.labels, self.address))
+        for label in block.labels:
+            self.labels[label] = self.address
         started = False
         for op in block.ops:
             if op.name in SILENT:
@@ -96,9 +97,9 @@ class _Writer:
             if op.text:
                 self.mark()
             self.put(render(op))
-        if not started and block.kind is not Kind.FALL:
+        if not started and block.kind != Kind.FALL:
             self.start(block)
-        if block.kind is Kind.CALL:
+        if block.kind == Kind.CALL:
             self.put('c.setret\t1, ->ra')
 
     def shorten_branches(self) -> None:
@@ -110,9 +111,10 @@ class _Writer:
 def write_function(blocks: list[Block], marker: Marker | None,
                    release: str) -> list[str]:
     writer = _Writer(marker, release)
-    ra_holds_data = _writes_ra(blocks)
+    ra_holds_data = any(block.kind == Kind.RETURN for block in blocks) \
+        and _writes_ra(blocks)
     for block in blocks:
-        if block.kind is Kind.RETURN and ra_holds_data:
+        if block.kind == Kind.RETURN and ra_holds_data:
             # A RET start takes ra at once, and refuses an odd one even if
             # control only comes by to commit the block before.
             block.kind = Kind.INDIRECT
