@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Random accesses of four PEs race just where their bytes overlap."""
+"""Random accesses of PEs race just where their bytes overlap."""
 
 import itertools
 import json
@@ -14,8 +14,11 @@ HEAD = """\
 #include <stdint.h>
 #include <pto/sys.h>
 #include <pto/tile.h>
-char all[10 * 4096] __attribute__((aligned(4096))), own[4][32];
+char all[10 * 4096] __attribute__((aligned(4096))), own[8][32];
+int ticks[8];
 void work(void *unused) { int me = pto_pe_id();"""
+# It tells a PE's later accesses from its earlier ones, and orders nothing.
+TICK = "__atomic_fetch_add(&ticks[me], 1, __ATOMIC_RELAXED);"
 TAIL = "} int main(void) { pto_run_on_all_pes(work, 0); }"
 
 
@@ -42,6 +45,23 @@ def access(rng):
             {start + n for start in starts for n in range(size)})
 
 
+def assert_races(pto, lines, pes, expected,
+                 schedules=("lockstep", "parallel")):
+    elf = pto.compile("\n".join([*lines, TAIL]), "-g", "-O0", "-w")
+    report = pto.directory / "report.json"
+    for schedule in schedules:
+        pto.tool("pto-run", f"--check-report={report}", f"--pes={pes}",
+                 f"--qemu=-M schedule={schedule}", elf)
+        assert expected == {
+            tuple(sorted(one["frames"][0]["line"] for one in race["accesses"]))
+            for race in json.loads(report.read_text())["findings"]}
+
+
+def overlaps(made):
+    return {(a, b) for a, b in itertools.combinations(made, 2)
+            if (made[a][0] or made[b][0]) and made[a][1] & made[b][1]}
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_races_are_the_overlaps(pto, seed):
     rng, lines, expected = random.Random(seed), HEAD.splitlines(), set()
@@ -51,15 +71,49 @@ def test_races_are_the_overlaps(pto, seed):
             text, *made[len(lines) + 1] = access(rng)
             lines.append(f"if (me == {pe}) {{ {text} }}")
         lines.append("pto_barrier();")
-        expected |= {
-            (a, b) for a, b in itertools.combinations(made, 2)
-            if (made[a][0] or made[b][0]) and made[a][1] & made[b][1]}
+        expected |= overlaps(made)
     assert ROUNDS / 2 < len(expected) < ROUNDS * 4
-    elf = pto.compile("\n".join([*lines, TAIL]), "-g", "-O0", "-w")
-    report = pto.directory / "report.json"
-    for schedule in "lockstep", "parallel":
-        pto.tool("pto-run", f"--check-report={report}", f"--pes={PES}",
-                 f"--qemu=-M schedule={schedule}", elf)
-        assert expected == {
-            tuple(sorted(one["frames"][0]["line"] for one in race["accesses"]))
-            for race in json.loads(report.read_text())["findings"]}
+    assert_races(pto, lines, PES, expected)
+
+
+def lanes(writes, size, starts):
+    move = "MSCATTER(all, at, v)" if writes else "MGATHER(v, all, at)"
+    return (f"{{ static const int n[] = {{ {str(starts)[1:-1]} }}; "
+            f"PTO_TILE(S32, 1, {len(starts)}) at; TLOAD(at, n, 32); "
+            f"PTO_TILE(U{8 * size}, 1, {len(starts)}) v; TEXPANDS(v, 1); "
+            f"{move}; TSTORE(own[me], 32, v); }}")
+
+
+@pytest.mark.parametrize("sizes", [(4,), (1, 8)], ids=str)
+def test_many_places_in_one_array(pto, sizes):
+    """No PE touches a word twice between barriers, so each has one line."""
+    rng, lines, expected = random.Random(sizes[0]), HEAD.splitlines(), set()
+    for _ in range(2):
+        made = {}
+        for pe in range(5):
+            words = iter(rng.sample(range(0, 4 * 4096, 8), 20 * LANES))
+            for _ in range(20):
+                size, writes = rng.choice(sizes), rng.random() < 0.5
+                starts = [next(words) + rng.randrange(0, 8, size)
+                          for _ in range(LANES)]
+                made[len(lines) + 1] = writes, {
+                    start + n for start in starts for n in range(size)}
+                lines.append(f"if (me == {pe}) {{ {TICK * rng.randrange(2)}"
+                             f"{lanes(writes, size, starts)} }}")
+        lines.append("pto_barrier();")
+        expected |= overlaps(made)
+    assert len(expected) > 10
+    assert_races(pto, lines, 5, expected)
+
+
+@pytest.mark.parametrize("writes", (False, True))
+def test_an_access_outlives_any_number_of_later_ones(pto, writes):
+    """Each turn leaves a record, and so tags grow to their widest."""
+    lines = HEAD.splitlines()
+    lines += (
+        f"if (me == 0) {lanes(writes, 4, [40])}",
+        "for (int turn = 0; turn < 140000; turn++) "
+        f"{{ {TICK} if (me == 0) {lanes(writes, 4, [44])} }}",
+        "for (volatile int wait = 0; me && wait < 3000000; wait++);",
+        f"if (me == 1) {lanes(True, 4, [40])}")
+    assert_races(pto, lines, 4, {(len(lines) - 3, len(lines))}, ["lockstep"])

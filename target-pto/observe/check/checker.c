@@ -91,8 +91,8 @@ void pto_checker_reset(void)
     pto_clocks_reset();
     pto_heap_blocks_reset();
     if (pto_checker.pe_count > 1) {
-        pto_shadow_reset();
         pto_footprints_reset();
+        pto_shadow_reset();
         pto_races_reset();
     }
     for (unsigned n = 0; n < pto_checker.pe_count; n++) {

@@ -1,30 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What gathers and scatters have touched, as bitmaps over RAM
+ * What gathers and scatters have touched
  *
  * In the shadow, scattered accesses would give each element a history of its
- * own. So they mark their bits, and then see that neither the shadow of their
- * pages nor another bitmap holds anything that they could race with. Any other
- * access changes the shadow, and then looks at the bits. Whichever of two comes
- * second finds the other.
+ * own. So they tag their elements in a flat map, and then see that neither the
+ * shadow of their pages nor another map holds anything that they could race
+ * with. Any other access changes the shadow, and then looks at the maps.
+ * Whichever of two comes second finds the other.
+ *
+ * PEs that work in one array would all have to search each other's maps, so
+ * they share a common one. It has room for one access to each element, and
+ * where that is not enough, as in a table that all read, they use their own.
  */
 #include "qemu/osdep.h"
 #include "qemu/host-utils.h"
+#include "qemu/processor.h"
 #include "observe/check/items.h"
-
-#define FOOTPRINTS 16
-
-/* What one place has touched, between two ticks of its PE. */
-typedef struct Footprint {
-    Record record;
-    unsigned shift; /* a bit stands for one byte, or for two */
-    uint8_t *bits;
-    uint64_t start, end;
-    GArray *pages; /* that may have bits */
-} Footprint;
+#include "observe/check/tags.h"
 
 /* Of reads and of writes. */
 #define WAYS 2
+#define SIZES 4
+/* One is marked, while all PEs come to hear of the other. */
+#define TURNS 2
+#define PER_WAY (SIZES * TURNS)
+#define FOOTPRINTS (WAYS * PER_WAY)
+#define SPINS 200
+
+typedef struct Footprint {
+    TagMap map;
+    uint64_t start, end;
+    uint64_t pes; /* a bit for each that has marked it */
+    Stamp latest[CHECKED_PES];
+} Footprint;
 
 typedef struct PageView {
     uint16_t footprints;         /* a bit for each that lists the page */
@@ -33,42 +41,51 @@ typedef struct PageView {
 } PageView;
 
 typedef struct Walker {
-    Footprint footprints[FOOTPRINTS];
+    QemuMutex marking;
+    Footprint *footprints;
+    uint16_t in_use, second_turn; /* a bit for each footprint */
     PageView *pages;
-    Stamp refused;
+    Stamp refused[WAYS]; /* when a common map last had no room */
 } Walker;
 
-static Walker walkers[CHECKED_PES];
+static Walker walkers[CHECKED_PES], common;
 static uint64_t (*visitors)[WAYS]; /* of each page: a bit for each PE */
 
-#define FOR_EACH_ADDRESS(address, lanes)                                      \
-    for (const uint32_t *row_ = (lanes)->offsets,                             \
-         *last_ = row_ + (lanes)->rows * (lanes)->stride;                     \
-         row_ < last_; row_ += (lanes)->stride)                               \
-        for (uint64_t at_ = 0, address, base_ = (lanes)->base,                \
-             count_ = (lanes)->columns;                                       \
-             at_ < count_ && (address = base_ + row_[at_], true); at_++)
+#define FOR_EACH_BIT(n, bits)                                      \
+    for (uint64_t left_##n = (bits), n;                            \
+         left_##n && (n = ctz64(left_##n), true); left_##n &= left_##n - 1)
 
-static uint8_t *bits_at(const Footprint *footprint, uint64_t address)
+static unsigned footprints_of(bool way)
 {
-    return &footprint->bits[(address >> footprint->shift) / BITS_PER_BYTE];
+    return MAKE_64BIT_MASK(way * PER_WAY, PER_WAY);
 }
 
-static void erase(Walker *walker, Footprint *footprint)
+static unsigned rivals_of(PTOTouch touch)
 {
-    for (unsigned n = 0; footprint->pages && n < footprint->pages->len; n++) {
-        uint64_t page = g_array_index(footprint->pages, uint64_t, n);
-        uint16_t *listed = &walker->pages[page].footprints;
+    return footprints_of(true) | (touch_writes(touch) ? footprints_of(0) : 0);
+}
 
-        memset(bits_at(footprint, page * CHECKED_PAGE), 0,
-               (CHECKED_PAGE >> footprint->shift) / BITS_PER_BYTE);
-        qatomic_set(listed, *listed & ~BIT(footprint - walker->footprints));
+/* The PEs' and then the common one. */
+static Walker *walker_at(unsigned n)
+{
+    return n < pto_checker.pe_count ? &walkers[n] : &common;
+}
+
+static void erase(Walker *walker, unsigned number)
+{
+    Footprint *footprint = &walker->footprints[number];
+    const GArray *pages = footprint->map.pages;
+
+    for (unsigned n = 0; n < pages->len; n++) {
+        uint16_t *listed =
+            &walker->pages[g_array_index(pages, uint64_t, n)].footprints;
+
+        qatomic_set(listed, *listed & ~BIT(number));
     }
-    if (footprint->pages) {
-        g_array_set_size(footprint->pages, 0);
-    }
+    pto_tags_clear(&footprint->map);
     qatomic_set(&footprint->start, UINT64_MAX);
     qatomic_set(&footprint->end, 0);
+    qatomic_set(&footprint->pes, 0);
 }
 
 void pto_footprints_reset(void)
@@ -76,79 +93,129 @@ void pto_footprints_reset(void)
     if (!visitors) {
         visitors = pto_reserve_zeros(checked_pages() * sizeof(*visitors));
     }
-    for (unsigned pe = 0; pe < pto_checker.pe_count; pe++) {
-        for (unsigned n = 0; n < FOOTPRINTS; n++) {
-            erase(&walkers[pe], &walkers[pe].footprints[n]);
-            walkers[pe].footprints[n].record.stamp = 0;
+    for (unsigned n = 0; n <= pto_checker.pe_count; n++) {
+        Walker *walker = walker_at(n);
+
+        if (!walker->pages) {
+            walker->pages =
+                pto_reserve_zeros(checked_pages() * sizeof(PageView));
+            qemu_mutex_init(&walker->marking);
+            walker->footprints = g_new0(Footprint, FOOTPRINTS);
+        }
+        FOR_EACH_BIT(number, walker->in_use) {
+            erase(walker, number);
         }
     }
+}
+
+void pto_footprints_keep_records(void)
+{
+    for (unsigned n = 0; n <= pto_checker.pe_count; n++) {
+        FOR_EACH_BIT(number, walker_at(n)->in_use) {
+            pto_tags_keep_records(&walker_at(n)->footprints[number].map);
+        }
+    }
+}
+
+/* Whether it has anything that does not come before what @pe does now. */
+static bool is_news_to(const CheckedPE *pe, const Footprint *footprint)
+{
+    FOR_EACH_BIT(n, qatomic_read(&footprint->pes)) {
+        if (!comes_before(pe, qatomic_read(&footprint->latest[n]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_known_to_all(const Footprint *footprint)
+{
+    FOR_EACH_BIT(n, footprint->pes) {
+        if (!all_have_seen(footprint->latest[n])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool overlaps(const Footprint *footprint, const Lanes *lanes)
+{
+    return qatomic_read(&footprint->start) < lanes->end &&
+           qatomic_read(&footprint->end) > lanes->start;
+}
+
+/* Those of @wanted in which the lanes may meet what @pe has not heard of. */
+static unsigned news_among(const CheckedPE *pe, const Walker *walker,
+                           unsigned wanted, const Lanes *lanes)
+{
+    unsigned found = 0;
+
+    FOR_EACH_BIT(n, wanted & qatomic_load_acquire(&walker->in_use)) {
+        if (overlaps(&walker->footprints[n], lanes) &&
+            is_news_to(pe, &walker->footprints[n])) {
+            found |= BIT(n);
+        }
+    }
+    return found;
 }
 
 /* Making footprints */
 
-static void begin(CheckedPE *pe, Footprint *footprint, PTOPlace *place,
-                  PTOTouch touch, unsigned shift)
+/*
+ * What all PEs have heard of is best kept apart from what is new, and one array
+ * from another. A bitmap also gives way rather than widen for the next tick.
+ */
+static bool gives_way(const CheckedPE *pe, const Footprint *current,
+                      const Footprint *other, const Lanes *lanes)
 {
-    Walker *walker = &walkers[pe->number];
-    size_t clock_size = pto_checker.pe_count * sizeof(Stamp);
+    if (!current->pes) {
+        return false;
+    }
+    if (!overlaps(current, lanes) && overlaps(other, lanes)) {
+        return true;
+    }
+    return current->latest[pe->number] != pe->now &&
+           (current->map.tags.width == 1 || !overlaps(current, lanes)) &&
+           is_known_to_all(other);
+}
 
-    if (!walker->pages) {
-        walker->pages = pto_reserve_zeros(checked_pages() * sizeof(PageView));
+static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
+                              const Lanes *lanes)
+{
+    unsigned first = touch_writes(touch) * PER_WAY + ctz32(lanes->size) * TURNS;
+    unsigned number = first + extract32(walker->second_turn, first, 1);
+    Footprint *all = walker->footprints;
+
+    if (gives_way(pe, &all[number], &all[number ^ 1], lanes)) {
+        walker->second_turn ^= BIT(first);
+        number ^= 1;
+    }
+    if (!(walker->in_use & BIT(number))) {
+        pto_tags_init(&all[number].map, lanes->size, walker == &common);
+        qatomic_store_release(&walker->in_use, walker->in_use | BIT(number));
         qatomic_set(&pto_checker.has_footprints, true);
     }
-    if (!footprint->bits) {
-        footprint->bits =
-            pto_reserve_zeros(checked_pages() * CHECKED_PAGE / BITS_PER_BYTE);
-        footprint->pages = g_array_new(false, false, sizeof(uint64_t));
-        footprint->record.knowledge = g_malloc0(sizeof(Knowledge) + clock_size);
+    if (all[number].latest[pe->number] != pe->now &&
+        is_known_to_all(&all[number])) {
+        erase(walker, number);
     }
-    erase(walker, footprint);
-    memcpy(footprint->record.knowledge->seen, pe->seen, clock_size);
-    /* A learner must have read all of it before it has seen this stamp. */
-    footprint->record.knowledge->seen[pe->number] = 0;
-    footprint->record.place = place;
-    footprint->record.touch = touch;
-    footprint->shift = shift;
-    qatomic_store_release(&footprint->record.stamp, pe->now);
+    return number;
 }
 
-/* A PE that ticks before every bundle may use up only half of them. */
-static Footprint *footprint_for(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
-                                unsigned shift)
+static inline void list_page(Walker *walker, unsigned number, uint64_t page)
 {
-    Walker *walker = &walkers[pe->number];
-    Footprint *all = walker->footprints;
-    unsigned allowed = walker->refused == pe->now ? FOOTPRINTS : FOOTPRINTS / 2;
-
-    for (Footprint *one = all; one < all + FOOTPRINTS; one++) {
-        if (one->record.stamp == pe->now && one->record.place == place &&
-            one->record.touch == touch && one->shift == shift) {
-            return one;
-        }
-    }
-    for (Footprint *one = all; one < all + allowed; one++) {
-        if (all_have_seen(one->record.stamp)) {
-            begin(pe, one, place, touch, shift);
-            return one;
-        }
-    }
-    walker->refused = pe->now;
-    return NULL;
-}
-
-static inline void list_page(CheckedPE *pe, Footprint *footprint, uint64_t page)
-{
-    Walker *walker = &walkers[pe->number];
     uint16_t *listed = &walker->pages[page].footprints;
-    unsigned bit = BIT(footprint - walker->footprints);
 
-    if (unlikely(!(*listed & bit))) {
-        uint64_t *pes = &visitors[page][touch_writes(footprint->record.touch)];
+    if (likely(*listed & BIT(number))) {
+        return;
+    }
+    g_array_append_val(walker->footprints[number].map.pages, page);
+    qatomic_store_release(listed, *listed | BIT(number));
+    if (walker != &common) {
+        uint64_t *pes = &visitors[page][number / PER_WAY];
 
-        g_array_append_val(footprint->pages, page);
-        qatomic_set(listed, *listed | bit);
-        if (!(qatomic_read(pes) & BIT_ULL(pe->number))) {
-            qatomic_or(pes, BIT_ULL(pe->number));
+        if (!(qatomic_read(pes) & BIT_ULL(walker - walkers))) {
+            qatomic_or(pes, BIT_ULL(walker - walkers));
         }
     }
 }
@@ -164,34 +231,79 @@ static bool is_dense(const Lanes *lanes)
     for (uint64_t page = (lanes)->start / CHECKED_PAGE;    \
          page * CHECKED_PAGE < (lanes)->end; page++)
 
-/* Those of a lane, at the bottom of a byte. As it is aligned, one holds all. */
-static unsigned lane_bits(const Footprint *footprint, const Lanes *lanes)
+static bool has_all_pages(const Footprint *footprint, const Lanes *lanes)
 {
-    return MAKE_64BIT_MASK(0, MAX(lanes->size >> footprint->shift, 1));
+    return footprint->start <= lanes->start && lanes->end <= footprint->end &&
+           footprint->map.pages->len == DIV_ROUND_UP(footprint->end,
+                                                     CHECKED_PAGE) -
+                                        footprint->start / CHECKED_PAGE;
 }
 
-static void mark(CheckedPE *pe, Footprint *footprint, const Lanes *lanes)
+static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
 {
-    unsigned shift = footprint->shift, bits = lane_bits(footprint, lanes);
-    uint8_t *bitmap = footprint->bits;
-
+    if (has_all_pages(&walker->footprints[number], lanes)) {
+        return;
+    }
     if (is_dense(lanes)) {
         FOR_EACH_PAGE(page, lanes) {
-            list_page(pe, footprint, page);
+            list_page(walker, number, page);
         }
     } else {
         FOR_EACH_ADDRESS(address, lanes) {
-            list_page(pe, footprint, address / CHECKED_PAGE);
+            list_page(walker, number, address / CHECKED_PAGE);
         }
     }
+}
+
+/* To sleep and wake would take longer than a bundle holds it. */
+static void lock(Walker *walker)
+{
+    for (unsigned spins = 0; spins < SPINS; spins++) {
+        if (!qemu_mutex_trylock(&walker->marking)) {
+            return;
+        }
+        cpu_relax();
+    }
+    qemu_mutex_lock(&walker->marking);
+}
+
+/* The bit of the footprint, or 0 if a common one had no room for some lane. */
+static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
+                     PTOTouch touch, const Lanes *lanes)
+{
+    Footprint *footprint;
+    unsigned number;
+    bool had_room;
+
+    lock(walker);
+    number = footprint_for(pe, walker, touch, lanes);
+    footprint = &walker->footprints[number];
+    list_pages(walker, number, lanes);
     qatomic_set(&footprint->start, MIN(footprint->start, lanes->start));
     qatomic_set(&footprint->end, MAX(footprint->end, lanes->end));
-    FOR_EACH_ADDRESS(address, lanes) {
-        uint64_t grain = address >> shift;
-        uint8_t *byte = &bitmap[grain / BITS_PER_BYTE];
+    qatomic_set(&footprint->latest[pe->number], pe->now);
+    qatomic_set(&footprint->pes, footprint->pes | BIT_ULL(pe->number));
+    had_room = pto_tags_mark(&footprint->map, pe, place, touch, lanes);
+    qemu_mutex_unlock(&walker->marking);
+    return had_room ? BIT(number) : 0;
+}
 
-        qatomic_set(byte, qatomic_read(byte) | bits << grain % BITS_PER_BYTE);
+/* Whether others work in the range now, or have been known to. */
+static bool is_crowded(const CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
+{
+    unsigned alike = footprints_of(touch_writes(touch));
+
+    FOR_EACH_BIT(n, alike & qatomic_load_acquire(&common.in_use)) {
+        if (overlaps(&common.footprints[n], lanes)) {
+            return true;
+        }
     }
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        if (news_among(pe, &walkers[n], alike, lanes)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* A page that keeps changing is not worth examining again before a tick. */
@@ -209,49 +321,39 @@ static inline bool is_safe(CheckedPE *pe, uint64_t page, PTOTouch touch)
         return false;
     }
     view->examined[way] = pe->now;
-    return pto_shadow_is_clear(pe, page, touch, &view->safe_version[way]);
+    return pto_shadow_is_clear(pe, page * CHECKED_PAGE,
+                               (page + 1) * CHECKED_PAGE, touch,
+                               &view->safe_version[way]);
 }
 
-static void meet_shadow(CheckedPE *pe, const Record *own, const Lanes *lanes)
+/* The pages at the ends of an array hold other variables too. */
+static bool is_safe_in_part(CheckedPE *pe, uint64_t page, PTOTouch touch,
+                            const Lanes *lanes)
+{
+    uint64_t start = MAX(lanes->start, page * CHECKED_PAGE), version;
+    uint64_t end = MIN(lanes->end, (page + 1) * CHECKED_PAGE);
+
+    return end - start < CHECKED_PAGE &&
+           pto_shadow_is_clear(pe, start, end, touch, &version);
+}
+
+static void meet_shadow(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                        const Lanes *lanes)
 {
     bool all_safe = is_dense(lanes);
 
     if (all_safe) {
         FOR_EACH_PAGE(page, lanes) {
-            all_safe &= is_safe(pe, page, own->touch);
+            all_safe &= is_safe(pe, page, touch) ||
+                        is_safe_in_part(pe, page, touch, lanes);
         }
     }
     if (all_safe) {
         return;
     }
     FOR_EACH_ADDRESS(address, lanes) {
-        if (!is_safe(pe, address / CHECKED_PAGE, own->touch)) {
-            pto_races_access(pe, own->place, address, lanes->size, own->touch);
-        }
-    }
-}
-
-static bool may_race_with(const CheckedPE *pe, PTOTouch touch,
-                          const Footprint *other)
-{
-    return !comes_before(pe, qatomic_load_acquire(&other->record.stamp)) &&
-           may_race(touch, other->record.touch);
-}
-
-/* One lane is enough, as two places have one finding. */
-static void meet_footprint(CheckedPE *pe, const Record *own, const Lanes *lanes,
-                           const Footprint *other)
-{
-    unsigned shift = other->shift, bits = lane_bits(other, lanes);
-    const uint8_t *bitmap = other->bits;
-
-    FOR_EACH_ADDRESS(address, lanes) {
-        uint64_t grain = address >> shift;
-
-        if (unlikely(qatomic_read(&bitmap[grain / BITS_PER_BYTE]) >>
-                     grain % BITS_PER_BYTE & bits)) {
-            pto_races_access(pe, own->place, address, lanes->size, own->touch);
-            return;
+        if (!is_safe(pe, address / CHECKED_PAGE, touch)) {
+            pto_races_access(pe, place, address, lanes->size, touch);
         }
     }
 }
@@ -259,32 +361,46 @@ static void meet_footprint(CheckedPE *pe, const Record *own, const Lanes *lanes,
 void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *lanes)
 {
-    Footprint *own = footprint_for(pe, place, touch, lanes->size > 1);
+    Walker *own = &walkers[pe->number];
+    unsigned searched = 0;
 
-    if (!own) {
-        FOR_EACH_ADDRESS(address, lanes) {
-            pto_races_access(pe, place, address, lanes->size, touch);
-        }
-        return;
+    if (own->refused[touch_writes(touch)] != pe->now &&
+        is_crowded(pe, touch, lanes)) {
+        searched = mark(pe, &common, place, touch, lanes);
+        own->refused[touch_writes(touch)] = searched ? 0 : pe->now;
     }
-    mark(pe, own, lanes);
+    if (!searched) {
+        mark(pe, own, place, touch, lanes);
+    }
     smp_mb(); /* pairs with itself, and with the lock of a page's shadow */
-    meet_shadow(pe, &own->record, lanes);
-    for (unsigned n = 0; n < pto_checker.pe_count * FOOTPRINTS; n++) {
-        Footprint *other = &walkers[n / FOOTPRINTS].footprints[n % FOOTPRINTS];
+    meet_shadow(pe, place, touch, lanes);
+    for (unsigned n = 0; n <= pto_checker.pe_count; n++) {
+        Walker *walker = walker_at(n);
+        unsigned rivals = rivals_of(touch) & ~(walker == &common ? searched : 0);
 
-        if (may_race_with(pe, touch, other) &&
-            qatomic_read(&other->start) < lanes->end &&
-            qatomic_read(&other->end) > lanes->start) {
-            meet_footprint(pe, &own->record, lanes, other);
+        FOR_EACH_BIT(number, news_among(pe, walker, rivals, lanes)) {
+            pto_tags_meet_lanes(&walker->footprints[number].map, pe, lanes);
         }
     }
+    pto_races_judge_lanes(pe, place, touch);
 }
 
 /* Meeting them with a range of bytes */
 
-typedef void Visit(CheckedPE *pe, const Footprint *footprint, uint64_t start,
+typedef void Visit(CheckedPE *pe, Walker *walker, TagMap *map, uint64_t start,
                    uint64_t end);
+
+static inline void visit_walker(CheckedPE *pe, Walker *walker, PTOTouch touch,
+                                uint64_t start, uint64_t end, Visit *visit)
+{
+    const PageView *view = &walker->pages[start / CHECKED_PAGE];
+
+    FOR_EACH_BIT(n, qatomic_load_acquire(&view->footprints) & rivals_of(touch)) {
+        if (is_news_to(pe, &walker->footprints[n])) {
+            visit(pe, walker, &walker->footprints[n].map, start, end);
+        }
+    }
+}
 
 static void visit_rivals(CheckedPE *pe, uint64_t address, uint64_t size,
                          PTOTouch touch, Visit *visit)
@@ -297,56 +413,36 @@ static void visit_rivals(CheckedPE *pe, uint64_t address, uint64_t size,
         if (touch_writes(touch)) {
             pes |= qatomic_load_acquire(&visitors[page][false]);
         }
-        for (; pes; pes &= pes - 1) {
-            const Walker *walker = &walkers[ctz64(pes)];
-
-            for (unsigned left = qatomic_read(&walker->pages[page].footprints);
-                 left; left &= left - 1) {
-                const Footprint *other = &walker->footprints[ctz32(left)];
-
-                if (may_race_with(pe, touch, other)) {
-                    visit(pe, other, start, end);
-                }
-            }
+        FOR_EACH_BIT(n, pes) {
+            visit_walker(pe, &walkers[n], touch, start, end, visit);
+        }
+        if (qatomic_read(&common.in_use)) {
+            visit_walker(pe, &common, touch, start, end, visit);
         }
     }
 }
 
-static void list_conflict(CheckedPE *pe, const Footprint *footprint,
-                          uint64_t start, uint64_t end)
+static void meet(CheckedPE *pe, Walker *walker, TagMap *map, uint64_t start,
+                 uint64_t end)
 {
-    unsigned shift = footprint->shift;
-
-    for (uint64_t at = start; at < end;) {
-        unsigned bits = qatomic_read(bits_at(footprint, at)) >>
-                        (at >> shift) % BITS_PER_BYTE;
-
-        if (bits & 1) {
-            g_array_append_vals(pe->conflicts,
-                                &(Conflict) { footprint->record, at }, 1);
-            return;
-        }
-        at = bits ? at + 1 : ROUND_UP(at + 1, BITS_PER_BYTE << shift);
-    }
+    pto_tags_meet_range(map, pe, start, end);
 }
 
-/* Heap blocks are so aligned that no two have bits in one byte. */
-static void clear_bits(CheckedPE *pe, const Footprint *footprint,
-                       uint64_t start, uint64_t end)
+static void forget(CheckedPE *pe, Walker *walker, TagMap *map, uint64_t start,
+                   uint64_t end)
 {
-    for (uint8_t *byte = bits_at(footprint, start);
-         byte <= bits_at(footprint, end - 1); byte++) {
-        qatomic_set(byte, 0);
-    }
+    lock(walker);
+    pto_tags_forget(map, start, end);
+    qemu_mutex_unlock(&walker->marking);
 }
 
 void pto_footprints_meet(CheckedPE *pe, uint64_t address, uint64_t size,
                          PTOTouch touch)
 {
-    visit_rivals(pe, address, size, touch, list_conflict);
+    visit_rivals(pe, address, size, touch, meet);
 }
 
 void pto_footprints_forget(CheckedPE *pe, uint64_t address, uint64_t size)
 {
-    visit_rivals(pe, address, size, PTO_TOUCH_BLOCK_STORE, clear_bits);
+    visit_rivals(pe, address, size, PTO_TOUCH_BLOCK_STORE, forget);
 }

@@ -15,6 +15,7 @@
 
 #define CHECKED_PES 64
 #define CHECKED_PAGE 4096
+#define FLAG_BYTES 8
 #define MEMO_BITS 12
 #define RECENT_PLACES 64
 
@@ -252,12 +253,15 @@ void pto_shadow_reset(void);
 /* Records an access to RAM, and lists its possible races in pe->conflicts. */
 void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                        uint64_t size, PTOTouch touch);
+/* One that is in no list. A collection frees it unless it is then kept. */
+const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
+void pto_shadow_keep(const Record *record);
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 /* Waits for the page's lock, whose holder may be changing nothing. */
 uint64_t pto_shadow_settled_version(uint64_t page);
-/* If @touch could race with nothing in the page, gives that version of it. */
-bool pto_shadow_is_clear(CheckedPE *pe, uint64_t page, PTOTouch touch,
-                         uint64_t *version);
+/* If nothing in this part of a page could race, gives the page's version. */
+bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
+                         PTOTouch touch, uint64_t *version);
 
 /* footprints.c */
 
@@ -270,6 +274,7 @@ typedef struct Lanes {
 } Lanes;
 
 void pto_footprints_reset(void);
+void pto_footprints_keep_records(void);
 /* Records a gather or a scatter, and judges its races. */
 void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *lanes);
@@ -284,6 +289,8 @@ void pto_races_reset(void);
 bool pto_races_cover(CheckedPE *pe, uint64_t address, uint64_t size);
 void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                       uint64_t size, PTOTouch touch);
+/* Judges pe->conflicts, which are all between gathers and scatters. */
+void pto_races_judge_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 void pto_races_finish(void);
 

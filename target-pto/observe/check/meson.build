@@ -13,5 +13,6 @@ pto_ss.add(files(
   'polls.c',
   'races.c',
   'shadow.c',
+  'tags.c',
   'tiles.c',
 ))

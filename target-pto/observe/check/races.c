@@ -16,8 +16,6 @@
 #include "observe/unwind.h"
 #include "pe/memory.h"
 
-#define FLAG_BYTES 8
-
 typedef struct Pair {
     const PTOPlace *places[2];
     bool excusable;
@@ -316,6 +314,12 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
          !place->errand && may_raise_flag(place, address))) {
         tick(pe);
     }
+}
+
+/* As neither side is a poll, no word can prove to be a flag. */
+void pto_races_judge_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
+{
+    judge(pe, &(Record) { .place = place, .touch = touch }, 0, 0);
 }
 
 void pto_races_finish(void)

@@ -63,6 +63,11 @@ static void mark(Cell cell)
     }
 }
 
+void pto_shadow_keep(const Record *record)
+{
+    mark(record - records);
+}
+
 static void collect(CPUState *cs, run_on_cpu_data unused)
 {
     uint64_t roots = checked_pages();
@@ -74,6 +79,7 @@ static void collect(CPUState *cs, run_on_cpu_data unused)
             mark(lines[page * (PAGE / LINE) + n]);
         }
     }
+    pto_footprints_keep_records();
     roots += (uint64_t)all_quads.marked_count * QUARTERS;
     pto_items_set_budget(&all_records, roots);
     pto_items_set_budget(&all_quads, roots);
@@ -132,6 +138,19 @@ static Cell add_record(CheckedPE *pe, Record record, Cell next)
     record.next = next;
     records[cell] = record;
     return cell;
+}
+
+static Record record_of(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
+{
+    return (Record) {
+        .stamp = pe->now, .place = place, .touch = touch,
+        .knowledge = touch_writes(touch) ? pto_knowledge_of(pe) : NULL,
+    };
+}
+
+const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
+{
+    return &records[add_record(pe, record_of(pe, place, touch), 0)];
 }
 
 /*
@@ -209,12 +228,8 @@ static Cell with_access(const Access *access, Cell list, uint64_t address)
         /* Bytes that differed only in what is replaced are now alike. */
         rest = without_replaced(access, list);
         if (!recall(access, rest, &after)) {
-            after = add_record(pe, (Record) {
-                .stamp = pe->now, .place = access->place,
-                .touch = access->touch,
-                .knowledge = touch_writes(access->touch) ? pto_knowledge_of(pe)
-                                                         : NULL,
-            }, rest);
+            after = add_record(pe, record_of(pe, access->place, access->touch),
+                               rest);
         }
         if (is_clean) {
             remember(access, rest, after);
@@ -518,33 +533,42 @@ uint64_t pto_shadow_settled_version(uint64_t page)
     return version;
 }
 
-static bool is_clear(CheckedPE *pe, Cell cell, PTOTouch touch)
+static bool is_clear(const Access *access, Cell cell, uint64_t base,
+                     unsigned bits)
 {
     if (cell & SPLIT) {
-        for (int n = 0; n < QUARTERS; n++) {
-            if (!is_clear(pe, quads[cell - SPLIT][n], touch)) {
+        bits -= QUARTER_BITS;
+        FOR_EACH_QUARTER_OF(n, access, base, bits) {
+            if (!is_clear(access, quads[cell - SPLIT][n], base + (n << bits),
+                          bits)) {
                 return false;
             }
         }
         return true;
     }
-    while (cell && (!may_race(touch, records[cell].touch) ||
-                    comes_before(pe, records[cell].stamp))) {
+    while (cell && (!may_race(access->touch, records[cell].touch) ||
+                    comes_before(access->pe, records[cell].stamp))) {
         cell = records[cell].next;
     }
     return !cell;
 }
 
-bool pto_shadow_is_clear(CheckedPE *pe, uint64_t page, PTOTouch touch,
-                         uint64_t *version)
+bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
+                         PTOTouch touch, uint64_t *version)
 {
-    uint64_t seen = lock_page(version_of(page));
+    Access access = { pe, NULL, touch, start, end };
+    uint64_t seen = lock_page(version_of(start / PAGE));
+    Cell last = 0;
     bool all = true;
 
-    for (int n = 0; all && n < PAGE / LINE; n++) {
-        all = is_clear(pe, lines[page * (PAGE / LINE) + n], touch);
+    for (uint64_t base = ROUND_DOWN(start, LINE); all && base < end;
+         base += LINE) {
+        Cell cell = lines[base / LINE];
+
+        all = cell == last || is_clear(&access, cell, base, LINE_BITS);
+        last = cell;
     }
-    qatomic_store_release(version_of(page), seen);
+    qatomic_store_release(version_of(start / PAGE), seen);
     if (all) {
         *version = seen;
     }

@@ -2,6 +2,7 @@
 /*
  * Work that all PEs share, to time the checker. WORK names the function.
  */
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <pto/sys.h>
@@ -12,6 +13,9 @@
 
 float a[SIDE][SIDE], b[SIDE][SIDE], c[SIDE][SIDE];
 static unsigned offsets[STEP][STEP];
+/* The offset of each element of c, once. */
+static unsigned shuffled[SIDE / 2][STEP * STEP];
+static atomic_int tickets;
 static int pes;
 
 static void product(void *unused)
@@ -83,6 +87,37 @@ static void scatter(void *unused)
     }
 }
 
+/* Each of its 32 copies of the scatter is a place of its own. */
+static void unrolled(void *unused)
+{
+    PTO_TILE(U32, STEP, STEP) at;
+    PTO_TILE(FP32, STEP, STEP) values;
+
+    for (int row = pto_pe_id() * 32; row < SIDE / 2; row += pes * 32) {
+#pragma clang loop unroll(full)
+        for (int n = 0; n < 32; n++) {
+            TLOAD(at, shuffled[row + n], sizeof(offsets[0]));
+            TLOAD(values, a[2 * (row + n)], sizeof(offsets[0]));
+            MSCATTER(c, at, values);
+        }
+    }
+}
+
+/* The PEs draw tickets for their work, and update elements all over c. */
+static void update(void *unused)
+{
+    PTO_TILE(U32, STEP, STEP) at;
+    PTO_TILE(FP32, STEP, STEP) values, steps;
+
+    for (int row; (row = atomic_fetch_add(&tickets, 1)) < SIDE / 2;) {
+        TLOAD(at, shuffled[row], sizeof(offsets[0]));
+        TLOAD(steps, a[2 * row], sizeof(offsets[0]));
+        MGATHER(values, c, at);
+        TADD(values, values, steps);
+        MSCATTER(c, at, values);
+    }
+}
+
 #if __PTO_RELEASE__ >= 5901
 static void count(void *unused)
 {
@@ -117,13 +152,27 @@ static void fill(void *unused)
     }
 }
 
+static void shuffle(unsigned *all, unsigned count)
+{
+    for (unsigned n = 0; n < count; n++) {
+        unsigned other = rand() % (n + 1);
+
+        all[n] = all[other];
+        all[other] = n * sizeof(float);
+    }
+}
+
 int main(int argc, char **argv)
 {
     pes = pto_pe_count();
     for (int n = 0; n < STEP * STEP; n++) {
         offsets[n / STEP][n % STEP] = rand() % (SIDE * SIDE / 2) * 4;
     }
+    if (WORK == unrolled || WORK == update) {
+        shuffle(shuffled[0], SIDE * SIDE);
+    }
     for (int turn = atoi(argv[1]); turn > 0; turn--) {
+        tickets = 0;
         pto_run_on_all_pes(WORK, NULL);
     }
     printf("%g\n", c[1][1]);

@@ -1,0 +1,356 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * For each element of RAM, a tag that names the last lane to touch it
+ *
+ * A tag stands for a record: a place, between two ticks of a PE. Tags are as
+ * narrow as their number allows, so a loop with one gather makes a bitmap.
+ */
+#include "qemu/osdep.h"
+#include "observe/check/items.h"
+#include "observe/check/tags.h"
+
+#define WIDEST 32
+#define NOT_YET UINT32_MAX
+#define SPARE_TAGS UINT16_MAX
+
+/* Makes @body for each width, which is then a constant. */
+#define WITH_WIDTH(tags, body, ...)                 \
+    ((tags).width == 1 ? body(1, __VA_ARGS__) :     \
+     (tags).width == 2 ? body(2, __VA_ARGS__) :     \
+     (tags).width == 4 ? body(4, __VA_ARGS__) :     \
+     (tags).width == 8 ? body(8, __VA_ARGS__) :     \
+     (tags).width == 16 ? body(16, __VA_ARGS__) : body(WIDEST, __VA_ARGS__))
+
+#define FOR_WIDTH static inline QEMU_ALWAYS_INLINE
+
+static const Record nothing;
+
+static inline uint32_t greatest_tag(unsigned width)
+{
+    return MAKE_64BIT_MASK(0, width);
+}
+
+FOR_WIDTH void *cell_at(unsigned width, const Tags *tags, uint64_t address)
+{
+    uint64_t element = address >> tags->shift;
+
+    return tags->cells + (width < BITS_PER_BYTE
+                              ? element / (BITS_PER_BYTE / width)
+                              : element * (width / BITS_PER_BYTE));
+}
+
+FOR_WIDTH unsigned bit_at(unsigned width, const Tags *tags, uint64_t address)
+{
+    return (address >> tags->shift) * width % BITS_PER_BYTE;
+}
+
+FOR_WIDTH uint32_t tag_at(unsigned width, const Tags *tags, uint64_t address)
+{
+    const void *cell = cell_at(width, tags, address);
+
+    return width == 32 ? qatomic_read((const uint32_t *)cell) :
+           width == 16 ? qatomic_read((const uint16_t *)cell) :
+           qatomic_read((const uint8_t *)cell) >> bit_at(width, tags, address) &
+           greatest_tag(width);
+}
+
+FOR_WIDTH void put_tag(unsigned width, const Tags *tags, uint64_t address,
+                       uint32_t tag)
+{
+    void *cell = cell_at(width, tags, address);
+
+    if (width == 32) {
+        qatomic_set((uint32_t *)cell, tag);
+    } else if (width == 16) {
+        qatomic_set((uint16_t *)cell, tag);
+    } else if (width == 8) {
+        qatomic_set((uint8_t *)cell, tag);
+    } else {
+        unsigned old = qatomic_read((uint8_t *)cell);
+        unsigned everywhere = tag * (UINT8_MAX / greatest_tag(width));
+        unsigned mask = greatest_tag(width) << bit_at(width, tags, address);
+
+        qatomic_set((uint8_t *)cell, old ^ ((old ^ everywhere) & mask));
+    }
+}
+
+FOR_WIDTH const Record *record_at(unsigned width, const Tags *tags,
+                                  uint64_t address)
+{
+    return qatomic_load_acquire(&tags->records[tag_at(width, tags, address)]);
+}
+
+/* The first address from @at on whose word of cells is not all zeros. */
+FOR_WIDTH uint64_t skip_empty(unsigned width, const Tags *tags, uint64_t at,
+                              uint64_t end)
+{
+    uint64_t per_word = (WIDEST / width) << tags->shift;
+
+    while (at < end && !qatomic_read((const uint32_t *)cell_at(
+                           width, tags, ROUND_DOWN(at, per_word)))) {
+        at = ROUND_UP(at + 1, per_word);
+    }
+    return at;
+}
+
+/* An address in each element that has a tag, and in some that have none. */
+#define FOR_EACH_TAGGED(at, width, tags, start, end)      \
+    for (uint64_t at = (start);                           \
+         (at = skip_empty(width, tags, at, end)) < (end); \
+         at = ROUND_UP(at + 1, BIT((tags)->shift)))
+
+static uint64_t bytes_for(const Tags *tags, uint64_t pages)
+{
+    return (pages * CHECKED_PAGE >> tags->shift) * tags->width / BITS_PER_BYTE;
+}
+
+static uint64_t element_size(const TagMap *map)
+{
+    return BIT(map->tags.shift);
+}
+
+static uint64_t listed_page(const TagMap *map, unsigned n)
+{
+    return g_array_index(map->pages, uint64_t, n) * CHECKED_PAGE;
+}
+
+/* Numbering */
+
+static guint hash_record(gconstpointer key)
+{
+    const Record *record = key;
+
+    return record->place->pc * 31 + record->stamp;
+}
+
+static gboolean same_record(gconstpointer one, gconstpointer other)
+{
+    const Record *a = one, *b = other;
+
+    return a->place == b->place && a->stamp == b->stamp;
+}
+
+static Tags empty_tags(const TagMap *map, unsigned width)
+{
+    Tags tags = { width, map->tags.shift };
+
+    tags.limit = MIN(greatest_tag(width), map->tags.count + SPARE_TAGS);
+    tags.cells = pto_reserve_zeros(bytes_for(&tags, checked_pages()));
+    tags.records = g_new(const Record *, tags.limit + 1);
+    tags.records[0] = &nothing;
+    return tags;
+}
+
+static uint32_t add_tag(TagMap *map, const Record *record)
+{
+    uint32_t tag = ++map->tags.count;
+
+    qatomic_store_release(&map->tags.records[tag], record);
+    smp_wmb(); /* before any element has the tag */
+    g_hash_table_insert(map->by_record, (void *)record, GUINT_TO_POINTER(tag));
+    return tag;
+}
+
+FOR_WIDTH void copy_page(unsigned width, Tags old, TagMap *map, uint64_t start,
+                         uint32_t *new_tags)
+{
+    FOR_EACH_TAGGED(at, width, &old, start, start + CHECKED_PAGE) {
+        uint32_t tag = tag_at(width, &old, at);
+
+        if (new_tags[tag] == NOT_YET) {
+            new_tags[tag] = add_tag(map, old.records[tag]);
+        }
+        if (new_tags[tag]) {
+            put_tag(map->tags.width, &map->tags, at, new_tags[tag]);
+        }
+    }
+}
+
+/* Without what no element has any longer, or what all PEs have seen. */
+static void renumber(TagMap *map, unsigned width)
+{
+    Tags old = map->tags;
+    g_autofree uint32_t *tags = g_new0(uint32_t, old.count + 1);
+    g_autoptr(GRWLockWriterLocker) locker G_GNUC_UNUSED =
+        g_rw_lock_writer_locker_new(&map->renumbering);
+
+    map->tags = empty_tags(map, width);
+    g_hash_table_remove_all(map->by_record);
+    for (uint32_t tag = 1; tag <= old.count; tag++) {
+        tags[tag] = all_have_seen(old.records[tag]->stamp) ? 0 : NOT_YET;
+    }
+    for (unsigned n = 0; n < map->pages->len; n++) {
+        WITH_WIDTH(old, copy_page, old, map, listed_page(map, n), tags);
+    }
+    munmap(old.cells, bytes_for(&old, checked_pages()));
+    g_free(old.records);
+    map->lanes_marked = 0;
+}
+
+/* Wider tags are taken if renumbering would cost more than marking has. */
+static void make_room(TagMap *map)
+{
+    uint64_t elements = map->pages->len * (CHECKED_PAGE / element_size(map));
+
+    if (map->lanes_marked >= elements || map->tags.width == WIDEST) {
+        renumber(map, map->tags.width);
+    }
+    if (map->tags.count > greatest_tag(map->tags.width) / 2) {
+        renumber(map, map->tags.width * 2);
+    }
+}
+
+static uint32_t tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
+                        PTOTouch touch)
+{
+    uint32_t tag = GPOINTER_TO_UINT(g_hash_table_lookup(
+        map->by_record, &(Record) { .stamp = pe->now, .place = place }));
+
+    if (tag) {
+        return tag;
+    }
+    if (map->tags.count == map->tags.limit) {
+        make_room(map);
+    }
+    return add_tag(map, pto_shadow_record(pe, place, touch));
+}
+
+/* Whole bytes are quicker, and there is only one common map to pay for. */
+void pto_tags_init(TagMap *map, unsigned element_size, bool is_common)
+{
+    map->is_common = is_common;
+    map->tags.shift = ctz32(element_size);
+    map->pages = g_array_new(false, false, sizeof(uint64_t));
+    map->by_record = g_hash_table_new(hash_record, same_record);
+    map->tags = empty_tags(map, is_common ? BITS_PER_BYTE : 1);
+}
+
+void pto_tags_clear(TagMap *map)
+{
+    g_autoptr(GRWLockWriterLocker) locker G_GNUC_UNUSED =
+        g_rw_lock_writer_locker_new(&map->renumbering);
+
+    for (unsigned n = 0; n < map->pages->len; n++) {
+        memset(cell_at(map->tags.width, &map->tags, listed_page(map, n)), 0,
+               bytes_for(&map->tags, 1));
+    }
+    g_array_set_size(map->pages, 0);
+    g_hash_table_remove_all(map->by_record);
+    map->tags.count = map->lanes_marked = 0;
+}
+
+void pto_tags_keep_records(const TagMap *map)
+{
+    for (uint32_t tag = 1; tag <= map->tags.count; tag++) {
+        pto_shadow_keep(map->tags.records[tag]);
+    }
+}
+
+/* Marking */
+
+void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end)
+{
+    FOR_EACH_TAGGED(at, map->tags.width, &map->tags, start, end) {
+        put_tag(map->tags.width, &map->tags, at, 0);
+    }
+}
+
+FOR_WIDTH bool mark_own(unsigned width, Tags tags, const Lanes *lanes,
+                        uint32_t tag)
+{
+    FOR_EACH_ADDRESS(address, lanes) {
+        put_tag(width, &tags, address, tag);
+    }
+    return true;
+}
+
+/* A needless store would take the cell's line from the other host cores. */
+FOR_WIDTH bool mark_common(unsigned width, Tags tags, const CheckedPE *pe,
+                           const Lanes *lanes, uint32_t tag)
+{
+    const Stamp now = pe->now;
+
+    FOR_EACH_ADDRESS(address, lanes) {
+        Stamp stamp = record_at(width, &tags, address)->stamp;
+
+        if (stamp != now) {
+            if (unlikely(!comes_before(pe, stamp))) {
+                return false;
+            }
+            put_tag(width, &tags, address, tag);
+        }
+    }
+    return true;
+}
+
+bool pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                   const Lanes *lanes)
+{
+    uint32_t tag = tag_for(map, pe, place, touch);
+
+    map->lanes_marked += lanes->rows * lanes->columns;
+    return map->is_common
+               ? WITH_WIDTH(map->tags, mark_common, map->tags, pe, lanes, tag)
+               : WITH_WIDTH(map->tags, mark_own, map->tags, lanes, tag);
+}
+
+/* Searching */
+
+/* Two places have one finding, but a poll learns from each store to its word. */
+static void __attribute__((noinline))
+list_conflict(CheckedPE *pe, const Record *record, uint64_t address)
+{
+    for (unsigned n = 0; n < pe->conflicts->len; n++) {
+        const Conflict *listed = &g_array_index(pe->conflicts, Conflict, n);
+
+        if (listed->earlier.place == record->place &&
+            (listed->earlier.stamp == record->stamp ||
+             address - listed->address >= FLAG_BYTES)) {
+            return;
+        }
+    }
+    g_array_append_vals(pe->conflicts, &(Conflict) { *record, address }, 1);
+}
+
+FOR_WIDTH void meet(unsigned width, const Tags *tags, CheckedPE *pe,
+                    uint64_t address)
+{
+    const Record *record = record_at(width, tags, address);
+
+    if (unlikely(!comes_before(pe, record->stamp))) {
+        list_conflict(pe, record, address);
+    }
+}
+
+FOR_WIDTH void meet_lanes(unsigned width, Tags tags, CheckedPE *pe, Lanes lanes)
+{
+    for (uint64_t end = lanes.base + lanes.size; lanes.base != end;
+         lanes.base += MIN(BIT(tags.shift), lanes.size)) {
+        FOR_EACH_ADDRESS(address, &lanes) {
+            meet(width, &tags, pe, address);
+        }
+    }
+}
+
+FOR_WIDTH void meet_range(unsigned width, Tags tags, CheckedPE *pe,
+                          uint64_t start, uint64_t end)
+{
+    FOR_EACH_TAGGED(at, width, &tags, start, end) {
+        meet(width, &tags, pe, at);
+    }
+}
+
+void pto_tags_meet_lanes(TagMap *map, CheckedPE *pe, const Lanes *lanes)
+{
+    g_rw_lock_reader_lock(&map->renumbering);
+    WITH_WIDTH(map->tags, meet_lanes, map->tags, pe, *lanes);
+    g_rw_lock_reader_unlock(&map->renumbering);
+}
+
+void pto_tags_meet_range(TagMap *map, CheckedPE *pe, uint64_t start,
+                         uint64_t end)
+{
+    g_rw_lock_reader_lock(&map->renumbering);
+    WITH_WIDTH(map->tags, meet_range, map->tags, pe, start, end);
+    g_rw_lock_reader_unlock(&map->renumbering);
+}
