@@ -90,9 +90,9 @@ def test_many_places_in_one_array(pto, sizes):
     rng, lines, expected = random.Random(sizes[0]), HEAD.splitlines(), set()
     for _ in range(2):
         made = {}
-        for pe in range(5):
-            words = iter(rng.sample(range(0, 4 * 4096, 8), 20 * LANES))
-            for _ in range(20):
+        for pe in range(8):
+            words = iter(rng.sample(range(0, 4 * 4096, 8), 10 * LANES))
+            for _ in range(10):
                 size, writes = rng.choice(sizes), rng.random() < 0.5
                 starts = [next(words) + rng.randrange(0, 8, size)
                           for _ in range(LANES)]
@@ -103,7 +103,7 @@ def test_many_places_in_one_array(pto, sizes):
         lines.append("pto_barrier();")
         expected |= overlaps(made)
     assert len(expected) > 10
-    assert_races(pto, lines, 5, expected)
+    assert_races(pto, lines, 8, expected)
 
 
 @pytest.mark.parametrize("writes", (False, True))

@@ -21,7 +21,8 @@
      (tags).width == 8 ? body(8, __VA_ARGS__) :     \
      (tags).width == 16 ? body(16, __VA_ARGS__) : body(WIDEST, __VA_ARGS__))
 
-#define FOR_WIDTH static inline QEMU_ALWAYS_INLINE
+#define FOR_WIDTH \
+    static inline QEMU_ALWAYS_INLINE
 
 static const Record nothing;
 
@@ -296,7 +297,7 @@ bool pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place, PTOTouch touch,
 
 /* Searching */
 
-/* Two places have one finding, but a poll learns from each store to its word. */
+/* Two places make one finding, but a poll learns from each of its stores. */
 static void __attribute__((noinline))
 list_conflict(CheckedPE *pe, const Record *record, uint64_t address)
 {
