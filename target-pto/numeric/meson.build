@@ -2,6 +2,7 @@
 # paths.h lists the same paths for C.
 pto_vector_sources = files(
   'matrix/panel.c',
+  'matrix/scaling.c',
   'vector/arithmetic.c',
   'vector/convert.c',
   'vector/elementary.c',

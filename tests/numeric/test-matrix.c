@@ -241,6 +241,42 @@ static void test_products(const PTODataType *types, size_t count, bool mx,
     }
 }
 
+/* Bytes go four to a lane, but on most hosts only if they are small enough. */
+static void test_ranges_of_bytes(void)
+{
+    static const struct {
+        PTODataType type;
+        int least, greatest;
+    } ranges[] = {
+        { PTO_S8, -128, 127 }, { PTO_S8, -64, 64 }, { PTO_S8, -65, 63 },
+        { PTO_S8, 0, 127 }, { PTO_S8, -128, -1 }, { PTO_U8, 0, 64 },
+        { PTO_U8, 0, 127 }, { PTO_U8, 0, 128 }, { PTO_U8, 255, 255 },
+    };
+    static uint8_t data[2][MAX_ELEMENTS];
+    const size_t count = ARRAY_SIZE(ranges);
+
+    for (size_t i = 0; i < count * count; i++, trial++) {
+        const size_t chosen[] = { i % count, i / count };
+        const size_t n = 128, k = 16 * (1 + random_below(6));
+
+        if (ranges[chosen[0]].type != ranges[chosen[1]].type) {
+            continue;
+        }
+        for (size_t at = 0; at < 2 * n * k; at++) {
+            typeof(&ranges[0]) range = &ranges[chosen[at % 2]];
+
+            data[at % 2][at / 2] = random_below(2) ? range->least
+                                                   : range->greatest;
+        }
+        product = (PTOProduct) {
+            .m = 1 + trial % 13, .n = n, .k = k, .sum_stride = n,
+            .left = { data[0], k, ranges[chosen[0]].type },
+            .right = { data[1], n, ranges[chosen[1]].type },
+        };
+        compare_paths("product of bytes", multiply);
+    }
+}
+
 /* The softfloat path has other code for these.  Their rows overlap. */
 static void test_long_products(void)
 {
@@ -355,6 +391,7 @@ int main(void)
     test_products(signed_integers, ARRAY_SIZE(signed_integers), false, 8);
     test_products(unsigned_integers, ARRAY_SIZE(unsigned_integers), false, 8);
     test_products(mx_floats, ARRAY_SIZE(mx_floats), true, 5);
+    test_ranges_of_bytes();
     test_long_products();
     test_post_processing();
     test_maxima();

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The vector code of matrices, compiled once for each path.
+ * The vector code of matrix products, compiled once for each path.
  *
  * A lane is a column of the result.  So each sum takes its terms one by one,
  * in order, and is rounded just as the profile says.
@@ -47,6 +47,8 @@ VEC_INLINE VecF32 add_term(VecF32 sum, VecF32 a, VecF32 b)
 typedef struct Block {
     size_t row, column;
     int rows, vectors;
+    bool packs; /* it makes the strip as it goes, from elements of this type */
+    PTODataType type;
 } Block;
 
 #define FOR_EACH_SUM(r, v, block) \
@@ -76,15 +78,38 @@ make_nans_canonical(uint32_t *sums, size_t stride, Block block)
     }
 }
 
-/* Small integers go two to a lane. */
+VEC_INLINE unsigned terms_per_lane(PTOTermKind kind)
+{
+    return kind >= PTO_TERMS_BYTES ? 4 : kind == PTO_TERMS_SMALL ? 2 : 1;
+}
+
 VEC_INLINE size_t steps_of(const PTOPanel *p, PTOTermKind kind)
 {
-    return kind == PTO_TERMS_SMALL ? DIV_ROUND_UP(p->depth, 2) : p->depth;
+    return DIV_ROUND_UP(p->depth, terms_per_lane(kind));
+}
+
+VEC_INLINE VecU32 add_integers(PTOTermKind kind, VecU32 sums, Vec a, Vec b)
+{
+#ifdef VEC_HAS_QUADS
+    if (kind >= PTO_TERMS_BYTES) {
+        return vec_add_quads(kind == PTO_TERMS_FUSED_BYTES, sums, a, b);
+    }
+#endif
+    return sums + (kind == PTO_TERMS_SMALL ? (VecU32)vec_dot_pairs(a, b)
+                                           : (VecU32)a * (VecU32)b);
+}
+
+VEC_INLINE Vec load_right(PTODataType type, const uint8_t *at)
+{
+    return type == PTO_FP16 || type == PTO_BF16 ? (Vec)load_float(type, at)
+                                                : load_words(type, at);
 }
 
 VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, Block block,
-                               const Vec *right)
+                               Vec *right)
 {
+    const size_t size = pto_type_bits(block.type) / 8;
+    const uint8_t *row = (const uint8_t *)p->right.data + block.column * size;
     const uint32_t *left = p->left.data + block.row * p->left.stride;
     const uint32_t *end = left + steps_of(p, kind);
 
@@ -111,19 +136,30 @@ VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, Block block,
     }
 #pragma GCC unroll 2
     do {
+        PTO_UNINITIALIZED Vec terms[BLOCK_VECTORS];
+
+        FOR_UNROLLED(v, block.vectors) {
+            if (block.packs) {
+                terms[v] = load_right(block.type, row + v * VEC_WORDS * size);
+                right[v] = terms[v];
+            } else {
+                terms[v] = right[v];
+            }
+        }
         FOR_EACH_SUM(r, v, block) {
-            Vec a = vec_word(left[r * p->left.stride]);
-            Vec b = right[v];
+            Vec a = vec_word(left[r * p->left.stride]), b = terms[v];
 
             floats[r][v] = add_term(floats[r][v], (VecF32)a, (VecF32)b);
-            integers[r][v] += kind == PTO_TERMS_SMALL
-                              ? (VecU32)vec_dot_pairs(a, b)
-                              : (VecU32)a * (VecU32)b;
+            integers[r][v] = add_integers(kind, integers[r][v], a, b);
         }
         right += block.vectors;
+        row += p->right.stride * size;
     } while (++left < end);
 
     FOR_EACH_SUM(r, v, block) {
+        if (kind >= PTO_TERMS_BYTES) {
+            integers[r][v] -= (VecU32)right[v];
+        }
         vec_store(p->sums + sum_index(block, p->sum_stride, r, v),
                   kind == PTO_TERMS_FLOAT ? (Vec)floats[r][v]
                                           : (Vec)integers[r][v]);
@@ -140,21 +176,20 @@ VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, Block block,
     }
 }
 
-VEC_INLINE Vec load_right(PTODataType type, const uint8_t *at)
+/* Puts the low bits of @term's words in place @n of the words of @lanes. */
+VEC_INLINE Vec with_term(PTOTermKind kind, Vec lanes, int n, Vec term)
 {
-    return type == PTO_FP16 || type == PTO_BF16 ? (Vec)load_float(type, at)
-                                                : load_words(type, at);
-}
+    const unsigned bits = 32 / terms_per_lane(kind);
 
-VEC_INLINE Vec pair(Vec low, Vec high)
-{
-    return (low & UINT16_MAX) | (Vec)((VecU32)high << 16);
+    return lanes | (Vec)(((VecU32)term & (uint32_t)MAKE_64BIT_MASK(0, bits))
+                         << n * bits);
 }
 
 /*
  * Rows that lie far apart would share a few sets of the cache, so a strip of
- * the right factor is copied.  Integers add up in any order: each small term
- * of the first half is paired with one of the second, or with zero.
+ * the right factor is copied.  Integers add up in any order: a lane has a small
+ * term from each half or quarter of the depth, or zero.  After a strip of bytes
+ * comes what the bias adds to its sums.
  */
 VEC_INLINE void pack_as(Vec *strip, const PTOPanel *p, PTOTermKind kind,
                         PTODataType type, size_t column, int vectors)
@@ -162,17 +197,25 @@ VEC_INLINE void pack_as(Vec *strip, const PTOPanel *p, PTOTermKind kind,
     const size_t size = pto_type_bits(type) / 8;
     const size_t stride = p->right.stride * size, steps = steps_of(p, kind);
     const uint8_t *row = (const uint8_t *)p->right.data + column * size;
+    VecU32 excess[BLOCK_VECTORS] = {};
 
     for (size_t k = 0; k < steps; k++, row += stride) {
         FOR_UNROLLED(v, vectors) {
             const uint8_t *at = row + v * VEC_WORDS * size;
-            Vec x = load_right(type, at);
+            Vec x = {};
 
-            *strip++ = kind != PTO_TERMS_SMALL ? x :
-                       pair(x, k + steps < p->depth
-                               ? load_right(type, at + steps * stride)
-                               : (Vec) {});
+            FOR_UNROLLED(n, (int)terms_per_lane(kind)) {
+                if (kind != PTO_TERMS_SMALL || !n || k + steps < p->depth) {
+                    x = with_term(kind, x, n,
+                                  load_right(type, at + n * steps * stride));
+                }
+            }
+            *strip++ = x;
+            excess[v] = add_integers(kind, excess[v], vec_splat(8, p->bias), x);
         }
+    }
+    if (kind >= PTO_TERMS_BYTES) {
+        memcpy(strip, excess, vectors * sizeof(Vec));
     }
 }
 
@@ -181,6 +224,10 @@ VEC_INLINE void pack(Vec *strip, const PTOPanel *p, PTOTermKind kind,
 {
     static const PTODataType types[] = { PTO_FP16, PTO_BF16, PTO_S8, PTO_U8 };
 
+    if (kind >= PTO_TERMS_BYTES) {
+        pack_as(strip, p, kind, PTO_U8, column, vectors);
+        return;
+    }
     FOR_UNROLLED(n, (int)ARRAY_SIZE(types)) {
         if (pto_panel_widens(kind, types[n]) && p->right.type == types[n]) {
             pack_as(strip, p, kind, types[n], column, vectors);
@@ -190,16 +237,45 @@ VEC_INLINE void pack(Vec *strip, const PTOPanel *p, PTOTermKind kind,
     pack_as(strip, p, kind, PTO_U32, column, vectors);
 }
 
+/*
+ * Returns the rows that it has done.  Floats are packed by the first block, so
+ * that its work hides the wait for the second cache.
+ */
+VEC_INLINE size_t start_strip(Vec *strip, const PTOPanel *p, PTOTermKind kind,
+                              size_t column, int vectors)
+{
+    Block first = { 0, column, BLOCK_ROWS, vectors, .packs = true };
+
+    if (kind != PTO_TERMS_FLOAT || vectors < BLOCK_VECTORS ||
+        p->rows < 2 * BLOCK_ROWS) {
+        pack(strip, p, kind, column, vectors);
+        return 0;
+    }
+    if (p->right.type == PTO_FP16) {
+        first.type = PTO_FP16;
+        multiply_block(p, kind, first, strip);
+    } else if (p->right.type == PTO_BF16) {
+        first.type = PTO_BF16;
+        multiply_block(p, kind, first, strip);
+    } else {
+        first.type = PTO_FP32;
+        multiply_block(p, kind, first, strip);
+    }
+    return first.rows;
+}
+
 VEC_INLINE void multiply_strip(const PTOPanel *p, PTOTermKind kind,
                                size_t column, int vectors)
 {
     PTO_UNINITIALIZED Vec strip[PANEL_DEPTH * BLOCK_VECTORS];
-    size_t row = 0;
+    size_t row = start_strip(strip, p, kind, column, vectors);
 
-    pack(strip, p, kind, column, vectors);
-
-    /* Single rows are slow, so 16 and 32 rows end in blocks of four. */
-    for (; row + BLOCK_ROWS <= p->rows && row + 8 != p->rows;
+    /*
+     * Single rows are slow, so 16 and 32 rows end in blocks of four.  Bytes
+     * that are not fused have no registers for more.
+     */
+    for (; kind != PTO_TERMS_BYTES && row + BLOCK_ROWS <= p->rows &&
+           row + 8 != p->rows;
          row += BLOCK_ROWS) {
         multiply_block(p, kind, (Block) { row, column, BLOCK_ROWS, vectors },
                        strip);
@@ -238,156 +314,98 @@ static void multiply_floats(const PTOPanel *panel)
 }
 
 /* What the left has past an odd depth meets a zero. */
-static void multiply_small(const PTOPanel *panel)
+VEC_INLINE void multiply_packed(PTOPanel p, PTOTermKind kind)
 {
-    PANEL_BUFFER(pairs, PTO_MATRIX_MAX_ROWS * PANEL_DEPTH / 2);
-    PTOPanel p = *panel;
-    size_t steps = steps_of(&p, PTO_TERMS_SMALL);
+    PANEL_BUFFER(lanes, PTO_MATRIX_MAX_ROWS * PANEL_DEPTH / 2);
+    size_t steps = steps_of(&p, kind);
 
     for (size_t row = 0; row < p.rows; row++) {
         const uint32_t *terms = p.left.data + row * p.left.stride;
 
         for (size_t k = 0; k < steps; k += VEC_WORDS) {
-            vec_store(pairs + row * PANEL_DEPTH / 2 + k,
-                      pair(vec_load(terms + k), vec_load(terms + steps + k)));
+            Vec x = {};
+
+            FOR_UNROLLED(n, (int)terms_per_lane(kind)) {
+                x = with_term(kind, x, n, vec_load(terms + n * steps + k));
+            }
+            vec_store(lanes + row * PANEL_DEPTH / 2 + k,
+                      vec_add(8, x, vec_splat(8, p.bias)));
         }
     }
-    p.left = (PTOWords) { pairs, PANEL_DEPTH / 2 };
-    multiply(p, PTO_TERMS_SMALL);
+    p.left = (PTOWords) { lanes, PANEL_DEPTH / 2 };
+    multiply(p, kind);
+}
+
+#ifdef VEC_HAS_QUADS
+
+/* It includes zero. */
+typedef struct Range {
+    int least, greatest;
+} Range;
+
+VEC_INLINE Range range_of(unsigned bits, const void *data, size_t stride,
+                          size_t rows, size_t columns)
+{
+    Vec least = {}, greatest = {};
+    Range range = {};
+
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t i = 0; i < columns; i += VEC_LANES(bits)) {
+            Vec x = vec_load(pto_element_address(data, bits, row * stride + i));
+
+            least = vec_min_max(false, bits, true, least, x);
+            greatest = vec_min_max(true, bits, true, greatest, x);
+        }
+    }
+    for (int i = 0; i < VEC_LANES(bits); i++) {
+        range.least = MIN(range.least, bits == 8 ? ((VecS8)least)[i] : least[i]);
+        range.greatest = MAX(range.greatest,
+                             bits == 8 ? ((VecS8)greatest)[i] : greatest[i]);
+    }
+    return range;
+}
+
+/* False, with nothing done, unless that is exact. */
+static bool multiply_bytes(PTOPanel p)
+{
+    Range left, right;
+
+    if (pto_type_bits(p.right.type) != 8 || p.depth % PANEL_LANES ||
+        p.columns % VEC_BYTES) {
+        return false;
+    }
+    left = range_of(32, p.left.data, p.left.stride, p.rows, p.depth);
+    right = range_of(8, p.right.data, p.right.stride, p.depth, p.columns);
+    p.bias = -left.least;
+    if (p.right.type == PTO_U8 && right.least < 0) {
+        return false;
+    }
+    if (vec_can_fuse_quads()) {
+        multiply_packed(p, PTO_TERMS_FUSED_BYTES);
+        return true;
+    }
+    if (2 * (left.greatest - left.least) * MAX(right.greatest, -right.least) >
+        INT16_MAX) {
+        return false;
+    }
+    multiply_packed(p, PTO_TERMS_BYTES);
+    return true;
+}
+
+#else
+#define multiply_bytes(panel) false
+#endif
+
+static void multiply_small(const PTOPanel *panel)
+{
+    if (!multiply_bytes(*panel)) {
+        multiply_packed(*panel, PTO_TERMS_SMALL);
+    }
 }
 
 static void multiply_integers(const PTOPanel *panel)
 {
     multiply(*panel, PTO_TERMS_INTEGER);
-}
-
-/* A vector of sums times their multipliers, which FP64 holds exactly. */
-typedef struct Scaled {
-    VecF64 low, high;
-} Scaled;
-
-/* Masks of the lanes that have raised something, or that are left out. */
-typedef struct Notes {
-    Vec inexact, overflow, unusual;
-} Notes;
-
-VEC_INLINE VecF64 sum_to_double(PTODataType type, Vec sums, int half)
-{
-    if (type == PTO_FP32) {
-        return vec_to_double((VecF32)sums, half);
-    }
-    return vec_to_double(to_float(sums & ~0xffff), half) +
-           vec_to_double(to_float(sums & 0xffff), half);
-}
-
-VEC_INLINE Scaled scale_exactly(PTODataType type, Vec sums, VecF32 multiplier)
-{
-    return (Scaled) {
-        sum_to_double(type, sums, 0) * vec_to_double(multiplier, 0),
-        sum_to_double(type, sums, 1) * vec_to_double(multiplier, 1),
-    };
-}
-
-/* The low word of each lane of two vectors. */
-VEC_INLINE Vec low_words(VecS64 low, VecS64 high)
-{
-    typedef int32_t Half __attribute__((vector_size(VEC_BYTES / 2)));
-    const Half halves[] = {
-        __builtin_convertvector(low, Half), __builtin_convertvector(high, Half),
-    };
-
-    return vec_load(halves);
-}
-
-VEC_INLINE Vec scale_to_float(const PTOScaling *s, Notes *notes, Vec sums,
-                              VecF32 multiplier)
-{
-    Vec vanishes = multiplier == 0, is_zero = sums == 0, words;
-    VecF32 nearest = (VecF32)sums * multiplier, error = {};
-
-    if (!s->exact) {
-        Scaled x = scale_exactly(s->sums.type, sums, multiplier);
-
-        nearest = vec_to_float(x.low, x.high);
-        error = vec_to_float(x.low - vec_to_double(nearest, 0),
-                             x.high - vec_to_double(nearest, 1));
-    }
-    words = magnitude_of(nearest);
-    notes->unusual = (words >= s->greatest) |
-                     ((words <= s->least) & ~(vanishes | is_zero));
-    words = (Vec)nearest;
-    if (!s->exact) {
-        Vec inexact = (error != 0) & ~notes->unusual;
-
-        notes->inexact |= inexact;
-        if (s->to != PTO_FP32) { /* to odd, as it is rounded again */
-            words = vec_add(32, words, (words ^ (Vec)error) >> 31 & inexact) |
-                    (inexact & 1);
-        }
-    }
-    return words & ~(notes->unusual | vanishes);
-}
-
-VEC_INLINE Vec clamp_signed(Notes *notes, unsigned bits, Vec x)
-{
-    int32_t greatest = MAKE_64BIT_MASK(0, bits - 1);
-    Vec clamped = vec_min(vec_max(x, vec_word(~greatest)), vec_word(greatest));
-
-    notes->overflow |= clamped != x;
-    return clamped;
-}
-
-VEC_INLINE Vec scale_to_integer(const PTOScaling *s, Notes *notes, Vec sums,
-                                VecF32 multiplier, Vec offsets)
-{
-    /* Adding this rounds to an integer, and leaves it in the low word. */
-    const double shifter = 0x1.8p52;
-    Scaled x = scale_exactly(s->sums.type, sums, multiplier);
-    VecF64 low = x.low + shifter, high = x.high + shifter;
-    Vec usual = magnitude_of(vec_to_float(x.low, x.high)) < F32_POWER(31);
-    Vec words = low_words((VecS64)low, (VecS64)high) & usual, clamped;
-
-    notes->unusual = ~usual;
-    notes->inexact |= usual & low_words(low - shifter != x.low,
-                                        high - shifter != x.high);
-    if (!s->offset_bits) {
-        return words;
-    }
-    words = clamp_signed(notes, s->offset_bits, words) + (offsets & usual);
-    clamped = clamp_signed(notes, pto_type_bits(s->to), words);
-    return s->saturate ? clamped : words;
-}
-
-VEC_INLINE unsigned scale_panel(PTOScaling *s, bool to_integer)
-{
-    Notes notes = {};
-
-    for (size_t row = 0; row < s->sums.rows; row++) {
-        const uint32_t *from = s->sums.data + row * s->sums.stride;
-        uint64_t unusual = 0;
-
-        for (size_t at = 0; at < s->sums.columns; at += VEC_WORDS) {
-            Vec sums = vec_load(from + at);
-            VecF32 multiplier = (VecF32)vec_select(sums >> 31,
-                                                   vec_load(s->slopes + at),
-                                                   vec_load(s->scales + at));
-
-            vec_store(s->words + row * PANEL_COLUMNS + at,
-                      to_integer ? scale_to_integer(s, &notes, sums, multiplier,
-                                                    vec_load(s->offsets + at))
-                                 : scale_to_float(s, &notes, sums, multiplier));
-            unusual |= vec_mask_to_bits(32, notes.unusual) << at;
-        }
-        s->unusual[row] = unusual;
-    }
-    return (any_word(notes.inexact) ? PTO_FLAG_NX : 0) |
-           (any_word(notes.overflow) ? PTO_FLAG_OF | PTO_FLAG_NX : 0);
-}
-
-static unsigned scale(PTOScaling *s)
-{
-    return pto_type_kind(s->to) == PTO_KIND_FLOAT ? scale_panel(s, false)
-                                                  : scale_panel(s, true);
 }
 
 #define PANEL_CODE PTO_PATH_SYMBOL(pto_panel_code)
@@ -398,5 +416,5 @@ const PTOPanelCode PANEL_CODE = {
         [PTO_TERMS_SMALL] = multiply_small,
         [PTO_TERMS_INTEGER] = multiply_integers,
     },
-    .scale = scale,
+    .scale = PTO_PATH_SYMBOL(pto_panel_scale),
 };

@@ -62,7 +62,11 @@ typedef enum PTOTermKind {
     PTO_TERMS_FLOAT,
     PTO_TERMS_SMALL, /* integers of up to eight bits, which go two to a lane */
     PTO_TERMS_INTEGER,
-    PTO_TERM_KINDS
+    PTO_TERM_KINDS,
+
+    /* Small ones may go four to a lane, with the left made unsigned. */
+    PTO_TERMS_BYTES,       /* if no two products together exceed 16 bits */
+    PTO_TERMS_FUSED_BYTES, /* if the host has one instruction for that */
 } PTOTermKind;
 
 typedef struct PTOWords {
@@ -79,8 +83,8 @@ typedef struct PTOElements {
 
 static inline bool pto_panel_widens(PTOTermKind kind, PTODataType type)
 {
-    return (kind == PTO_TERMS_SMALL && (type == PTO_S8 || type == PTO_U8)) ||
-           (kind == PTO_TERMS_FLOAT && (type == PTO_FP16 || type == PTO_BF16));
+    return kind == PTO_TERMS_FLOAT ? type == PTO_FP16 || type == PTO_BF16
+           : kind != PTO_TERMS_INTEGER && (type == PTO_S8 || type == PTO_U8);
 }
 
 /* sums = start + left * right.  start may be sums, or have no data. */
@@ -90,6 +94,7 @@ typedef struct PTOPanel {
     PTOElements right;
     uint32_t *sums;
     size_t sum_stride;
+    uint8_t bias; /* that was added to the left's bytes */
 } PTOPanel;
 
 /*
@@ -121,8 +126,9 @@ typedef struct PTOPanelCode {
     unsigned (*scale)(PTOScaling *scaling); /* returns PTO_FLAG_* */
 } PTOPanelCode;
 
-#define DECLARE_PANEL_CODE(name, path) \
-    extern const PTOPanelCode pto_panel_code_##name;
+#define DECLARE_PANEL_CODE(name, path)               \
+    extern const PTOPanelCode pto_panel_code_##name; \
+    unsigned pto_panel_scale_##name(PTOScaling *scaling);
 PTO_VECTOR_PATHS(DECLARE_PANEL_CODE)
 
 /* NULL on the softfloat path. */

@@ -18,6 +18,7 @@
  *   with VEC_HAS_HALF              vec_load_half(p), vec_store_half(p, x),
  *                                  vec_round_to_half(x)
  *   with VEC_HAS_MIN_MAX           vec_host_min_max(), for up to 32 bits
+ *   with VEC_HAS_QUADS             vec_add_quads(), vec_can_fuse_quads()
  *   with VEC_HAS_MASKS             vec_find_less(), vec_find_equal(),
  *                                  vec_replace_nans()
  *   with VEC_HAS_PACKS             vec_either_nan(), vec_high_halves(),

@@ -230,6 +230,38 @@ VEC_INLINE Vec vec_dot_pairs(Vec a, Vec b)
     return (Vec)X86(madd_epi16)((X86Int)a, (X86Int)b);
 }
 
+#if VEC_BYTES > 16
+
+#define VEC_HAS_QUADS
+
+/* Whether the host has VNNI, which no path can count on. */
+VEC_INLINE bool vec_can_fuse_quads(void)
+{
+    return VEC_BYTES == 64 ? __builtin_cpu_supports("avx512vnni")
+                           : __builtin_cpu_supports("avxvnni");
+}
+
+/*
+ * Adds to each word the products of its bytes, unsigned in @a and signed in @b.
+ * Unless @fused, the sum of two saturates at 16 bits.
+ */
+VEC_INLINE VecU32 vec_add_quads(bool fused, VecU32 sums, Vec a, Vec b)
+{
+    if (!fused) {
+        return sums + (VecU32)vec_dot_pairs(
+            (Vec)X86(maddubs_epi16)((X86Int)a, (X86Int)b),
+            (Vec)X86(set1_epi16)(1));
+    }
+#if VEC_BYTES == 64
+    asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+#else
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(a), "x"(b));
+#endif
+    return sums;
+}
+
+#endif
+
 VEC_INLINE VecF32 vec_sqrt(VecF32 x)
 {
     return X86(sqrt_ps)(x);
