@@ -26,7 +26,7 @@ static unsigned run_reference(const PTOKernel *k, const PTOKernelArgs *args)
                                   : pto_reference_map(k, args);
 }
 
-static unsigned __attribute__((noinline))
+static inline QEMU_ALWAYS_INLINE unsigned
 run_on_fpu(const PTOKernel *k, const PTOKernelBody *body,
            const PTOKernelArgs *args)
 {
@@ -206,17 +206,37 @@ static unsigned run_widest_on_fpu(const PTOKernel *k, const PTOKernelArgs *args)
     return run_on_fpu(k, k->bodies[0], args);
 }
 
-PTOKernelFn *pto_kernel_prepare(const PTOKernel *k, PTOKernelArgs *args)
+/* To read the host's mode takes as long as a short kernel. */
+static PTOKernelFn *widest_body(const PTOKernel *k, const PTOKernelArgs *args,
+                                bool mode_stays)
 {
+    const PTOKernelBody *body = k->bodies[0];
+    bool reads_flags = body->fpu == PTO_FPU_RAISES && args->want_flags;
+
+    return body->fpu == PTO_FPU_UNUSED ||
+           (mode_stays && !reads_flags && !host_fpu_control())
+               ? body->run : run_widest_on_fpu;
+}
+
+PTOKernelFn *pto_kernel_prepare(const PTOKernel *k, PTOKernelArgs *args,
+                                bool mode_stays)
+{
+    if (k->driver == pto_drive_reduction) {
+        return pto_start_reduction(k, args)
+                   ? widest_body(k, args, mode_stays) : k->driver;
+    }
+    if (k->driver == pto_drive_transpose && suits_widest(k, args) &&
+        !(args->rows % k->bodies[0]->lanes)) {
+        return k->bodies[0]->run;
+    }
     if (k->driver != pto_drive_map) {
         return k->driver;
     }
     if (is_contiguous(k, args)) {
         merge_rows(args);
     }
-    return !suits_widest(k, args) ? map_ragged :
-           k->bodies[0]->fpu == PTO_FPU_UNUSED ? k->bodies[0]->run
-                                               : run_widest_on_fpu;
+    return suits_widest(k, args) ? widest_body(k, args, mode_stays)
+                                 : map_ragged;
 }
 
 unsigned pto_drive_expdif(const PTOKernel *k, const PTOKernelArgs *args)

@@ -116,6 +116,8 @@ static inline PTODataType pto_intermediate_type(PTODataType to,
 
 /* reduce.c */
 PTOKernelFn pto_drive_reduction, pto_drive_arg_reduction;
+/* If the widest body can do it all, makes @args what that needs. */
+bool pto_start_reduction(const PTOKernel *kernel, PTOKernelArgs *args);
 
 /* The tables of bodies that the files in vector/ export. */
 #define PTO_BODY_TABLES(X, path)                                   \

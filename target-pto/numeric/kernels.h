@@ -147,9 +147,12 @@ unsigned pto_kernel_run(const PTOKernel *kernel, const PTOKernelArgs *args);
 
 /*
  * What does the same, with less to decide, for @args as this leaves them. Only
- * their pointers and their known_flags may change afterwards.
+ * their pointers and their known_flags may change afterwards.  If this sets b,
+ * that stays; or else a reduction must be given a for it.
+ * @mode_stays promises that nothing will change the mode of this thread's FPU.
  */
-PTOKernelFn *pto_kernel_prepare(const PTOKernel *kernel, PTOKernelArgs *args);
+PTOKernelFn *pto_kernel_prepare(const PTOKernel *kernel, PTOKernelArgs *args,
+                                bool mode_stays);
 
 /*
  * The flags that a kernel up to PTO_K_CONVERT raises on only those elements

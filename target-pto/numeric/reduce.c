@@ -4,6 +4,7 @@
  *
  * A floating sum or product rounds after each term, in order.  So its vector
  * code works on many results at once, which for rows takes a transposition.
+ * Only FP32 has bodies that make it themselves.
  */
 #include "qemu/osdep.h"
 #include "internal.h"
@@ -229,6 +230,22 @@ unsigned pto_drive_reduction(const PTOKernel *k, const PTOKernelArgs *args)
     }
     return by_rows && !rows_suit_bodies(k, args->columns)
            ? fold_rows(k, &started) : fold(k, &started);
+}
+
+bool pto_start_reduction(const PTOKernel *k, PTOKernelArgs *args)
+{
+    static const uint64_t zero;
+    size_t terms = pto_kernel_reduces_rows(k->op) ? args->columns : args->rows;
+    const PTOKernelBody *widest = k->bodies[0];
+
+    if (!widest || args->columns % widest->lanes || terms == 1 ||
+        pto_reduction_step(k->op) == PTO_MUL) {
+        return false;
+    }
+    args->b_is_scalar = !is_extremum(k);
+    args->b_stride = args->b_is_scalar ? 0 : args->a_stride;
+    args->b = args->b_is_scalar ? &zero : NULL;
+    return true;
 }
 
 /* The first of @terms elements, @step apart from @start, to equal @value. */

@@ -3,19 +3,18 @@
  * Running a bundle: resolve names, check, compute, then shift the hands
  *
  * Each step is written once, and is inlined into a copy of the whole for each
- * of the usual numbers of operands.  That is the short way.  Collectives,
- * ranges and execution masks take the exported steps, which do everything.
+ * of the usual numbers of operands.  That is the short way, and repeat.c has a
+ * shorter.  Collectives, ranges and execution masks take the exported steps,
+ * which do everything.  A bundle's way is chosen when it is translated.
  */
 #include "qemu/osdep.h"
 #include "qemu/log.h"
+#include "qemu/plugin.h"
 #include "pe/warning.h"
 #include "exec/translation-block.h"
 #include "pe/trap.h"
 #include "range.h"
-#include "state.h"
-#include "trace.h"
-
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL /* for hashing */
+#include "verdict.h"
 
 static const struct {
     const char *name, *sentence;
@@ -108,15 +107,15 @@ void begin(Step s, uintptr_t ra)
     }
 }
 
-QEMU_BUILD_BUG_ON(offsetof(PTOTile, size) - offsetof(PTOTile, shape) !=
-                  sizeof(PTOTileKey));
-
-static inline QEMU_ALWAYS_INLINE
-PTOTileKey key_of(const PTOTile *tile)
+/* All other code on a PE's thread keeps the FPU's mode, as the ABI says. */
+static bool has_plugins(void)
 {
-    const uint8_t *bytes = (const uint8_t *)tile + offsetof(PTOTile, shape);
-
-    return (PTOTileKey) { { ldq_he_p(bytes), ldq_he_p(bytes + 8) } };
+#ifdef CONFIG_PLUGIN
+    return !bitmap_empty(current_cpu->plugin_state->event_mask,
+                         QEMU_PLUGIN_EV_MAX);
+#else
+    return false;
+#endif
 }
 
 static PTOVerdict *own_verdict(PTOTileFile *file, size_t slot)
@@ -128,29 +127,32 @@ static PTOVerdict *own_verdict(PTOTileFile *file, size_t slot)
 }
 
 static bool __attribute__((noinline))
-check_and_remember(PTORun *run, size_t slot, uint64_t dimensions)
+check_and_remember(PTORun *run)
 {
     const PTOBundle *bundle = run->bundle;
+    uint64_t dimensions = pto_dimensions_of(run->file, bundle);
 
     if (!pto_check_operands(run)) {
         return false;
     }
     if (bundle->source_count <= PTO_VERDICT_SOURCES && !bundle->shared_count &&
         pto_check_repeatable(run)) {
-        PTOVerdict *verdict = own_verdict(run->file, slot);
+        PTOVerdict *verdict =
+            own_verdict(run->file, pto_verdict_slot(bundle, dimensions));
 
         verdict->serial = bundle->serial;
         verdict->dimensions = dimensions;
         for (unsigned n = 0; n < bundle->source_count; n++) {
-            verdict->source[n] = key_of(run->src[n]);
+            verdict->source[n] = pto_key_of(run->src[n]);
         }
         verdict->shape = run->shape;
         verdict->result = run->dst[0];
         verdict->prepared = NULL;
         if (bundle->plain_mask && bundle->schema->call) {
             verdict->call = bundle->schema->call(run);
-            verdict->prepared = pto_kernel_prepare(verdict->call.kernel,
-                                                   &verdict->call.args);
+            verdict->prepared = pto_kernel_prepare(
+                verdict->call.kernel, &verdict->call.args, !has_plugins());
+            verdict->call.keeps_b = verdict->call.args.b;
         }
     }
     return true;
@@ -160,24 +162,10 @@ static inline QEMU_ALWAYS_INLINE
 bool check_operands(Step s, PTOVerdict **known)
 {
     PTORun *run = &s.file->run;
-    const uint16_t *lb = run->registers.dimension;
-    /* Three loads: a wide one would wait for the three stores just made. */
-    uint64_t dimensions = (lb[0] | (uint64_t)qatomic_read(&lb[1]) << 16 |
-                           (uint64_t)lb[2] << 32) & s.bundle->dimension_mask;
-    uint64_t hash = (s.bundle->serial + (dimensions << 12)) * GOLDEN_RATIO;
-    size_t slot = hash >> (64 - PTO_VERDICT_BITS);
-    PTOVerdict *verdict = &s.file->verdicts[slot];
-    uint64_t differs = (verdict->serial ^ s.bundle->serial) |
-                       (verdict->dimensions ^ dimensions);
+    PTOVerdict *verdict = pto_verdict_on(s.file, s.bundle, run->src, s.sources);
 
-    for (unsigned n = 0; n < MIN(s.sources, PTO_VERDICT_SOURCES); n++) {
-        PTOTileKey key = key_of(run->src[n]);
-
-        differs |= (key.words[0] ^ verdict->source[n].words[0]) |
-                   (key.words[1] ^ verdict->source[n].words[1]);
-    }
-    if (unlikely(differs)) {
-        return check_and_remember(run, slot, dimensions);
+    if (unlikely(!verdict)) {
+        return check_and_remember(run);
     }
     *known = verdict;
     run->shape = verdict->shape;
@@ -190,15 +178,11 @@ bool check_operands(Step s, PTOVerdict **known)
 static inline QEMU_ALWAYS_INLINE
 bool check_capacity(Step s)
 {
-    const PTOCoreTiles *core = s.file->core;
     PTORun *run = &s.file->run;
 
-    if (likely(!s.file->peak_count && !s.file->profiled &&
-               pto_shared_burden(s.file, s.bundle) + s.file->charge +
-                   run->added <= core->capacity)) {
-        return true;
-    }
-    return pto_capacity_check(run);
+    return likely(!s.file->profiled &&
+                  pto_has_ample_room(s.file, s.bundle, run->added)) ||
+           pto_capacity_check(run);
 }
 
 static inline QEMU_ALWAYS_INLINE
@@ -240,21 +224,6 @@ bool probe(Step s)
 }
 
 static inline QEMU_ALWAYS_INLINE
-void repeat_call(Step s, PTOVerdict *known)
-{
-    PTORun *run = &s.file->run;
-    PTOCall *call = &known->call;
-    unsigned flags;
-
-    pto_call_bind(call, run, s.sources);
-    call->args.known_flags = *run->registers.fp_flags;
-    flags = known->prepared(call->kernel, &call->args);
-    if (call->args.want_flags) {
-        pto_run_set_flags(run, flags);
-    }
-}
-
-static inline QEMU_ALWAYS_INLINE
 void compute(Step s, PTOVerdict *known)
 {
     PTORun *run = &s.file->run;
@@ -272,26 +241,14 @@ void compute(Step s, PTOVerdict *known)
     }
     run->owned = s.results;
     if (known && known->prepared) {
-        repeat_call(s, known);
+        pto_call_bind(&known->call, run->dst[0].data, run->src, s.sources,
+                      run->scalar);
+        pto_call_again(known, &run->registers);
     } else {
         s.bundle->schema->run(run);
     }
     if (unlikely(s.bundle->header.control & PTO_CATR_ACQUIRE)) {
         smp_mb(); /* its stores come before later loads, too */
-    }
-}
-
-static void consume(PTOTileFile *file, unsigned sources)
-{
-    for (; sources; sources &= sources - 1) {
-        PTOTile *entry = file->run.entry[ctz32(sources)];
-
-        pto_entry_release(file, entry);
-        entry->data = NULL;
-        entry->defined = entry->copies = 0;
-        entry->slot = false;
-        entry->stage = PTO_TILE_CONSUMED;
-        *pto_origin_of(file, entry) = pto_origin_now(file);
     }
 }
 
@@ -301,27 +258,17 @@ void commit(Step s, unsigned consumed)
     PTOTileFile *file = s.file;
     PTORun *run = &file->run;
 
-    if (unlikely(file->profiled ||
-                 trace_event_get_state_backends(TRACE_PTO_BUNDLE))) {
+    if (unlikely(pto_is_observed(file))) {
         pto_observe_bundle(run);
     }
     if (file->peak_count || run->live) {
         pto_capacity_commit(run);
     }
-    if (consumed) {
-        consume(file, consumed);
+    for (; consumed; consumed &= consumed - 1) {
+        pto_entry_consume(file, run->entry[ctz32(consumed)]);
     }
     for (unsigned n = 0; n < s.results; n++) {
-        unsigned hand = s.bundle->result[n].hand;
-        unsigned newest = (file->newest[hand] - 1U) % PTO_HAND_DEPTH;
-        PTOTile *entry = &file->tiles[hand * PTO_HAND_DEPTH + newest];
-
-        file->newest[hand] = newest;
-        pto_entry_release(file, entry);
-        *entry = run->dst[n];
-        entry->counted = file->peak_count;
-        file->charge += pto_tile_charge(&run->dst[n]);
-        *pto_origin_of(file, entry) = pto_origin_now(file);
+        pto_hand_push(file, s.bundle->result[n].hand, &run->dst[n]);
     }
     file->serial++;
     run->owned = 0;
@@ -461,12 +408,14 @@ run_unusual(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 }
 
 static inline QEMU_ALWAYS_INLINE
-void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
+void run_alone(Step s, uintptr_t ra)
 {
     PTOVerdict *known = NULL;
 
-    s.sources = sources;
-    s.results = results;
+    if (unlikely(!(s.bundle->plain_mask & s.file->self))) {
+        run_unusual(s.file, s.bundle, ra);
+        return;
+    }
     begin(s, ra);
     if (unlikely(!check(s, &known) || !probe(s))) {
         pto_run_raise(s.file, s.bundle->op, ra);
@@ -475,32 +424,33 @@ void run_alone(Step s, unsigned sources, unsigned results, uintptr_t ra)
     commit(s, s.bundle->consumes);
 }
 
-#define OPERANDS(sources, results) \
-    ((sources) * (PTO_MAX_RESULTS + 1) + (results))
-
-void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
+void pto_run_any(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra)
 {
-    Step s = step_of(file, bundle);
+    run_alone(step_of(file, bundle), ra);
+}
 
-    if (unlikely(!(bundle->plain_mask & s.file->self))) {
-        run_unusual(file, bundle, ra);
-        return;
+#define USUAL_OPERANDS(X) X(0, 1) X(1, 0) X(1, 1) X(2, 1)
+
+#define SHORT_WAY(sources, results)                                          \
+    static void run_##sources##_##results(PTOTileFile *file,                 \
+                                          const PTOBundle *bundle,           \
+                                          uintptr_t ra)                      \
+    {                                                                        \
+        run_alone((Step) { file, bundle, sources, results }, ra);            \
     }
-    switch (OPERANDS(s.sources, s.results)) {
-    case OPERANDS(0, 1):
-        run_alone(s, 0, 1, ra);
-        break;
-    case OPERANDS(1, 0):
-        run_alone(s, 1, 0, ra);
-        break;
-    case OPERANDS(1, 1):
-        run_alone(s, 1, 1, ra);
-        break;
-    case OPERANDS(2, 1):
-        run_alone(s, 2, 1, ra);
-        break;
-    default:
-        run_alone(s, s.sources, s.results, ra);
-        break;
+
+USUAL_OPERANDS(SHORT_WAY)
+
+PTOBundleFn *pto_bundle_way(const PTOBundle *bundle)
+{
+#define ENTRY(sources, results) [sources][results] = run_##sources##_##results,
+    static PTOBundleFn *const ways[PTO_MAX_SOURCES + 1][PTO_MAX_RESULTS + 1] = {
+        USUAL_OPERANDS(ENTRY)
+    };
+
+    if (!bundle->plain_mask) {
+        return run_unusual;
     }
+    return pto_repeat_way(bundle)
+           ?: ways[bundle->source_count][bundle->result_count] ?: pto_run_any;
 }

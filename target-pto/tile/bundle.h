@@ -20,11 +20,19 @@ typedef struct PTOBundle PTOBundle;
 typedef struct PTOSchema PTOSchema;
 typedef struct PTOTileFile PTOTileFile;
 
+/*
+ * Completes the bundle, or raises its fault with nothing changed, or leaves
+ * the CPU loop so that the committing instruction runs again.
+ */
+typedef void PTOBundleFn(PTOTileFile *file, const PTOBundle *bundle,
+                         uintptr_t ra);
+
 /* Owns no memory, so it may be copied and need not be freed. */
 struct PTOBundle {
     PTOHeader header;
 
     /* The rest is what pto_bundle_check() makes of the header. */
+    PTOBundleFn *run;
     const PTOTileRelease *release;
     const PTOSchema *schema; /* NULL if refused, or if the mask is zero */
     uint8_t op;              /* PTOTileOp */
@@ -75,11 +83,11 @@ const PTOTileRelease *pto_tile_release(const PTOConfig *config);
 /* Checks all that the header alone decides.  A refusal is raised when run. */
 void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config);
 
-/*
- * Completes the bundle, or raises its fault with nothing changed, or leaves
- * the CPU loop so that the committing instruction runs again.
- */
-void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra);
+static inline void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle,
+                                  uintptr_t ra)
+{
+    bundle->run(file, bundle, ra);
+}
 
 /*
  * Returns once all PEs of the core have come to the SYNC.CORE at @tpc, or leaves

@@ -281,6 +281,7 @@ void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config)
     if (bundle->schema) {
         plan_capacity(bundle);
     }
+    bundle->run = pto_bundle_way(bundle);
     bundle->serial = qatomic_inc_fetch(&serials);
     for (unsigned n = 0; n < PTO_DIMENSIONS; n++) {
         if (bundle->header.dimensions & BIT(n)) {

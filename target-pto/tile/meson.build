@@ -17,6 +17,7 @@ pto_ss.add(files(
   'pool.c',
   'range.c',
   'release.c',
+  'repeat.c',
   'tile.c',
   'tlsu-atomic.c',
   'tlsu-indexed.c',

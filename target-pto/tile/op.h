@@ -141,11 +141,15 @@ typedef enum PTOForm {
 
 typedef struct PTORun PTORun;
 
+#define PTO_CALL_SOURCES 3
+
 /* All of an operation that is one kernel, but for where its operands are. */
 typedef struct PTOCall {
     const PTOKernel *kernel;
     PTOKernelArgs args; /* with want_flags, they go to the sticky flags */
     unsigned b_offset;  /* in bytes */
+    bool b_is_register;
+    bool keeps_b;       /* pto_kernel_prepare() has set it */
 } PTOCall;
 
 struct PTOSchema {
@@ -187,7 +191,8 @@ struct PTOSchema {
 
     /*
      * Optional, with pto_run_call() for run(). It may depend only on what
-     * check_shapes() does, and is not repeated in a loop.
+     * check_shapes() does, and is not repeated in a loop.  Then check() may
+     * refuse only invalid encodings, and integer divisors that are zero.
      */
     PTOCall (*call)(const PTORun *run);
 };
@@ -310,17 +315,22 @@ static inline void pto_run_set_flags(PTORun *run, unsigned flags)
 }
 
 /* The first source is a; b is the scalar, or the second or only source. */
-static inline void pto_call_bind(PTOCall *call, const PTORun *run,
-                                 unsigned sources)
+static inline void pto_call_bind(PTOCall *call, void *result,
+                                 const PTOTile *const *sources, unsigned count,
+                                 const uint64_t *scalar)
 {
-    const uint8_t *b = run->bundle->schema->scalars
-                           ? (const void *)run->scalar /* little-endian */
-                           : run->src[sources > 1]->data;
+    const uint8_t *b = count > 1 ? sources[1]->data :
+                       call->b_is_register ? (const void *)scalar
+                                           : sources[0]->data;
 
-    call->args.dst = run->dst[0].data;
-    call->args.a = run->src[0]->data;
-    call->args.b = b + call->b_offset;
-    call->args.c = sources > 2 ? run->src[2]->data : NULL;
+    call->args.dst = result;
+    call->args.a = sources[0]->data;
+    if (count > 1 || !call->keeps_b) {
+        call->args.b = b + call->b_offset; /* the host is little-endian */
+    }
+    if (count > 2) {
+        call->args.c = sources[2]->data;
+    }
 }
 
 /* For a row with PTO_WRITES_GPR. */

@@ -214,6 +214,8 @@ bool pto_capacity_check(PTORun *run);
 void pto_capacity_commit(PTORun *run);
 
 /* bundle.c */
+PTOBundleFn *pto_bundle_way(const PTOBundle *bundle);
+PTOBundleFn pto_run_any;
 void pto_run_tidy(PTOTileFile *file);
 void pto_run_outside_mask(PTOTileFile *file, const PTOBundle *bundle,
                           uintptr_t ra);
@@ -225,6 +227,9 @@ bool pto_run_probe(PTORun *run);
 void pto_run_compute(PTORun *run);
 void pto_run_commit(PTORun *run);
 G_NORETURN void pto_run_raise(PTOTileFile *file, PTOTileOp op, uintptr_t ra);
+
+/* repeat.c: NULL, unless a bundle with a plain mask can go that way. */
+PTOBundleFn *pto_repeat_way(const PTOBundle *bundle);
 
 /* collective.c */
 void pto_collective_run(PTOTileFile *file, const PTOBundle *bundle,

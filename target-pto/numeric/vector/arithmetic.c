@@ -8,6 +8,7 @@
  */
 #include "qemu/osdep.h"
 #include "floats.h"
+#include "sides.h"
 
 /* An operation on any vector type.  Only a binary one evaluates @b. */
 #define APPLY(op, a, b, sqrt)               \
@@ -320,6 +321,76 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
 
 #define FOLDER ((Folder) { load_term, combine_terms, store_total })
 
+/*
+ * A row's terms must be taken in order, so each row has a lane.  Two vectors of
+ * rows hide each other's waits.  Lanes to spare repeat the last row.
+ */
+#define SIDE_WORDS (SIDE_BYTES / 4)
+#define TURNED_ROWS (2 * SQUARES * SIDE_WORDS)
+
+typedef float SideFloats __attribute__((vector_size(sizeof(Sides))));
+
+VEC_INLINE void fold_turned_rows(Form form, const PTOKernelArgs *args,
+                                 size_t first, size_t rows)
+{
+    const size_t stride = args->a_stride * sizeof(float);
+    const uint8_t *a = (const uint8_t *)args->a + first * stride;
+    const float start = *(const float *)args->b;
+    SideFloats totals[2] = { start - (SideFloats) {}, start - (SideFloats) {} };
+    uint32_t *dst = (uint32_t *)args->dst + first * args->dst_stride;
+    uint32_t results[TURNED_ROWS];
+
+    for (size_t left = args->columns; left; left -= SIDE_WORDS) {
+#pragma GCC unroll 2
+        for (size_t half = 0; half < 2; half++) {
+            Sides terms[SIDE_WORDS];
+
+#pragma GCC unroll 4
+            for (size_t i = 0; i < SIDE_WORDS; i++) {
+                size_t row = half * TURNED_ROWS / 2 + i;
+
+                terms[i] = load_sides(a + MIN(row, rows - 1) * stride,
+                                      a + MIN(row + SIDE_WORDS, rows - 1) *
+                                              stride);
+            }
+            turn_sides(terms, sizeof(float));
+#pragma GCC unroll 4
+            for (size_t i = 0; i < SIDE_WORDS; i++) {
+                totals[half] = form.op == PTO_K_ROW_SUM
+                                   ? totals[half] + (SideFloats)terms[i]
+                                   : totals[half] * (SideFloats)terms[i];
+            }
+        }
+        a += SIDE_BYTES;
+    }
+    memcpy(results, totals, sizeof(results));
+#pragma GCC unroll 2
+    for (size_t i = 0; i < TURNED_ROWS; i += VEC_WORDS) {
+        vec_store(results + i, (Vec)canonical((VecF32)vec_load(results + i)));
+    }
+    if (rows == TURNED_ROWS && args->dst_stride == 1) {
+        memcpy(dst, results, sizeof(results));
+        return;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        dst[i * args->dst_stride] = results[i];
+    }
+}
+
+VEC_INLINE unsigned turned_loop(const PTOKernel *k, const PTOKernelArgs *args,
+                                Form form, void *unused)
+{
+    size_t first = 0;
+
+    for (; first + TURNED_ROWS <= args->rows; first += TURNED_ROWS) {
+        fold_turned_rows(form, args, first, TURNED_ROWS);
+    }
+    if (first < args->rows) {
+        fold_turned_rows(form, args, first, args->rows - first);
+    }
+    return 0;
+}
+
 #define CHEAP(X, step, op, type, lanes)                           \
     X(wide, STEPS(step, STORES_WIDE(PTO_##type) ? float_steps : NULL), op, \
       type, type, lanes, RAISES)
@@ -355,6 +426,8 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
     REDUCTION(X, SUM, FP64, VEC_LANES(64))                        \
     REDUCTION(X, PROD, FP64, VEC_LANES(64))                       \
     FLOAT(X, FP32, fma_step)                                      \
+    X(turned, NULL, ROW_SUM, FP32, FP32, SIDE_WORDS, RAISES)      \
+    X(turned, NULL, ROW_PROD, FP32, FP32, SIDE_WORDS, RAISES)     \
     WORDS(X, TF32, padded_step, long_fma_step)                    \
     WORDS(X, HF32, padded_step, long_fma_step)                    \
     FLOAT(X, FP16, short_fma_step) FLOAT(X, BF16, short_fma_step) \

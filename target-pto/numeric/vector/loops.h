@@ -205,22 +205,22 @@ VEC_INLINE void fold_columns(Cursor *at, Form form, Folder folder,
     const uint8_t *b = (const uint8_t *)args->b + column * size;
     uint8_t *dst = (uint8_t *)args->dst + column * size;
     Vec scalar = load_splat(size * 8, args->b);
-    Vec totals[FOLD_WAYS];
+    Vec totals[2 * FOLD_WAYS];
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int i = 0; i < ways; i++) {
         totals[i] = folder.load(at, form, args->b_is_scalar ? (void *)&scalar
                                                             : b + i * step);
     }
 #pragma GCC unroll 2
     for (size_t left = args->rows; left; left--, a += stride) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int i = 0; i < ways; i++) {
             totals[i] = folder.combine(at, form, totals[i],
                                        folder.load(at, form, a + i * step));
         }
     }
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int i = 0; i < ways; i++) {
         folder.store(at, form, dst + i * step, totals[i]);
     }
@@ -233,6 +233,11 @@ VEC_INLINE unsigned column_loop(const PTOKernel *k, const PTOKernelArgs *args,
     Cursor at = cursor_start(k, args, form);
     size_t column = 0;
 
+    /* The commonest reductions are worth more code. */
+    for (; form.op == PTO_K_COL_SUM && pto_type_bits(form.type) >= 16 &&
+           column + 2 * group <= args->columns; column += 2 * group) {
+        fold_columns(&at, form, folder, column, 2 * FOLD_WAYS);
+    }
     for (; column + group <= args->columns; column += group) {
         fold_columns(&at, form, folder, column, FOLD_WAYS);
     }

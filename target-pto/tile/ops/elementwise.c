@@ -11,7 +11,7 @@ static PTOCall binary(const PTORun *run)
 {
     PTOKernelArgs args = pto_result_args(run, 0);
 
-    pto_args_b(&args, run->src[1]);
+    args.b_stride = run->src[1]->shape.columns;
     return (PTOCall) { pto_row_kernel(run), args };
 }
 
@@ -32,7 +32,7 @@ static PTOCall by_scalar(const PTORun *run)
 {
     PTOCall call = unary(run);
 
-    call.args.b_is_scalar = true;
+    call.args.b_is_scalar = call.b_is_register = true;
     return call;
 }
 

@@ -24,11 +24,9 @@ static bool check_transpose(PTORun *run)
            pto_refuse_shapes(run, PTO_RULE_TRANSPOSED, 0, "the result", result);
 }
 
-static void run_transpose(PTORun *run)
+static PTOCall transpose(const PTORun *run)
 {
-    PTOKernelArgs args = pto_source_args(run);
-
-    pto_kernel_run(pto_row_kernel(run), &args);
+    return (PTOCall) { pto_row_kernel(run), pto_source_args(run) };
 }
 
 static bool check_concat(PTORun *run)
@@ -118,15 +116,16 @@ static bool check_image_to_columns(PTORun *run)
                       pto_source_name(run, 0));
 }
 
-#define MOVE(name, type_set, step)                                        \
+#define ROW(name, type_set)                                               \
     .op = PTO_OP_##name, .types = type_set, .results = 1,                 \
     .attributes = PTO_ATTR_LAYOUT, .flags = PTO_ANY_GROUPING,             \
-    .dimensions = PTO_DIMS_INHERIT, .every_source = PTO_SRC_TYPE,         \
-    .check = check_##step, .run = run_##step
+    .dimensions = PTO_DIMS_INHERIT, .every_source = PTO_SRC_TYPE
+#define MOVE(name, type_set, step) \
+    ROW(name, type_set), .check = check_##step, .run = run_##step
 
 const PTOSchema pto_layout_schemas[] = {
-    { MOVE(TTRANS, TYPES_MOVED, transpose), .sources = 1,
-      .variant = PTO_K_TRANSPOSE },
+    { ROW(TTRANS, TYPES_MOVED), .sources = 1, .variant = PTO_K_TRANSPOSE,
+      .check_shapes = check_transpose, PTO_CALLS(transpose) },
     { MOVE(TCONCAT, TYPES_MOVED, concat), .sources = 2 },
     { MOVE(TEXTRACT, TYPES_MOVED, extract), .sources = 1, .scalars = 2 },
     { MOVE(TINSERT, TYPES_MOVED, insert), .sources = 2, .scalars = 2,

@@ -9,7 +9,8 @@ void pto_run_call(PTORun *run)
 {
     PTOCall call = run->bundle->schema->call(run);
 
-    pto_call_bind(&call, run, run->bundle->schema->sources);
+    pto_call_bind(&call, run->dst[0].data, run->src,
+                  run->bundle->schema->sources, run->scalar);
     if (call.args.want_flags) {
         pto_run_raising(run, call.kernel, &call.args);
     } else {
