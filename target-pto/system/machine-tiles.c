@@ -242,8 +242,10 @@ int pto_file_post_load(void *opaque, int version)
         if (pto_saved_bytes(tile)) {
             tile->data = pto_pool_take(&file->pool, tile->size);
         }
-        restore_assembly(pto_assembly_of(file, &file->tiles[n]),
-                         &saved->assemblies[n]);
+        if (tile->stage == PTO_TILE_OPEN) {
+            restore_assembly(pto_assembly_of(file, &file->tiles[n]),
+                             &saved->assemblies[n]);
+        }
         file->tiles[n] = *tile;
         file->charge += pto_tile_charge(tile);
         file->slot_charge += tile->slot ? pto_tile_charge(tile) : 0;

@@ -180,24 +180,11 @@ static bool in_whole_bytes(const PTOTransfer *transfer, const PTOTile *tile)
            !((rect->column | rect->columns | tile->shape.columns) % 2);
 }
 
-static void __attribute__((noinline))
-copy_apart(uint8_t *to, int64_t to_stride, const uint8_t *from,
-           int64_t from_stride, size_t bytes, unsigned rows)
+void pto_copy_apart(uint8_t *to, int64_t to_stride, const uint8_t *from,
+                    int64_t from_stride, size_t bytes, unsigned rows)
 {
     for (int64_t row = 0; row < rows; row++) {
         memcpy(to + row * to_stride, from + row * from_stride, bytes);
-    }
-}
-
-static inline void copy_rows(uint8_t *to, int64_t to_stride,
-                             const uint8_t *from, int64_t from_stride,
-                             size_t bytes, unsigned rows)
-{
-    if (rows == 1 ||
-        (to_stride == (int64_t)bytes && from_stride == (int64_t)bytes)) {
-        memcpy(to, from, bytes * rows);
-    } else {
-        copy_apart(to, to_stride, from, from_stride, bytes, rows);
     }
 }
 
@@ -247,9 +234,9 @@ void pto_gm_load(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
     }
     smp_mb_acquire(); /* TSO: after the PE's earlier loads */
     if (likely(transfer->host && in_whole_bytes(transfer, tile))) {
-        copy_rows(first_element(transfer, tile),
-                  tile->shape.columns * transfer->bits / 8, transfer->host,
-                  transfer->stride, transfer->bytes, rect->rows);
+        pto_copy_rows(first_element(transfer, tile),
+                      tile->shape.columns * transfer->bits / 8, transfer->host,
+                      transfer->stride, transfer->bytes, rect->rows);
     } else if (is_dense(transfer, tile)) {
         pto_memory_read(run->env, transfer->lowest,
                         first_element(transfer, tile), transfer->span,
@@ -310,15 +297,13 @@ static void rows_written(CPUPTOState *env, uint64_t lowest, uint64_t stride,
     }
 }
 
-static void finish_store(const PTORun *run, const PTOTransfer *transfer)
+void pto_gm_written(CPUPTOState *env, uint64_t lowest, uint64_t stride,
+                    uint32_t bytes, unsigned rows)
 {
-    unsigned rows = transfer->rect.rows;
-
-    if (transfer->span <= (uint64_t)rows * transfer->bytes) { /* no gaps */
-        pto_memory_written(run->env, transfer->lowest, transfer->span);
-    } else if (pto_memory_tracked(run->env, transfer->lowest, transfer->span)) {
-        rows_written(run->env, transfer->lowest, uabs64(transfer->stride),
-                     transfer->bytes, rows);
+    if (stride <= bytes) { /* no gaps */
+        pto_memory_written(env, lowest, (rows - 1) * stride + bytes);
+    } else {
+        rows_written(env, lowest, stride, bytes, rows);
     }
 }
 
@@ -331,11 +316,12 @@ void pto_gm_store(PTORun *run, const PTOTransfer *transfer, const PTOTile *tile)
     }
     smp_mb_release(); /* TSO: after all the PE's earlier accesses */
     if (likely(transfer->host && in_whole_bytes(transfer, tile))) {
-        copy_rows(transfer->host, transfer->stride,
-                  first_element(transfer, tile),
-                  tile->shape.columns * transfer->bits / 8,
-                  transfer->bytes, rect->rows);
-        finish_store(run, transfer);
+        pto_copy_rows(transfer->host, transfer->stride,
+                      first_element(transfer, tile),
+                      tile->shape.columns * transfer->bits / 8,
+                      transfer->bytes, rect->rows);
+        pto_gm_written(run->env, transfer->lowest, uabs64(transfer->stride),
+                       transfer->bytes, rect->rows);
     } else if (is_dense(transfer, tile)) {
         pto_memory_write(run->env, transfer->lowest,
                          first_element(transfer, tile), transfer->span,

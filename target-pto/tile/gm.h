@@ -28,6 +28,25 @@ void pto_gm_store(PTORun *run, const PTOTransfer *transfer,
 void pto_gm_store_row(PTORun *run, const PTOTransfer *transfer,
                       const PTOTile *tile, unsigned row);
 
+/* After a store through a host pointer, to at least one row. */
+void pto_gm_written(CPUPTOState *env, uint64_t lowest, uint64_t stride,
+                    uint32_t bytes, unsigned rows);
+
+void pto_copy_apart(uint8_t *to, int64_t to_stride, const uint8_t *from,
+                    int64_t from_stride, size_t bytes, unsigned rows);
+
+static inline void pto_copy_rows(uint8_t *to, int64_t to_stride,
+                                 const uint8_t *from, int64_t from_stride,
+                                 size_t bytes, unsigned rows)
+{
+    if (rows == 1 ||
+        (to_stride == (int64_t)bytes && from_stride == (int64_t)bytes)) {
+        memcpy(to, from, bytes * rows);
+    } else {
+        pto_copy_apart(to, to_stride, from, from_stride, bytes, rows);
+    }
+}
+
 /* Where a transfer's part of a row of the tile begins. */
 uint64_t pto_transfer_address(const PTOTransfer *transfer, unsigned row);
 

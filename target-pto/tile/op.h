@@ -163,6 +163,7 @@ struct PTOSchema {
     uint8_t sources, results, shared, scalars; /* how many */
     uint16_t every_source;
     uint16_t source[PTO_MAX_SOURCES];
+    bool copies_rows; /* a TLOAD or TSTORE of run->shape, with no check() */
     int variant; /* the class's own, such as a PTOKernelOp */
 
     /*

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The shortest way, for a bundle that is one kernel and meets its shapes again
+ * The shortest way, for one kernel or one copy that meets its shapes again
  *
- * Nothing but capacity can then refuse it. So it describes no run, and has only
- * to fill in the pointers of the call that its verdict holds.
+ * Only capacity and memory can then refuse it. So it describes no run, and has
+ * only to find its pointers. In any doubt it starts again the usual way.
  */
 #include "qemu/osdep.h"
+#include "qemu/log.h"
+#include "pe/checker.h"
+#include "gm.h"
 #include "verdict.h"
 
 /* If this is false, nothing has changed. */
@@ -18,7 +21,10 @@ bool count_live(PTOTileFile *file, const PTOBundle *bundle,
     run->bundle = bundle;
     run->added = bundle->charge;
     run->live = 0;
-    memcpy(run->entry, entries, sources * sizeof(*entries));
+#pragma GCC unroll 4
+    for (unsigned n = 0; n < sources; n++) {
+        run->entry[n] = entries[n];
+    }
     if (!pto_capacity_check(run)) {
         return false;
     }
@@ -28,55 +34,133 @@ bool count_live(PTOTileFile *file, const PTOBundle *bundle,
     return true;
 }
 
-static inline QEMU_ALWAYS_INLINE
-void repeat(PTOTileFile *file, const PTOBundle *bundle, uintptr_t ra,
-            unsigned sources)
-{
-    const PTORegisters *registers = &file->run.registers;
+typedef struct Turn {
+    PTOTileFile *file;
+    const PTOBundle *bundle;
+    unsigned sources;
     PTOTile *entries[PTO_CALL_SOURCES];
-    const PTOTile **tiles = (const PTOTile **)entries;
     PTOVerdict *known;
-    PTOCall *call;
+} Turn;
 
+static inline QEMU_ALWAYS_INLINE
+bool recognize(Turn *t)
+{
 #pragma GCC unroll 4
-    for (unsigned n = 0; n < sources; n++) {
-        entries[n] = pto_entry(file, bundle->source[n]);
+    for (unsigned n = 0; n < t->sources; n++) {
+        t->entries[n] = pto_entry(t->file, t->bundle->source[n]);
     }
-    known = pto_verdict_on(file, bundle, tiles, sources);
-    if (unlikely(!known || pto_is_observed(file) ||
-                 (!pto_has_ample_room(file, bundle, bundle->charge) &&
-                  !count_live(file, bundle, entries, sources)))) {
-        pto_run_any(file, bundle, ra);
-        return;
-    }
-
-    call = &known->call;
-    pto_call_bind(call, pto_pool_take_order(&file->pool,
-                                            ctz32(bundle->result[0].size)),
-                  tiles, sources, &registers->gpr[bundle->scalar[0]]);
-    pto_call_again(known, registers);
-
-#pragma GCC unroll 4
-    for (unsigned n = 0; n < sources; n++) {
-        if (bundle->consumes & BIT(n)) {
-            pto_entry_consume(file, entries[n]);
-        }
-    }
-    pto_hand_push(file, bundle->result[0].hand, &known->result)->data =
-        call->args.dst;
-    file->serial++;
+    t->known = pto_verdict_on(t->file, t->bundle, (const PTOTile **)t->entries,
+                              t->sources);
+    return likely(t->known && !pto_is_observed(t->file));
 }
 
-#define REPEAT(sources)                                                        \
-    static void repeat_##sources(PTOTileFile *file, const PTOBundle *bundle,   \
-                                 uintptr_t ra)                                 \
-    {                                                                          \
-        repeat(file, bundle, ra, sources);                                     \
+/* Once this is true, the bundle must complete. */
+static inline QEMU_ALWAYS_INLINE
+bool take_room(Turn *t)
+{
+    return likely(pto_has_ample_room(t->file, t->bundle, t->bundle->charge) ||
+                  count_live(t->file, t->bundle, t->entries, t->sources));
+}
+
+static inline QEMU_ALWAYS_INLINE
+void *new_buffer(const Turn *t)
+{
+    return pto_pool_take_order(&t->file->pool,
+                               ctz32(t->bundle->result[0].size));
+}
+
+static inline QEMU_ALWAYS_INLINE
+uint64_t *scalar(const Turn *t, unsigned n)
+{
+    return &t->file->run.registers.gpr[t->bundle->scalar[n]];
+}
+
+static inline QEMU_ALWAYS_INLINE
+void finish(const Turn *t, bool has_result, void *data)
+{
+#pragma GCC unroll 4
+    for (unsigned n = 0; n < t->sources; n++) {
+        if (t->bundle->consumes & BIT(n)) {
+            pto_entry_consume(t->file, t->entries[n]);
+        }
+    }
+    if (has_result) {
+        pto_hand_push(t->file, t->bundle->result[0].hand,
+                      &t->known->result)->data = data;
+    }
+    t->file->serial++;
+}
+
+static inline QEMU_ALWAYS_INLINE
+bool call(Turn *t)
+{
+    if (!recognize(t) || !take_room(t)) {
+        return false;
+    }
+    pto_call_bind(&t->known->call, new_buffer(t), (const PTOTile **)t->entries,
+                  t->sources, scalar(t, 0));
+    pto_call_again(t->known, &t->file->run.registers);
+    finish(t, true, t->known->call.args.dst);
+    return true;
+}
+
+/* Whole bytes, at rising addresses in one piece of RAM that nobody watches. */
+static inline QEMU_ALWAYS_INLINE
+bool copy(Turn *t)
+{
+    CPUPTOState *env = t->file->run.env;
+    uint64_t base = *scalar(t, 0), stride = *scalar(t, 1);
+    unsigned size, rows, bytes;
+    uint8_t *host, *data;
+
+    if (!recognize(t) ||
+        unlikely(pto_checking || qemu_loglevel_mask(LOG_GUEST_ERROR))) {
+        return false;
+    }
+    size = pto_type_bits(t->known->shape.type) / 8;
+    rows = t->known->shape.valid_rows;
+    bytes = t->known->shape.valid_columns * size;
+    if (!size || stride > INT32_MAX || (base | stride) & (size - 1)) {
+        return false;
+    }
+    host = pto_memory_plain(env, base, (rows - 1) * stride + bytes);
+    if (!host || !take_room(t)) {
+        return false;
     }
 
-REPEAT(1)
-REPEAT(2)
-REPEAT(3)
+    /* The barriers are those of gm.c. */
+    if (t->sources) {
+        smp_mb_release();
+        pto_copy_rows(host, stride, t->entries[0]->data,
+                      t->entries[0]->shape.columns * size, bytes, rows);
+        pto_gm_written(env, base, stride, bytes, rows);
+        smp_mb_release();
+        finish(t, false, NULL);
+    } else {
+        data = new_buffer(t);
+        smp_mb_acquire();
+        pto_copy_rows(data, t->known->result.shape.columns * size, host, stride,
+                      bytes, rows);
+        smp_mb_acquire();
+        finish(t, true, data);
+    }
+    return true;
+}
+
+#define WAY(how, sources)                                                    \
+    static void how##_##sources(PTOTileFile *file, const PTOBundle *bundle,  \
+                                uintptr_t ra)                                \
+    {                                                                        \
+        if (!how(&(Turn) { file, bundle, sources })) {                       \
+            pto_run_any(file, bundle, ra);                                   \
+        }                                                                    \
+    }
+
+WAY(call, 1)
+WAY(call, 2)
+WAY(call, 3)
+WAY(copy, 0)
+WAY(copy, 1)
 
 /* The check of such a row looks only for what these types and kernels have. */
 static bool checks_values(const PTOBundle *bundle)
@@ -91,10 +175,14 @@ static bool checks_values(const PTOBundle *bundle)
 
 PTOBundleFn *pto_repeat_way(const PTOBundle *bundle)
 {
-    static PTOBundleFn *const ways[PTO_CALL_SOURCES + 1] = {
-        NULL, repeat_1, repeat_2, repeat_3,
-    };
+    static PTOBundleFn *const calls[] = { NULL, call_1, call_2, call_3 };
 
-    return bundle->schema->call && !bundle->header.control &&
-           !checks_values(bundle) ? ways[bundle->source_count] : NULL;
+    if (bundle->header.control) {
+        return NULL;
+    }
+    if (bundle->schema->copies_rows && bundle->has_scalars) {
+        return bundle->source_count ? copy_1 : copy_0;
+    }
+    return bundle->schema->call && !checks_values(bundle)
+               ? calls[bundle->source_count] : NULL;
 }

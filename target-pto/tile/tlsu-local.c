@@ -60,12 +60,14 @@ static bool check_store_shape(PTORun *run)
     unsigned needed = (run->shape.valid_columns > 1) * BIT(0) |
                       (run->shape.valid_rows > 1) * BIT(1);
 
-    return run->config->compat /* C13 */ || !(needed & ~given) ||
-           pto_refuse(&run->fault, PTO_RULE_DIMENSIONS,
-                      "%s is %s but LB%u is omitted, and so 1",
-                      pto_source_name(run, 0),
-                      pto_shape_text(&run->src[0]->shape).text,
-                      ctz32(needed & ~given));
+    if (!run->config->compat /* C13 */ && needed & ~given) {
+        return pto_refuse(&run->fault, PTO_RULE_DIMENSIONS,
+                          "%s is %s but LB%u is omitted, and so 1",
+                          pto_source_name(run, 0),
+                          pto_shape_text(&run->src[0]->shape).text,
+                          ctz32(needed & ~given));
+    }
+    return check_store(run);
 }
 
 static void store_part(PTORun *run, PTOTransfer part, PTORect rect,
@@ -240,6 +242,11 @@ static bool check_matrix_store(PTORun *run)
                       pto_mask_text(source->mask).text);
 }
 
+static bool check_cell_store(PTORun *run)
+{
+    return check_cells(run) && check_matrix_store(run);
+}
+
 static bool check_prefetch(PTORun *run)
 {
     return pto_check_nonzero_dimensions(run, BIT(0) | BIT(1) | BIT(2)) &&
@@ -348,14 +355,16 @@ static void run_peer_move(PTORun *run)
 }
 
 #define LOAD .op = PTO_OP_TLOAD, .results = 1, .scalars = 2
-#define LOAD_ROWS LOAD, .probe = probe_load, .run = run_load
+#define LOAD_ROWS \
+    LOAD, .probe = probe_load, .run = run_load, .copies_rows = true
 #define STORE .op = PTO_OP_TSTORE, .sources = 1, .scalars = 2
-#define STORE_ROWS STORE, .probe = probe_store, .run = run_store
+#define STORE_ROWS \
+    STORE, .probe = probe_store, .run = run_store, .copies_rows = true
 #define PLAIN_LOAD \
     LOAD_ROWS, .types = PTO_TYPES_ALL, .dimensions = PTO_DIMS_INHERIT
 #define PLAIN_STORE                                                        \
     STORE_ROWS, .types = PTO_TYPES_ALL, .dimensions = PTO_DIMS_PART,       \
-    .source = { PTO_SRC_OR_BYTES }, .check = check_store
+    .source = { PTO_SRC_OR_BYTES }
 #define PREFETCH                                                           \
     .op = PTO_OP_TPREFETCH, .attributes = PTO_ATTR_LAYOUT, .scalars = 2,   \
     .dimensions = PTO_DIMS_INHERIT, .flags = PTO_START_TYPE,               \
@@ -363,9 +372,9 @@ static void run_peer_move(PTORun *run)
 #define MOVE                                                               \
     .op = PTO_OP_TMOV, .dimensions = PTO_DIMS_INHERIT, .sources = 1,       \
     .results = 1
-#define MATRIX_SOURCE                                                      \
+#define MATRIX_SOURCE(check)                                               \
     .source = { PTO_SRC_TYPE | PTO_SRC_LAYOUT | PTO_SRC_VALID },           \
-    .check = check_matrix_store
+    .check_shapes = check
 
 #define FIRST .releases = PTO_IN_UNTIL_0_58_3
 #define MATRIX_LAYOUT                                                      \
@@ -377,23 +386,24 @@ static void run_peer_move(PTORun *run)
 #define CELLS                                                              \
     LATER, .form = PTO_FORM_MATRIX_LAYOUT, .decode = decode_cells,         \
     .attributes = PTO_ATTR_LAYOUT | PTO_ATTR_PAD, .types = PTO_TYPES_ALL,  \
-    .flags = PTO_MASKABLE | PTO_START_TYPE, .dimensions = PTO_DIMS_OWN,    \
-    .check_shapes = check_cells
+    .flags = PTO_MASKABLE | PTO_START_TYPE, .dimensions = PTO_DIMS_OWN
 
 static const PTOSchema masked_load = {
-    LOAD, CELLS, .probe = probe_masked_load, .run = run_masked_load,
+    LOAD, CELLS, .check_shapes = check_cells, .probe = probe_masked_load,
+    .run = run_masked_load,
 };
 
 static const PTOSchema masked_store = {
-    STORE, CELLS, MATRIX_SOURCE, .probe = probe_masked_store,
+    STORE, CELLS, MATRIX_SOURCE(check_cell_store), .probe = probe_masked_store,
     .run = run_masked_store,
 };
 
 const PTOSchema pto_local_schemas[] = {
     { PLAIN_LOAD, FIRST, .attributes = PTO_ATTR_LAYOUT },
-    { PLAIN_STORE, FIRST, .attributes = PTO_ATTR_LAYOUT },
+    { PLAIN_STORE, FIRST, .attributes = PTO_ATTR_LAYOUT,
+      .check_shapes = check_store },
     { LOAD_ROWS, MATRIX_LAYOUT },
-    { STORE_ROWS, MATRIX_LAYOUT, MATRIX_SOURCE },
+    { STORE_ROWS, MATRIX_LAYOUT, MATRIX_SOURCE(check_matrix_store) },
     { PREFETCH, FIRST, .types = PTO_TYPES_ALL & ~PTO_TYPES_64_BIT },
     { MOVE, FIRST, .types = PTO_TYPES_ALL | PTO_TYPE(DTYPE_NONE),
       .attributes = PTO_ATTR_LAYOUT, .flags = PTO_ANY_GROUPING,
@@ -408,8 +418,8 @@ const PTOSchema pto_local_schemas[] = {
     { PLAIN_LOAD, LATER, .attributes = PTO_ATTR_LAYOUT | PTO_ATTR_TYPE },
     { PLAIN_STORE, LATER, .attributes = PTO_ATTR_LAYOUT | PTO_ATTR_TYPE,
       .check_shapes = check_store_shape },
-    { LOAD_ROWS, CELLS },
-    { STORE_ROWS, CELLS, MATRIX_SOURCE },
+    { LOAD_ROWS, CELLS, .check_shapes = check_cells },
+    { STORE_ROWS, CELLS, MATRIX_SOURCE(check_cell_store) },
     { PREFETCH, LATER, .types = PTO_TYPES_ALL },
     { MOVE, LATER,
       .types = PTO_TYPES_ALL | PTO_TYPE(E6M2) | PTO_TYPE(RCPE6M2) |

@@ -80,6 +80,21 @@ static void raise_host_flags(void)
     x = x * x;
 }
 
+/* As the first turn of a loop does, or as a later one. */
+static unsigned run_somehow(const PTOKernel *kernel, PTOKernelOp op,
+                            PTOKernelArgs *args, bool may_prepare)
+{
+    PTOKernelFn *prepared;
+
+    if (!may_prepare || random_below(2)) {
+        return pto_kernel_run(kernel, args);
+    }
+    args->b = op >= PTO_K_ROW_SUM ? NULL : args->b;
+    prepared = pto_kernel_prepare(kernel, args, random_below(2));
+    args->b = args->b ?: args->a;
+    return prepared(kernel, args);
+}
+
 /* Runs on all paths, at random in place and under a hostile FPU. */
 static void check(Subject s, const PTOKernelArgs *args, size_t dst_elements)
 {
@@ -110,7 +125,7 @@ static void check(Subject s, const PTOKernelArgs *args, size_t dst_elements)
         if (!control) {
             raise_host_flags();
         }
-        flags = pto_kernel_run(look_up(path, s), &run);
+        flags = run_somehow(look_up(path, s), s.op, &run, i >= 0);
         left_control = host_fpu_control();
         host_fpu_set_control(0);
         EXPECT(left_control == control, "%s: the FPU's mode is not restored",

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A later turn of a loop takes a prepared call, and must be as the first."""
+"""A later turn of a loop takes a shorter way, and must be as the first."""
 
 import numpy as np
+import pytest
 
 PROGRAM = r"""
 #include <fenv.h>
@@ -50,3 +51,40 @@ def test_operands_scalars_and_flags_are_those_of_each_turn(pto, release):
         with np.errstate(divide="ignore"):
             expected = (a * b + c - a + c.sum(1, keepdims=True)) / divisor
         assert [*map(float, line.split())] == [not divisor, *expected.flat]
+
+
+TRANSFERS = r"""
+#include <pto/tile.h>
+#include <stdio.h>
+
+int in[64][8], out[64][8];
+volatile long strides[] = { 32, 32, 64, 0, -32, 16, 32 }, last = LAST;
+
+int main(void)
+{
+    for (int n = 0; n < 64 * 8; n++) {
+        in[n / 8][n % 8] = n;
+    }
+#pragma clang loop unroll(disable)
+    for (int turn = 0; turn < 8; turn++) {
+        PTO_TILE(S32, 4, 8) rows;
+        PTO_TILE(S32, 1, 8) sums;
+
+        TLOAD(rows, in[8], turn < 7 ? strides[turn] : last);
+        TCOLSUM(sums, rows);
+        TSTORE(out[8], 32, sums);
+        TSTORE(out[32], turn % 2 ? 64 : -32, rows);
+        printf("%d %d\n", out[8][1], out[turn % 2 ? 38 : 29][2]);
+        fflush(stdout);
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("last, rule", [(34, "ALIGN"), (1 << 30, "PAGE")])
+def test_each_turn_has_its_own_stride_and_faults(pto, release, last, rule):
+    result = pto.run(pto.compile(TRANSFERS, "-O2", f"-DLAST={last}"))
+    assert result.stdout.splitlines() == [
+        f"{4 * 65 + 6 * stride // 4} {66 + 3 * stride // 4}"
+        for stride in (32, 32, 64, 0, -32, 16, 32)]
+    assert f"DATA_{rule}_FAULT" in result.stderr

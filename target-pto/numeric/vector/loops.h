@@ -257,22 +257,39 @@ VEC_INLINE unsigned shuffled_bits(Form form)
     return MAX(pto_type_bits(form.type), 32);
 }
 
-VEC_INLINE Vec merge_two(Cursor *at, Form form, Folder folder, Vec a, Vec b)
+/* Hosts shuffle fastest within pieces of this size, or in whole pieces. */
+#define PIECE_BITS 128
+#define PIECES VEC_LANES(PIECE_BITS)
+
+/* The even or odd lanes of @a and then of @b, in each piece; or such pieces. */
+VEC_INLINE Vec unzip(unsigned bits, Vec a, Vec b, int odd)
 {
-    return folder.combine(at, form, vec_unzip(shuffled_bits(form), a, b, 0),
-                          vec_unzip(shuffled_bits(form), a, b, 1));
+    Vec piece = vec_iota() / 4, word = vec_iota() % 4;
+
+    if (bits == PIECE_BITS) {
+        return VEC_SHUFFLE(a, b, (2 * piece + odd) * 4 + word);
+    }
+    return VEC_SHUFFLE(a, b, word / 2 * VEC_WORDS + piece * 4 +
+                             (bits == 32 ? word % 2 * 2 + odd
+                                         : word % 2 + 2 * odd));
 }
 
-/* Combines neighbouring lanes until 1, 2 or 4 vectors, in order, fit in one. */
-VEC_INLINE Vec merge(Cursor *at, Form form, Folder folder, const Vec *totals,
-                     int count)
+VEC_INLINE Vec merge_two(Cursor *at, Form form, Folder folder, unsigned bits,
+                         Vec a, Vec b)
+{
+    return folder.combine(at, form, unzip(bits, a, b, 0), unzip(bits, a, b, 1));
+}
+
+/* Combines neighbours until 1, 2 or 4 vectors, in order, fit in one. */
+VEC_INLINE Vec merge(Cursor *at, Form form, Folder folder, unsigned bits,
+                     const Vec *totals, int count)
 {
     Vec front = count == 1 ? totals[0]
-                           : merge_two(at, form, folder, totals[0], totals[1]);
+                : merge_two(at, form, folder, bits, totals[0], totals[1]);
 
     return count <= 2 ? front
-           : merge_two(at, form, folder, front,
-                       merge_two(at, form, folder, totals[2], totals[3]));
+           : merge_two(at, form, folder, bits, front,
+                       merge_two(at, form, folder, bits, totals[2], totals[3]));
 }
 
 /* Reduces @ways rows from @first on, if there are so many, to one vector. */
@@ -298,25 +315,25 @@ VEC_INLINE Vec fold_rows(Cursor *at, Form form, Folder folder, size_t first,
                                        folder.load(at, form, rows[i] + j));
         }
     }
-    return merge(at, form, folder, totals, ways);
+    return merge(at, form, folder, shuffled_bits(form), totals, ways);
 }
 
 /* Leaves the result for row @first + n at the start of shuffled lane n. */
 VEC_INLINE Vec fold_row_group(Cursor *at, Form form, Folder folder,
                               size_t first)
 {
-    const int group = VEC_LANES(shuffled_bits(form));
-    const int ways = MIN(group, FOLD_WAYS);
-    PTO_UNINITIALIZED Vec parts[FOLD_WAYS];
+    const int ways = PIECE_BITS / shuffled_bits(form);
+    PTO_UNINITIALIZED Vec parts[PIECES];
     Vec total = {};
 
-    for (int i = 0; i < group / ways; i++) {
+#pragma GCC unroll 2
+    for (int i = 0; i < PIECES; i++) {
         if (first + i * ways < at->args->rows) {
             total = fold_rows(at, form, folder, first + i * ways, ways);
         }
         parts[i] = total;
     }
-    total = merge(at, form, folder, parts, group / ways);
+    total = merge(at, form, folder, PIECE_BITS, parts, PIECES);
 #pragma GCC unroll 2
     for (int shift = 16; shift >= pto_type_bits(form.type); shift /= 2) {
         total = folder.combine(at, form, total, (Vec)((VecU32)total >> shift));

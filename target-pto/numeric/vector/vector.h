@@ -189,21 +189,19 @@ VEC_INLINE VecF32 vec_replace_nans(VecF32 x, Vec replacement)
 
 #endif
 
-/* The even or the odd lanes of @a, and then those of @b. */
+/* The even or the odd lanes, of 16 or 32 bits, of @a, and then those of @b. */
 VEC_INLINE Vec vec_unzip(unsigned bits, Vec a, Vec b, int odd)
 {
     static const uint16_t even16[] = {
         0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30,
         32, 34, 36, 38, 40, 42, 44, 46, 48, 50, 52, 54, 56, 58, 60, 62,
     };
-    Vec word = vec_iota();
 
     if (bits == 16) {
         return (Vec)VEC_SHUFFLE((VecU16)a, (VecU16)b,
                                 (VecU16)vec_load(even16) + (uint16_t)odd);
     }
-    return VEC_SHUFFLE(a, b, bits == 32 ? 2 * word + odd
-                                        : 2 * (word + odd) - (word & 1));
+    return VEC_SHUFFLE(a, b, 2 * vec_iota() + odd);
 }
 
 #ifndef VEC_HAS_PACKS

@@ -93,12 +93,6 @@ static inline void pto_args_scalar(PTOKernelArgs *args, uint64_t *element,
     args->b_is_scalar = true;
 }
 
-static inline void pto_args_b(PTOKernelArgs *args, const PTOTile *tile)
-{
-    args->b = tile->data;
-    args->b_stride = tile->shape.columns;
-}
-
 /* The elements from one row to the next, if they are taken to be of @type. */
 static inline unsigned pto_stride_as(const PTOTile *tile, PTODataType type)
 {

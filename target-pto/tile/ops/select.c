@@ -100,7 +100,8 @@ static void choose(PTORun *run, unsigned first, const void *bits,
     args.c = bits;
     args.c_stride = stride;
     if (bundle->op == PTO_OP_TSEL) {
-        pto_args_b(&args, run->src[first + 1]);
+        args.b = run->src[first + 1]->data;
+        args.b_stride = run->src[first + 1]->shape.columns;
     } else {
         pto_args_scalar(&args, &element, run->scalar[bundle->scalar_count - 1]);
     }

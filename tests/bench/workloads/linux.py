@@ -3,6 +3,7 @@
 
 import subprocess
 from functools import partial
+from pathlib import Path
 
 from ..lab import (BUILD, FIRST_RELEASE, PROGRAMS, BenchError, Command, Lab,
                    Measure, Sample)
@@ -14,14 +15,18 @@ LINUX = BUILD / "guest/linux"
 RAW = "stty -opost"
 
 
+def initramfs() -> Path:
+    if not (path := LINUX / "initramfs.cpio").exists():
+        raise BenchError("run ninja -C build linux first")
+    return path
+
+
 def boot(lab: Lab, commands: str, pes: int = 1, *options: str) -> Command:
     """Have BusyBox's shell run the commands, and power off."""
-    if not (LINUX / "initramfs.cpio").exists():
-        raise BenchError("run ninja -C build linux first")
     return lab.pto(
         LINUX / "vmlinux", "-cpu", "max,mmu=on", "-smp", pes,
         "-bios", BUILD / "guest/firmware/firmware.elf",
-        "-initrd", LINUX / "initramfs.cpio",
+        "-initrd", initramfs(),
         "-append", f'loglevel=0 run="{commands}"', *options)
 
 
@@ -43,7 +48,7 @@ def lua(lab: Lab) -> tuple[Measure, Measure]:
     listing.write_text(f"file /mixed {lab.directory}/mixed 755 0 0\n")
     initrd = lab.new_file(".cpio")
     initrd.write_bytes(
-        (LINUX / "initramfs.cpio").read_bytes() + subprocess.check_output(
+        initramfs().read_bytes() + subprocess.check_output(
             [LINUX / "objects/usr/gen_init_cpio", listing]))
     work, idle = (boot(lab, f"{RAW}; {command}", 1, "-initrd", str(initrd))
                   for command in ("/mixed", ":"))
