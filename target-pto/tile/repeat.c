@@ -51,7 +51,8 @@ bool recognize(Turn *t)
     }
     t->known = pto_verdict_on(t->file, t->bundle, (const PTOTile **)t->entries,
                               t->sources);
-    return likely(t->known && !pto_is_observed(t->file));
+    return likely(t->known && t->bundle->mask & t->file->self &&
+                  !pto_is_observed(t->file));
 }
 
 /* Once this is true, the bundle must complete. */

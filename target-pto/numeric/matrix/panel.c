@@ -365,30 +365,34 @@ VEC_INLINE Range range_of(unsigned bits, const void *data, size_t stride,
     return range;
 }
 
-/* False, with nothing done, unless that is exact. */
+/* Whether the first @rows of each factor can go as bytes.  Sets the bias. */
+static bool suit_bytes(PTOPanel *p, size_t rows)
+{
+    Range left = range_of(32, p->left.data, p->left.stride, MIN(rows, p->rows),
+                          p->depth);
+    Range right = range_of(8, p->right.data, p->right.stride,
+                           MIN(rows, p->depth), p->columns);
+
+    p->bias = -left.least;
+    return (p->right.type == PTO_S8 || right.least == 0) &&
+           (vec_can_fuse_quads() ||
+            2 * (left.greatest - left.least) *
+                MAX(right.greatest, -right.least) <= INT16_MAX);
+}
+
+/* False, with nothing done, unless that is exact.  One row mostly tells. */
 static bool multiply_bytes(PTOPanel p)
 {
-    Range left, right;
-
     if (pto_type_bits(p.right.type) != 8 || p.depth % PANEL_LANES ||
-        p.columns % VEC_BYTES) {
-        return false;
-    }
-    left = range_of(32, p.left.data, p.left.stride, p.rows, p.depth);
-    right = range_of(8, p.right.data, p.right.stride, p.depth, p.columns);
-    p.bias = -left.least;
-    if (p.right.type == PTO_U8 && right.least < 0) {
+        p.columns % VEC_BYTES || !suit_bytes(&p, 1) ||
+        !suit_bytes(&p, SIZE_MAX)) {
         return false;
     }
     if (vec_can_fuse_quads()) {
         multiply_packed(p, PTO_TERMS_FUSED_BYTES);
-        return true;
+    } else {
+        multiply_packed(p, PTO_TERMS_BYTES);
     }
-    if (2 * (left.greatest - left.least) * MAX(right.greatest, -right.least) >
-        INT16_MAX) {
-        return false;
-    }
-    multiply_packed(p, PTO_TERMS_BYTES);
     return true;
 }
 
