@@ -237,8 +237,13 @@ VEC_INLINE Vec vec_dot_pairs(Vec a, Vec b)
 /* Whether the host has VNNI, which no path can count on. */
 VEC_INLINE bool vec_can_fuse_quads(void)
 {
-    return VEC_BYTES == 64 ? __builtin_cpu_supports("avx512vnni")
-                           : __builtin_cpu_supports("avxvnni");
+#if VEC_BYTES == 64
+    return __builtin_cpu_supports("avx512vnni");
+#elif __GNUC__ >= 11
+    return __builtin_cpu_supports("avxvnni");
+#else
+    return false; /* the compiler cannot ask */
+#endif
 }
 
 /*

@@ -537,6 +537,7 @@ static bool is_clear(const Access *access, Cell cell, uint64_t base,
                      unsigned bits)
 {
     if (cell & SPLIT) {
+        g_assert(bits >= QUARTER_BITS);
         bits -= QUARTER_BITS;
         FOR_EACH_QUARTER_OF(n, access, base, bits) {
             if (!is_clear(access, quads[cell - SPLIT][n], base + (n << bits),
