@@ -243,7 +243,7 @@ void compute(Step s, PTOVerdict *known)
     if (known && known->prepared) {
         pto_call_bind(&known->call, run->dst[0].data, run->src, s.sources,
                       run->scalar);
-        pto_call_again(known, &run->registers);
+        pto_call_again(run, known);
     } else {
         s.bundle->schema->run(run);
     }

@@ -100,7 +100,7 @@ bool call(Turn *t)
     }
     pto_call_bind(&t->known->call, new_buffer(t), (const PTOTile **)t->entries,
                   t->sources, scalar(t, 0));
-    pto_call_again(t->known, &t->file->run.registers);
+    pto_call_again(&t->file->run, t->known);
     finish(t, true, t->known->call.args.dst);
     return true;
 }
@@ -114,8 +114,8 @@ bool copy(Turn *t)
     unsigned size, rows, bytes;
     uint8_t *host, *data;
 
-    if (!recognize(t) ||
-        unlikely(pto_checking || qemu_loglevel_mask(LOG_GUEST_ERROR))) {
+    if (unlikely(pto_checking || qemu_loglevel_mask(LOG_GUEST_ERROR)) ||
+        !recognize(t)) {
         return false;
     }
     size = pto_type_bits(t->known->shape.type) / 8;

@@ -59,15 +59,15 @@ PTOVerdict *pto_verdict_on(PTOTileFile *file, const PTOBundle *bundle,
 }
 
 static inline QEMU_ALWAYS_INLINE
-void pto_call_again(PTOVerdict *known, const PTORegisters *registers)
+void pto_call_again(PTORun *run, PTOVerdict *known)
 {
     PTOCall *call = &known->call;
     unsigned flags;
 
-    call->args.known_flags = *registers->fp_flags;
+    call->args.known_flags = *run->registers.fp_flags;
     flags = known->prepared(call->kernel, &call->args);
     if (call->args.want_flags) {
-        *registers->fp_flags |= flags;
+        pto_run_set_flags(run, flags);
     }
 }
 

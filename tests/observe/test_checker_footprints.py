@@ -108,7 +108,7 @@ def test_many_places_in_one_array(pto, sizes):
 
 @pytest.mark.parametrize("writes", (False, True))
 def test_an_access_outlives_any_number_of_later_ones(pto, writes):
-    """Each turn leaves a record, and so tags grow to their widest."""
+    """Each turn leaves a record, so tags widen and are numbered anew."""
     lines = HEAD.splitlines()
     lines += (
         f"if (me == 0) {lanes(writes, 4, [40])}",

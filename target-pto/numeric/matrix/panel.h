@@ -83,8 +83,8 @@ typedef struct PTOElements {
 
 static inline bool pto_panel_widens(PTOTermKind kind, PTODataType type)
 {
-    return kind == PTO_TERMS_FLOAT ? type == PTO_FP16 || type == PTO_BF16
-           : kind != PTO_TERMS_INTEGER && (type == PTO_S8 || type == PTO_U8);
+    return (kind == PTO_TERMS_SMALL && (type == PTO_S8 || type == PTO_U8)) ||
+           (kind == PTO_TERMS_FLOAT && (type == PTO_FP16 || type == PTO_BF16));
 }
 
 /* sums = start + left * right.  start may be sums, or have no data. */
