@@ -110,9 +110,12 @@ def test_fflush_tells_of_lines_that_were_lost(pto, commands, lines):
 
 
 def test_output_that_is_lost_after_the_exit_is_a_failure(pto):
-    elf = pto.assemble(host_call(WRITE, 1, 0, MIB) + host_call(EXIT, 0))
-    process = popen(pto, elf, "-serial", "stdio", stdout=subprocess.PIPE)
-    wait_until_full(process.stdout)
+    # Until the write has returned, the guest itself is told of a failure.
+    elf = pto.assemble(host_call(WRITE, 1, 0, MIB) + store(CONSOLE + 4, 0)
+                       + host_call(EXIT, 0))
+    process = popen(pto, elf, "-serial", "stdio", "-d", "guest_errors",
+                    stdout=subprocess.PIPE)
+    assert b"is read-only" in process.stderr.readline()
     process.stdout.close()
     assert b"output is lost: Broken pipe" in process.stderr.read()
     assert process.wait() == 1
