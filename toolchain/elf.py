@@ -4,9 +4,10 @@
 import contextlib
 import re
 import struct
-from typing import Iterator, NamedTuple
+from collections.abc import Iterator
 
 from .host import ToolError
+from .record import Record
 
 EM_PTO = 0xe9
 EM_RISCV = 0xf3
@@ -29,7 +30,7 @@ STT_FUNC = 2
 _SECTION = struct.Struct('<IIQQQQIIQQ')
 
 
-class Section(NamedTuple):
+class Section(Record):
     name: str
     type: int
     flags: int
@@ -41,7 +42,7 @@ class Section(NamedTuple):
     alignment: int
 
 
-class Symbol(NamedTuple):
+class Symbol(Record):
     name: str
     type: int
     binding: int

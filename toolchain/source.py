@@ -5,9 +5,10 @@ import functools
 import os
 import re
 import sys
-from typing import Iterable, Iterator, NamedTuple
+from collections.abc import Iterable, Iterator
 
 from .host import SourceError, ToolError
+from .record import Record
 
 MAX_ERRORS = 20
 STRING = r'"(?:\\.|[^"\\\n])*"'
@@ -16,18 +17,18 @@ _ESCAPES = dict(zip(b'0 a b f n r t v'.split(),
                     b'\0,\a,\b,\f,\n,\r,\t,\v'.split(b',')))
 # The '#' of t#1, t#\n or t#(N) starts no comment. The search is fast only
 # while each choice starts with a plain character.
-_LEXEME = re.compile(rf'''
+_LEXEME = rf'''(?mx)
       {STRING} (?P<string>)
     | \#(?<![^\n]\#) [ ]\d+[ ]{STRING}[ \d]*$ (?P<marker>)
     | '(?P<char> \\[0abfnrtv\\'"](?!\w) | [^\\\n] )'?
     | /(?P<block> \*[\s\S]*?(?:\*/|\Z) )
     | //[^\n]* | \#(?:(?<![\w)]\#)|(?![\d\\(]))[^\n]*
     | ;(?P<separator>)
-    ''', re.MULTILINE | re.VERBOSE)
+    '''
 _QUOTED = r"""\\[\s\S]|"(?:\\[\s\S]|[^"\\])*"|'(?:\\[\s\S]|[^'\\])*'"""
 
 
-class Statement(NamedTuple):
+class Statement(Record):
     file: str
     line: int
     text: str
@@ -36,6 +37,12 @@ class Statement(NamedTuple):
 
     def diagnostic(self, cause: object) -> str:
         return f'{self.file}:{self.line}: error: {cause}{self.note}'
+
+
+def split_word(text: str) -> tuple[str, str]:
+    """A statement's first word, in lower case, and the rest."""
+    word, *rest = text.split(None, 1)
+    return word.lower(), rest[0] if rest else ''
 
 
 @functools.cache
@@ -111,9 +118,14 @@ def split_statements(text: str, file: str) -> list[Statement]:
     if _SEPARATOR in text:
         raise refuse(text.index(_SEPARATOR),
                      'the file holds a NUL byte; source must be UTF-8 text')
+    return split_lines(re.sub(_LEXEME, clean, text), file)
+
+
+def split_lines(text: str, file: str) -> list[Statement]:
+    """For a text that has no comments."""
     statements: list[Statement] = []
     number = 0
-    for line in _LEXEME.sub(clean, text).split('\n'):
+    for line in text.split('\n'):
         number += 1
         if _SEPARATOR in line:
             statements += (Statement(file, number, part) for part

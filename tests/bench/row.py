@@ -51,7 +51,8 @@ def measure(row: Row, lab: Lab, runs: int,
             seconds: float = math.inf) -> Result:
     """Take turns, so that a slow spell of the host slows both sides.
 
-    A row that has used up its seconds makes do with fewer runs.
+    The result is the turn whose ratio is the median. A row that has used up
+    its seconds makes do with fewer runs.
     """
     deadline = time.monotonic() + seconds
     ours, peer = row.prepare(lab)
@@ -64,13 +65,14 @@ def measure(row: Row, lab: Lab, runs: int,
         if our.outcome != their.outcome:
             raise BenchError(f"our result {our.outcome[:40]!r} is not the "
                              f"peer's, {their.outcome[:40]!r}")
-    our_median = statistics.median(our.value for our, _ in pairs)
-    peer_median = statistics.median(their.value for _, their in pairs)
-    if min(our_median, peer_median) <= 0:
+    turns = [(our.value, their.value) for our, their in pairs
+             if min(our.value, their.value) > 0]
+    if 2 * len(turns) <= len(pairs):
         raise BenchError("the work is lost in the start-up time")
-    ratio = our_median / peer_median if row.rate else peer_median / our_median
-    return Result(row.name, our_median, peer_median, row.unit, ratio,
-                  row.target)
+    ratio, our_value, peer_value = statistics.median_low(
+        (our / their if row.rate else their / our, our, their)
+        for our, their in turns)
+    return Result(row.name, our_value, peer_value, row.unit, ratio, row.target)
 
 
 def summarize(mean: Mean, parts: list[Result]) -> Result:

@@ -3,15 +3,14 @@
 
 import os
 import re
-from typing import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..elf import ISA_NOTE, Elf
 from ..host import BINUTILS, SourceError, refuse_overwrite, run, write_bytes
 from ..isa import tables
 from ..link import fixups
-from ..source import MAX_ERRORS, quote, read_source, split_statements
-from .calls import with_own_targets
-from .macros import Expander
+from ..source import (MAX_ERRORS, Statement, quote, read_source, split_lines,
+                      split_statements)
 from .translator import Translator, tie_records
 
 # A group, so that an executable keeps one copy for each release in it.
@@ -30,6 +29,8 @@ _GNU_AS = [BINUTILS + 'as', '-march=rv64ic', '-mabi=lp64', '-mno-relax',
 _OWN_LINES = re.compile(r'\.file[ \t]+\d')
 # The compiler's sign that the rest is data, which GNU as can take as it is.
 ONLY_DATA_FOLLOWS = '\n#PTO_DATA\n'
+# Its sign that each line is one statement, with no comment and no macro.
+PLAIN_LINES_FOLLOW = '#PTO_PLAIN\n'
 
 
 def _reword(messages: str, name: str) -> str:
@@ -39,6 +40,30 @@ def _reword(messages: str, name: str) -> str:
         .replace(': Fatal error: ', ': Error: ')
     messages = re.sub(r'(?m)^.*: Assembler messages:\n', '', messages)
     return re.sub(r': (Error|Warning): ', lambda m: m[0].lower(), messages)
+
+
+class _Source:
+    """Its statements, and what has become known in reading them so far."""
+
+    def __init__(self, text: str, name: str,
+                 include_dirs: Sequence[str]) -> None:
+        self.constants: dict[str, int] = {}
+        self.included: list[str] = []
+        self.statements = (
+            split_lines(text.removeprefix(PLAIN_LINES_FOLLOW), name)
+            if text.startswith(PLAIN_LINES_FOLLOW)
+            else self._expanded(text, name, include_dirs))
+
+    def _expanded(self, text: str, name: str,
+                  include_dirs: Sequence[str]) -> Iterator[Statement]:
+        from .calls import with_own_targets
+        from .macros import Expander    # slow to load
+
+        expander = Expander(include_dirs, self.constants, self.included)
+        statements = expander.expand(iter(split_statements(text, name)))
+        if re.search(r'\.(?i:icall|include)', text):
+            statements = with_own_targets(statements)
+        yield from statements
 
 
 def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
@@ -62,15 +87,12 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
         text = '\n'.join(['# 1 "<command line>"', *options.defsym,
                           f'# 1 {quote(name)}', text])
     text, _, data = text.partition(ONLY_DATA_FOLLOWS)
-    expander = Expander(include_dirs)
-    translator = Translator(expander.constants,
+    source = _Source(text, name, include_dirs)
+    translator = Translator(source.constants,
                             debug and not _OWN_LINES.search(text), prefix_maps,
                             release)
     try:
-        statements = expander.expand(iter(split_statements(text, name)))
-        if re.search(r'\.(?i:icall|include)', text):
-            statements = with_own_targets(statements)
-        translator.translate(statements)
+        translator.translate(source.statements)
         translator.errors = translator.errors or [
             use.diagnostic(f'no label {label}: follows for {label}f')
             for label, use in translator.awaited.items()]
@@ -79,7 +101,7 @@ def assemble(text: str, name: str, include_dirs: Sequence[str] = (),
     if translator.errors:
         raise SourceError('\n'.join(translator.errors[:MAX_ERRORS]))
     directories = [os.path.dirname(path) or '.'
-                   for path in (name, *expander.included)]
+                   for path in (name, *source.included)]
     note = tables.isa_note(release)
     group = ISA_NOTE + f'.{release}' * (release != tables.DEFAULT_RELEASE)
     lines = [_PROLOGUE.format(group=group, size=len(note), note=quote(note)),

@@ -5,7 +5,7 @@ A call is a jump whose block sets ra, so each has an equal in the ISA.
 """
 
 import re
-from typing import Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from ..source import Statement
 

@@ -4,7 +4,7 @@
 import contextlib
 import functools
 import re
-from typing import Mapping
+from collections.abc import Mapping
 
 from ..isa import tables
 from .calls import respelled

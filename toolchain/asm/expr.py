@@ -3,7 +3,7 @@
 
 import operator
 import re
-from typing import Callable, Mapping
+from collections.abc import Callable, Mapping
 
 from ..host import ToolError
 

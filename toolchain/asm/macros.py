@@ -8,12 +8,13 @@ be encoded.  A condition on labels is left to GNU as, with both its branches.
 import enum
 import os
 import re
-from typing import Callable, Iterator, NamedTuple, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from .expr import SYMBOL, constant, evaluate
 from ..host import SourceError, ToolError
+from ..record import Record
 from ..source import (STRING, Statement, read_source, split_statements,
-                      unquote)
+                      split_word, unquote)
 
 _MAX_DEPTH = 100
 _MAX_REPEATS = 1 << 24
@@ -46,18 +47,12 @@ class _ExitMacro(Exception):
     pass
 
 
-class _Macro(NamedTuple):
+class _Macro(Record):
     name: str
     defaults: dict[str, str]
     required: set[str]
     vararg: str | None
     body: list[Statement]
-
-
-def split_word(text: str) -> tuple[str, str]:
-    """A statement's first word, in lower case, and the rest."""
-    word, *rest = text.split(None, 1)
-    return word.lower(), rest[0] if rest else ''
 
 
 def _split_arguments(text: str) -> list[str]:
@@ -140,10 +135,12 @@ def _bind(macro: _Macro, text: str) -> dict[str, str]:
 class Expander:
     """Yields labels, instructions and the directives left for GNU as."""
 
-    def __init__(self, include_dirs: Sequence[str]) -> None:
+    def __init__(self, include_dirs: Sequence[str], constants: dict[str, int],
+                 included: list[str]) -> None:
+        """It fills the last two as it goes."""
         self.include_dirs = include_dirs
-        self.constants: dict[str, int] = {}
-        self.included: list[str] = []
+        self.constants = constants
+        self.included = included
         self._defined: set[str] = set()
         self._macros: dict[str, _Macro] = {}
         self._expansions = 0

@@ -3,14 +3,15 @@
 
 import functools
 import re
-from typing import Mapping, NamedTuple, Sequence
+from collections.abc import Mapping, Sequence
 
 from .expr import constant, evaluate
 from ..isa.fields import Sign, deposit, width
 from ..link.fixups import Fixup, Use, split
 from ..host import ToolError
 from ..isa.names import Names
-from ..isa.syntax import Form, Operand
+from ..isa.syntax import Form, Operand, Part
+from ..record import Record
 
 _OPERATOR = re.compile(r'%(\w+)\((.*)\)')
 # What each takes from a value, and whether that is relative to an ADDTPC.
@@ -25,7 +26,7 @@ _REGISTER = re.compile(r'zero|sp|ra|a[0-7]|s[0-8]|x[0-3]|[tu]#[1-4]')
 _MAX_LISTED = 10
 
 
-class Instruction(NamedTuple):
+class Instruction(Record):
     size: int
     word: int
     fixups: tuple[Fixup, ...] = ()
@@ -124,31 +125,55 @@ def _literal(text: str) -> str:
     return escaped if text.lower() == text.upper() else f'(?i:{escaped})'
 
 
-@functools.cache
-def _known(operand: Operand, _shift: object) -> dict[str | None, int]:
-    """The bits of those of its texts that mean the same everywhere."""
-    return {None: deposit(operand.number.pieces, operand.default)}
+def _split_at_commas(parts: Sequence[Part]) -> list[tuple[Part, ...]]:
+    """From an optional part that has a comma, the rest is one item."""
+    items: list[list[Part]] = [[]]
+    for at, part in enumerate(parts):
+        if part == '(' and any(isinstance(later, str) and ',' in later
+                               for later in parts[at:parts.index(')', at)]):
+            items[-1] += parts[at:]
+            break
+        if isinstance(part, str) and ',' in part:
+            first, *others = part.split(',')
+            items[-1].append(first)
+            items += ([text] for text in others)
+        else:
+            items[-1].append(part)
+    return [tuple(item) for item in items]
+
+
+class _Item:
+    """What stands between two commas.
+
+    Forms share most of these, and a program has few texts for each.
+    """
+
+    def __init__(self, parts: tuple[Part, ...]) -> None:
+        self._operands = [part for part in parts if isinstance(part, Operand)]
+        self.expression = ''.join(
+            _expression(part) if isinstance(part, Operand)
+            else {'(': '(?:', ')': ')?'}.get(part) or _literal(part)
+            for part in parts)
+        # The bits of the texts that mean the same everywhere.
+        self.known: dict[str, int] = {}
+
+    def encode(self, found: re.Match[str],
+               symbols: Mapping[str, int]) -> tuple[int, tuple[Fixup, ...]]:
+        texts = found.groups()
+        bits, fixups = _encode(self._operands, texts, symbols)
+        if all(map(_is_fixed, self._operands, texts)):
+            self.known[found[0]] = bits
+        return bits, fixups
+
+
+_item = functools.cache(_Item)
 
 
 class Matcher:
     def __init__(self, form: Form) -> None:
         self.form = form
-        self.operands = [part for part in form.operands
-                         if isinstance(part, Operand)]
         self._size = form.pattern.size
-        self._known = [
-            _known(operand, operand.kind == 'mantissa' and self.operands[-1])
-            for operand in self.operands]
-        first = form.operands[0] if form.operands else None
-        self._start = first.replace(' ', '').lower() \
-            if isinstance(first, str) and first != '(' else ''
-
-    @functools.cached_property
-    def _regex(self) -> re.Pattern[str]:
-        return re.compile(''.join(
-            _expression(part) if isinstance(part, Operand)
-            else {'(': '(?:', ')': ')?'}.get(part) or _literal(part)
-            for part in self.form.operands))
+        self._items = list(map(_item, _split_at_commas(form.operands)))
 
     def describe(self) -> str:
         """The operands as a manual would show them."""
@@ -167,12 +192,15 @@ class Matcher:
         text = ''.join(map(show, self.form.operands))
         return re.sub(r'^(\{?), ', r'\1', text)
 
-    def _in_any_order(self, text: str) -> list[str | None]:
+    def _in_any_order(self, word: int, text: str,
+                      symbols: Mapping[str, int]) -> Instruction:
         """A name finds its own place; anything else keeps its position."""
-        texts: list[str | None] = [None] * len(self.operands)
+        operands = [part for part in self.form.operands
+                    if isinstance(part, Operand)]
+        texts: list[str | None] = [None] * len(operands)
         for position, item in enumerate(text.split(',')[1:]):
             if not item[:1].isdigit():
-                places = [index for index, operand in enumerate(self.operands)
+                places = [index for index, operand in enumerate(operands)
                           if operand.names
                           and item.lower() in operand.names.values]
                 position = next((index for index in places
@@ -182,41 +210,57 @@ class Matcher:
                 raise ToolError(f"unexpected '{item}'; the operands are "
                                 f'{self.describe()}')
             texts[position] = item
-        return texts
+        bits, fixups = _encode(operands, texts, symbols)
+        return Instruction(self._size, word | bits, fixups)
 
     def match(self, word: int, text: str,
               symbols: Mapping[str, int]) -> Instruction | None:
         """None if the operands have another shape; an error if one is bad."""
-        texts: Sequence[str | None]
         if self.form.unordered:
-            texts = self._in_any_order(text)
-        elif text[:len(self._start)].lower() == self._start \
-                and (found := self._regex.fullmatch(text)):
-            texts = found.groups()
-        else:
+            return self._in_any_order(word, text, symbols)
+        texts = text.split(',', len(self._items) - 1)
+        if len(texts) < len(self._items):
             return None
+        new = []
+        for item, text in zip(self._items, texts):
+            if text in item.known:
+                word |= item.known[text]
+            elif found := re.fullmatch(item.expression, text):
+                new.append((item, found))
+            else:
+                return None
         fixups: tuple[Fixup, ...] = ()
-        for operand, known, item in zip(self.operands, self._known, texts):
-            if item in known:
-                word |= known[item]
-                continue
-            assert item is not None
-            bits: int | Fixup
-            if operand.names:
-                bits = _named(operand, operand.names, item, symbols)
-                is_fixed = item.lower() in operand.names.values
-            else:
-                bits = (_shifted(operand, self.operands[-1], item, symbols)
-                        if operand.kind == 'mantissa'
-                        else _number(operand, item, symbols))
-                is_fixed = item.lstrip('-').isdecimal()
-            if isinstance(bits, Fixup):
-                fixups += bits,
-            else:
-                word |= bits
-                if is_fixed:
-                    known[item] = bits
+        for item, found in new:
+            bits, unknown = item.encode(found, symbols)
+            word |= bits
+            fixups += unknown
         return Instruction(self._size, word, fixups)
+
+
+def _is_fixed(operand: Operand, text: str | None) -> bool:
+    return text is None or (text.lower() in operand.names.values
+                            if operand.names else text.lstrip('-').isdecimal())
+
+
+def _encode(operands: Sequence[Operand], texts: Sequence[str | None],
+            symbols: Mapping[str, int]) -> tuple[int, tuple[Fixup, ...]]:
+    word = 0
+    fixups: tuple[Fixup, ...] = ()
+    for operand, text in zip(operands, texts):
+        bits: int | Fixup
+        if text is None:
+            bits = deposit(operand.number.pieces, operand.default)
+        elif operand.names:
+            bits = _named(operand, operand.names, text, symbols)
+        elif operand.kind == 'mantissa':
+            bits = _shifted(operand, operands[-1], text, symbols)
+        else:
+            bits = _number(operand, text, symbols)
+        if isinstance(bits, Fixup):
+            fixups += bits,
+        else:
+            word |= bits
+    return word, fixups
 
 
 def _named(operand: Operand, names: Names, text: str,

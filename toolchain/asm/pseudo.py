@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Statements that stand for other instructions."""
 
-from typing import Callable, Mapping
+from collections.abc import Callable, Mapping
 
 from .expr import evaluate, signed
 from ..host import ToolError

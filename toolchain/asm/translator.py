@@ -3,16 +3,15 @@
 
 import re
 import struct
-from typing import Iterable
+from collections.abc import Iterable
 
 from ..elf import SHT_RELA, Elf, Symbol
 from ..host import ToolError
 from ..link import fixups
 from ..link.fixups import Fixup, Use
-from ..source import MAX_ERRORS, Statement, quote
+from ..source import MAX_ERRORS, Statement, quote, split_word
 from .encoder import Instruction, encode
 from .expr import SYMBOL
-from .macros import split_word
 
 # After these, the next instruction may be in another section.
 _SECTION_CHANGES = ('.text', '.data', '.bss', '.section', '.pushsection',

@@ -3,7 +3,7 @@
 
 import os
 import re
-from typing import Callable, Sequence
+from collections.abc import Callable, Sequence
 
 from ..host import Program, SourceError, read_bytes
 

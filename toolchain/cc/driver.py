@@ -7,7 +7,7 @@ import gc
 import os
 import re
 import sys
-from typing import Callable
+from collections.abc import Callable
 
 from . import clang, cxx
 from ..host import (SourceError, ToolError, read_bytes, refuse_overwrite,

@@ -2,10 +2,11 @@
 """The command line of pto-cc."""
 
 import os
-from typing import Iterator, NamedTuple
+from collections.abc import Iterator
 
 from . import cxx, known
 from ..host import ToolError
+from ..record import Record
 from ..source import with_response_files
 from .target import Target
 
@@ -91,7 +92,7 @@ _OMISSIONS = {'-nostartfiles': {'start'}, '-nodefaultlibs': {'c', 'c++', 'rt'},
 _ADDRESSES = ('-Ttext', '-Tdata', '-Tbss')
 
 
-class Source(NamedTuple):
+class Source(Record):
     path: str
     language: str
 

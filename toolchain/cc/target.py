@@ -2,16 +2,16 @@
 """What a program is built for: a release of the ISA, and a system."""
 
 import os
-from typing import NamedTuple
 
 from ..host import ROOT, ToolError, built_file
 from ..isa import tables
+from ..record import Record
 
 RELEASES = tables.RELEASES
 _HEADERS = os.path.join(ROOT, 'guest', 'runtime', 'include')
 
 
-class System(NamedTuple):
+class System(Record):
     triple: str
     # The folder of its C library, beside the tools.
     sysroot: str
@@ -45,7 +45,7 @@ SYSTEMS = [
 ]
 
 
-class Target(NamedTuple):
+class Target(Record):
     system: System = SYSTEMS[0]
     release: str = RELEASES[0]
 

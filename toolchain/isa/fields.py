@@ -3,9 +3,9 @@
 
 import enum
 import functools
-from typing import NamedTuple
 
 from ..host import ToolError
+from ..record import Record
 
 # Position and width of each piece, the least significant first.
 Pieces = tuple[tuple[int, int], ...]
@@ -29,7 +29,7 @@ class Sign(enum.IntEnum):
     EITHER = 2
 
 
-class Number(NamedTuple):
+class Number(Record):
     """A field that holds (value - bias) >> shift."""
     pieces: Pieces
     sign: Sign = Sign.UNSIGNED

@@ -2,7 +2,7 @@
 """Tables that name a field's values: the 'names' lines of syntax.txt."""
 
 import re
-from typing import Iterator
+from collections.abc import Iterator
 
 from . import tables
 

@@ -3,8 +3,9 @@
 
 import functools
 import re
-from typing import Iterable, Iterator, NamedTuple
+from collections.abc import Iterable, Iterator
 
+from ..record import Record
 from . import tables
 from .fields import Number, Pieces, Sign, deposit
 from .names import Names, Tables
@@ -24,7 +25,7 @@ _OPERAND = re.compile(r'''
     ''', re.VERBOSE)
 
 
-class Operand(NamedTuple):
+class Operand(Record):
     number: Number
     names: Names | None
     kind: str
@@ -61,7 +62,11 @@ class Form:
         name = pattern.name.replace('_', '.')
         self._mnemonic = mnemonic.replace('$^', name.upper()) \
             .replace('$', name)
-        self.stem = _stem(self._mnemonic)
+        self._stem = _stem(self._mnemonic)
+
+    def may_spell(self, mnemonic: str) -> bool:
+        return mnemonic.startswith(self._stem) if '{' in self._mnemonic \
+            else mnemonic == self._stem
 
     def _pieces(self, spec: re.Match[str]) -> Pieces:
         pieces = tuple(piece for name in spec['fields'].split(',')
@@ -143,7 +148,7 @@ class Form:
         return found
 
 
-class _Rule(NamedTuple):
+class _Rule(Record):
     selectors: list[str]
     templates: list[tuple[str, bool]]
 
@@ -241,7 +246,7 @@ class Syntax:
         return list(self._forms_of(range(len(self._patterns))))
 
     def forms_starting(self, mnemonic: str) -> list[Form]:
-        """Those whose stem it starts with. No other form is made for that."""
+        """Those that may spell it. Few other forms are made for that."""
         numbers: set[int] = set()
         for end in range(1, min(len(mnemonic), self._longest_stem) + 1):
             start = mnemonic[:end]
@@ -251,7 +256,7 @@ class Syntax:
                                if selector.isidentifier()
                                else range(len(self._patterns)))
         return [form for form in self._forms_of(sorted(numbers))
-                if mnemonic.startswith(form.stem)]
+                if form.may_spell(mnemonic)]
 
 
 def _lines(release: str) -> list[str]:

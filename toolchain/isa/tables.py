@@ -4,10 +4,11 @@
 import functools
 import os
 import re
-from typing import Iterator, NamedTuple
+from collections.abc import Iterator
 
 from .fields import Pieces
 from ..host import ROOT, ToolError
+from ..record import Record
 
 DIRECTORY = os.path.join(ROOT, 'target-pto', 'isa')
 _ROW = re.compile(r'(?m)^(\w+)\((.*)\)')
@@ -15,7 +16,7 @@ _MASK = str.maketrans('01.-', '1100')
 _MATCH = str.maketrans('.-', '00')
 
 
-class Field(NamedTuple):
+class Field(Record):
     pieces: Pieces
     signed: bool
 
@@ -91,7 +92,7 @@ def _length(first: int) -> int:
     return (4 if first & 1 else 2) + (4 if first & 0xe == 0xe else 0)
 
 
-class _Encoding(NamedTuple):
+class _Encoding(Record):
     mask: int
     match: int
     fields: dict[str, Field]
@@ -187,7 +188,7 @@ def dialect_patterns() -> list[Pattern]:
     return list(_decode_file('dialects.decode', 64))
 
 
-class Register(NamedTuple):
+class Register(Record):
     name: str
     riscv_name: str
     riscv_number: int

@@ -12,11 +12,12 @@ import enum
 import functools
 import os
 import struct
-from typing import Iterator, NamedTuple
+from collections.abc import Iterator
 
 from .. import elf
 from ..isa.fields import Number, Sign, deposit
 from ..host import SourceError, ToolError
+from ..record import Record
 from ..source import MAX_ERRORS, Statement, quote
 
 SECTION = '.pto.fixups'
@@ -38,7 +39,7 @@ class Use(enum.IntEnum):
     LOW = 5
 
 
-class Fixup(NamedTuple):
+class Fixup(Record):
     expression: str
     number: Number
     use: Use
@@ -80,7 +81,7 @@ def record(fixup: Fixup, place: str, value: str, line: int) -> str:
             f'.4byte {line},{_describe(fixup.number, fixup.use)}')
 
 
-class _Record(NamedTuple):
+class _Record(Record):
     offset: int
     place: int
     value: int
@@ -132,7 +133,7 @@ class _Patcher:
             raise SourceError('\n'.join(self.errors[:MAX_ERRORS]))
 
 
-class _Sum(NamedTuple):
+class _Sum(Record):
     value: int
     bases: int
     name: str
@@ -166,7 +167,7 @@ def _local_sums(image: elf.Elf, relocations: elf.Section,
     return sums
 
 
-class _Pending(NamedTuple):
+class _Pending(Record):
     """A record of an object file, whose place is an offset in a section."""
     entry: _Record
     section: int

@@ -23,9 +23,9 @@ the package tiles has made bundles of its tile operations.  It goes through:
 
 import os
 import re
-from typing import Callable, Sequence
+from collections.abc import Callable, Sequence
 
-from ...asm.assembler import ONLY_DATA_FOLLOWS
+from ...asm.assembler import ONLY_DATA_FOLLOWS, PLAIN_LINES_FOLLOW
 from ...host import SourceError
 from ...source import STRING, quote, unquote
 from .addresses import Symbols, widen_table_entries
@@ -59,6 +59,7 @@ _START_OF_ASM = '# Start of file scope inline assembly\n'
 _END_OF_ASM = '# End of file scope inline assembly'
 # clang may put any character in these, even a NUL.
 _BYTE_COMMENT = re.compile(r'(\n\t\.byte\t\d+) +#.*')
+_COMMENT = re.compile(r'#[^"\n]*(?=\n)')
 _SCALAR = (Kind.FALL, Kind.COND, Kind.DIRECT, Kind.CALL, Kind.INDIRECT,
            Kind.RETURN)
 
@@ -142,9 +143,14 @@ class _Unit:
             pieces = [_between_functions(head), self.file_scope_asm(own)]
         else:
             pieces = []
+        # Users' own assembly, and a name in quotes, may hold anything.
+        is_plain = self.mark_lines and not (found or '#APP' in text
+                                            or '\n"' in text)
+        pieces += [PLAIN_LINES_FOLLOW] * is_plain
         *parts, data = _FUNCTION.split(merge_line_rows(for_gnu_as(text)))
         for gap, heading, name, body in zip(*[iter(parts)] * 4):
-            pieces += (_between_functions(gap), heading,
+            gap = _between_functions(gap)
+            pieces += (_COMMENT.sub('', gap) if is_plain else gap, heading,
                        self.function(name, body))
         return ''.join([*pieces, ONLY_DATA_FOLLOWS * self.mark_lines,
                         _between_functions(data), self.symbols.pool(),

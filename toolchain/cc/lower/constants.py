@@ -6,7 +6,7 @@ loads them beforehand, often outside the loop.
 """
 
 import heapq
-from typing import Callable
+from collections.abc import Callable
 
 from ...asm.expr import signed
 from .ops import (ALU, COMPARISONS, INVERSE, LONG_IMMEDIATE, LOST_IN_CALL,

@@ -3,7 +3,7 @@
 
 import functools
 import re
-from typing import Container
+from collections.abc import Container
 
 from .ops import INVERSE, LOST_IN_CALL, REGISTERS, SAVED, Block, Kind, Op
 from .signatures import Signatures

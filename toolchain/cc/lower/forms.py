@@ -2,7 +2,7 @@
 """An operation as the text of the shortest instruction that holds it."""
 
 import functools
-from typing import Callable
+from collections.abc import Callable
 
 from ...asm.pseudo import load_constant
 from .ops import (COMPARISONS, LOADS, REGISTERS, SIZES, STORES, Op, fits,

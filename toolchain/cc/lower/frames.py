@@ -5,8 +5,9 @@ clang saves ra, s0, s1... downwards from the top of the frame, as these do.
 Only a variadic function has something above them: its unnamed arguments.
 """
 
-from typing import Iterable, NamedTuple
+from collections.abc import Iterable
 
+from ...record import Record
 from .ops import SAVED, SILENT, Op
 
 _SLOT = 8
@@ -14,7 +15,7 @@ _STACK_ALIGNMENT = 16
 _STACK = ('sp',)
 
 
-class _Saves(NamedTuple):
+class _Saves(Record):
     """Registers in the order of their slots, and where their ops stand."""
     registers: tuple[str, ...]
     places: list[int]

@@ -2,9 +2,9 @@
 """What a release's memory model asks of fences and of accesses."""
 
 import re
-from typing import NamedTuple
 
 from ...isa import tables
+from ...record import Record
 from .ops import LOADS, READS, STORES, WRITES, Op
 
 _ACCESSES = frozenset((
@@ -39,7 +39,7 @@ def _exchanging(loop: re.Match[str]) -> str:
 _FENCES = {'0.58.3': _under_tso, '0.59.1': _under_release_consistency}
 
 
-class MemoryModel(NamedTuple):
+class MemoryModel(Record):
     release: str
     # Of each access that a tile operation or another PE may meet.
     scope: str

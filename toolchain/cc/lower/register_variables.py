@@ -2,7 +2,7 @@
 """Variables that are bound to a register by its name."""
 
 import re
-from typing import Callable
+from collections.abc import Callable
 
 from ...host import SourceError
 from ...source import split_statements

@@ -9,7 +9,7 @@ into block starts.
 
 import re
 from functools import partial
-from typing import Callable, Iterator
+from collections.abc import Callable, Iterator
 
 from .ops import DEVICES, LOADS, READS, STORES, WRITES, size_of_access
 

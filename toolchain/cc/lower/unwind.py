@@ -8,8 +8,8 @@ step of the stack pointer.
 
 import functools
 from collections import deque
-from typing import NamedTuple
 
+from ...record import Record
 from .frames import stack_step
 from .ops import SILENT, Block, Kind, Op
 
@@ -17,7 +17,7 @@ _FRAME_POINTER = 's0'
 _NOTHING = Op('note')
 
 
-class _Frame(NamedTuple):
+class _Frame(Record):
     """The caller's sp is base + offset, and the slots count from there."""
     base: str = 'sp'
     offset: int = 0

@@ -2,7 +2,7 @@
 """A function's blocks as PTO assembly."""
 
 import re
-from typing import Callable
+from collections.abc import Callable
 
 from ...asm import encoder
 from .forms import render, size_of, symbol
