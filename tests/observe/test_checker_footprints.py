@@ -117,3 +117,13 @@ def test_an_access_outlives_any_number_of_later_ones(pto, writes):
         "for (volatile int wait = 0; me && wait < 3000000; wait++);",
         f"if (me == 1) {lanes(True, 4, [40])}")
     assert_races(pto, lines, 4, {(len(lines) - 3, len(lines))}, ["lockstep"])
+
+
+@pytest.mark.parametrize("writes", (False, True))
+def test_an_access_is_found_after_its_pe_has_moved_on(pto, writes):
+    lines = HEAD.splitlines()
+    lines += (f"if (me == 0) {{ {lanes(writes, 4, [4096 * page])} {TICK} }}"
+              for page in range(5))
+    lines += ("for (volatile int wait = 0; me && wait < 3000000; wait++);",
+              f"if (me == 1) {lanes(True, 4, [4096 * 2])}")
+    assert_races(pto, lines, 4, {(len(lines) - 4, len(lines))}, ["lockstep"])

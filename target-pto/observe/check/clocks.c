@@ -60,6 +60,12 @@ void pto_knowledge_sweep(CheckedPE *pe)
     pe->knowledge_is_current = false;
 }
 
+static void note_learning(CheckedPE *pe)
+{
+    pe->knowledge_is_current = false;
+    pe->last_learnt = pe->now;
+}
+
 bool pto_learn_from(CheckedPE *pe, const Record *store)
 {
     if (comes_before(pe, store->stamp)) {
@@ -67,14 +73,14 @@ bool pto_learn_from(CheckedPE *pe, const Record *store)
     }
     join(pe->seen, store->knowledge->seen);
     qatomic_set(&pe->seen[store->stamp % CHECKED_PES], store->stamp);
-    pe->knowledge_is_current = false;
+    note_learning(pe);
     return true;
 }
 
 static void learn(CheckedPE *pe, const Stamp *clock)
 {
     if (join(pe->seen, clock)) {
-        pe->knowledge_is_current = false;
+        note_learning(pe);
         tick(pe);
     }
 }

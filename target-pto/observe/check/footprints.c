@@ -27,9 +27,16 @@
 #define FOOTPRINTS (WAYS * PER_WAY)
 #define SPINS 200
 
+typedef struct Extent {
+    uint64_t start, end;
+} Extent;
+
 typedef struct Footprint {
     TagMap map;
-    uint64_t start, end;
+    Extent whole;
+    /* What its one PE has marked after a stamp, when it went on elsewhere. */
+    Extent recent;
+    Stamp moved_on;
     uint64_t pes; /* a bit for each that has marked it */
     Stamp latest[CHECKED_PES];
 } Footprint;
@@ -71,6 +78,24 @@ static Walker *walker_at(unsigned n)
     return n < pto_checker.pe_count ? &walkers[n] : &common;
 }
 
+static void set_extent(Extent *extent, uint64_t start, uint64_t end)
+{
+    qatomic_set(&extent->start, start);
+    qatomic_set(&extent->end, end);
+}
+
+static void extend(Extent *extent, const Lanes *lanes)
+{
+    set_extent(extent, MIN(extent->start, lanes->start),
+               MAX(extent->end, lanes->end));
+}
+
+static bool overlaps(const Extent *extent, const Lanes *lanes)
+{
+    return qatomic_load_acquire(&extent->start) < lanes->end &&
+           qatomic_load_acquire(&extent->end) > lanes->start;
+}
+
 static void erase(Walker *walker, unsigned number)
 {
     Footprint *footprint = &walker->footprints[number];
@@ -83,8 +108,7 @@ static void erase(Walker *walker, unsigned number)
         qatomic_set(listed, *listed & ~BIT(number));
     }
     pto_tags_clear(&footprint->map);
-    qatomic_set(&footprint->start, UINT64_MAX);
-    qatomic_set(&footprint->end, 0);
+    set_extent(&footprint->whole, UINT64_MAX, 0);
     qatomic_set(&footprint->pes, 0);
 }
 
@@ -138,10 +162,13 @@ static bool is_known_to_all(const Footprint *footprint)
     return true;
 }
 
-static bool overlaps(const Footprint *footprint, const Lanes *lanes)
+static bool may_meet(const CheckedPE *pe, const Footprint *footprint,
+                     const Lanes *lanes)
 {
-    return qatomic_read(&footprint->start) < lanes->end &&
-           qatomic_read(&footprint->end) > lanes->start;
+    return overlaps(&footprint->whole, lanes) &&
+           (overlaps(&footprint->recent, lanes) ||
+            !comes_before(pe, qatomic_read(&footprint->moved_on))) &&
+           is_news_to(pe, footprint);
 }
 
 /* Those of @wanted in which the lanes may meet what @pe has not heard of. */
@@ -151,8 +178,7 @@ static unsigned news_among(const CheckedPE *pe, const Walker *walker,
     unsigned found = 0;
 
     FOR_EACH_BIT(n, wanted & qatomic_load_acquire(&walker->in_use)) {
-        if (overlaps(&walker->footprints[n], lanes) &&
-            is_news_to(pe, &walker->footprints[n])) {
+        if (may_meet(pe, &walker->footprints[n], lanes)) {
             found |= BIT(n);
         }
     }
@@ -171,11 +197,11 @@ static bool gives_way(const CheckedPE *pe, const Footprint *current,
     if (!current->pes) {
         return false;
     }
-    if (!overlaps(current, lanes) && overlaps(other, lanes)) {
+    if (!overlaps(&current->whole, lanes) && overlaps(&other->whole, lanes)) {
         return true;
     }
     return current->latest[pe->number] != pe->now &&
-           (current->map.tags.width == 1 || !overlaps(current, lanes)) &&
+           (current->map.tags.width == 1 || !overlaps(&current->whole, lanes)) &&
            is_known_to_all(other);
 }
 
@@ -233,10 +259,11 @@ static bool is_dense(const Lanes *lanes)
 
 static bool has_all_pages(const Footprint *footprint, const Lanes *lanes)
 {
-    return footprint->start <= lanes->start && lanes->end <= footprint->end &&
-           footprint->map.pages->len == DIV_ROUND_UP(footprint->end,
-                                                     CHECKED_PAGE) -
-                                        footprint->start / CHECKED_PAGE;
+    const Extent *whole = &footprint->whole;
+
+    return whole->start <= lanes->start && lanes->end <= whole->end &&
+           footprint->map.pages->len == DIV_ROUND_UP(whole->end, CHECKED_PAGE) -
+                                        whole->start / CHECKED_PAGE;
 }
 
 static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
@@ -279,8 +306,13 @@ static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     number = footprint_for(pe, walker, touch, lanes);
     footprint = &walker->footprints[number];
     list_pages(walker, number, lanes);
-    qatomic_set(&footprint->start, MIN(footprint->start, lanes->start));
-    qatomic_set(&footprint->end, MAX(footprint->end, lanes->end));
+    extend(&footprint->whole, lanes);
+    if (walker != &common && !overlaps(&footprint->recent, lanes)) {
+        qatomic_set(&footprint->moved_on, footprint->latest[pe->number]);
+        smp_wmb(); /* before the extent shrinks */
+        set_extent(&footprint->recent, lanes->start, lanes->end);
+    }
+    extend(&footprint->recent, lanes);
     qatomic_set(&footprint->latest[pe->number], pe->now);
     qatomic_set(&footprint->pes, footprint->pes | BIT_ULL(pe->number));
     had_room = pto_tags_mark(&footprint->map, pe, place, touch, lanes);
@@ -294,7 +326,7 @@ static bool is_crowded(const CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
     unsigned alike = footprints_of(touch_writes(touch));
 
     FOR_EACH_BIT(n, alike & qatomic_load_acquire(&common.in_use)) {
-        if (overlaps(&common.footprints[n], lanes)) {
+        if (overlaps(&common.footprints[n].whole, lanes)) {
             return true;
         }
     }
@@ -364,7 +396,8 @@ void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
     Walker *own = &walkers[pe->number];
     unsigned searched = 0;
 
-    if (own->refused[touch_writes(touch)] != pe->now &&
+    /* What was in the way stays there until the PE hears of it. */
+    if (own->refused[touch_writes(touch)] <= pe->last_learnt &&
         is_crowded(pe, touch, lanes)) {
         searched = mark(pe, &common, place, touch, lanes);
         own->refused[touch_writes(touch)] = searched ? 0 : pe->now;

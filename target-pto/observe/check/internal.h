@@ -135,6 +135,7 @@ typedef struct CheckedPE {
     Stamp seen[CHECKED_PES]; /* the last of each PE that comes before now */
     Knowledge *knowledge;    /* the newest */
     bool knowledge_is_current;
+    Stamp last_learnt; /* when it last heard anything new of another PE */
 
     Share records, quads;
     uint32_t free_quad;

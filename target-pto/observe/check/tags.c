@@ -24,8 +24,6 @@
 #define FOR_WIDTH \
     static inline QEMU_ALWAYS_INLINE
 
-static const Record nothing;
-
 static inline uint32_t greatest_tag(unsigned width)
 {
     return MAKE_64BIT_MASK(0, width);
@@ -75,10 +73,9 @@ FOR_WIDTH void put_tag(unsigned width, const Tags *tags, uint64_t address,
     }
 }
 
-FOR_WIDTH const Record *record_at(unsigned width, const Tags *tags,
-                                  uint64_t address)
+static inline bool is_before(const CheckedPE *pe, const Tags *tags, uint32_t tag)
 {
-    return qatomic_load_acquire(&tags->records[tag_at(width, tags, address)]);
+    return comes_before(pe, qatomic_load_acquire(&tags->stamps[tag]));
 }
 
 /* The first address from @at on whose word of cells is not all zeros. */
@@ -138,7 +135,8 @@ static Tags empty_tags(const TagMap *map, unsigned width)
     tags.limit = MIN(greatest_tag(width), map->tags.count + SPARE_TAGS);
     tags.cells = pto_reserve_zeros(bytes_for(&tags, checked_pages()));
     tags.records = g_new(const Record *, tags.limit + 1);
-    tags.records[0] = &nothing;
+    tags.stamps = g_new(Stamp, tags.limit + 1);
+    tags.stamps[0] = 0;
     return tags;
 }
 
@@ -146,7 +144,8 @@ static uint32_t add_tag(TagMap *map, const Record *record)
 {
     uint32_t tag = ++map->tags.count;
 
-    qatomic_store_release(&map->tags.records[tag], record);
+    map->tags.records[tag] = record;
+    qatomic_store_release(&map->tags.stamps[tag], record->stamp);
     smp_wmb(); /* before any element has the tag */
     g_hash_table_insert(map->by_record, (void *)record, GUINT_TO_POINTER(tag));
     return tag;
@@ -178,13 +177,14 @@ static void renumber(TagMap *map, unsigned width)
     map->tags = empty_tags(map, width);
     g_hash_table_remove_all(map->by_record);
     for (uint32_t tag = 1; tag <= old.count; tag++) {
-        tags[tag] = all_have_seen(old.records[tag]->stamp) ? 0 : NOT_YET;
+        tags[tag] = all_have_seen(old.stamps[tag]) ? 0 : NOT_YET;
     }
     for (unsigned n = 0; n < map->pages->len; n++) {
         WITH_WIDTH(old, copy_page, old, map, listed_page(map, n), tags);
     }
     munmap(old.cells, bytes_for(&old, checked_pages()));
     g_free(old.records);
+    g_free(old.stamps);
     map->lanes_marked = 0;
 }
 
@@ -265,21 +265,14 @@ FOR_WIDTH bool mark_own(unsigned width, Tags tags, const Lanes *lanes,
     return true;
 }
 
-/* A needless store would take the cell's line from the other host cores. */
 FOR_WIDTH bool mark_common(unsigned width, Tags tags, const CheckedPE *pe,
                            const Lanes *lanes, uint32_t tag)
 {
-    const Stamp now = pe->now;
-
     FOR_EACH_ADDRESS(address, lanes) {
-        Stamp stamp = record_at(width, &tags, address)->stamp;
-
-        if (stamp != now) {
-            if (unlikely(!comes_before(pe, stamp))) {
-                return false;
-            }
-            put_tag(width, &tags, address, tag);
+        if (unlikely(!is_before(pe, &tags, tag_at(width, &tags, address)))) {
+            return false;
         }
+        put_tag(width, &tags, address, tag);
     }
     return true;
 }
@@ -316,10 +309,10 @@ list_conflict(CheckedPE *pe, const Record *record, uint64_t address)
 FOR_WIDTH void meet(unsigned width, const Tags *tags, CheckedPE *pe,
                     uint64_t address)
 {
-    const Record *record = record_at(width, tags, address);
+    uint32_t tag = tag_at(width, tags, address);
 
-    if (unlikely(!comes_before(pe, record->stamp))) {
-        list_conflict(pe, record, address);
+    if (unlikely(!is_before(pe, tags, tag))) {
+        list_conflict(pe, tags->records[tag], address);
     }
 }
 

@@ -20,6 +20,7 @@ typedef struct Tags {
     unsigned shift; /* from an address to the number of its element */
     void *cells;
     const Record **records; /* by tag; the first is none */
+    Stamp *stamps;          /* theirs, which lie closer together here */
     uint32_t count, limit;
 } Tags;
 
