@@ -239,6 +239,14 @@ PTOKernelFn *pto_kernel_prepare(const PTOKernel *k, PTOKernelArgs *args,
                                  : map_ragged;
 }
 
+bool pto_kernel_suits_in_place(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    /* To learn of an underflow, such a host may need its sources again. */
+    return (k->driver == pto_drive_map || k->driver == pto_drive_expdif) &&
+           k->bits.dst == k->bits.a && args->dst_stride == args->a_stride &&
+           !(HOST_FPU_TINY_BEFORE_ROUNDING && args->want_flags);
+}
+
 unsigned pto_drive_expdif(const PTOKernel *k, const PTOKernelArgs *args)
 {
     bool widens = k->op == PTO_K_EXPDIF_FP32;

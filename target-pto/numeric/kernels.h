@@ -154,6 +154,10 @@ unsigned pto_kernel_run(const PTOKernel *kernel, const PTOKernelArgs *args);
 PTOKernelFn *pto_kernel_prepare(const PTOKernel *kernel, PTOKernelArgs *args,
                                 bool mode_stays);
 
+/* Whether dst may be a. */
+bool pto_kernel_suits_in_place(const PTOKernel *kernel,
+                               const PTOKernelArgs *args);
+
 /*
  * The flags that a kernel up to PTO_K_CONVERT raises on only those elements
  * whose byte in @active, of @stride bytes a row, is not zero.  Writes nothing.

@@ -153,6 +153,9 @@ check_and_remember(PTORun *run)
             verdict->prepared = pto_kernel_prepare(
                 verdict->call.kernel, &verdict->call.args, !has_plugins());
             verdict->call.keeps_b = verdict->call.args.b;
+            verdict->may_overwrite = bundle->first_is_spare &&
+                pto_kernel_suits_in_place(verdict->call.kernel,
+                                          &verdict->call.args);
         }
     }
     return true;
@@ -234,7 +237,7 @@ void compute(Step s, PTOVerdict *known)
         if (likely(!result->data)) {
             /* The bundle's size is at hand before the checks have ended. */
             result->data = pto_pool_take_order(&s.file->pool,
-                                               ctz32(s.bundle->result[n].size));
+                                               s.bundle->result[n].order);
         } else {
             pto_pool_share(result->data);
         }

@@ -62,6 +62,7 @@ struct PTOBundle {
         uint8_t leaving;   /* the selector of the entry that it shifts out */
         bool leaving_read; /* which is one of the sources */
         uint8_t range;     /* as subview[], if it is only a part */
+        uint8_t order;     /* the logarithm of its size */
         uint32_t size;
         uint32_t whole;    /* the size of the tile that it begins, or is */
     } result[PTO_MAX_RESULTS];
@@ -70,6 +71,7 @@ struct PTOBundle {
 
     uint16_t reads;    /* bit n: source n is read, and is no earlier source */
     uint16_t consumes; /* those of them that it uses for the last time */
+    bool first_is_spare; /* source 0 is consumed, and is no other source */
     uint8_t copies;    /* of each result */
     uint32_t charge;   /* of the results */
     uint32_t shared_share; /* all ones if Shared tiles count against the PE */

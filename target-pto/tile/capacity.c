@@ -236,3 +236,17 @@ void pto_capacity_commit(PTORun *run)
         }
     }
 }
+
+bool QEMU_FLATTEN pto_capacity_take(PTORun *run, const PTOBundle *bundle)
+{
+    run->bundle = bundle;
+    run->added = bundle->charge;
+    run->live = 0;
+    if (!pto_capacity_check(run)) {
+        return false;
+    }
+    if (run->file->peak_count || run->live) {
+        pto_capacity_commit(run);
+    }
+    return true;
+}

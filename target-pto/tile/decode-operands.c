@@ -69,6 +69,7 @@ static bool list_binding(PTOBundle *bundle, unsigned n)
     bundle->result[result].size =
         pto_size_of_code(range ? header->ranges[range - 1].size
                                : binding->size);
+    bundle->result[result].order = ctz32(bundle->result[result].size);
     bundle->result_count++;
     return true;
 }
@@ -124,6 +125,9 @@ static void settle_last_uses(PTOBundle *bundle)
             bundle->consumes |= BIT(n);
         }
     }
+    bundle->first_is_spare =
+        bundle->consumes & 1 && !bundle->masked && !bundle->header.range_count &&
+        !memchr(&bundle->source[1], bundle->source[0], sources - 1);
 }
 
 bool pto_decode_tiles(PTOBundle *bundle, const PTOSchema *schema,

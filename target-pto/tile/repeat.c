@@ -11,116 +11,113 @@
 #include "gm.h"
 #include "verdict.h"
 
-/* If this is false, nothing has changed. */
-static inline QEMU_ALWAYS_INLINE
-bool count_live(PTOTileFile *file, const PTOBundle *bundle,
-                PTOTile *const *entries, unsigned sources)
-{
-    PTORun *run = &file->run;
-
-    run->bundle = bundle;
-    run->added = bundle->charge;
-    run->live = 0;
-#pragma GCC unroll 4
-    for (unsigned n = 0; n < sources; n++) {
-        run->entry[n] = entries[n];
-    }
-    if (!pto_capacity_check(run)) {
-        return false;
-    }
-    if (file->peak_count || run->live) {
-        pto_capacity_commit(run);
-    }
-    return true;
-}
-
+/* It goes by value, so that each way knows how many sources it has. */
 typedef struct Turn {
     PTOTileFile *file;
     const PTOBundle *bundle;
     unsigned sources;
-    PTOTile *entries[PTO_CALL_SOURCES];
-    PTOVerdict *known;
+    PTOTile **entries;
 } Turn;
 
+#define FOR_EACH_SOURCE(n, t) \
+    _Pragma("GCC unroll 4") for (unsigned n = 0; n < (t).sources; n++)
+
+/* NULL unless the bundle can go this way. */
 static inline QEMU_ALWAYS_INLINE
-bool recognize(Turn *t)
+PTOVerdict *recognize(Turn t)
 {
-#pragma GCC unroll 4
-    for (unsigned n = 0; n < t->sources; n++) {
-        t->entries[n] = pto_entry(t->file, t->bundle->source[n]);
+    FOR_EACH_SOURCE(n, t) {
+        t.entries[n] = pto_entry(t.file, t.bundle->source[n]);
     }
-    t->known = pto_verdict_on(t->file, t->bundle, (const PTOTile **)t->entries,
-                              t->sources);
-    return likely(t->known && t->bundle->mask & t->file->self &&
-                  !pto_is_observed(t->file));
+    if (unlikely(!(t.bundle->mask & t.file->self) || pto_is_observed(t.file))) {
+        return NULL;
+    }
+    return pto_verdict_on(t.file, t.bundle, (const PTOTile **)t.entries,
+                          t.sources);
 }
 
-/* Once this is true, the bundle must complete. */
+/* Once this is true, the bundle must complete. Until then nothing changes. */
 static inline QEMU_ALWAYS_INLINE
-bool take_room(Turn *t)
+bool take_room(Turn t)
 {
-    return likely(pto_has_ample_room(t->file, t->bundle, t->bundle->charge) ||
-                  count_live(t->file, t->bundle, t->entries, t->sources));
-}
+    PTORun *run = &t.file->run;
 
-static inline QEMU_ALWAYS_INLINE
-void *new_buffer(const Turn *t)
-{
-    return pto_pool_take_order(&t->file->pool,
-                               ctz32(t->bundle->result[0].size));
-}
-
-static inline QEMU_ALWAYS_INLINE
-uint64_t *scalar(const Turn *t, unsigned n)
-{
-    return &t->file->run.registers.gpr[t->bundle->scalar[n]];
+    if (likely(pto_has_ample_room(t.file, t.bundle, t.bundle->charge))) {
+        return true;
+    }
+    FOR_EACH_SOURCE(n, t) {
+        run->entry[n] = t.entries[n];
+    }
+    return pto_capacity_take(run, t.bundle);
 }
 
 static inline QEMU_ALWAYS_INLINE
-void finish(const Turn *t, bool has_result, void *data)
+void *new_buffer(Turn t)
 {
-#pragma GCC unroll 4
-    for (unsigned n = 0; n < t->sources; n++) {
-        if (t->bundle->consumes & BIT(n)) {
-            pto_entry_consume(t->file, t->entries[n]);
+    return pto_pool_take_order(&t.file->pool, t.bundle->result[0].order);
+}
+
+static inline QEMU_ALWAYS_INLINE
+uint64_t *scalar(Turn t, unsigned n)
+{
+    return &t.file->run.registers.gpr[t.bundle->scalar[n]];
+}
+
+/* @result is NULL if there is none. */
+static inline QEMU_ALWAYS_INLINE
+void finish(Turn t, const PTOTile *result, void *data)
+{
+    unsigned consumes = t.bundle->consumes;
+
+    FOR_EACH_SOURCE(n, t) {
+        if (consumes & BIT(n)) {
+            pto_entry_consume(t.file, t.entries[n]);
         }
     }
-    if (has_result) {
-        pto_hand_push(t->file, t->bundle->result[0].hand,
-                      &t->known->result)->data = data;
+    if (result) {
+        pto_hand_push(t.file, t.bundle->result[0].hand, result)->data = data;
     }
-    t->file->serial++;
+    t.file->serial++;
 }
 
 static inline QEMU_ALWAYS_INLINE
-bool call(Turn *t)
+bool call(Turn t)
 {
-    if (!recognize(t) || !take_room(t)) {
+    PTOVerdict *known = recognize(t);
+    PTOTile *first = t.entries[0];
+    bool in_place;
+
+    if (!known || !take_room(t)) {
         return false;
     }
-    pto_call_bind(&t->known->call, new_buffer(t), (const PTOTile **)t->entries,
-                  t->sources, scalar(t, 0));
-    pto_call_again(&t->file->run, t->known);
-    finish(t, true, t->known->call.args.dst);
+    in_place = known->may_overwrite && pto_may_overwrite(t.bundle, first);
+    pto_call_bind(&known->call, in_place ? first->data : new_buffer(t),
+                  (const PTOTile **)t.entries, t.sources, scalar(t, 0));
+    if (in_place) {
+        first->data = NULL;
+    }
+    pto_call_again(&t.file->run, known);
+    finish(t, &known->result, known->call.args.dst);
     return true;
 }
 
 /* Whole bytes, at rising addresses in one piece of RAM that nobody watches. */
 static inline QEMU_ALWAYS_INLINE
-bool copy(Turn *t)
+bool copy(Turn t)
 {
-    CPUPTOState *env = t->file->run.env;
+    CPUPTOState *env = t.file->run.env;
     uint64_t base = *scalar(t, 0), stride = *scalar(t, 1);
+    const PTOVerdict *known = recognize(t);
     unsigned size, rows, bytes;
     uint8_t *host, *data;
 
-    if (unlikely(pto_checking || qemu_loglevel_mask(LOG_GUEST_ERROR)) ||
-        !recognize(t)) {
+    if (!known ||
+        unlikely(pto_checking || qemu_loglevel_mask(LOG_GUEST_ERROR))) {
         return false;
     }
-    size = pto_type_bits(t->known->shape.type) / 8;
-    rows = t->known->shape.valid_rows;
-    bytes = t->known->shape.valid_columns * size;
+    size = pto_type_bits(known->shape.type) / 8;
+    rows = known->shape.valid_rows;
+    bytes = known->shape.valid_columns * size;
     if (!size || stride > INT32_MAX || (base | stride) & (size - 1)) {
         return false;
     }
@@ -130,20 +127,20 @@ bool copy(Turn *t)
     }
 
     /* The barriers are those of gm.c. */
-    if (t->sources) {
+    if (t.sources) {
         smp_mb_release();
-        pto_copy_rows(host, stride, t->entries[0]->data,
-                      t->entries[0]->shape.columns * size, bytes, rows);
+        pto_copy_rows(host, stride, t.entries[0]->data,
+                      t.entries[0]->shape.columns * size, bytes, rows);
         pto_gm_written(env, base, stride, bytes, rows);
         smp_mb_release();
-        finish(t, false, NULL);
+        finish(t, NULL, NULL);
     } else {
         data = new_buffer(t);
         smp_mb_acquire();
-        pto_copy_rows(data, t->known->result.shape.columns * size, host, stride,
+        pto_copy_rows(data, known->result.shape.columns * size, host, stride,
                       bytes, rows);
         smp_mb_acquire();
-        finish(t, true, data);
+        finish(t, &known->result, data);
     }
     return true;
 }
@@ -152,7 +149,9 @@ bool copy(Turn *t)
     static void how##_##sources(PTOTileFile *file, const PTOBundle *bundle,  \
                                 uintptr_t ra)                                \
     {                                                                        \
-        if (!how(&(Turn) { file, bundle, sources })) {                       \
+        PTOTile *entries[PTO_CALL_SOURCES];                                  \
+                                                                             \
+        if (!how((Turn) { file, bundle, sources, entries })) {               \
             pto_run_any(file, bundle, ra);                                   \
         }                                                                    \
     }

@@ -55,6 +55,7 @@ typedef struct PTOVerdict {
     PTOTile result;
     PTOKernelFn *prepared; /* for the call, or NULL if there is none */
     PTOCall call;
+    bool may_overwrite; /* the call's result may lie where its first source does */
 } PTOVerdict;
 
 /* For reports: the bundle that made a peak, or made or consumed a tile. */
@@ -184,6 +185,14 @@ static inline void pto_entry_free(PTOTileFile *file, PTOTile *entry)
     *entry = (PTOTile) { 0 };
 }
 
+/* Whether result 0 may have the buffer of @first, which is in the cache. */
+static inline bool pto_may_overwrite(const PTOBundle *bundle,
+                                     const PTOTile *first)
+{
+    return bundle->first_is_spare && pto_buffer_of(first->data)->users == 1 &&
+           pto_buffer_of(first->data)->order == bundle->result[0].order;
+}
+
 /* The bytes of Shared tiles that count against the PE's capacity. */
 static inline uint32_t pto_shared_burden(const PTOTileFile *file,
                                          const PTOBundle *bundle)
@@ -212,6 +221,8 @@ void pto_describe_undefined(PTORun *run);
 /* capacity.c */
 bool pto_capacity_check(PTORun *run);
 void pto_capacity_commit(PTORun *run);
+/* Both, for a run that has only its entries. If false, nothing has changed. */
+bool pto_capacity_take(PTORun *run, const PTOBundle *bundle);
 
 /* bundle.c */
 PTOBundleFn *pto_bundle_way(const PTOBundle *bundle);

@@ -88,3 +88,59 @@ def test_each_turn_has_its_own_stride_and_faults(pto, release, last, rule):
         f"{4 * 65 + 6 * stride // 4} {66 + 3 * stride // 4}"
         for stride in (32, 32, 64, 0, -32, 16, 32)]
     assert f"DATA_{rule}_FAULT" in result.stderr
+
+
+LAST_USES = r"""
+#include <pto/tile.h>
+#include <stdio.h>
+
+float in[16][16], out[2][16][16];
+
+int main(void)
+{
+#pragma clang loop unroll(disable)
+    for (int turn = 0; turn < 3; turn++) {
+        PTO_TILE(FP32, 16, 16) x, copy;
+        PTO_TILE(S32, 16, 16) whole;
+        PTO_TILE(FP32, 16, 16, PTO_M16) left, sums, kept;
+        PTO_TILE(FP32, 16, 16, PTO_N8) right;
+
+        for (int n = 0; n < 256; n++) {
+            in[n / 16][n % 16] = n * (turn + 2) % 7;
+        }
+        TLOAD(x, in, 64);
+        TMOV(copy, x);
+        TADDS(x, x, 1);
+        TMUL(x, x, copy);
+        TCOLEXPANDSUB(x, x, x);
+        TCVT(whole, x);
+        TCVT(x, whole);
+        TSTORE(out[0], 64, x);
+
+        TLOAD(left, in, 64);
+        TLOAD(right, in, 64);
+        TMATMUL_ACC(sums, left, left, right);
+        TMOV(kept, sums);
+        TLOAD(left, in, 64);
+        TMATMUL_ACC(sums, sums, left, right);
+        TMATMUL_ACC(sums, sums, kept, right);
+        TSTORE(out[1], 64, sums);
+        for (int n = 0; n < 512; n++) {
+            printf(" %.0f", out[n / 256][n / 16 % 16][n % 16]);
+        }
+        printf("\n");
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("release", ["0.59.1"], indirect=True)
+@pytest.mark.parametrize("path", ["auto", "softfloat"])
+def test_a_last_use_spoils_no_copy_and_no_other_operand(pto, release, path):
+    lines = pto.run(pto.compile(LAST_USES, "-O2"), "-global",
+                    f"pto-cpu.tile-kernels={path}").stdout.splitlines()
+    for turn, line in zip(range(3), lines, strict=True):
+        x = np.arange(256).reshape(16, 16) * (turn + 2) % 7
+        product, kept = (x + 1) * x, x + x @ x
+        assert [*map(float, line.split())] == [
+            *(product - product[0]).flat, *(kept + x @ x + kept @ x).flat]

@@ -159,6 +159,17 @@ VEC_INLINE void map_row(Cursor *at, Form form, Steps steps, size_t left)
     }
 }
 
+VEC_INLINE void seek_row(Cursor *at, Form form, size_t row)
+{
+    const PTOOperandBits bits = pto_operand_bits(form.op, form.type, form.to);
+    const PTOKernelArgs *args = at->args;
+
+    at->dst = pto_element_address(args->dst, bits.dst, row * args->dst_stride);
+    at->a = pto_element_address(args->a, bits.a, row * args->a_stride);
+    at->b = pto_element_address(args->b, bits.b, row * args->b_stride);
+    at->c = pto_element_address(args->c, bits.c, row * args->c_stride);
+}
+
 VEC_INLINE unsigned wide_loop(const PTOKernel *k, const PTOKernelArgs *args,
                               Form form, Steps steps)
 {
@@ -169,12 +180,8 @@ VEC_INLINE unsigned wide_loop(const PTOKernel *k, const PTOKernelArgs *args,
     size_t row = 0;
 
     at.b_step = b_is_scalar ? 0 : form.lanes * bits.b / 8;
-    do {
-        at.dst = pto_element_address(args->dst, bits.dst,
-                                     row * args->dst_stride);
-        at.a = pto_element_address(args->a, bits.a, row * args->a_stride);
-        at.b = pto_element_address(args->b, bits.b, row * args->b_stride);
-        at.c = pto_element_address(args->c, bits.c, row * args->c_stride);
+    seek_row(&at, form, 0);
+    for (;;) {
         if (b_is_scalar) {
             for (unsigned i = 0; i * VEC_BYTES * 8 < form.lanes * bits.b; i++) {
                 scalars[i] = load_splat(bits.b, at.b);
@@ -182,8 +189,11 @@ VEC_INLINE unsigned wide_loop(const PTOKernel *k, const PTOKernelArgs *args,
             at.b = (const uint8_t *)scalars;
         }
         map_row(&at, form, steps, args->columns);
-    } while (++row < args->rows);
-    return cursor_flags(&at);
+        if (likely(++row >= args->rows)) {
+            return cursor_flags(&at);
+        }
+        seek_row(&at, form, row);
+    }
 }
 
 VEC_INLINE unsigned map_loop(const PTOKernel *k, const PTOKernelArgs *args,

@@ -389,7 +389,7 @@ static bool check_accumulator(PTORun *run, PTORoles roles)
                       pto_source_name(run, 0), c->size, run->dst[0].size);
 }
 
-bool pto_matrix_check(PTORun *run)
+static bool check_all(PTORun *run)
 {
     PTORoles roles = pto_matrix_roles(run->bundle);
     PTOMatrixSize size = pto_matrix_size(run);
@@ -406,4 +406,23 @@ bool pto_matrix_check(PTORun *run)
     return check_locals(run, roles, size.m, layout) &&
            check_parameters(run, roles) &&
            describe_results(run, size, layout) && check_accumulator(run, roles);
+}
+
+/* Then a loop need not repeat the checks. */
+static bool depends_on_shapes_alone(const PTOBundle *bundle)
+{
+    const PTOFixedPointAttributes *fp = &bundle->header.fixed_point;
+
+    return bundle->plain_mask && bundle->result_count == 1 && !fp->relu &&
+           pto_quant_mode(fp->pre_quant)->parameter == PTO_PARAMETER_NONE;
+}
+
+bool pto_matrix_check_shapes(PTORun *run)
+{
+    return !depends_on_shapes_alone(run->bundle) || check_all(run);
+}
+
+bool pto_matrix_check(PTORun *run)
+{
+    return depends_on_shapes_alone(run->bundle) || check_all(run);
 }

@@ -103,6 +103,7 @@ static inline bool pto_quant_in_register(const PTOFixedPointAttributes *fp)
 /* The checks that every row of the table shares. */
 bool pto_matrix_decode(PTOBundle *bundle, const PTOConfig *config,
                        PTOFault *fault);
+bool pto_matrix_check_shapes(PTORun *run);
 bool pto_matrix_check(PTORun *run);
 bool pto_matrix_is_idle(const PTORun *run);
 

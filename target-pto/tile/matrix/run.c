@@ -3,6 +3,7 @@
  * The matrix and matrix-vector operations: their table, and what they compute
  */
 #include "qemu/osdep.h"
+#include "tile/state.h"
 #include "operands.h"
 
 /* A Shared A, and its scales, hold the rows of all PEs. */
@@ -168,14 +169,31 @@ static unsigned post_process(const PTORun *run, PTORoles roles,
     }, sums, run->dst[0].data, run->dst[0].shape.columns);
 }
 
+/* The sums stay in the host's cache, if this is the last use of C. */
+static void accumulate_in_place(PTORun *run, const PTOTile *c)
+{
+    PTOTile *d = &run->dst[0];
+
+    if (c && c->shape.columns == d->shape.columns &&
+        pto_may_overwrite(run->bundle, c)) {
+        pto_pool_drop(&run->file->pool, d->data);
+        d->data = c->data;
+        pto_pool_share(d->data);
+    }
+}
+
 static void run_matrix(PTORun *run)
 {
     const PTOFixedPointAttributes *fp = &run->bundle->header.fixed_point;
     PTORoles roles = pto_matrix_roles(run->bundle);
     bool processed = fp->pre_quant || fp->relu;
-    PTOTile tile = run->dst[0];
+    PTOTile tile;
     PTOSums sums;
 
+    if (!processed) {
+        accumulate_in_place(run, pto_role_tile(run, roles, PTO_ROLE_C));
+    }
+    tile = run->dst[0];
     tile.shape.type = pto_sum_type(run->bundle->type);
     if (processed) {
         tile.data = scratch_words(run, &tile.shape);
@@ -215,7 +233,8 @@ static void run_matrix(PTORun *run)
         .flags = PTO_OWN_OPERANDS | PTO_OWN_RESULT | PTO_SHARED_RANGES,      \
         .dimensions = PTO_DIMS_OWN, .every_source = PTO_SRC_OR_MATRIX,       \
         .decode = pto_matrix_decode, .is_idle = pto_matrix_is_idle,          \
-        .check = pto_matrix_check, .run = run_matrix,                        \
+        .check_shapes = pto_matrix_check_shapes, .check = pto_matrix_check,  \
+        .run = run_matrix,                                                   \
     }
 
 /* The later release adds HiF4, and CCTRL in the place of PadValue. */

@@ -112,7 +112,8 @@ def attention(lab: Lab) -> tuple[Measure, Measure]:
     data = lab.new_file(".bin")
     data.write_bytes(b"".join(matrix.tobytes() for matrix in inputs))
     elf = lab.pto_program("attention.c", "-O2", "-std=gnu23",
-                          f'-DDATA="{data}"')
+                          f'-DDATA="{data}"', f"-DQUERIES={QUERIES}",
+                          f"-DKEYS={KEYS}", f"-DHEAD={HEAD}")
     weights = numpy.empty((QUERIES, KEYS), numpy.float32)
 
     def peer() -> Any:
