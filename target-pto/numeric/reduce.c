@@ -199,34 +199,33 @@ static bool rows_suit_bodies(const PTOKernel *k, size_t columns)
                                    : !(columns & (body->lanes - 1)));
 }
 
+/* An extremum starts from its first terms, and may see them again. */
+static void start_from(const PTOKernel *k, PTOKernelArgs *args,
+                       const void *identity, const void *terms)
+{
+    args->b_is_scalar = !is_extremum(k);
+    args->b_stride = args->b_is_scalar ? 0 : args->a_stride;
+    args->b = args->b_is_scalar ? identity : terms;
+}
+
 unsigned pto_drive_reduction(const PTOKernel *k, const PTOKernelArgs *args)
 {
     bool by_rows = pto_kernel_reduces_rows(k->op);
-    PTOArithmetic op = pto_reduction_step(k->op);
     PTOKernelArgs started = *args;
     uint64_t identity = 0;
     unsigned ignored = 0;
 
-    if (op == PTO_MUL) {
+    if (pto_reduction_step(k->op) == PTO_MUL) {
         pto_store_element(&identity, k->bits.a, 0,
                           pto_convert(k->type, PTO_U8, 1, PTO_ROUND_RNE, false,
                                       &ignored));
     }
-    if (op == PTO_ADD || op == PTO_MUL) {
-        started.b = &identity;
-        started.b_stride = 0;
-        started.b_is_scalar = true;
-    } else {
-        /* An extremum starts from its first term, and may see it again. */
-        started.b = args->a;
-        started.b_stride = args->a_stride;
-        started.b_is_scalar = false;
+    start_from(k, &started, &identity, args->a);
 
-        /* But if there is no other, even a NaN stays as it is. */
-        if ((by_rows ? args->columns : args->rows) == 1) {
-            return pto_kernel_run(pto_kernel(k->kernels, PTO_K_BROADCAST,
-                                             k->type), &started);
-        }
+    /* If there is no other term, even a NaN stays as it is. */
+    if (is_extremum(k) && (by_rows ? args->columns : args->rows) == 1) {
+        return pto_kernel_run(pto_kernel(k->kernels, PTO_K_BROADCAST, k->type),
+                              &started);
     }
     return by_rows && !rows_suit_bodies(k, args->columns)
            ? fold_rows(k, &started) : fold(k, &started);
@@ -242,9 +241,7 @@ bool pto_start_reduction(const PTOKernel *k, PTOKernelArgs *args)
         pto_reduction_step(k->op) == PTO_MUL) {
         return false;
     }
-    args->b_is_scalar = !is_extremum(k);
-    args->b_stride = args->b_is_scalar ? 0 : args->a_stride;
-    args->b = args->b_is_scalar ? &zero : NULL;
+    start_from(k, args, &zero, NULL);
     return true;
 }
 

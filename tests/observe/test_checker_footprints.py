@@ -127,3 +127,17 @@ def test_an_access_is_found_after_its_pe_has_moved_on(pto, writes):
     lines += ("for (volatile int wait = 0; me && wait < 3000000; wait++);",
               f"if (me == 1) {lanes(True, 4, [4096 * 2])}")
     assert_races(pto, lines, 4, {(len(lines) - 4, len(lines))}, ["lockstep"])
+
+
+def test_more_live_accesses_than_sixteen_bits_can_name(pto):
+    lines = HEAD.splitlines()
+    lines += (
+        f"if (me == 0) {lanes(True, 1, [40000])}",
+        "for (int turn = 0; !me && turn < 140000; turn++) "
+        f"{{ {TICK} char *base = all + turn % 40000; "
+        f"{lanes(True, 1, [0]).replace('(all,', '(base,')} }}",
+        "for (volatile int wait = 0; me && wait < 6000000; wait++);",
+        f"if (me == 1) {lanes(True, 1, [40000, 7])}")
+    last = len(lines)
+    assert_races(pto, lines, 4, {(last - 3, last), (last - 2, last)},
+                 ["lockstep"])

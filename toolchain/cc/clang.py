@@ -28,6 +28,8 @@ COMMAND = [
     *(f'-ffixed-x{number}' for number in (25, 26, 27, 29, 30, 31)),
     # What it outlines is called through another register than ra.
     '-mllvm', '-enable-machine-outliner=never',
+    # To order instructions for a RISC-V pipeline only takes time.
+    '-mllvm', '-enable-misched=false',
     # Then clang copies asm statements without reading them.
     '-Xclang', '-no-integrated-as',
     # GNU as cannot measure the ranges of DWARF 5.
