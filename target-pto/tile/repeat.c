@@ -20,7 +20,8 @@ typedef struct Turn {
 } Turn;
 
 #define FOR_EACH_SOURCE(n, t) \
-    _Pragma("GCC unroll 4") for (unsigned n = 0; n < (t).sources; n++)
+    _Pragma("GCC unroll 4")   \
+    for (unsigned n = 0; n < (t).sources; n++)
 
 /* NULL unless the bundle can go this way. */
 static inline QEMU_ALWAYS_INLINE

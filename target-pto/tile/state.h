@@ -52,10 +52,10 @@ typedef struct PTOVerdict {
     uint64_t serial, dimensions;
     PTOTileKey source[PTO_VERDICT_SOURCES];
     PTOShape shape;
+    bool may_overwrite; /* the call's result may lie on its first source */
     PTOTile result;
     PTOKernelFn *prepared; /* for the call, or NULL if there is none */
     PTOCall call;
-    bool may_overwrite; /* the call's result may lie where its first source does */
 } PTOVerdict;
 
 /* For reports: the bundle that made a peak, or made or consumed a tile. */

@@ -15,7 +15,7 @@ enum { BAND = 32, BLOCK = 128, SIDE = 32 };
 
 /* With one PE in the mask, a tile is charged once. */
 #define TILE(type, rows, columns, ...) \
-    PTO_TILE(type, rows, columns, PTO_MASK(8) __VA_OPT__(| __VA_ARGS__))
+    PTO_TILE(type, rows, columns, PTO_MASK(8) | (__VA_ARGS__ + 0))
 
 typedef TILE(FP32, BAND, BLOCK) Scores;
 typedef TILE(FP32, BAND, HEAD) Sums;
