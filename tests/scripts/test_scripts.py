@@ -120,16 +120,16 @@ def fixed_row(ours, peer, log, **options):
                lambda lab: (side("ours", ours), side("peer", peer)), **options)
 
 
-@pytest.mark.parametrize("rate, ratio", [(False, 2), (True, 0.5)])
-def test_a_row_is_the_medians_of_interleaved_runs(rate, ratio):
+@pytest.mark.parametrize("rate, ratio", [(False, 4), (True, 0.25)])
+def test_a_row_is_the_turn_with_the_median_ratio(rate, ratio):
     log = []
-    row = fixed_row(map(Sample, [90, 1, 2]), map(Sample, [4, 3, 50]), log,
+    row = fixed_row(map(Sample, [90, 1, 2]), map(Sample, [5, 4, 50]), log,
                     rate=rate)
     result = measure(row, None, 3)
-    assert (result.ours, result.peer, result.ratio) == (2, 4, ratio)
+    assert (result.ours, result.peer, result.ratio) == (1, 4, ratio)
     assert log == ["ours", "peer"] * 3
     assert table([result], {"work": "other"}).splitlines()[1].split() == [
-        "work", "2.00", "4.00", "ns", f"{ratio:.2f}", "other"]
+        "work", "1.00", "4.00", "ns", f"{ratio:.2f}", "other"]
     assert summarize(Mean("all", 1, [row]), [result]).ratio == ratio
 
 
