@@ -3,7 +3,6 @@
 
 import contextlib
 import functools
-import gc
 import os
 import re
 import sys
@@ -138,11 +137,20 @@ class _Driver:
             and os.path.isfile(source.path) \
             and not re.search(rb'asm_*\b|pto/', read_bytes(source.path))
 
+    def _load_later_stages(self) -> None:
+        """While clang works."""
+        from . import lower     # noqa: F401
+        from ..isa.syntax import syntax_of
+
+        if self.options.stage != '-S':
+            syntax_of(self.target.release)
+
     def _in_one_pass(self, source: Source) -> tuple[str, str]:
         """The IR and its RISC-V assembly, or nothing."""
         try:
             with clang.OnePass(self.options.clang) as attempt, \
                     self._start_clang(source, *attempt.options) as program:
+                self._load_later_stages()
                 assembly = program.output(b'', attempt.end_at_long_block)
                 return attempt.ir(), assembly
         except (SourceError, OSError):
@@ -287,8 +295,6 @@ class _Driver:
 
 
 def main(arguments: list[str]) -> None:
-    # A large source makes millions of small objects, and hardly any garbage.
-    gc.disable()
     options = Options(arguments)
     driver = _Driver(options)
     if options.query or options.verbose:

@@ -23,8 +23,8 @@ def compile_lua(together: bool, lab: Lab) -> tuple[Measure, Measure]:
         sources = [whole]
 
     def seconds(compiler: Command) -> Sample:
-        return Sample(sum(lab.run([*compiler, "-O2", "-c", source]).cpu_seconds
-                          for source in sources))
+        runs = [lab.run([*compiler, "-O2", "-c", path]) for path in sources]
+        return Sample(sum(run.wall_seconds for run in runs))
 
     return (partial(seconds, [BUILD / "pto-cc", f"-mcpu=v{lab.release}"]),
             partial(seconds, CLANG))
