@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """typing.NamedTuple, for what every compilation loads.
 
-To import typing would take a tenth of the time that pto-cc adds to clang's.
+To import typing would take a twentieth of the time that pto-cc adds.
 """
 
 from collections import namedtuple
