@@ -137,6 +137,13 @@ def memory():
         ("int", "int m[24]; TSTORE(global_tensor<int, ColMajor<4, 6>>(m), a);"
          "TLOAD(d, GlobalTensor<int, Shape<1, 1, 1, 6, 4>,"
          " Stride<1, 1, 1, 4, 1>>(m))", A.T),
+        ("int", "Tile<Location::Vec, int, 4, 8, BLayout::RowMajor, 4, 6> t;"
+         "const int *first = numbers<int>(3); TLOAD(t, first + 1); TMOV(d, t)",
+         line[1:33].reshape(R, 8)[:, :C]),
+        ("int", "Tile<Location::Vec, int, 4, 8, BLayout::RowMajor, 4, 6> t;"
+         "int m[32] = {}; TMOV(t, a); TSTORE(m, t);"
+         "TLOAD(d, global_tensor<int, RowMajor<4, 8>>(m))",
+         placed(np.zeros((R, 8)), A)),
         ("int", setup + "MGATHER(d, g, at)", every_other),
         ("int", setup + "MGATHER_MASK(d, g, at, x)", every_other * (A != 0)),
         ("int", setup + "MSCATTER(g, a, at); MGATHER(d, g, at)", A),
@@ -166,9 +173,11 @@ def products():
             "auto sl = blank<uint8_t, 4, 2>(); TEXPANDS(sl, 127);"
             "auto sr = given<uint8_t, 2, 64>(0, -120);")
     factor = 2.0 ** (given(2, 64, 0) - 7).repeat(32, 0)
-    half = 0x3f000000       # in the place of an FP19 scale
+    half, thirty_second = 0x3f000000, 0x3d000000    # as FP19 scales lie
     return [
         ("float", small + "TMATMUL(d, l, r)", product),
+        ("__half", small + "TMATMUL(x, l, r); ACCCVT(d, x); TCVT(x, a)",
+         product),
         ("__half", small + "TMATMUL_BIAS(d, l, r, row)", product + ROW),
         ("float", small + "TMATMUL_ACC(d, x, l, r); TMATMUL_ACC(d, l, r)",
          A + 2 * product),
@@ -196,6 +205,11 @@ def products():
          product.clip(0)),
         ("int8_t", small + f"TMATMUL(d, l, r, fixp::s8({half}))",
          np.rint(product / 2)),
+        ("int", bytes_ + "Tile<Location::Vec, __int4x2, 4, 6> pairs;"
+         "TileRight<int8_t, 10, 6> fixed; TCVT(fixed, r);"
+         "TMATMUL(pairs, l, fixed, fixp::scalar<FixpPreQuantMode::QF322S4Pre>("
+         f"{thirty_second})); TCVT(d, pairs)",
+         placed(np.zeros((R, 2 * C)), np.rint(whole / 32))),
         ("float", small + "auto q = blank<uint64_t, 1, 6>();"
          f"TEXPANDS(q, {half}); TMATMUL(d, l, r, fixp::vector<"
          f"FixpPreQuantMode::VQF322F32Pre>(q).lrelu({half >> 13} - 1024))",

@@ -277,6 +277,12 @@ PTO__INLINE void TCVT(D &d, const is_tile_data_v auto &a)
     assign(d, make_like<isa::TCVT>(d, no_scalars, under(d, a)));
 }
 
+/* The older name, from when sums had a place of their own. */
+PTO__INLINE void ACCCVT(is_tile_data_v auto &d, const is_tile_data_v auto &sums)
+{
+    TCVT(d, sums);
+}
+
 PTO__INLINE void TMOV(is_tile_data_v auto &d, const is_tile_data_v auto &a)
 {
     detail::map<detail::isa::TMOV>(d, detail::no_scalars, a);

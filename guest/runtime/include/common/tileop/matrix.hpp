@@ -333,6 +333,12 @@ template <class B> PTO__INLINE auto with_pairs_in_rows(const B &b)
                                     to.bytes, to.stride));
 }
 
+/* Kernels give a result of pairs as many columns as the right factor has. */
+template <class D, class B>
+constexpr bool fills_half = packing(D::code) == 2 && !D::Width::varies &&
+                            !B::Width::varies && !B::is_empty &&
+                            D::Width::most == 2 * B::Width::most;
+
 template <class Operation, class D, class A, class Sb, class Options>
 PTO__INLINE void multiply(D &d, const auto &c, const A &a, const auto &sa,
                           const auto &b, const Sb &sb, const auto &bias,
@@ -346,6 +352,11 @@ PTO__INLINE void multiply(D &d, const auto &c, const A &a, const auto &sa,
     if constexpr (pairs_go_down<Left, Right>) {
         multiply<Operation>(d, c, left, sa, with_pairs_in_rows(unshared(b)), sb,
                             bias, options);
+    } else if constexpr (fills_half<D, Right>) {
+        auto half = filled<D::code>(d.rows, unshared(b).columns, 0);
+
+        multiply<Operation>(half, c, left, sa, b, sb, bias, options);
+        assign(d, inserted(filled<D::code>(d.rows, d.columns, 0), half, 0, 0));
     } else if constexpr (since_0_59_1 && Options::has_maxima &&
                          (with.mode != FixpPreQuantMode::None || with.relu)) {
         /* That release would take them from the converted sums. */

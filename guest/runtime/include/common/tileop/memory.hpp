@@ -119,6 +119,19 @@ PTO__INLINE void TSTORE(const Tensor &tensor, const A &a)
     detail::deposit<detail::isa::TSTORE, A::layout>(tensor, a);
 }
 
+/* A pointer stands for a tensor of the tile's rows and columns. */
+template <is_tile_data_v D, class Element>
+PTO__INLINE void TLOAD(D &d, Element *elements)
+{
+    TLOAD(d, global_tensor<Element, RowMajor<D::Rows, D::Cols>>(elements));
+}
+
+template <class Element, is_tile_data_v A>
+PTO__INLINE void TSTORE(Element *elements, const A &a)
+{
+    TSTORE(global_tensor<Element, RowMajor<A::Rows, A::Cols>>(elements), a);
+}
+
 /* Each element at its offset in bytes from the start of the tensor. */
 PTO__INLINE void MGATHER(is_tile_data_v auto &d,
                          const is_global_data_v auto &tensor,
