@@ -225,11 +225,4 @@ bool pto_any_invalid_encoding(PTODataType type, const void *base, size_t stride,
 uint32_t pto_or_of_words(const uint32_t *base, size_t stride, size_t rows,
                          size_t columns);
 
-typedef struct PTOWordRange {
-    int32_t least, greatest;
-} PTOWordRange;
-
-PTOWordRange pto_range_of_words(const int32_t *base, size_t stride, size_t rows,
-                                size_t columns);
-
 #endif

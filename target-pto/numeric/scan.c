@@ -79,34 +79,3 @@ uint32_t pto_or_of_words(const uint32_t *base, size_t stride, size_t rows,
     }
     return found[0];
 }
-
-PTOWordRange pto_range_of_words(const int32_t *base, size_t stride, size_t rows,
-                                size_t columns)
-{
-    int32_t least[8], greatest[8];
-    PTOWordRange range = { INT32_MAX, INT32_MIN };
-
-    for (size_t j = 0; j < ARRAY_SIZE(least); j++) {
-        least[j] = range.least;
-        greatest[j] = range.greatest;
-    }
-    for (size_t row = 0; row < rows; row++, base += stride) {
-        size_t i = 0;
-
-        for (; i + ARRAY_SIZE(least) <= columns; i += ARRAY_SIZE(least)) {
-            for (size_t j = 0; j < ARRAY_SIZE(least); j++) {
-                least[j] = MIN(least[j], base[i + j]);
-                greatest[j] = MAX(greatest[j], base[i + j]);
-            }
-        }
-        for (; i < columns; i++) {
-            least[0] = MIN(least[0], base[i]);
-            greatest[0] = MAX(greatest[0], base[i]);
-        }
-    }
-    for (size_t j = 0; j < ARRAY_SIZE(least); j++) {
-        range.least = MIN(range.least, least[j]);
-        range.greatest = MAX(range.greatest, greatest[j]);
-    }
-    return range;
-}

@@ -141,3 +141,26 @@ def test_more_live_accesses_than_sixteen_bits_can_name(pto):
     last = len(lines)
     assert_races(pto, lines, 4, {(last - 3, last), (last - 2, last)},
                  ["lockstep"])
+
+
+@pytest.mark.parametrize("reader, between", [
+    (1, ""), (1, TICK),
+    (2, "if (me == 1) __atomic_fetch_add(&ticks[7], 1, __ATOMIC_SEQ_CST);"
+        "while (me == 2 && !__atomic_fetch_add(&ticks[7], 0, 5));")])
+def test_a_gather_does_not_hide_the_scatter_before_it(pto, reader, between):
+    """The first two scatters crowd the range, so that its tags are shared."""
+    def pause(pes, turns):
+        return f"for (volatile int n = 0; {pes} && n < {turns}; n++);"
+
+    lines = HEAD.splitlines()
+    lines += (f"if (me == 0) {lanes(True, 4, [0, 400])}",
+              pause("me", 100000),
+              f"if (me == 1) {lanes(True, 4, [4, 396])}",
+              f"{between} if (me == {reader}) {lanes(False, 4, [4, 8, 12])}",
+              pause("(me == 0 || me == 3)", 3000000),
+              f"if (me == 3) {lanes(False, 4, [4, 8])}",
+              "if (me == 3) own[3][0] = all[8];",
+              f"if (me == 0) {lanes(True, 4, [12])}")
+    last = len(lines)
+    assert_races(pto, lines, 4, {(last - 5, last - 2), (last - 4, last)},
+                 ["lockstep"])

@@ -9,8 +9,9 @@
  * Whichever of two comes second finds the other.
  *
  * PEs that work in one array would all have to search each other's maps, so
- * they share a common one. It has room for one access to each element, and
+ * they share common ones. Each has room for one access to each element, and
  * where that is not enough, as in a table that all read, they use their own.
+ * A gather first tries the scatters' map, so that an update needs no other.
  */
 #include "qemu/osdep.h"
 #include "qemu/host-utils.h"
@@ -26,6 +27,10 @@
 #define PER_WAY (SIZES * TURNS)
 #define FOOTPRINTS (WAYS * PER_WAY)
 #define SPINS 200
+/* So many pages' versions, in order, cost as much as one lane's at random. */
+#define COMPARED_PAGES 4
+/* All PEs together may have so many tags of their own for one table. */
+#define PRIVATE_TAGS (1 << 22)
 
 typedef struct Extent {
     uint64_t start, end;
@@ -42,20 +47,24 @@ typedef struct Footprint {
 } Footprint;
 
 typedef struct PageView {
-    uint16_t footprints;         /* a bit for each that lists the page */
-    uint64_t safe_version[WAYS]; /* in which its shadow held no race */
+    uint16_t footprints; /* a bit for each that lists the page */
     Stamp examined[WAYS];
 } PageView;
 
 typedef struct Walker {
-    QemuMutex marking;
     Footprint *footprints;
     uint16_t in_use, second_turn; /* a bit for each footprint */
+    bool is_common;
     PageView *pages;
-    Stamp refused[WAYS]; /* when a common map last had no room */
+    uint64_t *safe_versions[WAYS]; /* in which each page's shadow had no race */
+
+    /* These change at every bundle, and every PE reads the rest. */
+    QemuMutex marking QEMU_ALIGNED(64);
+    Stamp refused[WAYS][WAYS]; /* when a common map had no room for a way */
 } Walker;
 
-static Walker walkers[CHECKED_PES], common;
+/* With a lock for each way, one PE can gather while another scatters. */
+static Walker walkers[CHECKED_PES], common[WAYS];
 static uint64_t (*visitors)[WAYS]; /* of each page: a bit for each PE */
 
 #define FOR_EACH_BIT(n, bits)                                      \
@@ -72,11 +81,15 @@ static unsigned rivals_of(PTOTouch touch)
     return footprints_of(true) | (touch_writes(touch) ? footprints_of(0) : 0);
 }
 
-/* The PEs' and then the common one. */
+/* The PEs' and then the common ones. */
 static Walker *walker_at(unsigned n)
 {
-    return n < pto_checker.pe_count ? &walkers[n] : &common;
+    return n < pto_checker.pe_count ? &walkers[n]
+                                    : &common[n - pto_checker.pe_count];
 }
+
+#define FOR_EACH_WALKER(n) \
+    for (unsigned n = 0; n < pto_checker.pe_count + WAYS; n++)
 
 static void set_extent(Extent *extent, uint64_t start, uint64_t end)
 {
@@ -117,12 +130,17 @@ void pto_footprints_reset(void)
     if (!visitors) {
         visitors = pto_reserve_zeros(checked_pages() * sizeof(*visitors));
     }
-    for (unsigned n = 0; n <= pto_checker.pe_count; n++) {
+    FOR_EACH_WALKER(n) {
         Walker *walker = walker_at(n);
 
         if (!walker->pages) {
+            walker->is_common = n >= pto_checker.pe_count;
             walker->pages =
                 pto_reserve_zeros(checked_pages() * sizeof(PageView));
+            for (unsigned way = 0; way < WAYS; way++) {
+                walker->safe_versions[way] =
+                    pto_reserve_zeros(checked_pages() * sizeof(uint64_t));
+            }
             qemu_mutex_init(&walker->marking);
             walker->footprints = g_new0(Footprint, FOOTPRINTS);
         }
@@ -134,7 +152,7 @@ void pto_footprints_reset(void)
 
 void pto_footprints_keep_records(void)
 {
-    for (unsigned n = 0; n <= pto_checker.pe_count; n++) {
+    FOR_EACH_WALKER(n) {
         FOR_EACH_BIT(number, walker_at(n)->in_use) {
             pto_tags_keep_records(&walker_at(n)->footprints[number].map);
         }
@@ -208,7 +226,8 @@ static bool gives_way(const CheckedPE *pe, const Footprint *current,
 static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
                               const Lanes *lanes)
 {
-    unsigned first = touch_writes(touch) * PER_WAY + ctz32(lanes->size) * TURNS;
+    bool way = touch_writes(touch) || walker == &common[true];
+    unsigned first = way * PER_WAY + ctz32(lanes->size) * TURNS;
     unsigned number = first + extract32(walker->second_turn, first, 1);
     Footprint *all = walker->footprints;
 
@@ -217,7 +236,7 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
         number ^= 1;
     }
     if (!(walker->in_use & BIT(number))) {
-        pto_tags_init(&all[number].map, lanes->size, walker == &common);
+        pto_tags_init(&all[number].map, lanes->size, walker->is_common);
         qatomic_store_release(&walker->in_use, walker->in_use | BIT(number));
         qatomic_set(&pto_checker.has_footprints, true);
     }
@@ -237,7 +256,7 @@ static inline void list_page(Walker *walker, unsigned number, uint64_t page)
     }
     g_array_append_val(walker->footprints[number].map.pages, page);
     qatomic_store_release(listed, *listed | BIT(number));
-    if (walker != &common) {
+    if (!walker->is_common) {
         uint64_t *pes = &visitors[page][number / PER_WAY];
 
         if (!(qatomic_read(pes) & BIT_ULL(walker - walkers))) {
@@ -246,16 +265,16 @@ static inline void list_page(Walker *walker, unsigned number, uint64_t page)
     }
 }
 
-/* Then it is quicker to go through the pages than through the lanes. */
-static bool is_dense(const Lanes *lanes)
+static uint64_t pages_per_lane(const Lanes *lanes)
 {
-    return (lanes->end - lanes->start) / CHECKED_PAGE <
-           lanes->rows * lanes->columns;
+    return (lanes->end - lanes->start) / CHECKED_PAGE /
+           (lanes->rows * lanes->columns);
 }
 
-#define FOR_EACH_PAGE(page, lanes)                         \
-    for (uint64_t page = (lanes)->start / CHECKED_PAGE;    \
-         page * CHECKED_PAGE < (lanes)->end; page++)
+#define FOR_EACH_PAGE(page, lanes)                              \
+    for (uint64_t page = (lanes)->start / CHECKED_PAGE,         \
+         end_ = DIV_ROUND_UP((lanes)->end, CHECKED_PAGE);       \
+         page < end_; page++)
 
 static bool has_all_pages(const Footprint *footprint, const Lanes *lanes)
 {
@@ -271,7 +290,7 @@ static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
     if (has_all_pages(&walker->footprints[number], lanes)) {
         return;
     }
-    if (is_dense(lanes)) {
+    if (!pages_per_lane(lanes)) {
         FOR_EACH_PAGE(page, lanes) {
             list_page(walker, number, page);
         }
@@ -307,12 +326,13 @@ static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     footprint = &walker->footprints[number];
     list_pages(walker, number, lanes);
     extend(&footprint->whole, lanes);
-    if (walker != &common && !overlaps(&footprint->recent, lanes)) {
+    if (walker->is_common || overlaps(&footprint->recent, lanes)) {
+        extend(&footprint->recent, lanes);
+    } else {
         qatomic_set(&footprint->moved_on, footprint->latest[pe->number]);
         smp_wmb(); /* before the extent shrinks */
         set_extent(&footprint->recent, lanes->start, lanes->end);
     }
-    extend(&footprint->recent, lanes);
     qatomic_set(&footprint->latest[pe->number], pe->now);
     qatomic_set(&footprint->pes, footprint->pes | BIT_ULL(pe->number));
     had_room = pto_tags_mark(&footprint->map, pe, place, touch, lanes);
@@ -320,42 +340,69 @@ static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     return had_room ? BIT(number) : 0;
 }
 
-/* Whether others work in the range now, or have been known to. */
-static bool is_crowded(const CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
+static bool has_range(const Walker *walker, const Lanes *lanes)
 {
-    unsigned alike = footprints_of(touch_writes(touch));
-
-    FOR_EACH_BIT(n, alike & qatomic_load_acquire(&common.in_use)) {
-        if (overlaps(&common.footprints[n].whole, lanes)) {
-            return true;
-        }
-    }
-    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
-        if (news_among(pe, &walkers[n], alike, lanes)) {
+    FOR_EACH_BIT(n, qatomic_load_acquire(&walker->in_use)) {
+        if (overlaps(&walker->footprints[n].whole, lanes)) {
             return true;
         }
     }
     return false;
 }
 
+/*
+ * Whether others work in the range now, or have been known to. In a small table
+ * only scatters count: gathers need not search each other's maps, and host
+ * cores would fight over a common one.
+ */
+static bool is_crowded(const CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
+{
+    uint64_t elements = (lanes->end - lanes->start) / lanes->size;
+    bool way = touch_writes(touch) ||
+               elements * pto_checker.pe_count <= PRIVATE_TAGS;
+
+    if (has_range(&common[way], lanes)) {
+        return true;
+    }
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        if (news_among(pe, &walkers[n], footprints_of(way), lanes)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* As mark(). What was in the way stays there until the PE hears of it. */
+static unsigned mark_in_common(CheckedPE *pe, bool way, PTOPlace *place,
+                               PTOTouch touch, const Lanes *lanes)
+{
+    Stamp *refused = &walkers[pe->number].refused[way][touch_writes(touch)];
+    unsigned marked = 0;
+
+    if (*refused <= pe->last_learnt) {
+        marked = mark(pe, &common[way], place, touch, lanes);
+        *refused = marked ? 0 : pe->now;
+    }
+    return marked;
+}
+
 /* A page that keeps changing is not worth examining again before a tick. */
 static inline bool is_safe(CheckedPE *pe, uint64_t page, PTOTouch touch)
 {
-    PageView *view = &walkers[pe->number].pages[page];
     bool way = touch_writes(touch);
+    Walker *own = &walkers[pe->number];
+    uint64_t *safe = &own->safe_versions[way][page];
 
-    if (likely(view->safe_version[way] ==
-               qatomic_read(&pto_checker.versions[page])) ||
-        view->safe_version[way] == pto_shadow_settled_version(page)) {
+    if (likely(*safe == qatomic_read(&pto_checker.versions[page])) ||
+        *safe == pto_shadow_settled_version(page)) {
         return true;
     }
-    if (view->examined[way] == pe->now) {
+    if (own->pages[page].examined[way] == pe->now) {
         return false;
     }
-    view->examined[way] = pe->now;
+    own->pages[page].examined[way] = pe->now;
     return pto_shadow_is_clear(pe, page * CHECKED_PAGE,
-                               (page + 1) * CHECKED_PAGE, touch,
-                               &view->safe_version[way]);
+                               (page + 1) * CHECKED_PAGE, touch, safe);
 }
 
 /* The pages at the ends of an array hold other variables too. */
@@ -369,18 +416,27 @@ static bool is_safe_in_part(CheckedPE *pe, uint64_t page, PTOTouch touch,
            pto_shadow_is_clear(pe, start, end, touch, &version);
 }
 
+static bool all_pages_are_safe(CheckedPE *pe, PTOTouch touch,
+                               const Lanes *lanes)
+{
+    const uint64_t *safe = walkers[pe->number].safe_versions[touch_writes(touch)];
+    const uint64_t *versions = pto_checker.versions;
+    bool all = true;
+
+    FOR_EACH_PAGE(page, lanes) {
+        if (unlikely(safe[page] != qatomic_read(&versions[page]))) {
+            all &= is_safe(pe, page, touch) ||
+                   is_safe_in_part(pe, page, touch, lanes);
+        }
+    }
+    return all;
+}
+
 static void meet_shadow(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *lanes)
 {
-    bool all_safe = is_dense(lanes);
-
-    if (all_safe) {
-        FOR_EACH_PAGE(page, lanes) {
-            all_safe &= is_safe(pe, page, touch) ||
-                        is_safe_in_part(pe, page, touch, lanes);
-        }
-    }
-    if (all_safe) {
+    if (pages_per_lane(lanes) < COMPARED_PAGES &&
+        all_pages_are_safe(pe, touch, lanes)) {
         return;
     }
     FOR_EACH_ADDRESS(address, lanes) {
@@ -393,26 +449,27 @@ static void meet_shadow(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
 void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *lanes)
 {
-    Walker *own = &walkers[pe->number];
+    bool way = touch_writes(touch);
     unsigned searched = 0;
 
-    /* What was in the way stays there until the PE hears of it. */
-    if (own->refused[touch_writes(touch)] <= pe->last_learnt &&
-        is_crowded(pe, touch, lanes)) {
-        searched = mark(pe, &common, place, touch, lanes);
-        own->refused[touch_writes(touch)] = searched ? 0 : pe->now;
+    if (!way && has_range(&common[true], lanes)) {
+        searched = mark_in_common(pe, true, place, touch, lanes);
+    }
+    if (!searched && is_crowded(pe, touch, lanes)) {
+        searched = mark_in_common(pe, way, place, touch, lanes);
     }
     if (!searched) {
-        mark(pe, own, place, touch, lanes);
+        mark(pe, &walkers[pe->number], place, touch, lanes);
     }
     smp_mb(); /* pairs with itself, and with the lock of a page's shadow */
     meet_shadow(pe, place, touch, lanes);
-    for (unsigned n = 0; n <= pto_checker.pe_count; n++) {
+    FOR_EACH_WALKER(n) {
         Walker *walker = walker_at(n);
-        unsigned rivals = rivals_of(touch) & ~(walker == &common ? searched : 0);
+        unsigned rivals = rivals_of(touch) & ~(walker->is_common ? searched : 0);
 
         FOR_EACH_BIT(number, news_among(pe, walker, rivals, lanes)) {
-            pto_tags_meet_lanes(&walker->footprints[number].map, pe, lanes);
+            pto_tags_meet_lanes(&walker->footprints[number].map, pe, touch,
+                                lanes);
         }
     }
     pto_races_judge_lanes(pe, place, touch);
@@ -420,8 +477,8 @@ void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
 
 /* Meeting them with a range of bytes */
 
-typedef void Visit(CheckedPE *pe, Walker *walker, TagMap *map, uint64_t start,
-                   uint64_t end);
+typedef void Visit(CheckedPE *pe, Walker *walker, TagMap *map, PTOTouch touch,
+                   uint64_t start, uint64_t end);
 
 static inline void visit_walker(CheckedPE *pe, Walker *walker, PTOTouch touch,
                                 uint64_t start, uint64_t end, Visit *visit)
@@ -430,7 +487,7 @@ static inline void visit_walker(CheckedPE *pe, Walker *walker, PTOTouch touch,
 
     FOR_EACH_BIT(n, qatomic_load_acquire(&view->footprints) & rivals_of(touch)) {
         if (is_news_to(pe, &walker->footprints[n])) {
-            visit(pe, walker, &walker->footprints[n].map, start, end);
+            visit(pe, walker, &walker->footprints[n].map, touch, start, end);
         }
     }
 }
@@ -449,20 +506,22 @@ static void visit_rivals(CheckedPE *pe, uint64_t address, uint64_t size,
         FOR_EACH_BIT(n, pes) {
             visit_walker(pe, &walkers[n], touch, start, end, visit);
         }
-        if (qatomic_read(&common.in_use)) {
-            visit_walker(pe, &common, touch, start, end, visit);
+        for (unsigned way = 0; way < WAYS; way++) {
+            if (qatomic_read(&common[way].in_use)) {
+                visit_walker(pe, &common[way], touch, start, end, visit);
+            }
         }
     }
 }
 
-static void meet(CheckedPE *pe, Walker *walker, TagMap *map, uint64_t start,
-                 uint64_t end)
+static void meet(CheckedPE *pe, Walker *walker, TagMap *map, PTOTouch touch,
+                 uint64_t start, uint64_t end)
 {
-    pto_tags_meet_range(map, pe, start, end);
+    pto_tags_meet_range(map, pe, touch, start, end);
 }
 
-static void forget(CheckedPE *pe, Walker *walker, TagMap *map, uint64_t start,
-                   uint64_t end)
+static void forget(CheckedPE *pe, Walker *walker, TagMap *map, PTOTouch touch,
+                   uint64_t start, uint64_t end)
 {
     lock(walker);
     pto_tags_forget(map, start, end);

@@ -6,12 +6,16 @@
  * narrow as their number allows, so a loop with one gather makes a bitmap.
  */
 #include "qemu/osdep.h"
+#include "qemu/madvise.h"
+#include "qemu/units.h"
 #include "observe/check/items.h"
 #include "observe/check/tags.h"
 
 #define WIDEST 32
 #define NOT_YET UINT32_MAX
 #define SPARE_TAGS UINT16_MAX
+#define LANES_AHEAD 24
+#define HUGE_PAGE (2 * MiB)
 
 /* Makes @body for each width, which is then a constant. */
 #define WITH_WIDTH(tags, body, ...)                 \
@@ -78,6 +82,31 @@ static inline bool is_before(const CheckedPE *pe, const Tags *tags, uint32_t tag
     return comes_before(pe, qatomic_load_acquire(&tags->stamps[tag]));
 }
 
+/*
+ * For the lane that comes LANES_AHEAD after @offset. A load would get another
+ * core's line to share it, and a store would then have to ask again.
+ */
+FOR_WIDTH void fetch_ahead(unsigned width, const Tags *tags, const Lanes *lanes,
+                           const uint32_t *offset, bool to_write)
+{
+    const uint32_t *end = lanes->offsets + lanes->rows * lanes->stride;
+    const void *cell;
+
+    if (unlikely(end - offset <= LANES_AHEAD)) {
+        return;
+    }
+    cell = cell_at(width, tags, lanes->base + offset[LANES_AHEAD]);
+    if (!to_write) {
+        __builtin_prefetch(cell);
+        return;
+    }
+#ifdef __x86_64__
+    asm("prefetchw %a0" : : "p"(cell)); /* GCC does not count on having it */
+#else
+    __builtin_prefetch(cell, 1);
+#endif
+}
+
 /* The first address from @at on whose word of cells is not all zeros. */
 FOR_WIDTH uint64_t skip_empty(unsigned width, const Tags *tags, uint64_t at,
                               uint64_t end)
@@ -128,12 +157,30 @@ static gboolean same_record(gconstpointer one, gconstpointer other)
     return a->place == b->place && a->stamp == b->stamp;
 }
 
+/* Random lanes miss the host's TLB, so a map that is mostly full asks this. */
+static void use_huge_pages(const TagMap *map, const Tags *tags)
+{
+    uint64_t first = UINT64_MAX, end = 0;
+
+    for (unsigned n = 0; n < map->pages->len; n++) {
+        first = MIN(first, listed_page(map, n));
+        end = MAX(end, listed_page(map, n) + CHECKED_PAGE);
+    }
+    if (bytes_for(tags, map->pages->len) >= HUGE_PAGE &&
+        (end - first) / CHECKED_PAGE <= 2 * map->pages->len) {
+        qemu_madvise(tags->cells,
+                     MIN(bytes_for(tags, end / CHECKED_PAGE) + HUGE_PAGE,
+                         bytes_for(tags, checked_pages())), QEMU_MADV_HUGEPAGE);
+    }
+}
+
 static Tags empty_tags(const TagMap *map, unsigned width)
 {
     Tags tags = { width, map->tags.shift };
 
     tags.limit = MIN(greatest_tag(width), map->tags.count + SPARE_TAGS);
     tags.cells = pto_reserve_zeros(bytes_for(&tags, checked_pages()));
+    use_huge_pages(map, &tags);
     tags.records = g_new(const Record *, tags.limit + 1);
     tags.stamps = g_new(Stamp, tags.limit + 1);
     tags.stamps[0] = 0;
@@ -265,14 +312,36 @@ FOR_WIDTH bool mark_own(unsigned width, Tags tags, const Lanes *lanes,
     return true;
 }
 
-FOR_WIDTH bool mark_common(unsigned width, Tags tags, const CheckedPE *pe,
-                           const Lanes *lanes, uint32_t tag)
+/* As all_have_seen(), which reads the clocks of other host cores. */
+static inline bool is_past(TagMap *map, Stamp stamp)
 {
-    FOR_EACH_ADDRESS(address, lanes) {
-        if (unlikely(!is_before(pe, &tags, tag_at(width, &tags, address)))) {
+    Stamp *past = &map->past[stamp % CHECKED_PES];
+
+    if (unlikely(stamp > *past) && all_have_seen(stamp)) {
+        *past = stamp;
+    }
+    return stamp <= *past;
+}
+
+FOR_WIDTH bool mark_common(unsigned width, Tags tags, TagMap *map,
+                           const CheckedPE *pe, Lanes lanes, uint32_t tag,
+                           bool replaces_all)
+{
+    FOR_EACH_ADDRESS(address, &lanes) {
+        uint32_t old = tag_at(width, &tags, address);
+        Stamp stamp = tags.stamps[old];
+
+        fetch_ahead(width, &tags, &lanes, OFFSET_OF_ADDRESS, true);
+        if (unlikely(!comes_before(pe, stamp))) {
             return false;
         }
-        put_tag(width, &tags, address, tag);
+        if (replaces_all || stamp <= map->past[stamp % CHECKED_PES] ||
+            !touch_writes(tags.records[old]->touch) ||
+            (stamp != pe->now && is_past(map, stamp))) {
+            put_tag(width, &tags, address, tag);
+        } else if (stamp != pe->now) {
+            return false;
+        }
     }
     return true;
 }
@@ -283,17 +352,24 @@ bool pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place, PTOTouch touch,
     uint32_t tag = tag_for(map, pe, place, touch);
 
     map->lanes_marked += lanes->rows * lanes->columns;
-    return map->is_common
-               ? WITH_WIDTH(map->tags, mark_common, map->tags, pe, lanes, tag)
-               : WITH_WIDTH(map->tags, mark_own, map->tags, lanes, tag);
+    if (!map->is_common) {
+        return WITH_WIDTH(map->tags, mark_own, map->tags, lanes, tag);
+    }
+    map->has_writes |= touch_writes(touch);
+    return WITH_WIDTH(map->tags, mark_common, map->tags, map, pe, *lanes, tag,
+                      touch_writes(touch) || !map->has_writes);
 }
 
 /* Searching */
 
 /* Two places make one finding, but a poll learns from each of its stores. */
 static void __attribute__((noinline))
-list_conflict(CheckedPE *pe, const Record *record, uint64_t address)
+list_conflict(CheckedPE *pe, PTOTouch touch, const Record *record,
+              uint64_t address)
 {
+    if (!may_race(touch, record->touch)) {
+        return;
+    }
     for (unsigned n = 0; n < pe->conflicts->len; n++) {
         const Conflict *listed = &g_array_index(pe->conflicts, Conflict, n);
 
@@ -307,44 +383,47 @@ list_conflict(CheckedPE *pe, const Record *record, uint64_t address)
 }
 
 FOR_WIDTH void meet(unsigned width, const Tags *tags, CheckedPE *pe,
-                    uint64_t address)
+                    PTOTouch touch, uint64_t address)
 {
     uint32_t tag = tag_at(width, tags, address);
 
     if (unlikely(!is_before(pe, tags, tag))) {
-        list_conflict(pe, tags->records[tag], address);
+        list_conflict(pe, touch, tags->records[tag], address);
     }
 }
 
-FOR_WIDTH void meet_lanes(unsigned width, Tags tags, CheckedPE *pe, Lanes lanes)
+FOR_WIDTH void meet_lanes(unsigned width, Tags tags, CheckedPE *pe,
+                          PTOTouch touch, Lanes lanes)
 {
     for (uint64_t end = lanes.base + lanes.size; lanes.base != end;
          lanes.base += MIN(BIT(tags.shift), lanes.size)) {
         FOR_EACH_ADDRESS(address, &lanes) {
-            meet(width, &tags, pe, address);
+            fetch_ahead(width, &tags, &lanes, OFFSET_OF_ADDRESS, false);
+            meet(width, &tags, pe, touch, address);
         }
     }
 }
 
 FOR_WIDTH void meet_range(unsigned width, Tags tags, CheckedPE *pe,
-                          uint64_t start, uint64_t end)
+                          PTOTouch touch, uint64_t start, uint64_t end)
 {
     FOR_EACH_TAGGED(at, width, &tags, start, end) {
-        meet(width, &tags, pe, at);
+        meet(width, &tags, pe, touch, at);
     }
 }
 
-void pto_tags_meet_lanes(TagMap *map, CheckedPE *pe, const Lanes *lanes)
+void pto_tags_meet_lanes(TagMap *map, CheckedPE *pe, PTOTouch touch,
+                         const Lanes *lanes)
 {
     g_rw_lock_reader_lock(&map->renumbering);
-    WITH_WIDTH(map->tags, meet_lanes, map->tags, pe, *lanes);
+    WITH_WIDTH(map->tags, meet_lanes, map->tags, pe, touch, *lanes);
     g_rw_lock_reader_unlock(&map->renumbering);
 }
 
-void pto_tags_meet_range(TagMap *map, CheckedPE *pe, uint64_t start,
-                         uint64_t end)
+void pto_tags_meet_range(TagMap *map, CheckedPE *pe, PTOTouch touch,
+                         uint64_t start, uint64_t end)
 {
     g_rw_lock_reader_lock(&map->renumbering);
-    WITH_WIDTH(map->tags, meet_range, map->tags, pe, start, end);
+    WITH_WIDTH(map->tags, meet_range, map->tags, pe, touch, start, end);
     g_rw_lock_reader_unlock(&map->renumbering);
 }

@@ -15,6 +15,9 @@
              count_ = (lanes)->columns;                                       \
              at_ < count_ && (address = base_ + row_[at_], true); at_++)
 
+/* Within that loop. */
+#define OFFSET_OF_ADDRESS (row_ + at_)
+
 typedef struct Tags {
     unsigned width; /* in bits; a power of two */
     unsigned shift; /* from an address to the number of its element */
@@ -26,13 +29,15 @@ typedef struct Tags {
 
 /* One thread at a time may change it, while any may search it. */
 typedef struct TagMap {
-    bool is_common; /* to several PEs */
-    GArray *pages;  /* that may have tags; the caller lists them */
+    bool is_common;  /* to several PEs */
+    bool has_writes; /* or has had, if it is common */
+    GArray *pages;   /* that may have tags; the caller lists them */
 
     GRWLock renumbering;
     Tags tags;
     GHashTable *by_record;
     uint64_t lanes_marked; /* since the last renumbering */
+    Stamp past[CHECKED_PES]; /* all have seen each PE's stamps up to this */
 } TagMap;
 
 void pto_tags_init(TagMap *map, unsigned element_size, bool is_common);
@@ -42,14 +47,16 @@ void pto_tags_keep_records(const TagMap *map);
 
 /*
  * In a common map it stops, and is false, at the first element whose tag is of
- * an access that does not come before.
+ * an access that does not come before. A read never replaces a write, so it
+ * stops there too, unless the PE has made that write since its last tick.
  */
 bool pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                    const Lanes *lanes);
 
-/* These add to pe->conflicts the accesses that do not come before. */
-void pto_tags_meet_lanes(TagMap *map, CheckedPE *pe, const Lanes *lanes);
-void pto_tags_meet_range(TagMap *map, CheckedPE *pe, uint64_t start,
-                         uint64_t end);
+/* These add to pe->conflicts the accesses that @touch races with. */
+void pto_tags_meet_lanes(TagMap *map, CheckedPE *pe, PTOTouch touch,
+                         const Lanes *lanes);
+void pto_tags_meet_range(TagMap *map, CheckedPE *pe, PTOTouch touch,
+                         uint64_t start, uint64_t end);
 
 #endif

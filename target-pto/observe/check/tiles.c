@@ -277,21 +277,55 @@ void pto_checker_lanes(const PTORun *run, PTOTouch touch)
     }
 }
 
-bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
-                         PTOTouch touch)
+/* The least or the greatest offset, by that reduction of rows. */
+static uint32_t extreme_offset(const PTORun *run, PTOKernelOp op,
+                               const Lanes *lanes)
+{
+    const PTOKernel *kernel = pto_kernel(run->config->kernels, op, PTO_U32);
+    g_autofree uint32_t *of_rows = NULL;
+    uint32_t extreme;
+    PTOKernelArgs args = {
+        .dst_stride = 1, .a = lanes->offsets, .a_stride = lanes->stride,
+        .rows = lanes->rows, .columns = lanes->columns,
+    };
+
+    if (lanes->rows > 1) {
+        args.dst = of_rows = g_new(uint32_t, lanes->rows);
+        pto_kernel_run(kernel, &args);
+        args.a = of_rows;
+        args.a_stride = args.columns = lanes->rows;
+        args.rows = 1;
+    }
+    args.dst = &extreme;
+    pto_kernel_run(kernel, &args);
+    return extreme;
+}
+
+static Lanes lanes_at(const PTORun *run, const PTOTile *offsets)
 {
     Lanes lanes = {
         .base = run->scalar[0], .offsets = offsets->data,
         .stride = offsets->shape.columns, .rows = run->shape.valid_rows,
         .columns = run->shape.valid_columns, .size = pto_lane_bytes(run),
     };
-    PTOWordRange range = pto_range_of_words(offsets->data, lanes.stride,
-                                            lanes.rows, lanes.columns);
-    Visit visit = begin_visit(run, touch, lanes.base);
-    uint64_t span = (uint64_t)range.greatest - range.least + lanes.size;
 
-    lanes.start = lanes.base + range.least;
-    lanes.end = lanes.start + span;
+    if (lanes.stride == lanes.columns) {
+        lanes.stride = lanes.columns *= lanes.rows;
+        lanes.rows = 1;
+    }
+    lanes.start = lanes.base + extreme_offset(run, PTO_K_ROW_MIN, &lanes);
+    lanes.end = lanes.base + extreme_offset(run, PTO_K_ROW_MAX, &lanes) +
+                lanes.size;
+    return lanes;
+}
+
+bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
+                         PTOTouch touch)
+{
+    Lanes lanes = lanes_at(run, offsets);
+    Visit visit = begin_visit(run, touch, lanes.base);
+    uint64_t span = lanes.end - lanes.start;
+
     if (!is_in_bounds(&visit, lanes.start, span) ||
         !leaves_footprint(&visit, lanes.start, span)) {
         return false;
