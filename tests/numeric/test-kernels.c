@@ -300,6 +300,35 @@ static void check_all_exponentials(const PTOKernels *path)
     }
 }
 
+/* Several vectors share one test for what is special, so each edge is alone. */
+static void check_edges_of_fp32(Subject s, PTORounding rounding)
+{
+    enum { RUN = 128, ONE = 0x3f800000 };
+    static const uint16_t highs[] = {
+        0, 1, 0x7f, 0x80,                       /* tiny */
+        0x3eff, 0x3f00, 0x3f7f, 0x3f80, 0x3f81, /* a half, and one */
+        0x42fe, 0x42ff, 0x4300, 0x4301, 0x437f, 0x4380, /* a byte's ends */
+        0x4700, 0x4780, 0x4f00,                 /* wider integers' ends */
+        0x7f7e, 0x7f7f, 0x7f80, 0x7fc0, 0x7fff,
+    };
+    static const uint16_t lows[] = { 0, 1, 0x7fff, 0x8000, 0x8001, 0xffff };
+    uint32_t a[RUN];
+    PTOKernelArgs args = {
+        .a = a, .rows = 1, .columns = RUN, .rounding = rounding,
+    };
+
+    for (unsigned n = 0; n < 2 * ARRAY_SIZE(highs) * ARRAY_SIZE(lows); n++) {
+        uint32_t others = random_below(2) ? ONE : 0;
+
+        for (unsigned i = 0; i < RUN; i++) {
+            a[i] = others;
+        }
+        a[random_below(RUN)] = n << 31 | highs[n / 2 / ARRAY_SIZE(lows)] << 16 |
+                               lows[n / 2 % ARRAY_SIZE(lows)];
+        check(s, &args, RUN);
+    }
+}
+
 static void check_subject(Subject s)
 {
     PTOOperandBits bits = pto_operand_bits(s.op, s.type, s.to);
@@ -311,6 +340,10 @@ static void check_subject(Subject s)
     if ((s.type == PTO_TF32 || s.type == PTO_HF32) && s.op >= PTO_K_RSQRT &&
         s.op <= PTO_K_LOG) {
         check_all_padded_values(s);
+    }
+    if (s.op == PTO_K_CONVERT && s.type == PTO_FP32) {
+        check_edges_of_fp32(s, PTO_ROUND_RNE);
+        check_edges_of_fp32(s, PTO_ROUND_RTZ);
     }
     if (!has_vector_code(s) || bits.a + bits.b > 16 || bits.c || !bits.a) {
         return;

@@ -213,26 +213,27 @@ VEC_INLINE void to_integer_step(Cursor *at, Form form)
     store_words(form.to, at->dst, words);
 }
 
+/* A NaN or a great number converts to a word that no byte holds. */
 VEC_INLINE bool to_byte_steps(Cursor *at, Form form)
 {
-    PTO_UNINITIALIZED VecF32 x[WIDE];
     PTO_UNINITIALIZED Vec words[WIDE];
-    Vec sizes = {};
+    Cursor next = *at;
+    Vec bytes;
 
-#pragma GCC unroll 4
-    for (int i = 0; i < WIDE; i++) {
-        x[i] = load_source(at, form,
-                           i * VEC_WORDS * pto_type_bits(form.type) / 8);
-        sizes = vec_min_max(true, 32, false, sizes, size_for(form.to, x[i]));
-    }
-    if (!converts_plainly(at, form, sizes)) {
+    if (at->rounding != PTO_ROUND_RNE && at->rounding != PTO_ROUND_RTZ) {
         return false;
     }
 #pragma GCC unroll 4
     for (int i = 0; i < WIDE; i++) {
-        words[i] = convert_plainly(at, x[i]);
+        words[i] = convert_plainly(&next, vec_great_if_nan(
+                                              load_source(&next, form, 0)));
+        advance(&next, form, 1);
     }
-    vec_store_bytes(at->dst, words);
+    if (!vec_fit_bytes(is_signed(form.to), words, &bytes)) {
+        return false;
+    }
+    vec_store(at->dst, bytes);
+    at->inexact = next.inexact;
     return true;
 }
 

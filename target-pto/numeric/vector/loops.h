@@ -302,27 +302,26 @@ VEC_INLINE Vec merge(Cursor *at, Form form, Folder folder, unsigned bits,
                        merge_two(at, form, folder, bits, totals[2], totals[3]));
 }
 
-/* Reduces @ways rows from @first on, if there are so many, to one vector. */
-VEC_INLINE Vec fold_rows(Cursor *at, Form form, Folder folder, size_t first,
-                         int ways)
+/* Reduces @ways rows from @a on to one vector.  Only @rows of them exist. */
+VEC_INLINE Vec fold_rows(Cursor *at, Form form, Folder folder, const uint8_t *a,
+                         size_t rows, int ways)
 {
-    const PTOKernelArgs *args = at->args;
     const size_t size = pto_type_bits(form.type) / 8;
-    const size_t stride = args->a_stride * size, left = args->rows - first;
-    const uint8_t *a = (const uint8_t *)args->a + first * stride;
-    const uint8_t *rows[FOLD_WAYS];
+    const size_t stride = at->args->a_stride * size;
+    const uint8_t *row[FOLD_WAYS];
     Vec totals[FOLD_WAYS];
 
 #pragma GCC unroll 4
     for (int i = 0; i < ways; i++) {
-        rows[i] = i < left ? a + i * stride : a;
-        totals[i] = folder.load(at, form, rows[i]);
+        row[i] = i < rows ? a + i * stride : a;
+        totals[i] = folder.load(at, form, row[i]);
     }
-    for (size_t j = VEC_BYTES; j < args->columns * size; j += VEC_BYTES) {
+#pragma GCC unroll 2
+    for (size_t j = VEC_BYTES; j < at->args->columns * size; j += VEC_BYTES) {
 #pragma GCC unroll 4
         for (int i = 0; i < ways; i++) {
             totals[i] = folder.combine(at, form, totals[i],
-                                       folder.load(at, form, rows[i] + j));
+                                       folder.load(at, form, row[i] + j));
         }
     }
     return merge(at, form, folder, shuffled_bits(form), totals, ways);
@@ -330,16 +329,19 @@ VEC_INLINE Vec fold_rows(Cursor *at, Form form, Folder folder, size_t first,
 
 /* Leaves the result for row @first + n at the start of shuffled lane n. */
 VEC_INLINE Vec fold_row_group(Cursor *at, Form form, Folder folder,
-                              size_t first)
+                              size_t first, size_t rows)
 {
     const int ways = PIECE_BITS / shuffled_bits(form);
+    const size_t stride = at->args->a_stride * pto_type_bits(form.type) / 8;
+    const uint8_t *a = (const uint8_t *)at->args->a + first * stride;
     PTO_UNINITIALIZED Vec parts[PIECES];
     Vec total = {};
 
 #pragma GCC unroll 2
     for (int i = 0; i < PIECES; i++) {
-        if (first + i * ways < at->args->rows) {
-            total = fold_rows(at, form, folder, first + i * ways, ways);
+        if (i * ways < rows) {
+            total = fold_rows(at, form, folder, a + i * ways * stride,
+                              rows - i * ways, ways);
         }
         parts[i] = total;
     }
@@ -351,42 +353,65 @@ VEC_INLINE Vec fold_row_group(Cursor *at, Form form, Folder folder,
     return total;
 }
 
+/* What b has for those rows, in the same lanes. */
+VEC_INLINE Vec load_starts(Cursor *at, Form form, Folder folder, size_t first,
+                           size_t rows)
+{
+    const PTOKernelArgs *args = at->args;
+    const unsigned bits = pto_type_bits(form.type);
+    Vec starts = load_splat(bits, args->b);
+
+    for (size_t i = 0; unlikely(args->b_stride) && i < rows; i++) {
+        pto_store_element(&starts, bits, i * (shuffled_bits(form) / bits),
+                          pto_load_element(args->b, bits,
+                                           (first + i) * args->b_stride));
+    }
+    return folder.load(at, form, &starts);
+}
+
+VEC_INLINE void reduce_row_group(Cursor *at, Form form, Folder folder,
+                                 size_t first, size_t rows)
+{
+    const PTOKernelArgs *args = at->args;
+    const unsigned bits = pto_type_bits(form.type);
+    const size_t spacing = shuffled_bits(form) / bits;
+    Vec total = fold_row_group(at, form, folder, first, rows);
+    PTO_UNINITIALIZED Vec results;
+
+    /* An extremum that starts from its first terms has seen them. */
+    if (args->b != args->a) {
+        total = folder.combine(at, form, total,
+                               load_starts(at, form, folder, first, rows));
+    }
+    folder.store(at, form, &results, total);
+
+    at->dst = pto_element_address(args->dst, bits, first * args->dst_stride);
+    if (args->dst_stride != 1 || rows < VEC_LANES(shuffled_bits(form))) {
+        for (size_t i = 0; i < rows; i++) {
+            pto_store_element(at->dst, bits, i * args->dst_stride,
+                              pto_load_element(&results, bits, i * spacing));
+        }
+    } else if (spacing > 1) {
+        vec_store_truncate(bits, at->dst, results);
+    } else {
+        vec_store(at->dst, results);
+    }
+}
+
 /* Only for steps whose order does not matter, on lanes of the type's width. */
 VEC_INLINE unsigned row_loop(const PTOKernel *k, const PTOKernelArgs *args,
                              Form form, Folder folder)
 {
-    const PTOKernelArgs all = *args;
-    const unsigned bits = pto_type_bits(form.type);
-    const size_t spacing = shuffled_bits(form) / bits;
+    const PTOKernelArgs all = *args; /* which no store can change */
     const size_t group = VEC_LANES(shuffled_bits(form));
-    Cursor at = cursor_start(k, args, form);
+    Cursor at = cursor_start(k, &all, form);
+    size_t first = 0;
 
-    for (size_t first = 0; first < all.rows; first += group) {
-        size_t rows = MIN(group, all.rows - first);
-        Vec starts = load_splat(bits, all.b), results;
-
-        for (size_t i = 0; all.b_stride && i < rows; i++) {
-            pto_store_element(&starts, bits, i * spacing,
-                              pto_load_element(all.b, bits,
-                                               (first + i) * all.b_stride));
-        }
-        results = fold_row_group(&at, form, folder, first);
-        folder.store(&at, form, &results,
-                     folder.combine(&at, form, results,
-                                    folder.load(&at, form, &starts)));
-
-        at.dst = pto_element_address(all.dst, bits, first * all.dst_stride);
-        if (all.dst_stride != 1 || rows < group) {
-            for (size_t i = 0; i < rows; i++) {
-                pto_store_element(at.dst, bits, i * all.dst_stride,
-                                  pto_load_element(&results, bits,
-                                                   i * spacing));
-            }
-        } else if (spacing > 1) {
-            vec_store_truncate(bits, at.dst, results);
-        } else {
-            vec_store(at.dst, results);
-        }
+    for (; first + group <= all.rows; first += group) {
+        reduce_row_group(&at, form, folder, first, group);
+    }
+    if (first < all.rows) {
+        reduce_row_group(&at, form, folder, first, all.rows - first);
     }
     return cursor_flags(&at);
 }

@@ -57,22 +57,30 @@ VEC_INLINE void select_step(Cursor *at, Form form)
     }
 }
 
+/* Otherwise GCC keeps a pointer for each row, and most of them in memory. */
+#define STEP_OPAQUELY(pointer, stride) do { \
+    (pointer) += (stride);                  \
+    asm("" : "+r"(pointer));                \
+} while (0)
+
 VEC_INLINE void turn_squares(uint8_t *dst, size_t dst_stride,
                              const uint8_t *src, size_t src_stride, int size,
                              int squares)
 {
-    const int count = SIDE_BYTES / size, below = (squares - 1) * count;
+    const int count = SIDE_BYTES / size;
+    const size_t below = (squares - 1) * count * src_stride;
     Sides rows[SIDE_BYTES];
 
 #pragma GCC unroll 16
     for (int i = 0; i < count; i++) {
-        rows[i] = load_sides(src + i * src_stride,
-                             src + (below + i) * src_stride);
+        rows[i] = load_sides(src, src + below);
+        STEP_OPAQUELY(src, src_stride);
     }
     turn_sides(rows, size);
 #pragma GCC unroll 16
     for (int i = 0; i < count; i++) {
-        memcpy(dst + i * dst_stride, &rows[i], squares * SIDE_BYTES);
+        memcpy(dst, &rows[i], squares * SIDE_BYTES);
+        STEP_OPAQUELY(dst, dst_stride);
     }
 }
 
@@ -81,15 +89,21 @@ VEC_INLINE unsigned transpose_loop(const PTOKernel *k,
                                    int size)
 {
     const PTOKernelArgs all = *args;
+    const size_t to = all.dst_stride * size, from = all.a_stride * size;
+    const size_t step_bytes = SQUARES * form.lanes * SIDE_BYTES;
 
     for (size_t column = 0; column < all.columns; column += form.lanes) {
-        uint8_t *dst = (uint8_t *)all.dst + column * all.dst_stride * size;
+        uint8_t *dst = (uint8_t *)all.dst + column * to;
         const uint8_t *src = (const uint8_t *)all.a + column * size;
-        const size_t to = all.dst_stride * size, from = all.a_stride * size;
+        const uint8_t *next_band = dst + form.lanes * to;
         size_t row = 0;
 
         for (; row + SQUARES * form.lanes <= all.rows;
-             row += SQUARES * form.lanes) {
+             row += SQUARES * form.lanes, next_band += step_bytes) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < step_bytes; i += LINE_BYTES) {
+                __builtin_prefetch(next_band + i, 1);
+            }
             turn_squares(dst + row * size, to, src + row * from, from, size,
                          SQUARES);
         }

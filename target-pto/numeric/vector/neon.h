@@ -75,6 +75,11 @@ VEC_INLINE Vec vec_to_nearest(VecF32 x)
     return vcvtnq_s32_f32(x);
 }
 
+VEC_INLINE VecF32 vec_great_if_nan(VecF32 x)
+{
+    return (VecF32)vbslq_f32(vceqq_f32(x, x), x, vdupq_n_f32(0x1p31f));
+}
+
 VEC_INLINE Vec vec_dot_pairs(Vec a, Vec b)
 {
     int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;

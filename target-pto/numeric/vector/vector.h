@@ -11,6 +11,7 @@
  *                                  8- or 16-bit elements to and from words
  *   vec_to_double(x, half), vec_to_float(low, high)
  *   vec_to_nearest(x)              the nearest words
+ *   vec_great_if_nan(x)            @x, but a NaN converts to a word far from 0
  *   vec_dot_pairs(a, b)            in each word, the sum of the products of its
  *                                  signed halves
  *   vec_sqrt(x), vec_sqrt_double(x)
@@ -22,7 +23,7 @@
  *   with VEC_HAS_MASKS             vec_find_less(), vec_find_equal(),
  *                                  vec_replace_nans()
  *   with VEC_HAS_PACKS             vec_either_nan(), vec_high_halves(),
- *                                  vec_store_bytes()
+ *                                  vec_load_high_halves(), vec_fit_bytes()
  */
 #ifndef PTO_NUMERIC_VECTOR_H
 #define PTO_NUMERIC_VECTOR_H
@@ -217,13 +218,18 @@ VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
     return vec_unzip(16, a, b, 1);
 }
 
-/* The low byte of each word. */
-VEC_INLINE void vec_store_bytes(uint8_t *p, const Vec words[4])
+/* Gives the words as bytes, if each lies in the range of one. */
+VEC_INLINE bool vec_fit_bytes(bool is_signed, const Vec words[4], Vec *bytes)
 {
+    const int32_t offset = is_signed ? -INT8_MIN : 0;
+    Vec all = {};
+
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        vec_store_truncate(8, p + i * VEC_WORDS, words[i]);
+        vec_store_truncate(8, (uint8_t *)bytes + i * VEC_WORDS, words[i]);
+        all |= words[i] + offset;
     }
+    return !vec_any((all & ~UINT8_MAX) != 0);
 }
 
 #endif

@@ -110,6 +110,16 @@ VEC_INLINE Vec vec_either_nan(VecF32 a, VecF32 b)
     return (Vec)_mm256_cmp_ps(a, b, _CMP_UNORD_Q);
 }
 
+/* This takes one of the host's shuffles, where to extend and shift takes three. */
+VEC_INLINE Vec vec_load_high_halves(const void *p)
+{
+    Vec word = { 0, 1, 2, 3, 4, 5, 6, 7 };
+
+    return (Vec)_mm256_shuffle_epi8(
+        _mm256_broadcastsi128_si256(_mm_loadu_si128(p)),
+        (X86Int)(word * 0x02020000 + 0x01008080));
+}
+
 VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
 {
     return (Vec)_mm256_permute4x64_epi64(
@@ -117,18 +127,18 @@ VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
         _MM_SHUFFLE(3, 1, 2, 0));
 }
 
-VEC_INLINE X86Int pack_low_bytes(Vec a, Vec b)
+VEC_INLINE bool vec_fit_bytes(bool is_signed, const Vec words[4], Vec *bytes)
 {
-    return _mm256_packus_epi32((X86Int)(a & 0xff), (X86Int)(b & 0xff));
-}
+    X86Int low = _mm256_packs_epi32((X86Int)words[0], (X86Int)words[1]);
+    X86Int high = _mm256_packs_epi32((X86Int)words[2], (X86Int)words[3]);
+    uint16_t offset = is_signed ? -INT8_MIN : 0;
+    VecU16 all = ((VecU16)low + offset) | ((VecU16)high + offset);
 
-VEC_INLINE void vec_store_bytes(uint8_t *p, const Vec words[4])
-{
-    X86Int mixed = _mm256_packus_epi16(pack_low_bytes(words[0], words[1]),
-                                       pack_low_bytes(words[2], words[3]));
-
-    vec_store(p, (Vec)_mm256_permutevar8x32_epi32(
-                     mixed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+    *bytes = (Vec)_mm256_permutevar8x32_epi32(
+        is_signed ? _mm256_packs_epi16(low, high)
+                  : _mm256_packus_epi16(low, high),
+        _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    return _mm256_testz_si256((X86Int)all, _mm256_set1_epi16(~UINT8_MAX));
 }
 
 #else
@@ -223,6 +233,11 @@ VEC_INLINE bool vec_any(Vec mask)
 VEC_INLINE Vec vec_to_nearest(VecF32 x)
 {
     return (Vec)X86(cvtps_epi32)(x);
+}
+
+VEC_INLINE VecF32 vec_great_if_nan(VecF32 x)
+{
+    return x; /* a NaN converts to the least word */
 }
 
 VEC_INLINE Vec vec_dot_pairs(Vec a, Vec b)
