@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The vector code of matrices.  It works on panels: pieces that fit the host's
- * first-level cache, whose elements are words and whose rows whole vectors.
+ * The vector code of matrices.  It works on panels: pieces whose strips fit the
+ * host's first-level cache, and whose rows are whole vectors of words.
  */
 #ifndef PTO_NUMERIC_MATRIX_PANEL_H
 #define PTO_NUMERIC_MATRIX_PANEL_H

@@ -87,6 +87,23 @@ static PTOWords widen(const PTOKernels *kernels, PTODataType to,
     return (PTOWords) { buffer, BUFFER_STRIDE };
 }
 
+/* Whether the vector code can read a right factor where it is. */
+static bool is_ready(PTOTermKind kind, const PTOFactor *right)
+{
+    return (right->type == word_type(kind) ||
+            pto_panel_widens(kind, right->type)) &&
+           !right->transposed && !right->scales;
+}
+
+/* Only a buffer limits it.  The left is prepared once for each panel. */
+static size_t panel_columns(PTOTermKind kind, const PTOFactor *right,
+                            size_t remaining)
+{
+    return remaining > PANEL_COLUMNS && is_ready(kind, right)
+           ? ROUND_DOWN(remaining, PANEL_COLUMNS)
+           : MIN(remaining, PANEL_COLUMNS);
+}
+
 static PTOElements right_of_panel(const PTOKernels *kernels, PTOTermKind kind,
                                   PTOPiece piece, size_t width,
                                   uint32_t *buffer)
@@ -94,8 +111,7 @@ static PTOElements right_of_panel(const PTOKernels *kernels, PTOTermKind kind,
     const PTOFactor *factor = piece.factor;
     PTOWords words;
 
-    if (pto_panel_widens(kind, factor->type) && width == piece.columns &&
-        !factor->transposed && !factor->scales) {
+    if (is_ready(kind, factor) && width == piece.columns) {
         return (PTOElements) {
             first_element(piece), factor->stride, factor->type,
         };
@@ -154,9 +170,10 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
         if (p->left.scales) {
             pto_apply_scales(kernels, left, true, left_words);
         }
-        for (size_t n = 0; n < p->n; n += PANEL_COLUMNS) {
+        for (size_t n = 0; n < p->n; n += panel.columns) {
             PTOPiece right = {
-                &p->right, k, n, panel.depth, MIN(PANEL_COLUMNS, p->n - n)
+                &p->right, k, n, panel.depth,
+                panel_columns(kind, &p->right, p->n - n),
             };
 
             panel.columns = ROUND_UP(right.columns, PANEL_LANES);
