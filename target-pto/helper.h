@@ -12,6 +12,7 @@ DEF_HELPER_1(acre, void, env)
 /* block_helper.c */
 DEF_HELPER_FLAGS_3(header_command, TCG_CALL_NO_WG, void, env, i64, i64)
 DEF_HELPER_FLAGS_2(bundle, TCG_CALL_NO_WG, void, env, cptr)
+DEF_HELPER_FLAGS_2(task_bundle, TCG_CALL_NO_WG, void, env, cptr)
 DEF_HELPER_2(commit, void, env, i64)
 DEF_HELPER_FLAGS_1(note_code_page, TCG_CALL_NO_WG, void, env)
 DEF_HELPER_1(breakpoint, noreturn, env)

@@ -9,6 +9,9 @@
 /* Elements that a conversion in two steps takes at a time. */
 #define STAGE_ELEMENTS 2048
 
+/* To run so few twice costs about as much as to clear the host's flags. */
+#define SHORT_ELEMENTS 256
+
 /* Active elements whose flags are sought at a time. */
 #define CHOSEN_ELEMENTS 256
 
@@ -206,16 +209,40 @@ static unsigned run_widest_on_fpu(const PTOKernel *k, const PTOKernelArgs *args)
     return run_on_fpu(k, k->bodies[0], args);
 }
 
-/* To read the host's mode takes as long as a short kernel. */
+/*
+ * Looks at the host's flags only afterwards.  One that is new may be left over
+ * from other code, so the kernel is then run again with care.
+ */
+static unsigned run_widest_hopefully(const PTOKernel *k,
+                                     const PTOKernelArgs *args)
+{
+    unsigned flags;
+
+    if (unlikely(!(args->known_flags & PTO_FLAG_NX) || is_in_place(args))) {
+        return run_widest_on_fpu(k, args);
+    }
+    flags = k->bodies[0]->run(k, args);
+    return likely(!(host_fpu_flags() & ~args->known_flags))
+               ? flags : run_widest_on_fpu(k, args);
+}
+
+/* To read the host's mode or flags takes as long as a short kernel. */
 static PTOKernelFn *widest_body(const PTOKernel *k, const PTOKernelArgs *args,
                                 bool mode_stays)
 {
     const PTOKernelBody *body = k->bodies[0];
-    bool reads_flags = body->fpu == PTO_FPU_RAISES && args->want_flags;
 
-    return body->fpu == PTO_FPU_UNUSED ||
-           (mode_stays && !reads_flags && !host_fpu_control())
-               ? body->run : run_widest_on_fpu;
+    if (body->fpu == PTO_FPU_UNUSED) {
+        return body->run;
+    }
+    if (!mode_stays || host_fpu_control()) {
+        return run_widest_on_fpu;
+    }
+    if (body->fpu == PTO_FPU_ROUNDS || !args->want_flags) {
+        return body->run;
+    }
+    return args->rows * args->columns <= SHORT_ELEMENTS ? run_widest_hopefully
+                                                        : run_widest_on_fpu;
 }
 
 PTOKernelFn *pto_kernel_prepare(const PTOKernel *k, PTOKernelArgs *args,

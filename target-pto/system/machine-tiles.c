@@ -208,7 +208,7 @@ static bool restore_meeting(const SavedFile *saved)
             return false;
         }
         file->waiting_for.header = header;
-        pto_bundle_check(&file->waiting_for, pto_config(env));
+        pto_bundle_check(&file->waiting_for, pto_config(env), 0);
         if (unready ? !file->waiting_for.exchanges
                     : !(file->waiting_for.party & file->self)) {
             return false;
@@ -250,7 +250,13 @@ int pto_file_post_load(void *opaque, int version)
         file->charge += pto_tile_charge(tile);
         file->slot_charge += tile->slot ? pto_tile_charge(tile) : 0;
     }
-    memcpy(file->newest, saved->newest, sizeof(file->newest));
+    pto_hands_straighten(file);
+    for (unsigned hand = 0; hand < PTO_HANDS; hand++) {
+        while (file->places[hand * PTO_HAND_DEPTH] % PTO_HAND_DEPTH !=
+               saved->newest[hand]) {
+            pto_hand_turn(file, hand);
+        }
+    }
     memcpy(file->peaks, saved->peaks, sizeof(file->peaks));
     file->peak_count = saved->peak_count;
     for (unsigned n = 0; n < file->peak_count; n++) {

@@ -45,6 +45,14 @@ void helper_bundle(CPUPTOState *env, const void *bundle)
 {
     pto_bundle_acquire(bundle);
     env->running_bundle = bundle;
+    pto_bundle_run(env->tiles, bundle, GETPC());
+}
+
+/* The same in a task, which its kernel may have denied tiles. */
+void helper_task_bundle(CPUPTOState *env, const void *bundle)
+{
+    pto_bundle_acquire(bundle);
+    env->running_bundle = bundle;
     check_rights(env, &env->running_bundle->header, GETPC());
     pto_bundle_run(env->tiles, bundle, GETPC());
 }

@@ -3,9 +3,9 @@
  * Checked bundles, which generated code points to
  *
  * Each thread keeps those of the code that it has translated, and equal
- * headers share one. QEMU frees code only by flushing all of it, and otherwise
- * gives a thread ever higher addresses, so a lower address shows that all
- * the earlier code has gone.
+ * headers with equal constants share one. QEMU frees code only by flushing all
+ * of it, and otherwise gives a thread ever higher addresses, so a lower address
+ * shows that all the earlier code has gone.
  */
 #include "qemu/osdep.h"
 #include "qemu/crc32c.h"
@@ -18,14 +18,31 @@
 static __thread GHashTable *bundles;
 static __thread uintptr_t last_tb;
 
-static guint header_hash(gconstpointer header)
-{
-    return crc32c(0, header, sizeof(PTOHeader));
-}
+typedef struct Interned {
+    PTOBundle bundle;
+    PTOConstantDimensions constants;
+} Interned;
 
-static gboolean header_equal(gconstpointer a, gconstpointer b)
+static bool header_equal(const PTOHeader *a, const PTOHeader *b)
 {
     return !memcmp(a, b, sizeof(PTOHeader));
+}
+
+static guint interned_hash(gconstpointer key)
+{
+    const Interned *one = key;
+
+    return crc32c(crc32c(0, (const uint8_t *)&one->constants,
+                         sizeof(one->constants)),
+                  (const uint8_t *)&one->bundle.header, sizeof(PTOHeader));
+}
+
+static gboolean interned_equal(gconstpointer one, gconstpointer other)
+{
+    const Interned *a = one, *b = other;
+
+    return header_equal(&a->bundle.header, &b->bundle.header) &&
+           !memcmp(&a->constants, &b->constants, sizeof(a->constants));
 }
 
 void pto_bundle_cache_begin(const TranslationBlock *tb)
@@ -38,23 +55,24 @@ void pto_bundle_cache_begin(const TranslationBlock *tb)
 }
 
 const PTOBundle *pto_bundle_intern(const PTOHeader *header,
+                                   PTOConstantDimensions constants,
                                    const PTOConfig *config)
 {
-    PTOBundle *bundle;
+    Interned key = { .bundle.header = *header, .constants = constants };
+    Interned *found;
 
     if (!bundles) {
-        bundles = g_hash_table_new_full(header_hash, header_equal, NULL,
-                                        g_free);
+        bundles = g_hash_table_new_full(interned_hash, interned_equal, g_free,
+                                        NULL);
     }
-    bundle = g_hash_table_lookup(bundles, header);
-    if (!bundle) {
-        bundle = g_new0(PTOBundle, 1);
-        bundle->header = *header;
-        pto_bundle_check(bundle, config);
-        g_hash_table_insert(bundles, &bundle->header, bundle);
-        qatomic_store_release(&bundle->serial, bundle->serial);
+    found = g_hash_table_lookup(bundles, &key);
+    if (!found) {
+        found = g_memdup2(&key, sizeof(key));
+        pto_bundle_check(&found->bundle, config, constants.known);
+        g_hash_table_add(bundles, found);
+        qatomic_store_release(&found->bundle.serial, found->bundle.serial);
     }
-    return bundle;
+    return &found->bundle;
 }
 
 const PTOBundle *pto_bundle_recent(const PTOHeader *header, uint64_t bpc,
@@ -65,7 +83,7 @@ const PTOBundle *pto_bundle_recent(const PTOHeader *header, uint64_t bpc,
 
     if (!header_equal(&bundle->header, header)) {
         bundle->header = *header;
-        pto_bundle_check(bundle, config);
+        pto_bundle_check(bundle, config, 0);
     }
     return bundle;
 }

@@ -11,8 +11,15 @@
 /* Before @tb is translated. Frees the bundles of code that has gone. */
 void pto_bundle_cache_begin(const TranslationBlock *tb);
 
+/* Those of LB0 to LB2 that the code gives as immediates. The rest are 0. */
+typedef struct PTOConstantDimensions {
+    uint16_t known; /* a bit for each */
+    uint16_t value[PTO_DIMENSIONS];
+} PTOConstantDimensions;
+
 /* The checked form of @header, for as long as that block's code lasts. */
 const PTOBundle *pto_bundle_intern(const PTOHeader *header,
+                                   PTOConstantDimensions constants,
                                    const PTOConfig *config);
 
 /* For a header that grew at run time. It lasts until the thread's next call. */

@@ -55,6 +55,7 @@ typedef struct DisasContext {
     bool target_even; /* a variable target that has been checked */
     PTOHeader header; /* if header_pending: it is not in env */
     bool header_pending;
+    PTOConstantDimensions constants; /* of that header */
 
     /* SETC's comparison, if it was in this translation block. */
     TCGCond cond;

@@ -77,13 +77,18 @@ struct PTOBundle {
     uint32_t shared_share; /* all ones if Shared tiles count against the PE */
 
     uint64_t serial;         /* no other bundle has had it */
-    uint64_t dimension_mask; /* 16 bits for each of LB0 to LB2 that is given */
+    uint64_t dimension_mask; /* 16 bits for each of LB0 to LB2 that may vary */
+    uint32_t usual_slot;     /* of its verdict, if none may */
 };
 
 const PTOTileRelease *pto_tile_release(const PTOConfig *config);
 
-/* Checks all that the header alone decides.  A refusal is raised when run. */
-void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config);
+/*
+ * Checks all that the header alone decides.  A refusal is raised when run.
+ * Bit n of @constant promises that LBn will be the same at each run.
+ */
+void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config,
+                      unsigned constant);
 
 static inline void pto_bundle_run(PTOTileFile *file, const PTOBundle *bundle,
                                   uintptr_t ra)

@@ -13,6 +13,7 @@ PTOTileFile *pto_tiles_new(CPUPTOState *env, const PTOConfig *config,
     PTOTileFile *file = g_new0(PTOTileFile, 1);
 
     file->verdicts = pto_no_verdicts;
+    pto_hands_straighten(file);
     file->run.file = file;
     file->run.env = env;
     file->run.registers = registers;
@@ -27,7 +28,7 @@ void pto_tiles_reset(PTOTileFile *file)
         pto_entry_free(file, &file->tiles[n]);
     }
     pto_pool_drain(&file->pool);
-    memset(file->newest, 0, sizeof(file->newest));
+    pto_hands_straighten(file);
     memset(file->origins, 0, sizeof(file->origins));
     memset(file->peak_origins, 0, sizeof(file->peak_origins));
     file->peak_count = 0;

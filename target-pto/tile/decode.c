@@ -4,7 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "ops/mask.h"
-#include "state.h"
+#include "verdict.h"
 
 const PTOSchema *pto_find_schema(const PTOTileRelease *release, PTOTileOp op,
                                  PTOForm form)
@@ -272,7 +272,8 @@ static void plan_capacity(PTOBundle *bundle)
     }
 }
 
-void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config)
+void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config,
+                      unsigned constant)
 {
     static uint64_t serials;
     PTOFault fault;
@@ -283,8 +284,9 @@ void pto_bundle_check(PTOBundle *bundle, const PTOConfig *config)
     }
     bundle->run = pto_bundle_way(bundle);
     bundle->serial = qatomic_inc_fetch(&serials);
+    bundle->usual_slot = pto_verdict_slot(bundle, 0);
     for (unsigned n = 0; n < PTO_DIMENSIONS; n++) {
-        if (bundle->header.dimensions & BIT(n)) {
+        if (bundle->header.dimensions & ~constant & BIT(n)) {
             bundle->dimension_mask |= MAKE_64BIT_MASK(16 * n, 16);
         }
     }

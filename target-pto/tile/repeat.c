@@ -23,14 +23,14 @@ typedef struct Turn {
     _Pragma("GCC unroll 4")   \
     for (unsigned n = 0; n < (t).sources; n++)
 
-/* NULL unless the bundle can go this way. */
+/* NULL unless it can go this way. A PE outside the mask has no verdict. */
 static inline QEMU_ALWAYS_INLINE
 PTOVerdict *recognize(Turn t)
 {
     FOR_EACH_SOURCE(n, t) {
         t.entries[n] = pto_entry(t.file, t.bundle->source[n]);
     }
-    if (unlikely(!(t.bundle->mask & t.file->self) || pto_is_observed(t.file))) {
+    if (unlikely(pto_is_observed(t.file))) {
         return NULL;
     }
     return pto_verdict_on(t.file, t.bundle, (const PTOTile **)t.entries,
@@ -85,20 +85,23 @@ static inline QEMU_ALWAYS_INLINE
 bool call(Turn t)
 {
     PTOVerdict *known = recognize(t);
-    PTOTile *first = t.entries[0];
-    bool in_place;
+    void *result;
 
     if (!known || !take_room(t)) {
         return false;
     }
-    in_place = known->may_overwrite && pto_may_overwrite(t.bundle, first);
-    pto_call_bind(&known->call, in_place ? first->data : new_buffer(t),
-                  (const PTOTile **)t.entries, t.sources, scalar(t, 0));
-    if (in_place) {
-        first->data = NULL;
+    if (known->may_overwrite && pto_may_overwrite(t.bundle, t.entries[0])) {
+        result = t.entries[0]->data;
+        pto_pool_share(result);
+    } else {
+        result = new_buffer(t);
     }
+    pto_call_bind(&known->call, result, (const PTOTile **)t.entries, t.sources,
+                  scalar(t, 0));
+
+    /* A source that this frees keeps its elements until the next bundle. */
+    finish(t, &known->result, result);
     pto_call_again(&t.file->run, known);
-    finish(t, &known->result, known->call.args.dst);
     return true;
 }
 

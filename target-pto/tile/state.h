@@ -75,7 +75,7 @@ typedef struct PTOPlacePeaks PTOPlacePeaks;
 struct PTOTileFile {
     /* Each hand is a ring, so that a shift moves no tile. */
     PTOTile tiles[PTO_LOCAL_TILES];
-    uint8_t newest[PTO_HANDS];
+    uint8_t places[PTO_LOCAL_TILES]; /* in tiles[], by selector */
 
     uint32_t charge;      /* of all tiles */
     uint32_t slot_charge; /* of the handoff slots among them */
@@ -141,10 +141,29 @@ static inline CPUState *pto_cpu_of(const PTOTileFile *file)
 /* The entry that a source's selector names now. */
 static inline PTOTile *pto_entry(PTOTileFile *file, unsigned selector)
 {
-    unsigned hand = selector / PTO_HAND_DEPTH;
+    return &file->tiles[file->places[selector]];
+}
 
-    return &file->tiles[hand * PTO_HAND_DEPTH +
-                        (file->newest[hand] + selector) % PTO_HAND_DEPTH];
+/* Makes the oldest entry of a hand its newest, and gives its place. */
+static inline unsigned pto_hand_turn(PTOTileFile *file, unsigned hand)
+{
+    typedef uint8_t Places __attribute__((vector_size(PTO_HAND_DEPTH)));
+    uint8_t *of_hand = &file->places[hand * PTO_HAND_DEPTH];
+    unsigned oldest = of_hand[PTO_HAND_DEPTH - 1];
+    Places places;
+
+    memcpy(&places, of_hand, sizeof(places));
+    places ^= (places ^ (places - 1)) % PTO_HAND_DEPTH;
+    memcpy(of_hand, &places, sizeof(places));
+    return oldest;
+}
+
+/* Each entry is then at the place of its selector. */
+static inline void pto_hands_straighten(PTOTileFile *file)
+{
+    for (unsigned n = 0; n < PTO_LOCAL_TILES; n++) {
+        file->places[n] = n;
+    }
 }
 
 static inline PTOOrigin *pto_origin_of(PTOTileFile *file, const PTOTile *entry)

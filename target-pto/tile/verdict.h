@@ -43,11 +43,16 @@ static inline QEMU_ALWAYS_INLINE
 PTOVerdict *pto_verdict_on(PTOTileFile *file, const PTOBundle *bundle,
                            const PTOTile *const *sources, unsigned count)
 {
-    uint64_t dimensions = pto_dimensions_of(file, bundle);
-    PTOVerdict *verdict = &file->verdicts[pto_verdict_slot(bundle, dimensions)];
-    uint64_t differs = (verdict->serial ^ bundle->serial) |
-                       (verdict->dimensions ^ dimensions);
+    PTOVerdict *verdict = &file->verdicts[bundle->usual_slot];
+    uint64_t differs = 0;
 
+    if (unlikely(bundle->dimension_mask)) {
+        uint64_t dimensions = pto_dimensions_of(file, bundle);
+
+        verdict = &file->verdicts[pto_verdict_slot(bundle, dimensions)];
+        differs = verdict->dimensions ^ dimensions;
+    }
+    differs |= verdict->serial ^ bundle->serial;
 #pragma GCC unroll 4
     for (unsigned n = 0; n < MIN(count, PTO_VERDICT_SOURCES); n++) {
         PTOTileKey key = pto_key_of(sources[n]);
@@ -98,16 +103,14 @@ static inline void pto_entry_consume(PTOTileFile *file, PTOTile *entry)
 static inline QEMU_ALWAYS_INLINE
 PTOTile *pto_hand_push(PTOTileFile *file, unsigned hand, const PTOTile *tile)
 {
-    unsigned newest = (file->newest[hand] - 1U) % PTO_HAND_DEPTH;
-    unsigned index = hand * PTO_HAND_DEPTH + newest;
-    PTOTile *entry = &file->tiles[index];
+    unsigned place = pto_hand_turn(file, hand);
+    PTOTile *entry = &file->tiles[place];
 
-    file->newest[hand] = newest;
     pto_entry_release(file, entry);
     *entry = *tile;
     entry->counted = file->peak_count;
     file->charge += pto_tile_charge(tile);
-    file->origins[index] = pto_origin_now(file);
+    file->origins[place] = pto_origin_now(file);
     return entry;
 }
 

@@ -53,6 +53,22 @@ def test_operands_scalars_and_flags_are_those_of_each_turn(pto, release):
         assert [*map(float, line.split())] == [not divisor, *expected.flat]
 
 
+def test_equal_headers_with_other_constants_are_other_bundles(pto, release):
+    """Only their immediate dimensions tell the loads, and the sums, apart."""
+    sums = "".join(
+        f"{{ PTO_TILE(S32, {rows}, 8) a; PTO_TILE(S32, 1, 8) sums;"
+        "TLOAD(a, in, 32); TCOLSUM(sums, a); TSTORE(out, 32, sums);"
+        'printf("%d ", out[7]); }' for rows in (1, 2, 3, 4))
+    elf = pto.compile(f"""
+        #include <pto/tile.h>
+        #include <stdio.h>
+        int in[4][8] = {{ [0][7] = 1, [1][7] = 2, [2][7] = 4, [3][7] = 8 }};
+        int out[8];
+        int main(void) {{ for (volatile int n = 0; n < 3; n++) {{ {sums} }} }}
+        """, "-O2")
+    assert pto.run(elf).stdout == "1 3 7 15 " * 3
+
+
 TRANSFERS = r"""
 #include <pto/tile.h>
 #include <stdio.h>

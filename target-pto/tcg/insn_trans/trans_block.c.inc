@@ -53,12 +53,16 @@ static void gen_commit_header(DisasContext *ctx, uint64_t next)
         if (header->op == PTO_OP_NONE) {
             return;
         }
-        bundle = pto_bundle_intern(header, ctx->cfg);
+        bundle = pto_bundle_intern(header, ctx->constants, ctx->cfg);
         if (ctx->opened_here) {
             /* Its tiles remember where they were made. */
             tcg_gen_st_tl(tcg_constant_tl(ctx->bpc), ENV(block.bpc));
         }
-        gen_helper_bundle(tcg_env, tcg_constant_ptr(bundle));
+        if (TB_FLAG(ctx, MMU_INDEX) == PTO_MMU_TASK) {
+            gen_helper_task_bundle(tcg_env, tcg_constant_ptr(bundle));
+        } else {
+            gen_helper_bundle(tcg_env, tcg_constant_ptr(bundle));
+        }
         gen_count_bundle(ctx);
         /* The globals that a bundle may write. */
         if (bundle->destination) {
@@ -81,6 +85,7 @@ static void close_block(DisasContext *ctx)
     ctx->opened_here = ctx->header_pending = ctx->target_even = false;
     ctx->cond_left = ctx->cond_right = NULL;
     memset(&ctx->header, 0, sizeof(ctx->header));
+    ctx->constants = (PTOConstantDimensions) { 0 };
 }
 
 /* Close the block and go where it says. False if that is never @next. */

@@ -74,7 +74,12 @@ static void gen_dim(DisasContext *ctx, arg_dim *a)
 
     ADD_COMMAND(ctx, DIM, .dimension = a->lb);
     if (!ctx->refused) {
+        bool is_constant = a->rl == PTO_REG_ZERO;
+
         tcg_gen_st16_tl(value, ENV(block.dimension[a->lb]));
+        ctx->constants.known = deposit32(ctx->constants.known, a->lb, 1,
+                                         is_constant);
+        ctx->constants.value[a->lb] = is_constant ? a->imm : 0;
     }
 }
 
