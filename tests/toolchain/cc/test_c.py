@@ -3,7 +3,6 @@
 
 import re
 import subprocess
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -53,9 +52,17 @@ def test_it_uses_what_pto_has(pto):
         }""", "-O2", "-w", "-ffreestanding", *BARE)
     listing = pto.tool("pto-objdump", "-d", elf).stdout
     for form in (r"FENTRY\s+\[ra ~ s\d\]", r"FEXIT|FRET", r"C\.BSTART\s+COND",
-                 r"setc\.lti\s+\S+, 1001", r"ld\S*\s+\[\w+, t#1<<3\]",
+                 r"setc\.lti\s+\S+, 1001", r"ld\S*\s+\[\w+, \w+<<3\]",
                  r"bxu\s+\w+, 3, 12", r"ld\.pcr", r"c\.setret"):
         assert re.search(form, listing), form
+
+
+@pytest.mark.parametrize("level, queued", [("-O2", False), ("-Os", True)])
+def test_queues_are_for_small_code(pto, level, queued):
+    elf = pto.compile("long main(long *a, long *b) { return a[1] * b[2]; }",
+                      level, "-w", "-ffreestanding", *BARE)
+    listing = pto.tool("pto-objdump", "-d", elf).stdout
+    assert ("t#1" in listing) == queued
 
 
 def test_a_return_may_follow_code_that_keeps_data_in_ra(pto):
@@ -196,12 +203,6 @@ def test_what_low_level_code_does(pto):
 def test_a_trap_is_reported(pto):
     result = pto.run(pto.compile("int main() { __builtin_trap(); }", *BARE))
     assert result.returncode == 1 and "<main+" in result.stderr
-
-
-def test_unoptimized_code_keeps_temporaries_in_the_queues(pto):
-    text = pto.tool("pto-cc", "-S", "-o-", PROGRAMS / "integers.c").stdout
-    written = Counter(re.findall(r"->([a-z])", text))
-    assert written["t"] + written["u"] > written["a"]
 
 
 @pytest.mark.parametrize("count", [8, 9, 10, 11, 15])

@@ -16,7 +16,7 @@ the package tiles has made bundles of its tile operations.  It goes through:
     landing         the way from a call that throws to its landing pad
     constants       constants in registers become immediates
     combine         extensions, shifts and indexes join their users
-    queues          what is local to a block moves to the T and U queues
+    queues          what is local to a block may move to the T and U queues
     unwind          call-frame information for every path
     writer, forms   block starts, and the shortest form of each instruction
 """
@@ -54,6 +54,7 @@ _FUNCTION = re.compile(
     r'((?:(?!\.Lfunc_end\d+:).*\n)*+)')
 _TABLE_ENTRY = re.compile(r'\t\.(?:word|quad)\t(\.LBB\w+)')
 _FILE = re.compile(rf'\t\.file\t(\d+) ({STRING})')
+_FOR_SIZE = re.compile(r' optsize\b.*\ndefine [^@\n]*@([\w.$]+)\(')
 _RISCV_ONLY = re.compile(r'\t\.(?:attribute|option)\t.*\n')
 _START_OF_ASM = '# Start of file scope inline assembly\n'
 _END_OF_ASM = '# End of file scope inline assembly'
@@ -80,6 +81,7 @@ class _Unit:
         self.landing_pads = LandingPads(text, ir)
         self.symbols = Symbols(text)
         self.saturates = 'i.sat.' in ir
+        self.small = set(_FOR_SIZE.findall(ir))
         self.source = source
         self.mark_lines = mark_lines
         self.in_tables = set(_TABLE_ENTRY.findall(text))
@@ -128,7 +130,7 @@ class _Unit:
         for block in blocks:
             if block.ops and block.kind in _SCALAR:
                 combine(block)
-                use_queues(block)
+                use_queues(block, name in self.small)
                 block.ops = self.model.scoped(block.ops)
         complete_unwind_information(blocks)
         code = write_function(blocks, self.marker if self.mark_lines else None,

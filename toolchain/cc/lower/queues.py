@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Values that live and die within a block go to the T and U queues."""
+"""Values that live and die within a block may go to the T and U queues.
+
+That makes code smaller, but slower: the emulator puts a queue that has moved
+in order at each branch. So for speed only a block that needs one has any.
+"""
 
 from .ops import Block, Op
 
@@ -7,9 +11,12 @@ _DEPTH = 4
 _NAMES = [[f'{queue}#{age}' for age in range(_DEPTH + 1)] for queue in 'tu']
 
 
-def use_queues(block: Block) -> None:
+def use_queues(block: Block, for_size: bool) -> None:
     """Work backwards, since no push disturbs a value that is made later."""
     ops = block.ops
+    if not for_size and not any(register[0] == '%'
+                                for op in ops for register in op.dst):
+        return
     pinned = {'zero', *block.live_out}
     # Each read's place, its operand, and the later pushes to each queue.
     reads: dict[str, list[tuple[int, int, tuple[int, int]]]] = {}
