@@ -33,6 +33,8 @@
 
 /* Leave for the main loop, which looks for interrupts. */
 #define DISAS_EXIT DISAS_TARGET_0
+/* The next instruction lies in two pages, so QEMU will not chain to it. */
+#define DISAS_LOOKUP DISAS_TARGET_1
 
 #define CHAINED_EXITS (TB_EXIT_IDXMAX + 1)
 #define MAX_INSN_BYTES 8
@@ -688,7 +690,9 @@ static void pto_tr_translate_insn(DisasContextBase *db, CPUState *cs)
         db->is_jmp = DISAS_NORETURN;
     } else if (db->is_jmp == DISAS_NEXT &&
                !next_insn_in_page(ctx, cpu_env(cs))) {
-        db->is_jmp = DISAS_TOO_MANY;
+        db->is_jmp = translator_is_same_page(db, db->pc_next) &&
+                     db->num_insns < db->max_insns ? DISAS_LOOKUP
+                                                   : DISAS_TOO_MANY;
     }
 }
 
@@ -699,6 +703,11 @@ static void pto_tr_tb_stop(DisasContextBase *db, CPUState *cs)
     switch (db->is_jmp) {
     case DISAS_TOO_MANY:
         gen_goto(ctx, db->pc_next);
+        break;
+    case DISAS_LOOKUP:
+        gen_save_state(ctx);
+        tcg_gen_movi_tl(cpu_pc, db->pc_next);
+        gen_lookup(ctx);
         break;
     case DISAS_EXIT:
         gen_save_state(ctx);
