@@ -106,14 +106,6 @@ VEC_INLINE Vec load_splat(unsigned bits, const void *element)
     return vec_splat(bits, pto_load_element(element, bits, 0));
 }
 
-/*
- * A hand keeps 16 results, so the next one's buffer has left the first cache.
- * Asking for it early pays, unless many steps would ask for the same line.
- */
-#define PREFETCH_BYTES 256
-#define PREFETCH_STEP_BITS 256
-#define LINE_BYTES 64
-
 VEC_INLINE void advance(Cursor *at, Form form, size_t steps)
 {
     const PTOOperandBits bits = pto_operand_bits(form.op, form.type, form.to);
@@ -122,20 +114,6 @@ VEC_INLINE void advance(Cursor *at, Form form, size_t steps)
     at->a += steps * form.lanes * bits.a / 8;
     at->b += steps * at->b_step;
     at->c += steps * form.lanes * bits.c / 8;
-}
-
-VEC_INLINE void prefetch_results(const Cursor *at, Form form, size_t steps)
-{
-    size_t bits = steps * form.lanes *
-                  pto_operand_bits(form.op, form.type, form.to).dst;
-
-    if (bits < PREFETCH_STEP_BITS) {
-        return;
-    }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < bits / 8; i += LINE_BYTES) {
-        __builtin_prefetch(at->dst + PREFETCH_BYTES + i, 1);
-    }
 }
 
 VEC_INLINE void map_row(Cursor *at, Form form, Steps steps, size_t left)
@@ -147,12 +125,10 @@ VEC_INLINE void map_row(Cursor *at, Form form, Steps steps, size_t left)
 
         for (; steps.wide && left >= wide && likely(steps.wide(at, form));
              left -= wide) {
-            prefetch_results(at, form, WIDE);
             advance(at, form, WIDE);
         }
         singly = steps.wide ? MIN(left, wide) : left;
         for (left -= singly; singly; singly -= form.lanes) {
-            prefetch_results(at, form, 1);
             steps.one(at, form);
             advance(at, form, 1);
         }

@@ -90,20 +90,14 @@ VEC_INLINE unsigned transpose_loop(const PTOKernel *k,
 {
     const PTOKernelArgs all = *args;
     const size_t to = all.dst_stride * size, from = all.a_stride * size;
-    const size_t step_bytes = SQUARES * form.lanes * SIDE_BYTES;
 
     for (size_t column = 0; column < all.columns; column += form.lanes) {
         uint8_t *dst = (uint8_t *)all.dst + column * to;
         const uint8_t *src = (const uint8_t *)all.a + column * size;
-        const uint8_t *next_band = dst + form.lanes * to;
         size_t row = 0;
 
         for (; row + SQUARES * form.lanes <= all.rows;
-             row += SQUARES * form.lanes, next_band += step_bytes) {
-#pragma GCC unroll 8
-            for (size_t i = 0; i < step_bytes; i += LINE_BYTES) {
-                __builtin_prefetch(next_band + i, 1);
-            }
+             row += SQUARES * form.lanes) {
             turn_squares(dst + row * size, to, src + row * from, from, size,
                          SQUARES);
         }
