@@ -7,7 +7,7 @@
  * changes the final one.
  */
 #include "qemu/osdep.h"
-#include "floats.h"
+#include "produce.h"
 #include "sides.h"
 
 /* An operation on any vector type.  Only a binary one evaluates @b. */

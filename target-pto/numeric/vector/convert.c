@@ -4,7 +4,7 @@
  * types.  Most of the remaining pairs are made of two of these.
  */
 #include "qemu/osdep.h"
-#include "floats.h"
+#include "produce.h"
 
 /* Integers below this are exact in FP32. */
 #define EXACT_LIMIT (1 << (F32_FRACTION_BITS + 1))

@@ -47,8 +47,8 @@ void pto_tags_keep_records(const TagMap *map);
 
 /*
  * In a common map it stops, and is false, at the first element whose tag is of
- * an access that does not come before. A read never replaces a write, so it
- * stops there too, unless the PE has made that write since its last tick.
+ * an access that does not come before. A read stops at a write too, unless all
+ * have seen that, or the PE has made it since its last tick.
  */
 bool pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                    const Lanes *lanes);
