@@ -111,7 +111,8 @@ static bool has_device(const char *type)
 
 static bool virt_may_interrupt(void *console)
 {
-    return pto_console_may_interrupt(console) || has_device(TYPE_VIRTIO_DEVICE);
+    return pto_console_may_interrupt(console) ||
+           PTO_VIRT_MACHINE(qdev_get_machine())->has_virtio;
 }
 
 static uint64_t finisher_read(void *finisher, hwaddr offset, unsigned size)
@@ -187,9 +188,10 @@ static void virt_create_devices(PTOVirtState *s)
 /* Only now do the devices of the command line exist. */
 static void virt_machine_done(Notifier *notifier, void *data)
 {
-    MachineState *ms = MACHINE(container_of(notifier, PTOVirtState,
-                                            machine_done));
+    PTOVirtState *s = container_of(notifier, PTOVirtState, machine_done);
+    MachineState *ms = MACHINE(s);
 
+    s->has_virtio = has_device(TYPE_VIRTIO_DEVICE);
     if (ms->firmware || ms->kernel_filename ||
         has_device(TYPE_GENERIC_LOADER) || !autostart || ms->dumpdtb ||
         qtest_enabled() || runstate_check(RUN_STATE_INMIGRATE)) {

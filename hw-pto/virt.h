@@ -59,6 +59,7 @@ struct PTOVirtState {
     PTOBootInfo boot;
     PTOHostOptions host;
     Notifier machine_done;
+    bool has_virtio; /* none can be plugged in later */
 
     uint32_t tile_capacity;
     unsigned syscall_register;
