@@ -59,13 +59,13 @@ struct PTOVirtState {
     PTOBootInfo boot;
     PTOHostOptions host;
     Notifier machine_done;
-    bool has_virtio; /* none can be plugged in later */
 
     uint32_t tile_capacity;
     unsigned syscall_register;
     uint64_t stack_size; /* or 0 */
     bool isa_check;
     bool lockstep;
+    bool has_virtio; /* none can be plugged in later */
 };
 
 /* defaults.c: open the images, and follow them where nothing is @given. */

@@ -76,9 +76,9 @@ struct PTOBundle {
     uint32_t charge;   /* of the results */
     uint32_t shared_share; /* all ones if Shared tiles count against the PE */
 
+    uint32_t usual_slot;     /* of its verdict, if no dimension may vary */
     uint64_t serial;         /* no other bundle has had it */
     uint64_t dimension_mask; /* 16 bits for each of LB0 to LB2 that may vary */
-    uint32_t usual_slot;     /* of its verdict, if none may */
 };
 
 const PTOTileRelease *pto_tile_release(const PTOConfig *config);

@@ -59,8 +59,10 @@ typedef struct Walker {
     uint64_t *safe_versions[WAYS]; /* in which each page's shadow had no race */
 
     /* These change at every bundle, and every PE reads the rest. */
-    QemuMutex marking QEMU_ALIGNED(64);
-    Stamp refused[WAYS][WAYS]; /* when a common map had no room for a way */
+    struct {
+        QemuMutex marking;
+        Stamp refused[WAYS][WAYS]; /* when a common map had no room for a way */
+    } QEMU_ALIGNED(64);
 } Walker;
 
 /* With a lock for each way, one PE can gather while another scatters. */
@@ -219,7 +221,8 @@ static bool gives_way(const CheckedPE *pe, const Footprint *current,
         return true;
     }
     return current->latest[pe->number] != pe->now &&
-           (current->map.tags.width == 1 || !overlaps(&current->whole, lanes)) &&
+           (current->map.tags.width == 1 ||
+            !overlaps(&current->whole, lanes)) &&
            is_known_to_all(other);
 }
 
@@ -419,7 +422,8 @@ static bool is_safe_in_part(CheckedPE *pe, uint64_t page, PTOTouch touch,
 static bool all_pages_are_safe(CheckedPE *pe, PTOTouch touch,
                                const Lanes *lanes)
 {
-    const uint64_t *safe = walkers[pe->number].safe_versions[touch_writes(touch)];
+    const Walker *walker = &walkers[pe->number];
+    const uint64_t *safe = walker->safe_versions[touch_writes(touch)];
     const uint64_t *versions = pto_checker.versions;
     bool all = true;
 
@@ -465,7 +469,8 @@ void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
     meet_shadow(pe, place, touch, lanes);
     FOR_EACH_WALKER(n) {
         Walker *walker = walker_at(n);
-        unsigned rivals = rivals_of(touch) & ~(walker->is_common ? searched : 0);
+        unsigned done = walker->is_common ? searched : 0;
+        unsigned rivals = rivals_of(touch) & ~done;
 
         FOR_EACH_BIT(number, news_among(pe, walker, rivals, lanes)) {
             pto_tags_meet_lanes(&walker->footprints[number].map, pe, touch,
@@ -484,8 +489,9 @@ static inline void visit_walker(CheckedPE *pe, Walker *walker, PTOTouch touch,
                                 uint64_t start, uint64_t end, Visit *visit)
 {
     const PageView *view = &walker->pages[start / CHECKED_PAGE];
+    unsigned present = qatomic_load_acquire(&view->footprints);
 
-    FOR_EACH_BIT(n, qatomic_load_acquire(&view->footprints) & rivals_of(touch)) {
+    FOR_EACH_BIT(n, present & rivals_of(touch)) {
         if (is_news_to(pe, &walker->footprints[n])) {
             visit(pe, walker, &walker->footprints[n].map, touch, start, end);
         }
