@@ -163,6 +163,9 @@ REFUSALS = [
     refusal("TMRGSORT", [ROW, F32], "u#1 is FP32 4x8 [sorted", ()),
     refusal("TMRGSORT", [ROW, ROW], "u#2 is not descending at column 1", (),
             scalars=[1]),
+    *(refusal("TMRGSORT", [ROW, changed(ones("FP32", 1, 9), 0, column, 0)],
+              f"u#1 is not ascending at column {column}", ())
+      for column in (3, 4, 8)),
     refusal("TMRGSORT", [ones("FP16", 1, 16385)] * 2, "not 32770 [size", ()),
     refusal("THISTOGRAM", [U16, ones("U8", 3, 1)], "no value at row 3 [filter",
             (), [4096], attributes="U32, Byte0"),

@@ -281,7 +281,7 @@ def test_sorting(trials, rng, type, descending):
         trials.add("TSORT", [a], values, np.uint32(np.hstack(places)), flags=0,
                    shape=(None, width), scalars=[descending])
 
-    for counts in (9000, 7384), (1, 1), (1, 6), (37, 2):
+    for counts in (9000, 7384), (1, 1), (1, 2), (4, 1), (1, 6), (37, 2):
         rows = [with_ties(rng, type, count) for count in counts]
         left, right = (row[order(row, descending)] for row in rows)
         both = np.append(left, right)

@@ -10,6 +10,7 @@
 #define DEFAULT_GROUP 32
 #define MAX_GROUP 64
 #define MAX_MERGED 32768
+#define MERGED_PARTS 4
 
 /* Keys are worked on four at a time, which every host's vectors hold. */
 #define LANES 4
@@ -78,6 +79,28 @@ static Keys load_lanes(const Order *order, const void *row, unsigned first,
     return bits;
 }
 
+/* Leaves out those from @count on. */
+static void store_lanes(const Order *order, void *row, size_t first,
+                        unsigned count, Keys bits)
+{
+    if (unlikely(first + LANES > count)) {
+        for (size_t i = first; i < count; i++) {
+            store(order, row, i, bits[i - first]);
+        }
+    } else if (order->narrow) {
+        Halves halves = __builtin_convertvector(bits, Halves);
+
+        memcpy((uint16_t *)row + first, &halves, sizeof(halves));
+    } else {
+        memcpy((uint32_t *)row + first, &bits, sizeof(bits));
+    }
+}
+
+static bool any_lane(Keys mask)
+{
+    return mask[0] | mask[1] | mask[2] | mask[3];
+}
+
 /* An element with a lesser key comes earlier.  Fills whole vectors. */
 static void find_keys(Order *order, int32_t *keys, const void *row,
                       unsigned count)
@@ -95,7 +118,7 @@ static void find_keys(Order *order, int32_t *keys, const void *row,
         signaling |= nan & (magnitude < o.quiet_nan);
         memcpy(keys + first, &found, sizeof(found));
     }
-    if (signaling[0] | signaling[1] | signaling[2] | signaling[3]) {
+    if (any_lane(signaling)) {
         order->flags |= PTO_FLAG_NV;
     }
 }
@@ -176,11 +199,24 @@ static void run_sort(PTORun *run)
     pto_run_set_flags(run, order.flags);
 }
 
-/* Leaves the keys in run->view[@n], between two that no element has. */
+/* A vector of the greatest key must follow them. */
+static bool are_sorted(const int32_t *keys, unsigned count)
+{
+    Keys falls = { 0 }, these, next;
+
+    for (size_t first = 0; first < count; first += LANES) {
+        memcpy(&these, keys + first, sizeof(these));
+        memcpy(&next, keys + first + 1, sizeof(next));
+        falls |= these > next;
+    }
+    return !any_lane(falls);
+}
+
+/* Leaves the keys in run->view[@n], before one that no element has. */
 static bool check_sorted_row(PTORun *run, unsigned n)
 {
     const PTOTile *tile = run->src[n];
-    unsigned count = tile->shape.valid_columns;
+    unsigned count = tile->shape.valid_columns, column = 1;
     Order order = order_of(run);
     int32_t *keys;
 
@@ -189,24 +225,21 @@ static bool check_sorted_row(PTORun *run, unsigned n)
                           pto_source_name(run, n),
                           pto_shape_text(&tile->shape).text);
     }
-    keys = (int32_t *)pto_scratch(run, (count + 2 * LANES) * sizeof(*keys)) +
-           LANES;
+    keys = pto_scratch(run, (count + LANES) * sizeof(*keys));
     find_keys(&order, keys, tile->data, count);
-    keys[-1] = INT32_MIN;
-    keys[count] = INT32_MAX;
-    run->view[n].data = keys;
-
-#pragma GCC unroll 4
-    for (size_t column = 1; column < count; column++) {
-        if (unlikely(keys[column - 1] > keys[column])) {
-            return pto_refuse(&run->fault, PTO_RULE_SORTED,
-                              "%s is not %s at column %zu",
-                              pto_source_name(run, n),
-                              order.reversed ? "descending" : "ascending",
-                              column);
-        }
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        keys[count + lane] = INT32_MAX;
     }
-    return true;
+    run->view[n].data = keys;
+    if (are_sorted(keys, count)) {
+        return true;
+    }
+    while (keys[column - 1] <= keys[column]) {
+        column++;
+    }
+    return pto_refuse(&run->fault, PTO_RULE_SORTED, "%s is not %s at column %u",
+                      pto_source_name(run, n),
+                      order.reversed ? "descending" : "ascending", column);
 }
 
 static bool check_merge(PTORun *run)
@@ -226,48 +259,114 @@ static bool check_merge(PTORun *run)
            pto_result(run, 0, run->shape);
 }
 
-/* The compiler would branch, on what no host can predict. */
-static ptrdiff_t choose(bool condition, ptrdiff_t if_true, ptrdiff_t if_false)
+/* How many of the first @count merged elements come from the left. */
+static size_t share_of_left(const PTORun *run, size_t count)
 {
-    return if_false ^ ((if_true ^ if_false) & -(ptrdiff_t)condition);
+    const int32_t *left = run->view[0].data, *right = run->view[1].data;
+    size_t least = count - MIN(count, run->src[1]->shape.valid_columns);
+    size_t most = MIN(count, run->src[0]->shape.valid_columns);
+
+    while (least < most) {
+        size_t middle = (least + most) / 2;
+
+        if (left[middle] <= right[count - middle - 1]) {
+            least = middle + 1;
+        } else {
+            most = middle;
+        }
+    }
+    return least;
 }
 
-/* From both ends at once, as each step must wait for the one before it. */
-static inline QEMU_ALWAYS_INLINE void merge(const PTORun *run, bool narrow)
+/*
+ * In several parts at once, as each step must wait for the one before it.
+ * Where parts overlap they write the same.
+ */
+static void merge_keys(const PTORun *run, int32_t *merged)
 {
-    const Order order = { .narrow = narrow };
-    const int32_t *left = run->view[0].data, *right = run->view[1].data;
-    const void *rows[] = { run->src[0]->data, run->src[1]->data };
-    ptrdiff_t last_left = run->src[0]->shape.valid_columns - 1;
-    ptrdiff_t last_right = run->src[1]->shape.valid_columns - 1;
-    ptrdiff_t first_left = 0, first_right = 0;
-    ptrdiff_t front = 0, back = last_left + last_right + 1;
-    void *merged = run->dst[0].data;
+    size_t count = run->shape.valid_columns;
+    size_t steps = DIV_ROUND_UP(count, MERGED_PARTS);
+    const int32_t *left[MERGED_PARTS], *right[MERGED_PARTS];
+    size_t starts[MERGED_PARTS];
 
-    for (; front <= back; front++, back--) {
-        bool early = right[first_right] < left[first_left];
-        bool late = right[last_right] >= left[last_left];
+#pragma GCC unroll 4
+    for (int n = 0; n < MERGED_PARTS; n++) {
+        size_t start = MIN(n * steps, count - steps);
+        size_t share = share_of_left(run, start);
 
-        store(&order, merged, front,
-              load(&order, rows[early], choose(early, first_right, first_left)));
-        store(&order, merged, back,
-              load(&order, rows[late], choose(late, last_right, last_left)));
-        first_right += early;
-        first_left += !early;
-        last_right -= late;
-        last_left -= !late;
+        left[n] = (const int32_t *)run->view[0].data + share;
+        right[n] = (const int32_t *)run->view[1].data + start - share;
+        starts[n] = start;
+    }
+    for (int32_t *end = merged + steps; merged < end; merged++) {
+#pragma GCC unroll 4
+        for (int n = 0; n < MERGED_PARTS; n++) {
+            int32_t l = *left[n], r = *right[n];
+
+            merged[starts[n]] = MIN(l, r);
+            left[n] += l <= r;
+            right[n] += l > r;
+        }
+    }
+}
+
+/* Undoes find_keys(), for all that are neither zeros nor NaNs. */
+static void restore_numbers(Order order, void *row, const int32_t *keys,
+                            unsigned count)
+{
+    for (size_t first = 0; first < count; first += LANES) {
+        Keys key, negative;
+
+        memcpy(&key, keys + first, sizeof(key));
+        negative = key < 0;
+        store_lanes(&order, row, first, count,
+                    (((key ^ negative) - negative) | (negative & order.sign)) ^
+                    order.reversed);
+    }
+}
+
+static size_t count_below(const PTORun *run, unsigned n, int32_t key)
+{
+    const int32_t *keys = run->view[n].data;
+    size_t least = 0, most = run->src[n]->shape.valid_columns;
+
+    while (least < most) {
+        size_t middle = (least + most) / 2;
+
+        if (keys[middle] < key) {
+            least = middle + 1;
+        } else {
+            most = middle;
+        }
+    }
+    return least;
+}
+
+/* Elements with this key may differ, so they come from the sources. */
+static void copy_ties(const PTORun *run, int32_t key)
+{
+    size_t size = pto_type_bits(run->bundle->type) / 8;
+    size_t firsts[] = { count_below(run, 0, key), count_below(run, 1, key) };
+    uint8_t *to = pto_tile_at(&run->dst[0], 0, firsts[0] + firsts[1]);
+
+    for (unsigned n = 0; n < 2; n++) {
+        size_t bytes = (count_below(run, n, key + 1) - firsts[n]) * size;
+
+        memcpy(to, pto_tile_at(run->src[n], 0, firsts[n]), bytes);
+        to += bytes;
     }
 }
 
 static void run_merge(PTORun *run)
 {
+    unsigned total = run->shape.valid_columns;
+    int32_t *merged = pto_scratch(run, (total + LANES) * sizeof(*merged));
     Order order = order_of(run);
 
-    if (order.narrow) {
-        merge(run, true);
-    } else {
-        merge(run, false);
-    }
+    merge_keys(run, merged);
+    restore_numbers(order, run->dst[0].data, merged, total);
+    copy_ties(run, 0);
+    copy_ties(run, NAN_KEY);
 
     /* Only NaNs raise anything, and they come last. */
     for (unsigned n = 0; n < 2; n++) {
