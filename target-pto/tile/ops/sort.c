@@ -57,7 +57,7 @@ static void store(const Order *order, void *row, unsigned column, uint32_t bits)
 }
 
 /* Zeros stand for those from @count on. */
-static Keys load_lanes(const Order *order, const void *row, unsigned first,
+static Keys load_lanes(const Order *order, const void *row, size_t first,
                        unsigned count)
 {
     Keys bits = { 0 };
@@ -66,7 +66,7 @@ static Keys load_lanes(const Order *order, const void *row, unsigned first,
     if (unlikely(first + LANES > count)) {
         int32_t words[LANES] = { 0 };
 
-        for (unsigned i = first; i < count; i++) {
+        for (size_t i = first; i < count; i++) {
             words[i - first] = load(order, row, i);
         }
         memcpy(&bits, words, sizeof(bits));
@@ -101,25 +101,33 @@ static bool any_lane(Keys mask)
     return mask[0] | mask[1] | mask[2] | mask[3];
 }
 
+static void mark_nans(Order *order, int32_t *keys, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (abs(keys[i]) > order->infinity) {
+            order->flags |= abs(keys[i]) < order->quiet_nan ? PTO_FLAG_NV : 0;
+            keys[i] = NAN_KEY;
+        }
+    }
+}
+
 /* An element with a lesser key comes earlier.  Fills whole vectors. */
 static void find_keys(Order *order, int32_t *keys, const void *row,
                       unsigned count)
 {
     const Order o = *order;
-    Keys signaling = { 0 };
+    Keys nans = { 0 };
 
-    for (unsigned first = 0; first < count; first += LANES) {
+    for (size_t first = 0; first < count; first += LANES) {
         Keys bits = load_lanes(&o, row, first, count) ^ o.reversed;
-        Keys magnitude = bits & ~o.sign, negative = bits != magnitude;
-        Keys nan = magnitude > o.infinity;
-        Keys found = (((magnitude ^ negative) - negative) & ~nan) |
-                     (nan & NAN_KEY);
+        Keys magnitude = bits & ~o.sign, positive = bits == magnitude;
+        Keys found = positive - (magnitude ^ positive);
 
-        signaling |= nan & (magnitude < o.quiet_nan);
+        nans |= magnitude > o.infinity;
         memcpy(keys + first, &found, sizeof(found));
     }
-    if (any_lane(signaling)) {
-        order->flags |= PTO_FLAG_NV;
+    if (any_lane(nans)) {
+        mark_nans(order, keys, count);
     }
 }
 
