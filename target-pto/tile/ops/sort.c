@@ -350,12 +350,16 @@ static size_t count_below(const PTORun *run, unsigned n, int32_t key)
     return least;
 }
 
-/* Elements with this key may differ, so they come from the sources. */
-static void copy_ties(const PTORun *run, int32_t key)
+/*
+ * Elements with this key may differ, so they come from the sources.  Returns
+ * the column at which they begin.
+ */
+static unsigned copy_ties(const PTORun *run, int32_t key)
 {
     size_t size = pto_type_bits(run->bundle->type) / 8;
     size_t firsts[] = { count_below(run, 0, key), count_below(run, 1, key) };
-    uint8_t *to = pto_tile_at(&run->dst[0], 0, firsts[0] + firsts[1]);
+    unsigned column = firsts[0] + firsts[1];
+    uint8_t *to = pto_tile_at(&run->dst[0], 0, column);
 
     for (unsigned n = 0; n < 2; n++) {
         size_t bytes = (count_below(run, n, key + 1) - firsts[n]) * size;
@@ -363,28 +367,23 @@ static void copy_ties(const PTORun *run, int32_t key)
         memcpy(to, pto_tile_at(run->src[n], 0, firsts[n]), bytes);
         to += bytes;
     }
+    return column;
 }
 
 static void run_merge(PTORun *run)
 {
-    unsigned total = run->shape.valid_columns;
+    unsigned total = run->shape.valid_columns, first_nan;
     int32_t *merged = pto_scratch(run, (total + LANES) * sizeof(*merged));
     Order order = order_of(run);
 
     merge_keys(run, merged);
     restore_numbers(order, run->dst[0].data, merged, total);
     copy_ties(run, 0);
-    copy_ties(run, NAN_KEY);
+    first_nan = copy_ties(run, NAN_KEY);
 
     /* Only NaNs raise anything, and they come last. */
-    for (unsigned n = 0; n < 2; n++) {
-        int32_t *keys = run->view[n].data;
-        unsigned count = run->src[n]->shape.valid_columns;
-
-        if (keys[count - 1] == NAN_KEY) {
-            find_keys(&order, keys, run->src[n]->data, count);
-        }
-    }
+    find_keys(&order, merged, pto_tile_at(&run->dst[0], 0, first_nan),
+              total - first_nan);
     pto_run_set_flags(run, order.flags);
 }
 
