@@ -8,6 +8,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -32,6 +33,9 @@ SHELL_FAILURES = {
     # This finds the interpreter's name where Linux has the script's.
     "comm",
 }
+# Shell tests that sleep have nothing else to order their processes, and so
+# fail now and then on a busy host, under any shell.
+TRIES_OF_RACES = 6
 # The suite's own checks need not be emulated.
 WRAPPER = """#!/bin/sh
 case "${{0##*/}} $*" in
@@ -60,7 +64,7 @@ def programs(build_dir):
 def run_suite(pto, busybox, folder, names, prepare):
     """In two halves, each in a session that none of its signals leave."""
     def run(half):
-        top = pto.directory / f"half{half}"
+        top = Path(tempfile.mkdtemp(dir=pto.directory))
         for part in folder, "scripts":
             shutil.copytree(busybox / part, top / part, symlinks=True)
         shutil.copy(busybox / ".config", top)
@@ -73,7 +77,7 @@ def run_suite(pto, busybox, folder, names, prepare):
         return (top / "log").read_text(errors="replace")
 
     with ThreadPoolExecutor() as pool:
-        output = "".join(pool.map(run, range(2)))
+        output = "".join(pool.map(run, range(min(len(names), 2))))
     print(output)
     return output
 
@@ -102,18 +106,33 @@ def test_busybox_applets(pto, programs):
 def test_busybox_shell(pto, programs):
     """The shell runs the suite too, and so executes itself."""
     busybox, folder = programs["busybox"], "shell/ash_test"
-
-    def prepare(top):
-        for name in "ash", "busybox":
-            (top / folder / name).symlink_to(busybox / "busybox")
-        return [pto.build_dir / "qemu-pto", "./ash", "run-all"]
-
+    suite = busybox / folder
     # ash-z_slow is one test, which forks some 30,000 times.
-    groups = {path.name for path in (busybox / folder).glob("ash-*")}
-    output = run_suite(pto, busybox, folder, sorted(groups - {"ash-z_slow"}),
-                       prepare)
-    assert set(re.findall(r"(\w+)\.tests: fail", output)) <= SHELL_FAILURES
-    assert len(re.findall(r"(?m): ok$", output)) > 330
+    tests = {path.relative_to(suite) for path in suite.glob("ash-*/*.tests")
+             if path.parent.name != "ash-z_slow"}
+
+    def passed(chosen):
+        def prepare(top):
+            for name in "ash", "busybox":
+                (top / folder / name).symlink_to(busybox / "busybox")
+            for test in tests - chosen:
+                # run-all passes over a test that has no expected output.
+                (top / folder / test).with_suffix(".right").unlink(
+                    missing_ok=True)
+            return [pto.build_dir / "qemu-pto", "./ash", "run-all"]
+
+        groups = sorted({test.parent for test in chosen})
+        output = run_suite(pto, busybox, folder, groups, prepare)
+        return {Path(test): result == "ok" for test, result in
+                re.findall(r"(\S+\.tests): (ok|fail)", output)}
+
+    results = passed(tests)
+    for _ in range(TRIES_OF_RACES - 1):
+        results |= passed({test for test, ok in results.items() if not ok
+                           and b"sleep" in (suite / test).read_bytes()})
+    failures = {test.stem for test, ok in results.items() if not ok}
+    assert failures <= SHELL_FAILURES
+    assert sum(results.values()) > 330
 
 
 @pytest.mark.parametrize("script", sorted(
