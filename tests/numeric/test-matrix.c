@@ -94,7 +94,7 @@ static void compare_paths(const char *what, Work *work)
 /* Often at the edge of a vector or a panel. */
 static size_t random_extent(void)
 {
-    static const uint8_t edges[] = { 1, 16, 32, 48, 63, 64, 65, 128, 129 };
+    static const uint8_t edges[] = { 1, 16, 32, 48, 63, 64, 65, 127, 128, 129 };
 
     return random_below(2) ? RANDOM_OF(edges) : 1 + random_below(MAX_EXTENT);
 }
@@ -257,7 +257,7 @@ static void test_ranges_of_bytes(void)
 
     for (size_t i = 0; i < count * count; i++, trial++) {
         const size_t chosen[] = { i % count, i / count };
-        const size_t n = 128, k = 16 * (1 + random_below(6));
+        const size_t n = 128, k = 16 * (1 + random_below(9));
 
         if (ranges[chosen[0]].type != ranges[chosen[1]].type) {
             continue;

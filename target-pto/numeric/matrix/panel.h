@@ -10,7 +10,8 @@
 #include "matrix.h"
 
 #define PANEL_COLUMNS 64
-#define PANEL_DEPTH 64
+#define PANEL_DEPTH 128
+#define PANEL_SCALED_DEPTH PTO_HIF4_BLOCK /* if a factor has scales */
 
 /* A panel's columns are a multiple of this, on every path. */
 #define PANEL_LANES (PTO_MAX_VECTOR_BYTES / 4)

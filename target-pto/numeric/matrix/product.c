@@ -34,25 +34,28 @@ static const void *first_element(PTOPiece piece)
                                                 piece.column));
 }
 
-/* Every buffer has rows of this many words. */
-#define BUFFER_STRIDE PANEL_COLUMNS
-
-QEMU_BUILD_BUG_ON(PANEL_DEPTH > BUFFER_STRIDE);
+/* How far apart a buffer has rows of @width words. */
+static size_t buffer_stride(size_t width)
+{
+    return ROUND_UP(width, PANEL_COLUMNS);
+}
 
 static void widen_transposed(const PTOKernels *kernels, const PTOKernel *widen,
                              PTOKernelArgs args)
 {
-    PANEL_BUFFER(stored, BUFFER_STRIDE * BUFFER_STRIDE);
+    PANEL_BUFFER(stored, PANEL_DEPTH * PANEL_COLUMNS);
     PTOKernelArgs first = args;
 
     first.dst = stored;
+    first.dst_stride = buffer_stride(args.rows);
     first.rows = args.columns;
     first.columns = args.rows;
     pto_kernel_run(widen, &first);
 
     first.a = stored;
-    first.a_stride = BUFFER_STRIDE;
+    first.a_stride = first.dst_stride;
     first.dst = args.dst;
+    first.dst_stride = args.dst_stride;
     pto_kernel_run(pto_kernel(kernels, PTO_K_TRANSPOSE, PTO_U32), &first);
 }
 
@@ -67,7 +70,7 @@ static PTOWords widen(const PTOKernels *kernels, PTODataType to,
     const PTOKernel *kernel = pto_convert_kernel(kernels, to, factor->type);
     PTOKernelArgs args = {
         .dst = buffer,
-        .dst_stride = BUFFER_STRIDE,
+        .dst_stride = buffer_stride(width),
         .a = first_element(piece),
         .a_stride = factor->stride,
         .rows = piece.rows,
@@ -75,7 +78,7 @@ static PTOWords widen(const PTOKernels *kernels, PTODataType to,
     };
 
     if (width > piece.columns) {
-        memset(buffer, 0, piece.rows * BUFFER_STRIDE * sizeof(*buffer));
+        memset(buffer, 0, piece.rows * args.dst_stride * sizeof(*buffer));
     } else if (factor->type == to && !factor->transposed) {
         return (PTOWords) { args.a, factor->stride };
     }
@@ -84,7 +87,7 @@ static PTOWords widen(const PTOKernels *kernels, PTODataType to,
     } else {
         pto_kernel_run(kernel, &args);
     }
-    return (PTOWords) { buffer, BUFFER_STRIDE };
+    return (PTOWords) { buffer, args.dst_stride };
 }
 
 /* Whether the vector code can read a right factor where it is. */
@@ -154,15 +157,17 @@ static void multiply_ragged(void (*multiply)(const PTOPanel *), PTOPanel panel,
 
 static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
 {
-    PANEL_BUFFER(left_words, PTO_MATRIX_MAX_ROWS * BUFFER_STRIDE);
-    PANEL_BUFFER(right_words, PANEL_DEPTH * BUFFER_STRIDE);
+    PANEL_BUFFER(left_words, PTO_MATRIX_MAX_ROWS * PANEL_DEPTH);
+    PANEL_BUFFER(right_words, PANEL_DEPTH * PANEL_COLUMNS);
     PTOTermKind kind = term_kind(p);
     void (*multiply)(const PTOPanel *) = pto_panel_code(kernels)->multiply[kind];
     PTOPanel panel = { .rows = p->m, .sum_stride = p->sum_stride };
     PTOWords start = { p->start, p->start_stride };
+    size_t depth = p->left.scales || p->right.scales ? PANEL_SCALED_DEPTH
+                                                     : PANEL_DEPTH;
 
-    for (size_t k = 0; k < p->k; k += PANEL_DEPTH) {
-        PTOPiece left = { &p->left, 0, k, p->m, MIN(PANEL_DEPTH, p->k - k) };
+    for (size_t k = 0; k < p->k; k += depth) {
+        PTOPiece left = { &p->left, 0, k, p->m, MIN(depth, p->k - k) };
 
         panel.depth = left.columns;
         panel.left = widen(kernels, word_type(kind), left, panel.depth,

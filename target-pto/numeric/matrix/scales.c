@@ -21,7 +21,8 @@ enum {
     E6M2_BIAS = 48,
 };
 
-QEMU_BUILD_BUG_ON(PANEL_DEPTH % PTO_MX_BLOCK || PANEL_DEPTH != PTO_HIF4_BLOCK);
+QEMU_BUILD_BUG_ON(PANEL_SCALED_DEPTH % PTO_MX_BLOCK ||
+                  PANEL_SCALED_DEPTH > PANEL_COLUMNS);
 
 static uint32_t power_of_two(int exponent)
 {
@@ -145,7 +146,7 @@ static void apply_e8m0(const PTOKernels *kernels, PTOPiece piece, bool is_left,
 static void apply_hif4(const PTOKernels *kernels, PTOPiece piece, bool is_left,
                        uint32_t *buffer)
 {
-    PANEL_BUFFER(scales, PANEL_DEPTH * PANEL_COLUMNS);
+    PANEL_BUFFER(scales, PANEL_SCALED_DEPTH * PANEL_COLUMNS);
     size_t block = (is_left ? piece.column : piece.row) / PTO_HIF4_BLOCK;
     size_t first = is_left ? piece.row : piece.column;
     size_t lines = is_left ? piece.rows : piece.columns;

@@ -3,13 +3,13 @@
  * Multiply two SIZE x SIZE matrices TURNS times, and print the product's last
  * rows.  The file DATA holds both, in TYPE of BYTES bytes; the sums are SUM.
  *
- * A block of C, four tiles high, stays in hand T while K advances.  Each step
- * pushes a tile of B, and then a tile of A and one of C four times over.
+ * A block of C, HIGH tiles high, stays in hand T while K advances.  Each step
+ * loads into hand U a tile of B, and then a tile of A for each of C's.
  */
 #define M 32
-#define N 256
-#define K 64
-#define STEP_TILES 9
+#define N 128
+#define K 128
+#define HIGH 8
 
         .macro  shape columns, rows
         B.DIM   zero, \columns, ->lb0
@@ -20,16 +20,25 @@
         BSTART.TLOAD TYPE
         B.DATR  \layout, DTYPE_NONE
         shape   \columns, \rows
-        B.IOT   mask=1000, last, ->t<\rows * \columns * BYTES>
+        B.IOT   mask=1000, last, ->u<\rows * \columns * BYTES>
         B.IOR   [\base, s0]
+        .endm
+
+        /* The later release consumes a tile at its last use. */
+        .macro  free tile
+#if __PTO_RELEASE__ < 5901
+        BSTART.TFREE TYPE
+        B.IOT   \tile, mask=1000, last
+#endif
         .endm
 
         /* Adds the product of the tiles at a1 and a2, and moves both on. */
         .macro  step first
         load    a2, ND2N8, K, N
-        .irp    i, 0, 1, 2, 3
+        .set    i, 0
+        .rept   HIGH
         C.BSTART.STD
-        li      \i * M * SIZE * BYTES, ->a3
+        li      i * M * SIZE * BYTES, ->a3
         add     a1, a3, ->a3
         load    a3, ND2M32, M, K
         .if     \first
@@ -41,14 +50,20 @@
         shape   M, N
         B.DIM   zero, K, ->lb2
         .if     !\first
-        B.IOT   t#STEP_TILES, mask=1000
+        B.IOT   t#HIGH, mask=1000
         .endif
-        .if     \i < 3
-        B.IOT   t#1, t#(2 + 2 * \i).reuse, mask=1000, last, ->t<M * N * 4>
+        .set    i, i + 1
+        .if     i < HIGH
+        B.IOT   u#1, u#(i + 1).reuse, mask=1000, last, ->t<M * N * 4>
         .else
-        B.IOT   t#1, t#(2 + 2 * \i), mask=1000, last, ->t<M * N * 4>
+        B.IOT   u#1, u#(i + 1), mask=1000, last, ->t<M * N * 4>
+        .endif
+        free    u#1
+        .if     !\first
+        free    t#(HIGH + 1)
         .endif
         .endr
+        free    u#(HIGH + 1)
         C.BSTART.STD
         addi    a1, K * BYTES, ->a1
         li      K * SIZE * BYTES, ->a3
@@ -82,9 +97,10 @@ steps:  step    0
         subi    s6, 1, ->s6
         setc.ne s6, zero
 
-        .irp    i, 0, 1, 2, 3
+        .set    i, 0
+        .rept   HIGH
         C.BSTART.STD
-        addi    s4, \i * M, ->t
+        addi    s4, i * M, ->t
         mul     t#1, s2, ->t
         add     t#1, s5, ->a4
         la      product, ->a3
@@ -92,15 +108,16 @@ steps:  step    0
         BSTART.TSTORE SUM
         B.DATR  M322ND, DTYPE_NONE
         shape   N, M
-        B.IOT   t#(7 - 2 * \i), mask=1000, last
+        B.IOT   t#(HIGH - i), mask=1000, last
         B.IOR   [a3, s1]
+        .set    i, i + 1
         .endr
 
         BSTART  COND, block
         addi    s5, N, ->s5
         setc.ne s5, s2
         BSTART  COND, row
-        addi    s4, 4 * M, ->s4
+        addi    s4, HIGH * M, ->s4
         setc.ne s4, s2
         BSTART  COND, turn
         subi    s3, 1, ->s3
