@@ -43,7 +43,7 @@ typedef struct Footprint {
     Extent recent;
     Stamp moved_on;
     uint64_t pes; /* a bit for each that has marked it */
-    Stamp latest[CHECKED_PES];
+    Stamp latest[CHECKED_PES] QEMU_ALIGNED(64);
 } Footprint;
 
 typedef struct PageView {
@@ -101,14 +101,21 @@ static void set_extent(Extent *extent, uint64_t start, uint64_t end)
 
 static void extend(Extent *extent, const Lanes *lanes)
 {
-    set_extent(extent, MIN(extent->start, lanes->start),
-               MAX(extent->end, lanes->end));
+    if (lanes->start < extent->start || lanes->end > extent->end) {
+        set_extent(extent, MIN(extent->start, lanes->start),
+                   MAX(extent->end, lanes->end));
+    }
+}
+
+static bool reaches(const Extent *extent, uint64_t start, uint64_t end)
+{
+    return qatomic_load_acquire(&extent->start) < end &&
+           qatomic_load_acquire(&extent->end) > start;
 }
 
 static bool overlaps(const Extent *extent, const Lanes *lanes)
 {
-    return qatomic_load_acquire(&extent->start) < lanes->end &&
-           qatomic_load_acquire(&extent->end) > lanes->start;
+    return reaches(extent, lanes->start, lanes->end);
 }
 
 static void erase(Walker *walker, unsigned number)
@@ -144,7 +151,8 @@ void pto_footprints_reset(void)
                     pto_reserve_zeros(checked_pages() * sizeof(uint64_t));
             }
             qemu_mutex_init(&walker->marking);
-            walker->footprints = g_new0(Footprint, FOOTPRINTS);
+            walker->footprints =
+                pto_reserve_zeros(FOOTPRINTS * sizeof(Footprint));
         }
         FOR_EACH_BIT(number, walker->in_use) {
             erase(walker, number);
@@ -172,8 +180,12 @@ static bool is_news_to(const CheckedPE *pe, const Footprint *footprint)
     return false;
 }
 
-static bool is_known_to_all(const Footprint *footprint)
+/* The PE asks itself first, as the others' clocks are in other host caches. */
+static bool is_known_to_all(const CheckedPE *pe, const Footprint *footprint)
 {
+    if (is_news_to(pe, footprint)) {
+        return false;
+    }
     FOR_EACH_BIT(n, footprint->pes) {
         if (!all_have_seen(footprint->latest[n])) {
             return false;
@@ -223,7 +235,7 @@ static bool gives_way(const CheckedPE *pe, const Footprint *current,
     return current->latest[pe->number] != pe->now &&
            (current->map.tags.width == 1 ||
             !overlaps(&current->whole, lanes)) &&
-           is_known_to_all(other);
+           is_known_to_all(pe, other);
 }
 
 static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
@@ -244,7 +256,7 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
         qatomic_set(&pto_checker.has_footprints, true);
     }
     if (all[number].latest[pe->number] != pe->now &&
-        is_known_to_all(&all[number])) {
+        is_known_to_all(pe, &all[number])) {
         erase(walker, number);
     }
     return number;
@@ -337,7 +349,9 @@ static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
         set_extent(&footprint->recent, lanes->start, lanes->end);
     }
     qatomic_set(&footprint->latest[pe->number], pe->now);
-    qatomic_set(&footprint->pes, footprint->pes | BIT_ULL(pe->number));
+    if (!(footprint->pes & BIT_ULL(pe->number))) {
+        qatomic_set(&footprint->pes, footprint->pes | BIT_ULL(pe->number));
+    }
     had_room = pto_tags_mark(&footprint->map, pe, place, touch, lanes);
     qemu_mutex_unlock(&walker->marking);
     return had_room ? BIT(number) : 0;
@@ -492,8 +506,11 @@ static inline void visit_walker(CheckedPE *pe, Walker *walker, PTOTouch touch,
     unsigned present = qatomic_load_acquire(&view->footprints);
 
     FOR_EACH_BIT(n, present & rivals_of(touch)) {
-        if (is_news_to(pe, &walker->footprints[n])) {
-            visit(pe, walker, &walker->footprints[n].map, touch, start, end);
+        Footprint *footprint = &walker->footprints[n];
+
+        if (reaches(&footprint->whole, start, end) &&
+            is_news_to(pe, footprint)) {
+            visit(pe, walker, &footprint->map, touch, start, end);
         }
     }
 }

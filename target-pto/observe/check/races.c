@@ -319,7 +319,9 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
 /* As neither side is a poll, no word can prove to be a flag. */
 void pto_races_judge_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
 {
-    judge(pe, &(Record) { .place = place, .touch = touch }, 0, 0);
+    if (pe->conflicts->len) {
+        judge(pe, &(Record) { .place = place, .touch = touch }, 0, 0);
+    }
 }
 
 void pto_races_finish(void)

@@ -83,19 +83,19 @@ static inline bool is_before(const CheckedPE *pe, const Tags *tags, uint32_t tag
 }
 
 /*
- * For the lane that comes LANES_AHEAD after @offset. A load would get another
+ * For the lane that comes @distance after @offset. A load would get another
  * core's line to share it, and a store would then have to ask again.
  */
-FOR_WIDTH void fetch_ahead(unsigned width, const Tags *tags, const Lanes *lanes,
-                           const uint32_t *offset, bool to_write)
+FOR_WIDTH void fetch(unsigned width, const Tags *tags, const Lanes *lanes,
+                     const uint32_t *offset, int distance, bool to_write)
 {
     const uint32_t *end = lanes->offsets + lanes->rows * lanes->stride;
     const void *cell;
 
-    if (unlikely(end - offset <= LANES_AHEAD)) {
+    if (unlikely(end - offset <= distance)) {
         return;
     }
-    cell = cell_at(width, tags, lanes->base + offset[LANES_AHEAD]);
+    cell = cell_at(width, tags, lanes->base + offset[distance]);
     if (!to_write) {
         __builtin_prefetch(cell);
         return;
@@ -143,18 +143,21 @@ static uint64_t listed_page(const TagMap *map, unsigned n)
 
 /* Numbering */
 
-static guint hash_record(gconstpointer key)
+static uint32_t newest_tag(TagMap *map, unsigned pe, const PTOPlace *place)
 {
-    const Record *record = key;
-
-    return record->place->pc * 31 + record->stamp;
+    if (!map->by_place[pe]) {
+        map->by_place[pe] = g_hash_table_new(NULL, NULL);
+    }
+    return GPOINTER_TO_UINT(g_hash_table_lookup(map->by_place[pe], place));
 }
 
-static gboolean same_record(gconstpointer one, gconstpointer other)
+static void forget_places(TagMap *map)
 {
-    const Record *a = one, *b = other;
-
-    return a->place == b->place && a->stamp == b->stamp;
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        if (map->by_place[n]) {
+            g_hash_table_remove_all(map->by_place[n]);
+        }
+    }
 }
 
 /* Random lanes miss the host's TLB, so a map that is mostly full asks this. */
@@ -189,12 +192,16 @@ static Tags empty_tags(const TagMap *map, unsigned width)
 
 static uint32_t add_tag(TagMap *map, const Record *record)
 {
+    unsigned pe = record->stamp % CHECKED_PES;
     uint32_t tag = ++map->tags.count;
 
     map->tags.records[tag] = record;
     qatomic_store_release(&map->tags.stamps[tag], record->stamp);
     smp_wmb(); /* before any element has the tag */
-    g_hash_table_insert(map->by_record, (void *)record, GUINT_TO_POINTER(tag));
+    if (map->tags.stamps[newest_tag(map, pe, record->place)] < record->stamp) {
+        g_hash_table_insert(map->by_place[pe], record->place,
+                            GUINT_TO_POINTER(tag));
+    }
     return tag;
 }
 
@@ -222,7 +229,7 @@ static void renumber(TagMap *map, unsigned width)
         g_rw_lock_writer_locker_new(&map->renumbering);
 
     map->tags = empty_tags(map, width);
-    g_hash_table_remove_all(map->by_record);
+    forget_places(map);
     for (uint32_t tag = 1; tag <= old.count; tag++) {
         tags[tag] = all_have_seen(old.stamps[tag]) ? 0 : NOT_YET;
     }
@@ -251,10 +258,9 @@ static void make_room(TagMap *map)
 static uint32_t tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
                         PTOTouch touch)
 {
-    uint32_t tag = GPOINTER_TO_UINT(g_hash_table_lookup(
-        map->by_record, &(Record) { .stamp = pe->now, .place = place }));
+    uint32_t tag = newest_tag(map, pe->number, place);
 
-    if (tag) {
+    if (map->tags.stamps[tag] == pe->now) {
         return tag;
     }
     if (map->tags.count == map->tags.limit) {
@@ -269,7 +275,6 @@ void pto_tags_init(TagMap *map, unsigned element_size, bool is_common)
     map->is_common = is_common;
     map->tags.shift = ctz32(element_size);
     map->pages = g_array_new(false, false, sizeof(uint64_t));
-    map->by_record = g_hash_table_new(hash_record, same_record);
     map->tags = empty_tags(map, is_common ? BITS_PER_BYTE : 1);
 }
 
@@ -283,7 +288,7 @@ void pto_tags_clear(TagMap *map)
                bytes_for(&map->tags, 1));
     }
     g_array_set_size(map->pages, 0);
-    g_hash_table_remove_all(map->by_record);
+    forget_places(map);
     map->tags.count = map->lanes_marked = 0;
 }
 
@@ -331,7 +336,7 @@ FOR_WIDTH bool mark_common(unsigned width, Tags tags, TagMap *map,
         uint32_t old = tag_at(width, &tags, address);
         Stamp stamp = tags.stamps[old];
 
-        fetch_ahead(width, &tags, &lanes, OFFSET_OF_ADDRESS, true);
+        fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, LANES_AHEAD, true);
         if (unlikely(!comes_before(pe, stamp))) {
             return false;
         }
@@ -346,11 +351,20 @@ FOR_WIDTH bool mark_common(unsigned width, Tags tags, TagMap *map,
     return true;
 }
 
+FOR_WIDTH void fetch_first(unsigned width, Tags tags, Lanes lanes)
+{
+    for (int n = 0; n < LANES_AHEAD; n++) {
+        fetch(width, &tags, &lanes, lanes.offsets, n, true);
+    }
+}
+
 bool pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                    const Lanes *lanes)
 {
-    uint32_t tag = tag_for(map, pe, place, touch);
+    uint32_t tag;
 
+    WITH_WIDTH(map->tags, fetch_first, map->tags, *lanes);
+    tag = tag_for(map, pe, place, touch);
     map->lanes_marked += lanes->rows * lanes->columns;
     if (!map->is_common) {
         return WITH_WIDTH(map->tags, mark_own, map->tags, lanes, tag);
@@ -398,7 +412,7 @@ FOR_WIDTH void meet_lanes(unsigned width, Tags tags, CheckedPE *pe,
     for (uint64_t end = lanes.base + lanes.size; lanes.base != end;
          lanes.base += MIN(BIT(tags.shift), lanes.size)) {
         FOR_EACH_ADDRESS(address, &lanes) {
-            fetch_ahead(width, &tags, &lanes, OFFSET_OF_ADDRESS, false);
+            fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, LANES_AHEAD, false);
             meet(width, &tags, pe, touch, address);
         }
     }
