@@ -55,8 +55,12 @@ static void *take_from_heap(size_t size)
 #define TAKE(size) \
     ((size) <= MAX_ON_STACK ? __builtin_alloca(size) : take_from_heap(size))
 
-/* Go on with the strings that a host call gives, which may be on this stack. */
-static void ask_host(long number, void (*then)(char **strings))
+/*
+ * Go on with the strings that a host call gives, which may be on this stack.
+ * As a function it would make a cycle above main() in every profile.
+ */
+static inline __attribute__((always_inline)) void
+ask_host(long number, void (*then)(char **strings))
 {
     size_t size = pto_host_call(number, 0, 0, 0, 0), count = 0;
     char *text = TAKE(size);

@@ -6,6 +6,7 @@ import random
 import re
 import shlex
 from collections import Counter
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -187,6 +188,15 @@ def test_calls(pto):
     assert sum(cost["instructions"] for cost in own.values()) \
         == profile.total["instructions"]
     assert profile.line(CALLS, "sink = 77") is None
+
+
+def test_the_runtime_makes_no_cycle_of_calls(pto):
+    profile = Profile(pto, pto.compile("int main(void) { }", "-O2"))
+    calls = profile.callgrind()[1]
+    callers = {callee: {caller for caller, other in calls if other == callee}
+               for _, callee in calls}
+    order = list(TopologicalSorter(callers).static_order())
+    assert order.index("_start") < order.index("main")
 
 
 def test_a_tile_function_of_cxx_counts_for_the_line_that_calls_it(pto):
