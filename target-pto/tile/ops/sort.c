@@ -101,6 +101,11 @@ static bool any_lane(Keys mask)
     return mask[0] | mask[1] | mask[2] | mask[3];
 }
 
+static Keys negated_where(Keys mask, Keys values)
+{
+    return (values ^ mask) - mask;
+}
+
 static void mark_nans(Order *order, int32_t *keys, unsigned count)
 {
     for (unsigned i = 0; i < count; i++) {
@@ -120,8 +125,8 @@ static void find_keys(Order *order, int32_t *keys, const void *row,
 
     for (size_t first = 0; first < count; first += LANES) {
         Keys bits = load_lanes(&o, row, first, count) ^ o.reversed;
-        Keys magnitude = bits & ~o.sign, positive = bits == magnitude;
-        Keys found = positive - (magnitude ^ positive);
+        Keys magnitude = bits & ~o.sign;
+        Keys found = negated_where(bits != magnitude, magnitude);
 
         nans |= magnitude > o.infinity;
         memcpy(keys + first, &found, sizeof(found));
@@ -328,7 +333,7 @@ static void restore_numbers(Order order, void *row, const int32_t *keys,
         memcpy(&key, keys + first, sizeof(key));
         negative = key < 0;
         store_lanes(&order, row, first, count,
-                    (((key ^ negative) - negative) | (negative & order.sign)) ^
+                    (negated_where(negative, key) | (negative & order.sign)) ^
                     order.reversed);
     }
 }

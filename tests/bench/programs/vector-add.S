@@ -6,11 +6,11 @@
 
 #include "print.inc"
 
-        .equ    TILE_BYTES, 64 * 64 * 4
+        .equ    TILE_BYTES, 32 * 64 * 4
 
         .macro  shape
         C.B.DIMI 64, ->lb0
-        C.B.DIMI 64, ->lb1
+        C.B.DIMI 32, ->lb1
         .endm
 
         .text
@@ -28,12 +28,12 @@ turn:   C.BSTART.STD
 1:      .irp    source, a1, a2
         BSTART.TLOAD FP32
         shape
-        B.IOT   mask=1000, last, ->t<16KB>
+        B.IOT   mask=1000, last, ->t<TILE_BYTES>
         B.IOR   [\source, s1]
         .endr
         BSTART.TADD FP32
         shape
-        B.IOT   t#2, t#1, mask=1000, last, ->t<16KB>
+        B.IOT   t#2, t#1, mask=1000, last, ->t<TILE_BYTES>
         BSTART.TSTORE FP32
         B.IOT   t#1, mask=1000, last
         B.IOR   [a3, s1]
