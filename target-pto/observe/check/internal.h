@@ -101,6 +101,11 @@ typedef struct Knowledge {
     Stamp seen[];
 } Knowledge;
 
+typedef struct Rows {
+    uint64_t first, stride, bytes;
+    unsigned count;
+} Rows;
+
 /* An access that the shadow remembers. */
 typedef struct Record {
     Stamp stamp;
@@ -254,6 +259,7 @@ void pto_shadow_reset(void);
 /* Records an access to RAM, and lists its possible races in pe->conflicts. */
 void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                        uint64_t size, PTOTouch touch);
+void pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch);
 /* One that is in no list. A collection frees it unless it is then kept. */
 const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 void pto_shadow_keep(const Record *record);
@@ -290,6 +296,8 @@ void pto_races_reset(void);
 bool pto_races_cover(CheckedPE *pe, uint64_t address, uint64_t size);
 void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                       uint64_t size, PTOTouch touch);
+/* The same for a tile's rows, which are all RAM, and too long to be flags. */
+void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch);
 /* Judges pe->conflicts, which are all between gathers and scatters. */
 void pto_races_judge_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size);

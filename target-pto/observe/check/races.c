@@ -316,6 +316,21 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
     }
 }
 
+void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
+{
+    pto_shadow_rows(pe, place, rows, touch);
+    if (qatomic_read(&pto_checker.has_footprints)) {
+        for (unsigned n = 0; n < rows.count; n++) {
+            pto_footprints_meet(pe, rows.first + n * rows.stride, rows.bytes,
+                                touch);
+        }
+    }
+    if (pe->conflicts->len) {
+        judge(pe, &(Record) { .place = place, .touch = touch }, rows.first,
+              rows.bytes);
+    }
+}
+
 /* As neither side is a poll, no word can prove to be a flag. */
 void pto_races_judge_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
 {

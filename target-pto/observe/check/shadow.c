@@ -421,26 +421,38 @@ static void change_lines(Access *access, uint64_t base)
     qatomic_store_release(version, seen + 2);
 }
 
-static __attribute__((noinline)) void
-access_range(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
-             PTOTouch touch)
+static inline void access_row(Access *access, uint64_t start, uint64_t end)
 {
-    Access access = { pe, place, touch, .end = address, .before = SPLIT };
-
-    while (access.end < address + size) {
+    for (; start < end; start = access->end) {
         uint64_t base;
 
-        access.start = access.end;
-        access.end = MIN(address + size, ROUND_DOWN(access.start, PAGE) + PAGE);
-        base = touch == PTO_TOUCH_OBSERVE ? ROUND_DOWN(access.start, LINE)
-                                          : first_to_change(&access);
-        if (base < access.end) {
-            change_lines(&access, base);
+        access->start = start;
+        access->end = MIN(end, ROUND_DOWN(start, PAGE) + PAGE);
+        base = access->touch == PTO_TOUCH_OBSERVE ? ROUND_DOWN(start, LINE)
+                                                  : first_to_change(access);
+        if (base < access->end) {
+            change_lines(access, base);
         }
+    }
+}
+
+void __attribute__((noinline))
+pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
+{
+    Access access = { pe, place, touch, .before = SPLIT };
+
+    for (; rows.count--; rows.first += rows.stride) {
+        access_row(&access, rows.first, rows.first + rows.bytes);
     }
     if (access.learnt) {
         tick(pe);
     }
+}
+
+static inline void access_range(CheckedPE *pe, PTOPlace *place,
+                                uint64_t address, uint64_t size, PTOTouch touch)
+{
+    pto_shadow_rows(pe, place, (Rows) { address, 0, size, 1 }, touch);
 }
 
 static inline Cell *quarter_at(Cell cell, uint64_t address, unsigned level)

@@ -150,6 +150,15 @@ static inline void record(const Visit *visit, uint64_t address, uint64_t size)
     }
 }
 
+/* Whether it only loads or stores, in RAM, so that it can be recorded whole. */
+static bool is_plain(const Visit *visit, uint64_t start, uint64_t span)
+{
+    return (visit->touch == PTO_TOUCH_BLOCK_LOAD ||
+            visit->touch == PTO_TOUCH_BLOCK_STORE) &&
+           span <= UINT32_MAX && start >= visit->place->null_end &&
+           pto_races_cover(visit->pe, start, span);
+}
+
 /*
  * The quarters of a collective belong to one object if all its PEs give one
  * base. Otherwise a base may lie anywhere, to bring a quarter to its own place.
@@ -187,12 +196,19 @@ void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
             check_part(&visit, first + n * stride, bytes, top + n, -1);
         }
     }
-    if (transfer->span && uabs64((int64_t)stride) <= bytes) {
-        record(&visit, transfer->lowest, transfer->span);
+    if (pto_checker.pe_count == 1) {
         return;
     }
-    for (unsigned n = 0; n < rows && pto_checker.pe_count > 1; n++) {
-        record(&visit, first + n * stride, bytes);
+    if (transfer->span && uabs64((int64_t)stride) <= bytes) {
+        record(&visit, transfer->lowest, transfer->span);
+    } else if (bytes > FLAG_BYTES &&
+               is_plain(&visit, transfer->lowest, transfer->span)) {
+        pto_races_rows(visit.pe, visit.place,
+                       (Rows) { first, stride, bytes, rows }, touch);
+    } else {
+        for (unsigned n = 0; n < rows; n++) {
+            record(&visit, first + n * stride, bytes);
+        }
     }
 }
 
@@ -212,14 +228,6 @@ static void record_lanes(const Visit *visit, const PTORun *run)
         end = lane->address + size;
     }
     record(visit, start, end - start);
-}
-
-static bool leaves_footprint(const Visit *visit, uint64_t start, uint64_t span)
-{
-    return (visit->touch == PTO_TOUCH_BLOCK_LOAD ||
-            visit->touch == PTO_TOUCH_BLOCK_STORE) &&
-           span <= UINT32_MAX && start >= visit->place->null_end &&
-           pto_races_cover(visit->pe, start, span);
 }
 
 static void add_footprint(const Visit *visit, const PTORun *run)
@@ -267,7 +275,7 @@ void pto_checker_lanes(const PTORun *run, PTOTouch touch)
     if (pto_checker.pe_count == 1) {
         return;
     }
-    if (leaves_footprint(&visit, hull->lowest, hull->span)) {
+    if (is_plain(&visit, hull->lowest, hull->span)) {
         add_footprint(&visit, run);
     } else {
         record_lanes(&visit, run);
@@ -327,7 +335,7 @@ bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
     uint64_t span = lanes.end - lanes.start;
 
     if (!is_in_bounds(&visit, lanes.start, span) ||
-        !leaves_footprint(&visit, lanes.start, span)) {
+        !is_plain(&visit, lanes.start, span)) {
         return false;
     }
     if (pto_checker.pe_count > 1) {
