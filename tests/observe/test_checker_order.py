@@ -71,6 +71,36 @@ data:   .skip 4""", "-smp", 4, "-M", "check=on")
     assert result.stderr.count("in a data race") == too_early
 
 
+# As when the last PE to a barrier is so slow that another is at the next one.
+LATE_WAKE = """\
+#include <pto/sys.h>
+struct { volatile unsigned value; volatile long sleepers; } event;
+void __pto_wait_while(void *event, unsigned value), __pto_wake(void *event);
+volatile int data;
+void work(void *unused)
+{
+    if (pto_pe_id() == 1) {
+        data = 1;
+        __pto_wait_while(&event, 0);
+    } else if (pto_pe_id() == 0) {
+        for (volatile int turn = 0; turn < 1000000; turn++) { }
+        __pto_wake(&event);
+        data = 2;
+        event.value = 1;
+        __pto_wake(&event);
+    }
+}
+int main(void) { pto_run_on_all_pes(work, 0); }"""
+
+
+def test_waking_a_sleeper_orders_nothing(pto):
+    result = pto.tool("pto-run", "--check", "--pes=4",
+                      "--qemu=-M schedule=lockstep",
+                      pto.compile(LATE_WAKE, "-O2", "-g"))
+    assert result.stderr.count("in a data race") == 1
+    assert "of data (4 bytes" in result.stderr
+
+
 CXX = """\
 #include <atomic>
 #include <cstdio>

@@ -150,7 +150,7 @@ typedef struct CheckedPE {
 
     Region stack; /* that sp is in */
 
-    /* The call of the allocator that it is in. */
+    /* The call that it is in, of a function that orders nothing. */
     struct {
         const struct Function *function;
         uint64_t ra, sp, caller;

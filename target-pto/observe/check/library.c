@@ -4,6 +4,8 @@
  *
  * The allocator's are watched from their first instruction to their return.
  * What it does between the two, its locks too, is none of the program's order.
+ * Nor is how our own library sleeps and wakes: a PE that is slow to leave one
+ * barrier would so hear of another that is at the next.
  */
 #include "qemu/osdep.h"
 #include "qemu/units.h"
@@ -26,6 +28,7 @@ typedef enum Role {
     ROLE_MEASURES, /* all that it gives may be used */
     ROLE_MAPS,     /* memory that is no block, and no longer freed */
     ROLE_NEW,
+    ROLE_SCHEDULES,
 } Role;
 
 typedef struct Function {
@@ -51,6 +54,8 @@ static const Function functions[] = {
     { "malloc_usable_size", ROLE_MEASURES, .pointer = 1 },
     { "mmap", ROLE_MAPS, .size = 2 },
     { "sbrk", ROLE_MAPS, .size = 1 },
+    { "pto_doze", ROLE_SCHEDULES },
+    { "pto_wake", ROLE_SCHEDULES },
     { "memcpy", .pointer = 2, .size = 3, .errand = ERRAND_COPY },
     { "memmove", .pointer = 2, .size = 3, .errand = ERRAND_COPY },
 #define ERRAND(name, kind) { #name, .errand = ERRAND_##kind }
