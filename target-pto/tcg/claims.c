@@ -8,6 +8,7 @@
  * low bits. Each scoped LR, SC and write holds its granule's lock meanwhile.
  *
  * That slows scoped writes, so they are left alone until there is a claim.
+ * Under the checker every atomic instruction takes the lock.
  */
 #include "qemu/osdep.h"
 #include "cpu.h"

@@ -181,6 +181,42 @@ static void update_ram(const Work *work, PTOLane *lane, unsigned n)
     return_old(work, lane, old);
 }
 
+static void update_batches(Work *work)
+{
+    const PTORun *run = work->run;
+
+    for (unsigned first = 0; first < run->lane_count; first += BATCH) {
+        PTOLane *lanes = &run->lanes[first];
+        unsigned count = MIN(run->lane_count - first, BATCH);
+
+        if (work->sums) {
+            sum_ahead(work, lanes, count);
+        }
+        for (unsigned n = 0; n < count; n++) {
+            if (lanes[n].host) {
+                update_ram(work, &lanes[n], n);
+            }
+        }
+    }
+}
+
+/* A bundle that returns what it found must not hear of any that came later. */
+static void update_checked(Work *work)
+{
+    static GMutex turn;
+
+    g_mutex_lock(&turn);
+    pto_checker_lanes(work->run, PTO_TOUCH_BLOCK_ATOMIC);
+    if (work->tiles.olds) {
+        update_batches(work);
+        pto_checker_lanes(work->run, PTO_TOUCH_OBSERVE);
+    }
+    g_mutex_unlock(&turn);
+    if (!work->tiles.olds) {
+        update_batches(work);
+    }
+}
+
 void pto_lanes_update(PTORun *run, PTOUpdate update, PTOUpdateTiles tiles)
 {
     Work work = {
@@ -194,9 +230,6 @@ void pto_lanes_update(PTORun *run, PTOUpdate update, PTOUpdateTiles tiles)
                 pto_type_kind(run->shape.type) == PTO_KIND_FLOAT,
     };
 
-    if (unlikely(pto_checking)) {
-        pto_checker_lanes(run, PTO_TOUCH_BLOCK_ATOMIC);
-    }
     smp_mb(); /* as an atomic instruction, even where no lane is written */
 
     /* Devices first: they may restart the bundle, and RAM must change once. */
@@ -205,22 +238,11 @@ void pto_lanes_update(PTORun *run, PTOUpdate update, PTOUpdateTiles tiles)
             update_device(&work, lane);
         }
     }
-    for (unsigned first = 0; first < run->lane_count; first += BATCH) {
-        PTOLane *lanes = &run->lanes[first];
-        unsigned count = MIN(run->lane_count - first, BATCH);
-
-        if (work.sums) {
-            sum_ahead(&work, lanes, count);
-        }
-        for (unsigned n = 0; n < count; n++) {
-            if (lanes[n].host) {
-                update_ram(&work, &lanes[n], n);
-            }
-        }
+    if (unlikely(pto_checking)) {
+        update_checked(&work);
+    } else {
+        update_batches(&work);
     }
     pto_lanes_written(run);
     smp_mb(); /* likewise */
-    if (unlikely(pto_checking) && tiles.olds) {
-        pto_checker_lanes(run, PTO_TOUCH_OBSERVE);
-    }
 }

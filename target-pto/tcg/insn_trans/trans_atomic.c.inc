@@ -13,6 +13,24 @@ static void drop_reservation(DisasContext *ctx)
     }
 }
 
+/* The lock also keeps the checker from seeing any later atomic instruction. */
+static void gen_begin_atomic(DisasContext *ctx, TCGv address, MemOp op)
+{
+    if (meets_claims(ctx) || pto_checking) {
+        gen_helper_lock_granule(tcg_env, address);
+    }
+    gen_check_access(ctx, address, op, PTO_TOUCH_ATOMIC);
+}
+
+static void gen_end_atomic(DisasContext *ctx, TCGv written)
+{
+    if (meets_claims(ctx) || pto_checking) {
+        gen_helper_unlock_granule(tcg_env, tcg_constant_i32(ctx->scope),
+                                  meets_claims(ctx) ? written
+                                                    : tcg_constant_tl(false));
+    }
+}
+
 static void gen_lr(DisasContext *ctx, arg_atomic *a, MemOp op)
 {
     TCGv address = source(ctx, a->rl), value;
@@ -96,11 +114,10 @@ static void gen_sc(DisasContext *ctx, arg_atomic *a, MemOp op)
         TCGv written = tcg_temp_new();
 
         set_unwind_point(ctx, PTO_UNWIND_SC);
-        gen_check_access(ctx, address, op, PTO_TOUCH_ATOMIC);
-        gen_lock_granule(ctx, address);
+        gen_begin_atomic(ctx, address, op);
         gen_try_sc(ctx, failed, address, value, op & MO_SIZE);
         tcg_gen_xori_tl(written, failed, 1);
-        gen_unlock_granule(ctx, written);
+        gen_end_atomic(ctx, written);
     }
     drop_reservation(ctx);
     set_dest(ctx, a->rd, failed);
@@ -112,13 +129,12 @@ static void gen_amo(DisasContext *ctx, arg_atomic *a, MemOp op,
     TCGv address = source(ctx, a->rl), value = source(ctx, a->rr);
     TCGv old = tcg_temp_new();
 
-    gen_check_access(ctx, address, op, PTO_TOUCH_ATOMIC);
-    gen_lock_granule(ctx, address);
+    gen_begin_atomic(ctx, address, op);
     operation(old, address, value, PTO_MMU_IDX, aligned(op));
-    gen_unlock_granule(ctx, tcg_constant_tl(true));
     if (a->rd != PTO_REG_ZERO || a->aq) {
         gen_check_access(ctx, address, op, PTO_TOUCH_OBSERVE);
     }
+    gen_end_atomic(ctx, tcg_constant_tl(true));
     gen_note_store(ctx, address);
     set_dest(ctx, a->rd, extended(old, op == MO_UL ? MO_SL : op));
 }
@@ -129,13 +145,12 @@ static void gen_cas(DisasContext *ctx, arg_atomic *a, MemOp op)
     TCGv expected = extended(source(ctx, a->rr), op);
     TCGv value = source(ctx, a->rs), written = tcg_temp_new();
 
-    gen_check_access(ctx, address, op, PTO_TOUCH_ATOMIC);
-    gen_lock_granule(ctx, address);
+    gen_begin_atomic(ctx, address, op);
     tcg_gen_atomic_cmpxchg_tl(old, address, expected, value, PTO_MMU_IDX,
                               aligned(op));
     tcg_gen_setcond_tl(TCG_COND_EQ, written, old, expected);
-    gen_unlock_granule(ctx, written);
     gen_check_access(ctx, address, op, PTO_TOUCH_OBSERVE);
+    gen_end_atomic(ctx, written);
     if (STATE(ctx, RESERVED)) {
         TCGLabel *not_stored = gen_new_label();
 
