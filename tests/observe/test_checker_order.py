@@ -101,6 +101,62 @@ def test_waking_a_sleeper_orders_nothing(pto):
     assert "of data (4 bytes" in result.stderr
 
 
+REPEATS = """\
+#include <stdlib.h>
+#include <pto/sys.h>
+#include <pto/tile.h>
+int fixed[4][32], copy[4][32], (*volatile rows)[32];
+volatile int flag[1][8];
+/* A scalar store would begin a new tick. */
+static void linger(int turns)
+{
+    for (int turn = 0; turn < turns * 2000000; turn++) {
+        __asm__ volatile("");
+    }
+}
+void work(void *unused)
+{
+    PTO_TILE(S32, 4, 8) part;
+    PTO_TILE(S32, 1, 8) ones;
+
+    TEXPANDS(part, 1);
+    TEXPANDS(ones, 1);
+#pragma clang loop unroll(disable)
+    for (int n = pto_pe_id() ? 2 : 0; n < 2; n++) {
+        if (!POLLS) {
+            free(rows);
+            if (malloc(sizeof(fixed)) != rows) {
+                abort();
+            }
+        }
+        TSTORE(rows, sizeof(rows[0]), part);
+        TSTORE((int *)flag, 32, ones);
+        linger(2 * POLLS);
+    }
+    if (pto_pe_id() == 1) {
+        linger(1);
+        while (POLLS && !flag[0][0]) { }
+        TLOAD(part, rows, sizeof(rows[0]));
+        TSTORE(copy, sizeof(copy[0]), part);
+    }
+}
+int main(void)
+{
+    rows = POLLS ? fixed : malloc(sizeof(fixed));
+    pto_run_on_all_pes(work, 0);
+}"""
+
+
+@pytest.mark.parametrize("polls", [0, 1], ids=["new block", "after a poll"])
+def test_a_transfer_that_repeats_may_race_anew(pto, polls):
+    result = pto.tool("pto-run", "--check", "--pes=4",
+                      "--qemu=-M schedule=lockstep",
+                      pto.compile(REPEATS, "-O2", "-g", "-fno-builtin",
+                                  f"-DPOLLS={polls}"))
+    assert ("TSTORE writes byte 0 of fixed" if polls else
+            "TLOAD reads byte 0 of") in result.stderr
+
+
 CXX = """\
 #include <atomic>
 #include <cstdio>

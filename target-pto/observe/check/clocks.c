@@ -68,11 +68,18 @@ static void note_learning(CheckedPE *pe)
 
 bool pto_learn_from(CheckedPE *pe, const Record *store)
 {
+    CheckedPE *writer = pto_checker.pes[store->stamp % CHECKED_PES];
+
     if (comes_before(pe, store->stamp)) {
         return false;
     }
+    /* Only an atomic access is sure to end its tick. */
+    if (!touch_is_atomic(store->touch) &&
+        store->stamp > qatomic_read(&writer->overheard)) {
+        qatomic_set(&writer->overheard, store->stamp);
+    }
     join(pe->seen, store->knowledge->seen);
-    qatomic_set(&pe->seen[store->stamp % CHECKED_PES], store->stamp);
+    qatomic_set(&pe->seen[writer->number], store->stamp);
     note_learning(pe);
     return true;
 }

@@ -17,6 +17,7 @@
 #define CHECKED_PAGE 4096
 #define FLAG_BYTES 8
 #define MEMO_BITS 12
+#define RECENT_TRANSFERS 1024
 #define RECENT_PLACES 64
 
 static inline bool touch_writes(PTOTouch touch)
@@ -102,8 +103,8 @@ typedef struct Knowledge {
 } Knowledge;
 
 typedef struct Rows {
-    uint64_t first, stride, bytes;
-    unsigned count;
+    uint64_t first, stride;
+    uint64_t bytes, count;
 } Rows;
 
 /* An access that the shadow remembers. */
@@ -127,6 +128,14 @@ typedef struct Memo {
     uint32_t before, after;
 } Memo;
 
+/* A transfer that has been recorded. To repeat it in one tick adds nothing. */
+typedef struct Transfer {
+    Stamp stamp;
+    const PTOPlace *place;
+    Rows rows;
+    uint64_t heap_version; /* for the allocator makes the shadow forget */
+} Transfer;
+
 /* The items that a PE allocates from. */
 typedef struct Share {
     uint32_t next, end;
@@ -140,11 +149,13 @@ typedef struct CheckedPE {
     Stamp seen[CHECKED_PES]; /* the last of each PE that comes before now */
     Knowledge *knowledge;    /* the newest */
     bool knowledge_is_current;
+    Stamp overheard; /* the last that another has learnt from a plain store */
     Stamp last_learnt; /* when it last heard anything new of another PE */
 
     Share records, quads;
     uint32_t free_quad;
     Memo memos[1 << MEMO_BITS];
+    Transfer transfers[RECENT_TRANSFERS];
     GArray *conflicts; /* of the access in hand */
     uint64_t loaded_address, loaded_block;
 

@@ -9,6 +9,7 @@
  * would excuse is reported only at the end.
  */
 #include "qemu/osdep.h"
+#include "qemu/xxhash.h"
 #include "observe/check/declarations.h"
 #include "observe/check/items.h"
 #include "observe/debug-info.h"
@@ -316,8 +317,28 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
     }
 }
 
+/*
+ * Whoever races with the second of two such transfers finds the first, unless
+ * it has heard of that one.
+ */
+static bool is_repeated(CheckedPE *pe, const PTOPlace *place, Rows rows)
+{
+    Transfer now = {
+        pe->now, place, rows, qatomic_read(&pto_checker.heap_version),
+    };
+    Transfer *last = &pe->transfers[qemu_xxhash4(rows.first, place->pc) %
+                                    ARRAY_SIZE(pe->transfers)];
+    bool same = !memcmp(last, &now, sizeof(now));
+
+    *last = now;
+    return same && qatomic_read(&pe->overheard) != pe->now;
+}
+
 void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
 {
+    if (is_repeated(pe, place, rows)) {
+        return;
+    }
     pto_shadow_rows(pe, place, rows, touch);
     if (qatomic_read(&pto_checker.has_footprints)) {
         for (unsigned n = 0; n < rows.count; n++) {

@@ -20,6 +20,7 @@
 #define MAX_RECORDS (1 << 27)
 #define MAX_QUADS (1 << 28)
 #define SPINS 100
+#define FETCHED_ROWS 64
 
 typedef uint32_t Cell;
 typedef Cell Quad[QUARTERS];
@@ -441,6 +442,10 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
 {
     Access access = { pe, place, touch, .before = SPLIT };
 
+    /* Other host cores mostly have these, and each row's lock would wait. */
+    for (unsigned n = 1; n < MIN(rows.count, FETCHED_ROWS); n++) {
+        __builtin_prefetch(&lines[(rows.first + n * rows.stride) / LINE]);
+    }
     for (; rows.count--; rows.first += rows.stride) {
         access_row(&access, rows.first, rows.first + rows.bytes);
     }
