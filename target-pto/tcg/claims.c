@@ -12,6 +12,7 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "pe/lock.h"
 #include "pe/memory.h"
 #include "tcg/claims.h"
 #include "exec/exec-all.h"
@@ -22,11 +23,18 @@
 
 bool pto_claims_watched;
 
-static GMutex locks[LOCKS];
+static QemuMutex locks[LOCKS];
 
 /* Of the instruction that this thread is running. */
-static __thread GMutex *held;
+static __thread QemuMutex *held;
 static __thread uintptr_t granule; /* 0 unless it is in RAM */
+
+static void __attribute__((constructor)) init_locks(void)
+{
+    for (int n = 0; n < LOCKS; n++) {
+        qemu_mutex_init(&locks[n]);
+    }
+}
 
 static uintptr_t granule_at(CPUPTOState *env, uint64_t address)
 {
@@ -90,7 +98,7 @@ void pto_claims_break(CPUPTOState *env, uint64_t address, uint64_t length)
 void pto_claims_unlock(void)
 {
     if (held) {
-        g_mutex_unlock(g_steal_pointer(&held));
+        qemu_mutex_unlock(g_steal_pointer(&held));
     }
 }
 
@@ -99,7 +107,7 @@ void helper_lock_granule(CPUPTOState *env, uint64_t address)
     granule = granule_at(env, address);
     if (granule) {
         held = &locks[granule / PTO_RESERVATION_BYTES % LOCKS];
-        g_mutex_lock(held);
+        pto_lock_eagerly(held);
     }
 }
 

@@ -15,9 +15,9 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/host-utils.h"
-#include "qemu/processor.h"
 #include "observe/check/items.h"
 #include "observe/check/tags.h"
+#include "pe/lock.h"
 
 /* Of reads and of writes. */
 #define WAYS 2
@@ -26,7 +26,6 @@
 #define TURNS 2
 #define PER_WAY (SIZES * TURNS)
 #define FOOTPRINTS (WAYS * PER_WAY)
-#define SPINS 200
 /* So many pages' versions, in order, cost as much as one lane's at random. */
 #define COMPARED_PAGES 4
 /* All PEs together may have so many tags of their own for one table. */
@@ -316,18 +315,6 @@ static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
     }
 }
 
-/* To sleep and wake would take longer than a bundle holds it. */
-static void lock(Walker *walker)
-{
-    for (unsigned spins = 0; spins < SPINS; spins++) {
-        if (!qemu_mutex_trylock(&walker->marking)) {
-            return;
-        }
-        cpu_relax();
-    }
-    qemu_mutex_lock(&walker->marking);
-}
-
 /* The bit of the footprint, or 0 if a common one had no room for some lane. */
 static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
                      PTOTouch touch, const Lanes *lanes)
@@ -336,7 +323,7 @@ static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     unsigned number;
     bool had_room;
 
-    lock(walker);
+    pto_lock_eagerly(&walker->marking);
     number = footprint_for(pe, walker, touch, lanes);
     footprint = &walker->footprints[number];
     list_pages(walker, number, lanes);
@@ -546,7 +533,7 @@ static void meet(CheckedPE *pe, Walker *walker, TagMap *map, PTOTouch touch,
 static void forget(CheckedPE *pe, Walker *walker, TagMap *map, PTOTouch touch,
                    uint64_t start, uint64_t end)
 {
-    lock(walker);
+    pto_lock_eagerly(&walker->marking);
     pto_tags_forget(map, start, end);
     qemu_mutex_unlock(&walker->marking);
 }
