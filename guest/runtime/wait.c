@@ -35,8 +35,8 @@ static uint64_t set_alarm(uint64_t time)
 }
 
 /*
- * Whoever takes a PE's bit out of sleepers owes it exactly one ring. The checker
- * knows this function and __pto_wake() by name, and lets them order nothing.
+ * Whoever takes a PE's bit out of sleepers owes it exactly one ring.
+ * The checker knows this and __pto_wake() by name, and lets them order nothing.
  */
 static __attribute__((noinline)) void __pto_doze(Event *event, unsigned value)
 {
