@@ -74,9 +74,8 @@ bool pto_learn_from(CheckedPE *pe, const Record *store)
         return false;
     }
     /* Only an atomic access is sure to end its tick. */
-    if (!touch_is_atomic(store->touch) &&
-        store->stamp > qatomic_read(&writer->overheard)) {
-        qatomic_set(&writer->overheard, store->stamp);
+    if (!touch_is_atomic(store->touch)) {
+        stat64_max(&writer->overheard, store->stamp);
     }
     join(pe->seen, store->knowledge->seen);
     qatomic_set(&pe->seen[writer->number], store->stamp);

@@ -9,6 +9,7 @@
 #define PTO_OBSERVE_CHECK_INTERNAL_H
 
 #include "qemu/lockable.h"
+#include "qemu/stats64.h"
 #include "cpu.h"
 #include "observe/check/check.h"
 #include "observe/debug-info.h"
@@ -149,7 +150,7 @@ typedef struct CheckedPE {
     Stamp seen[CHECKED_PES]; /* the last of each PE that comes before now */
     Knowledge *knowledge;    /* the newest */
     bool knowledge_is_current;
-    Stamp overheard; /* the last that another has learnt from a plain store */
+    Stat64 overheard; /* the last stamp that others have from a plain store */
     Stamp last_learnt; /* when it last heard anything new of another PE */
 
     Share records, quads;

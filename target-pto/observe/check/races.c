@@ -272,6 +272,14 @@ judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
     }
 }
 
+static inline void judge_any(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                             uint64_t size, PTOTouch touch)
+{
+    if (unlikely(pe->conflicts->len)) {
+        judge(pe, &(Record) { .place = place, .touch = touch }, address, size);
+    }
+}
+
 static inline bool may_raise_flag(PTOPlace *place, uint64_t address)
 {
     int credit = qatomic_read(&place->flag_credit);
@@ -307,9 +315,7 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
         touch != PTO_TOUCH_OBSERVE) {
         pto_footprints_meet(pe, address, size, touch);
     }
-    if (unlikely(pe->conflicts->len)) {
-        judge(pe, &(Record) { .place = place, .touch = touch }, address, size);
-    }
+    judge_any(pe, place, address, size, touch);
     if (touch == PTO_TOUCH_ATOMIC ||
         ((touch == PTO_TOUCH_STORE || touch == PTO_TOUCH_UPDATE) &&
          !place->errand && may_raise_flag(place, address))) {
@@ -331,7 +337,7 @@ static bool is_repeated(CheckedPE *pe, const PTOPlace *place, Rows rows)
     bool same = !memcmp(last, &now, sizeof(now));
 
     *last = now;
-    return same && qatomic_read(&pe->overheard) != pe->now;
+    return same && stat64_get(&pe->overheard) != pe->now;
 }
 
 void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
@@ -346,18 +352,13 @@ void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
                                 touch);
         }
     }
-    if (pe->conflicts->len) {
-        judge(pe, &(Record) { .place = place, .touch = touch }, rows.first,
-              rows.bytes);
-    }
+    judge_any(pe, place, rows.first, rows.bytes, touch);
 }
 
 /* As neither side is a poll, no word can prove to be a flag. */
 void pto_races_judge_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
 {
-    if (pe->conflicts->len) {
-        judge(pe, &(Record) { .place = place, .touch = touch }, 0, 0);
-    }
+    judge_any(pe, place, 0, 0, touch);
 }
 
 void pto_races_finish(void)
