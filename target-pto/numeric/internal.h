@@ -119,6 +119,10 @@ PTOKernelFn pto_drive_reduction, pto_drive_arg_reduction;
 /* If the widest body can do it all, makes @args what that needs. */
 bool pto_start_reduction(const PTOKernel *kernel, PTOKernelArgs *args);
 
+/* vector/bounds.c: takes in the columns that fill vectors, and counts them. */
+typedef size_t PTOBoundsFn(PTOBounds *bounds, const int32_t *words,
+                           size_t stride, size_t rows, size_t columns);
+
 /* The tables of bodies that the files in vector/ export. */
 #define PTO_BODY_TABLES(X, path)                                   \
     X(pto_arithmetic_bodies_##path) X(pto_convert_bodies_##path)   \
@@ -127,7 +131,9 @@ bool pto_start_reduction(const PTOKernel *kernel, PTOKernelArgs *args);
 
 #define PTO_DECLARE_TABLE(name) \
     extern const PTOKernelBody name[];
-#define PTO_DECLARE_PATH(name, path) PTO_BODY_TABLES(PTO_DECLARE_TABLE, name)
+#define PTO_DECLARE_PATH(name, path)         \
+    PTO_BODY_TABLES(PTO_DECLARE_TABLE, name) \
+    PTOBoundsFn pto_bounds_of_vectors_##name;
 PTO_VECTOR_PATHS(PTO_DECLARE_PATH)
 
 #endif

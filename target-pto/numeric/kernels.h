@@ -222,7 +222,13 @@ bool pto_any_zero_integer(PTODataType type, const void *base, size_t stride,
                           size_t rows, size_t columns);
 bool pto_any_invalid_encoding(PTODataType type, const void *base, size_t stride,
                               size_t rows, size_t columns);
-uint32_t pto_or_of_words(const uint32_t *base, size_t stride, size_t rows,
-                         size_t columns);
+
+typedef struct PTOBounds {
+    int32_t least, greatest;
+    uint32_t bits; /* those that any word has */
+} PTOBounds;
+
+PTOBounds pto_bounds_of_words(const PTOKernels *kernels, const int32_t *words,
+                              size_t stride, size_t rows, size_t columns);
 
 #endif

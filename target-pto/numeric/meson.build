@@ -4,6 +4,7 @@ pto_vector_sources = files(
   'matrix/panel.c',
   'matrix/scaling.c',
   'vector/arithmetic.c',
+  'vector/bounds.c',
   'vector/convert.c',
   'vector/elementary.c',
   'vector/integer.c',

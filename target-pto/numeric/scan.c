@@ -55,27 +55,28 @@ bool pto_any_invalid_encoding(PTODataType type, const void *base, size_t stride,
                             rows, columns);
 }
 
-uint32_t pto_or_of_words(const uint32_t *base, size_t stride, size_t rows,
-                         size_t columns)
+PTOBounds pto_bounds_of_words(const PTOKernels *kernels, const int32_t *words,
+                              size_t stride, size_t rows, size_t columns)
 {
-    /* The compiler makes whole vectors of a loop of a constant length. */
-    uint32_t found[16] = { 0 };
+#define ENTRY(name, path) [path] = pto_bounds_of_vectors_##name,
+    static PTOBoundsFn *const by_path[PTO_PATH_COUNT] = {
+        PTO_VECTOR_PATHS(ENTRY)
+    };
+    PTOBoundsFn *of_vectors = by_path[pto_kernels_path(kernels)];
+    PTOBounds bounds = { INT32_MAX, INT32_MIN };
+    size_t done;
 
-    for (size_t row = 0; row < rows; row++, base += stride) {
-        size_t i = 0;
-
-        for (; i + ARRAY_SIZE(found) <= columns; i += ARRAY_SIZE(found)) {
-#pragma GCC unroll 16
-            for (size_t j = 0; j < ARRAY_SIZE(found); j++) {
-                found[j] |= base[i + j];
-            }
-        }
-        for (; i < columns; i++) {
-            found[0] |= base[i];
+    if (stride == columns) {
+        columns *= rows;
+        rows = 1;
+    }
+    done = of_vectors ? of_vectors(&bounds, words, stride, rows, columns) : 0;
+    for (; done < columns && rows--; words += stride) {
+        for (size_t i = done; i < columns; i++) {
+            bounds.least = MIN(bounds.least, words[i]);
+            bounds.greatest = MAX(bounds.greatest, words[i]);
+            bounds.bits |= words[i];
         }
     }
-    for (size_t j = 1; j < ARRAY_SIZE(found); j++) {
-        found[0] |= found[j];
-    }
-    return found[0];
+    return bounds;
 }

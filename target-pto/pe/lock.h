@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Locks that a PE holds for one instruction or bundle
+ *
+ * To sleep and wake would mostly take longer than the holder does. But with
+ * more PEs than host cores, the holder may need the waiter's core.
  */
 #ifndef PTO_PE_LOCK_H
 #define PTO_PE_LOCK_H
@@ -8,18 +11,27 @@
 #include "qemu/processor.h"
 #include "qemu/thread.h"
 
-#define PTO_LOCK_SPINS 200
+#define PTO_LOCK_SPINS 100
 
-/* To sleep and wake would mostly take longer than the holder does. */
-static inline void pto_lock_eagerly(QemuMutex *mutex)
+/* @spins counts the earlier calls in this wait. */
+static inline void pto_lock_pause(unsigned spins)
 {
-    for (unsigned spins = 0; spins < PTO_LOCK_SPINS; spins++) {
-        if (!qemu_mutex_trylock(mutex)) {
-            return;
-        }
+    if (spins < PTO_LOCK_SPINS) {
         cpu_relax();
+    } else {
+        g_thread_yield();
     }
-    qemu_mutex_lock(mutex);
+}
+
+static inline void pto_lock(QemuSpin *lock)
+{
+    unsigned spins = 0;
+
+    while (unlikely(qemu_spin_trylock(lock))) {
+        do {
+            pto_lock_pause(spins++);
+        } while (qemu_spin_locked(lock));
+    }
 }
 
 #endif

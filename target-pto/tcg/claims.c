@@ -23,16 +23,18 @@
 
 bool pto_claims_watched;
 
-static QemuMutex locks[LOCKS];
+static struct {
+    QemuSpin spin;
+} QEMU_ALIGNED(64) locks[LOCKS];
 
 /* Of the instruction that this thread is running. */
-static __thread QemuMutex *held;
+static __thread QemuSpin *held;
 static __thread uintptr_t granule; /* 0 unless it is in RAM */
 
 static void __attribute__((constructor)) init_locks(void)
 {
     for (int n = 0; n < LOCKS; n++) {
-        qemu_mutex_init(&locks[n]);
+        qemu_spin_init(&locks[n].spin);
     }
 }
 
@@ -98,7 +100,7 @@ void pto_claims_break(CPUPTOState *env, uint64_t address, uint64_t length)
 void pto_claims_unlock(void)
 {
     if (held) {
-        qemu_mutex_unlock(g_steal_pointer(&held));
+        qemu_spin_unlock(g_steal_pointer(&held));
     }
 }
 
@@ -106,8 +108,8 @@ void helper_lock_granule(CPUPTOState *env, uint64_t address)
 {
     granule = granule_at(env, address);
     if (granule) {
-        held = &locks[granule / PTO_RESERVATION_BYTES % LOCKS];
-        pto_lock_eagerly(held);
+        held = &locks[granule / PTO_RESERVATION_BYTES % LOCKS].spin;
+        pto_lock(held);
     }
 }
 

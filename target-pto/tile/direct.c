@@ -10,21 +10,21 @@ bool pto_direct_probe(PTORun *run, const PTOTile *offsets)
 {
     unsigned rows = run->shape.valid_rows, columns = run->shape.valid_columns;
     PTOTransfer *piece = &run->transfer[0];
-    uint32_t bound;
+    uint64_t base = run->scalar[0];
+    PTOBounds bounds;
 
     if (pto_type_bits(offsets->shape.type) != 32 || run->active) {
         return false;
     }
 
-    /* No offset is greater than this, nor less aligned. */
-    bound = pto_or_of_words(offsets->data, offsets->shape.columns, rows,
-                            columns);
-    piece->lowest = run->scalar[0];
-    piece->span = (uint64_t)bound + pto_lane_bytes(run);
-    if (bound > INT32_MAX || piece->lowest > INT64_MAX ||
-        !QEMU_IS_ALIGNED(piece->lowest | bound, pto_lane_bytes(run))) {
+    bounds = pto_bounds_of_words(run->config->kernels, offsets->data,
+                                 offsets->shape.columns, rows, columns);
+    if (bounds.least < 0 || base > INT64_MAX ||
+        (base | bounds.bits) & (pto_lane_bytes(run) - 1)) {
         return false;
     }
+    piece->lowest = base + bounds.least;
+    piece->span = (uint64_t)bounds.greatest - bounds.least + pto_lane_bytes(run);
     piece->host = pto_memory_plain(run->env, piece->lowest, piece->span);
     run->lanes = NULL;
     run->lane_count = rows * columns;
@@ -38,7 +38,8 @@ move_lanes(const PTORun *run, const PTOTile *offsets, const PTOTile *tile,
     size_t rows = run->shape.valid_rows, columns = run->shape.valid_columns;
     size_t stride = pto_row_bytes(tile->shape.columns,
                                   pto_type_bits(tile->shape.type));
-    uint8_t *memory = run->transfer[0].host;
+    const PTOTransfer *piece = &run->transfer[0];
+    uint8_t *memory = piece->host - (piece->lowest - run->scalar[0]);
 
     for (size_t row = 0; row < rows; row++) {
         const uint32_t *at = pto_tile_at(offsets, row, 0);

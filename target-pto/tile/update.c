@@ -200,7 +200,10 @@ static void update_batches(Work *work)
     }
 }
 
-/* A bundle that returns what it found must not hear of any that came later. */
+/*
+ * A bundle that returns what it found must not hear of any that came later.
+ * PEs that update one table would also fight for its shadow at every lane.
+ */
 static void update_checked(Work *work)
 {
     static GMutex turn;

@@ -56,6 +56,7 @@ static PTOPlace *intern_place(PTOPlace key)
     place = g_hash_table_lookup(places, &key);
     if (!place) {
         place = g_memdup2(&key, sizeof(key));
+        place->number = g_hash_table_size(places);
         place->null_end = pto_null_end(key.pc);
         place->errand = pto_errand_at(key.pc);
         place->frame = library_frame(key.pc);

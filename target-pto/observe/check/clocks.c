@@ -3,9 +3,14 @@
  * What comes before what: a vector clock for each PE
  */
 #include "qemu/osdep.h"
-#include "observe/check/internal.h"
+#include "qemu/units.h"
+#include "observe/check/items.h"
+
+#define MOST_COPIED_BYTES (4 * GiB)
 
 static GHashTable *channels; /* of Stamp[] */
+static Stamp *copies;        /* by Knowledge */
+static Items all_copies;
 
 static size_t clock_size(void)
 {
@@ -33,36 +38,45 @@ void pto_clocks_reset(void)
     }
 }
 
-Knowledge *pto_knowledge_of(CheckedPE *pe)
+static Stamp *seen_in(Knowledge knowledge)
 {
-    if (!pe->knowledge_is_current) {
-        Knowledge *copy = g_malloc(sizeof(Knowledge) + clock_size());
+    return &copies[(size_t)knowledge * pto_checker.pe_count];
+}
 
-        *copy = (Knowledge) { .older = pe->knowledge };
-        memcpy(copy->seen, pe->seen, clock_size());
-        pe->knowledge = copy;
-        pe->knowledge_is_current = true;
+/* Each copy has a record, and those bring the next collection on. */
+Knowledge pto_knowledge_of(CheckedPE *pe)
+{
+    if (!pe->knowledge) {
+        if (pe->copies.next == pe->copies.end) {
+            pto_items_refill(&all_copies, &pe->copies);
+        }
+        pe->knowledge = pe->copies.next++;
+        memcpy(seen_in(pe->knowledge), pe->seen, clock_size());
     }
     return pe->knowledge;
 }
 
-void pto_knowledge_sweep(CheckedPE *pe)
+void pto_knowledge_unmark(void)
 {
-    for (Knowledge **link = &pe->knowledge, *copy; (copy = *link);) {
-        if (copy->marked) {
-            copy->marked = false;
-            link = &copy->older;
-        } else {
-            *link = copy->older;
-            g_free(copy);
-        }
+    if (!copies) {
+        copies = pto_reserve_zeros(MOST_COPIED_BYTES);
+        all_copies.capacity = MOST_COPIED_BYTES / clock_size();
     }
-    pe->knowledge_is_current = false;
+    pto_items_unmark(&all_copies);
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        pto_checker.pes[n]->knowledge = 0;
+        pto_checker.pes[n]->copies = (Share) { };
+    }
+}
+
+void pto_knowledge_keep(Knowledge knowledge)
+{
+    pto_items_mark(&all_copies, knowledge);
 }
 
 static void note_learning(CheckedPE *pe)
 {
-    pe->knowledge_is_current = false;
+    pe->knowledge = 0;
     pe->last_learnt = pe->now;
 }
 
@@ -77,7 +91,7 @@ bool pto_learn_from(CheckedPE *pe, const Record *store)
     if (!touch_is_atomic(store->touch)) {
         stat64_max(&writer->overheard, store->stamp);
     }
-    join(pe->seen, store->knowledge->seen);
+    join(pe->seen, seen_in(store->knowledge));
     qatomic_set(&pe->seen[writer->number], store->stamp);
     note_learning(pe);
     return true;

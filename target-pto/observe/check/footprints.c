@@ -26,8 +26,8 @@
 #define TURNS 2
 #define PER_WAY (SIZES * TURNS)
 #define FOOTPRINTS (WAYS * PER_WAY)
-/* So many pages' versions, in order, cost as much as one lane's at random. */
-#define COMPARED_PAGES 4
+/* To examine a page's shadow costs as much as so many looks at a part. */
+#define LOOKS_PER_EXAMINATION 16
 /* All PEs together may have so many tags of their own for one table. */
 #define PRIVATE_TAGS (1 << 22)
 
@@ -47,7 +47,7 @@ typedef struct Footprint {
 
 typedef struct PageView {
     uint16_t footprints; /* a bit for each that lists the page */
-    Stamp examined[WAYS];
+    uint8_t looks[WAYS]; /* at its shadow */
 } PageView;
 
 typedef struct Walker {
@@ -59,7 +59,7 @@ typedef struct Walker {
 
     /* These change at every bundle, and every PE reads the rest. */
     struct {
-        QemuMutex marking;
+        QemuSpin marking;
         Stamp refused[WAYS][WAYS]; /* when a common map had no room for a way */
     } QEMU_ALIGNED(64);
 } Walker;
@@ -149,7 +149,7 @@ void pto_footprints_reset(void)
                 walker->safe_versions[way] =
                     pto_reserve_zeros(checked_pages() * sizeof(uint64_t));
             }
-            qemu_mutex_init(&walker->marking);
+            qemu_spin_init(&walker->marking);
             walker->footprints =
                 pto_reserve_zeros(FOOTPRINTS * sizeof(Footprint));
         }
@@ -279,10 +279,10 @@ static inline void list_page(Walker *walker, unsigned number, uint64_t page)
     }
 }
 
-static uint64_t pages_per_lane(const Lanes *lanes)
+static bool has_more_pages_than_lanes(const Lanes *lanes)
 {
-    return (lanes->end - lanes->start) / CHECKED_PAGE /
-           (lanes->rows * lanes->columns);
+    return (lanes->end - lanes->start) / CHECKED_PAGE >
+           lanes->rows * lanes->columns;
 }
 
 #define FOR_EACH_PAGE(page, lanes)                              \
@@ -304,7 +304,7 @@ static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
     if (has_all_pages(&walker->footprints[number], lanes)) {
         return;
     }
-    if (!pages_per_lane(lanes)) {
+    if (!has_more_pages_than_lanes(lanes)) {
         FOR_EACH_PAGE(page, lanes) {
             list_page(walker, number, page);
         }
@@ -323,7 +323,7 @@ static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     unsigned number;
     bool had_room;
 
-    pto_lock_eagerly(&walker->marking);
+    pto_lock(&walker->marking);
     number = footprint_for(pe, walker, touch, lanes);
     footprint = &walker->footprints[number];
     list_pages(walker, number, lanes);
@@ -340,7 +340,7 @@ static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
         qatomic_set(&footprint->pes, footprint->pes | BIT_ULL(pe->number));
     }
     had_room = pto_tags_mark(&footprint->map, pe, place, touch, lanes);
-    qemu_mutex_unlock(&walker->marking);
+    qemu_spin_unlock(&walker->marking);
     return had_room ? BIT(number) : 0;
 }
 
@@ -361,7 +361,7 @@ static bool has_range(const Walker *walker, const Lanes *lanes)
  */
 static bool is_crowded(const CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
 {
-    uint64_t elements = (lanes->end - lanes->start) / lanes->size;
+    uint64_t elements = (lanes->end - lanes->start) >> ctz32(lanes->size);
     bool way = touch_writes(touch) ||
                elements * pto_checker.pe_count <= PRIVATE_TAGS;
 
@@ -390,62 +390,56 @@ static unsigned mark_in_common(CheckedPE *pe, bool way, PTOPlace *place,
     return marked;
 }
 
-/* A page that keeps changing is not worth examining again before a tick. */
-static inline bool is_safe(CheckedPE *pe, uint64_t page, PTOTouch touch)
-{
-    bool way = touch_writes(touch);
-    Walker *own = &walkers[pe->number];
-    uint64_t *safe = &own->safe_versions[way][page];
+/* Meeting the shadow */
 
-    if (likely(*safe == qatomic_read(&pto_checker.versions[page])) ||
-        *safe == pto_shadow_settled_version(page)) {
-        return true;
+static uint64_t *safe_versions(const CheckedPE *pe, PTOTouch touch)
+{
+    return walkers[pe->number].safe_versions[touch_writes(touch)];
+}
+
+/*
+ * A page may keep changing, or hold other variables too. So it is only now and
+ * then examined as a whole.
+ */
+static bool __attribute__((noinline))
+is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
+{
+    uint64_t page = start / CHECKED_PAGE, unused;
+    uint8_t *looks = &walkers[pe->number].pages[page].looks[touch_writes(touch)];
+
+    if (end - start < CHECKED_PAGE && (*looks)++ % LOOKS_PER_EXAMINATION) {
+        return pto_shadow_is_clear(pe, start, end, touch, &unused);
     }
-    if (own->pages[page].examined[way] == pe->now) {
-        return false;
-    }
-    own->pages[page].examined[way] = pe->now;
     return pto_shadow_is_clear(pe, page * CHECKED_PAGE,
-                               (page + 1) * CHECKED_PAGE, touch, safe);
-}
-
-/* The pages at the ends of an array hold other variables too. */
-static bool is_safe_in_part(CheckedPE *pe, uint64_t page, PTOTouch touch,
-                            const Lanes *lanes)
-{
-    uint64_t start = MAX(lanes->start, page * CHECKED_PAGE), version;
-    uint64_t end = MIN(lanes->end, (page + 1) * CHECKED_PAGE);
-
-    return end - start < CHECKED_PAGE &&
-           pto_shadow_is_clear(pe, start, end, touch, &version);
-}
-
-static bool all_pages_are_safe(CheckedPE *pe, PTOTouch touch,
-                               const Lanes *lanes)
-{
-    const Walker *walker = &walkers[pe->number];
-    const uint64_t *safe = walker->safe_versions[touch_writes(touch)];
-    const uint64_t *versions = pto_checker.versions;
-    bool all = true;
-
-    FOR_EACH_PAGE(page, lanes) {
-        if (unlikely(safe[page] != qatomic_read(&versions[page]))) {
-            all &= is_safe(pe, page, touch) ||
-                   is_safe_in_part(pe, page, touch, lanes);
-        }
-    }
-    return all;
+                               (page + 1) * CHECKED_PAGE, touch,
+                               &safe_versions(pe, touch)[page]) ||
+           pto_shadow_is_clear(pe, start, end, touch, &unused);
 }
 
 static void meet_shadow(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *lanes)
 {
-    if (pages_per_lane(lanes) < COMPARED_PAGES &&
-        all_pages_are_safe(pe, touch, lanes)) {
+    const uint64_t *safe = safe_versions(pe, touch);
+    const uint64_t *versions = pto_checker.versions;
+    bool all_are_safe = !has_more_pages_than_lanes(lanes);
+
+    if (all_are_safe) {
+        FOR_EACH_PAGE(page, lanes) {
+            if (unlikely(safe[page] != qatomic_read(&versions[page]))) {
+                all_are_safe &= is_safe_in_page(
+                    pe, touch, MAX(lanes->start, page * CHECKED_PAGE),
+                    MIN(lanes->end, (page + 1) * CHECKED_PAGE));
+            }
+        }
+    }
+    if (all_are_safe) {
         return;
     }
     FOR_EACH_ADDRESS(address, lanes) {
-        if (!is_safe(pe, address / CHECKED_PAGE, touch)) {
+        uint64_t page = address / CHECKED_PAGE;
+
+        if (unlikely(safe[page] != qatomic_read(&versions[page])) &&
+            !is_safe_in_page(pe, touch, address, address + lanes->size)) {
             pto_races_access(pe, place, address, lanes->size, touch);
         }
     }
@@ -533,9 +527,9 @@ static void meet(CheckedPE *pe, Walker *walker, TagMap *map, PTOTouch touch,
 static void forget(CheckedPE *pe, Walker *walker, TagMap *map, PTOTouch touch,
                    uint64_t start, uint64_t end)
 {
-    pto_lock_eagerly(&walker->marking);
+    pto_lock(&walker->marking);
     pto_tags_forget(map, start, end);
-    qemu_mutex_unlock(&walker->marking);
+    qemu_spin_unlock(&walker->marking);
 }
 
 void pto_footprints_meet(CheckedPE *pe, uint64_t address, uint64_t size,

@@ -58,6 +58,7 @@ struct PTOPlace {
     uint64_t pc, block;
     uint64_t caller; /* the return address out of a library, or 0 */
     const char *name;
+    unsigned number; /* they are counted as they are made */
     uint64_t null_end;
     Errand errand;
     PTOFrameRule *frame; /* if it lies in a function of the C++ tile library */
@@ -71,6 +72,14 @@ struct PTOPlace {
     bool use_is_final;    /* it was judged with its callers known */
     int8_t in_atomic_code; /* 1, -1, or 0 if not yet known */
 };
+
+/* A store would take the place away from the caches of other host cores. */
+static inline void note_flag_raised(PTOPlace *place)
+{
+    if (!qatomic_read(&place->raises_flags)) {
+        qatomic_set(&place->raises_flags, true);
+    }
+}
 
 typedef enum RegionKind {
     REGION_NONE,
@@ -96,12 +105,8 @@ static inline bool region_holds(const Region *region, uint64_t address,
 /* A PE's number, and above it a count that grows whenever it takes part. */
 typedef uint64_t Stamp;
 
-/* A copy of a PE's seen[], which the stores that it then made refer to. */
-typedef struct Knowledge {
-    struct Knowledge *older;
-    bool marked;
-    Stamp seen[];
-} Knowledge;
+/* The number of a copy of a PE's seen[], for the stores that it then made. */
+typedef uint32_t Knowledge;
 
 typedef struct Rows {
     uint64_t first, stride;
@@ -111,8 +116,8 @@ typedef struct Rows {
 /* An access that the shadow remembers. */
 typedef struct Record {
     Stamp stamp;
-    Knowledge *knowledge;
     PTOPlace *place;
+    Knowledge knowledge;
     uint32_t next;
     PTOTouch touch;
 } Record;
@@ -148,12 +153,11 @@ typedef struct CheckedPE {
 
     Stamp now;
     Stamp seen[CHECKED_PES]; /* the last of each PE that comes before now */
-    Knowledge *knowledge;    /* the newest */
-    bool knowledge_is_current;
+    Knowledge knowledge;     /* a copy of that, or 0 */
     Stat64 overheard; /* the last stamp that others have from a plain store */
     Stamp last_learnt; /* when it last heard anything new of another PE */
 
-    Share records, quads;
+    Share records, quads, copies;
     uint32_t free_quad;
     Memo memos[1 << MEMO_BITS];
     Transfer transfers[RECENT_TRANSFERS];
@@ -226,6 +230,13 @@ static inline void tick(CheckedPE *pe)
     qatomic_set(&pe->seen[pe->number], pe->now);
 }
 
+static inline void tick_after_learning(CheckedPE *pe)
+{
+    if (pe->last_learnt == pe->now) {
+        tick(pe);
+    }
+}
+
 /* checker.c */
 PTOPlace *pto_place_for(CheckedPE *pe, uint64_t pc, uint64_t caller,
                         const char *name);
@@ -261,10 +272,12 @@ Errand pto_errand_at(uint64_t pc);
 
 /* clocks.c */
 void pto_clocks_reset(void);
-Knowledge *pto_knowledge_of(CheckedPE *pe);
+Knowledge pto_knowledge_of(CheckedPE *pe);
 /* What came before @store now comes before what @pe does after a tick. */
 bool pto_learn_from(CheckedPE *pe, const Record *store);
-void pto_knowledge_sweep(CheckedPE *pe);
+/* For a collection, which frees the copies that are not then kept. */
+void pto_knowledge_unmark(void);
+void pto_knowledge_keep(Knowledge knowledge);
 
 /* shadow.c */
 void pto_shadow_reset(void);
@@ -276,8 +289,6 @@ void pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch);
 const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 void pto_shadow_keep(const Record *record);
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
-/* Waits for the page's lock, whose holder may be changing nothing. */
-uint64_t pto_shadow_settled_version(uint64_t page);
 /* If nothing in this part of a page could race, gives the page's version. */
 bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
                          PTOTouch touch, uint64_t *version);

@@ -251,8 +251,6 @@ static bool judge_slowly(CheckedPE *pe, const Record *later,
 static void __attribute__((noinline))
 judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
 {
-    bool learnt = false;
-
     for (unsigned n = 0; n < pe->conflicts->len; n++) {
         const Conflict *conflict = &g_array_index(pe->conflicts, Conflict, n);
         const Record *earlier = &conflict->earlier;
@@ -262,14 +260,12 @@ judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
 
         if ((is_excused || judge_slowly(pe, later, conflict, address, size)) &&
             later->touch == PTO_TOUCH_LOAD) {
-            qatomic_set(&earlier->place->raises_flags, true);
-            learnt |= pto_learn_from(pe, earlier);
+            note_flag_raised(earlier->place);
+            pto_learn_from(pe, earlier);
         }
     }
     g_array_set_size(pe->conflicts, 0);
-    if (learnt) {
-        tick(pe);
-    }
+    tick_after_learning(pe);
 }
 
 static inline void judge_any(CheckedPE *pe, PTOPlace *place, uint64_t address,
@@ -311,8 +307,11 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
         note_flag(address, size);
     }
     pto_shadow_access(pe, place, address, size, touch);
-    if (unlikely(qatomic_read(&pto_checker.has_footprints)) &&
-        touch != PTO_TOUCH_OBSERVE) {
+    if (unlikely(touch == PTO_TOUCH_OBSERVE)) {
+        tick_after_learning(pe);
+        return;
+    }
+    if (unlikely(qatomic_read(&pto_checker.has_footprints))) {
         pto_footprints_meet(pe, address, size, touch);
     }
     judge_any(pe, place, address, size, touch);

@@ -8,8 +8,8 @@
  * line, and yet single bytes are told apart.
  */
 #include "qemu/osdep.h"
-#include "qemu/processor.h"
 #include "observe/check/items.h"
+#include "pe/lock.h"
 
 #define LINE_BITS 6
 #define LINE (1 << LINE_BITS)
@@ -19,7 +19,6 @@
 #define SPLIT (1U << 31)
 #define MAX_RECORDS (1 << 27)
 #define MAX_QUADS (1 << 28)
-#define SPINS 100
 #define FETCHED_ROWS 64
 
 typedef uint32_t Cell;
@@ -37,7 +36,6 @@ typedef struct Access {
     uint64_t start, end; /* within one page */
     Cell before, after;  /* the last step, which neighbours mostly repeat */
     uint64_t version;    /* of the page, when it was read without the lock */
-    bool learnt;
 } Access;
 
 static inline uint64_t *version_of(uint64_t page)
@@ -58,9 +56,7 @@ static void mark(Cell cell)
     }
     for (; cell && pto_items_mark(&all_records, cell);
          cell = records[cell].next) {
-        if (records[cell].knowledge) {
-            records[cell].knowledge->marked = true;
-        }
+        pto_knowledge_keep(records[cell].knowledge);
     }
 }
 
@@ -75,6 +71,7 @@ static void collect(CPUState *cs, run_on_cpu_data unused)
 
     pto_items_unmark(&all_records);
     pto_items_unmark(&all_quads);
+    pto_knowledge_unmark();
     for (uint64_t page = 0; page < checked_pages(); page++) {
         for (int n = 0; *version_of(page) && n < PAGE / LINE; n++, roots++) {
             mark(lines[page * (PAGE / LINE) + n]);
@@ -90,7 +87,6 @@ static void collect(CPUState *cs, run_on_cpu_data unused)
         pe->records = pe->quads = (Share) { };
         pe->free_quad = 0;
         memset(pe->memos, 0, sizeof(pe->memos));
-        pto_knowledge_sweep(pe);
     }
 }
 
@@ -145,7 +141,7 @@ static Record record_of(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
 {
     return (Record) {
         .stamp = pe->now, .place = place, .touch = touch,
-        .knowledge = touch_writes(touch) ? pto_knowledge_of(pe) : NULL,
+        .knowledge = touch_writes(touch) ? pto_knowledge_of(pe) : 0,
     };
 }
 
@@ -243,13 +239,12 @@ static Cell with_access(const Access *access, Cell list, uint64_t address)
     return after;
 }
 
-static void observe(Access *access, Cell list)
+static void observe(CheckedPE *pe, Cell list)
 {
     for (; list; list = records[list].next) {
         if (touch_writes(records[list].touch) &&
-            pto_learn_from(access->pe, &records[list])) {
-            qatomic_set(&records[list].place->raises_flags, true);
-            access->learnt = true;
+            pto_learn_from(pe, &records[list])) {
+            note_flag_raised(records[list].place);
         }
     }
 }
@@ -263,7 +258,7 @@ static inline Cell step(Access *access, Cell list, uint64_t address)
     if (!access->place) {
         access->after = 0;
     } else if (access->touch == PTO_TOUCH_OBSERVE) {
-        observe(access, list);
+        observe(access->pe, list);
         access->after = list;
     } else if (!recall(access, list, &access->after)) {
         access->after = with_access(access, list, MAX(address, access->start));
@@ -404,11 +399,7 @@ static uint64_t lock_page(uint64_t *version)
         if (qatomic_cmpxchg(version, seen, seen + 1) == seen) {
             return seen;
         }
-        if (spins < SPINS) {
-            cpu_relax();
-        } else {
-            g_thread_yield();
-        }
+        pto_lock_pause(spins);
     }
 }
 
@@ -449,9 +440,6 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
     for (; rows.count--; rows.first += rows.stride) {
         access_row(&access, rows.first, rows.first + rows.bytes);
     }
-    if (access.learnt) {
-        tick(pe);
-    }
 }
 
 static inline void access_range(CheckedPE *pe, PTOPlace *place,
@@ -469,7 +457,7 @@ static inline Cell *quarter_at(Cell cell, uint64_t address, unsigned level)
 
 /*
  * The short way for an aligned scalar, which has one or two cells of 2 ** @bits
- * bytes. False, with nothing done, unless its one list has a memo.
+ * bytes. False, with nothing done, unless they have one list in a quiet page.
  */
 static inline QEMU_ALWAYS_INLINE bool
 access_scalar(Access *access, unsigned bits, bool two_cells)
@@ -479,6 +467,7 @@ access_scalar(Access *access, unsigned bits, bool two_cells)
     Cell *path[LINE_BITS / QUARTER_BITS + 1] = { &lines[address / LINE] };
     unsigned level = 0;
     Cell list, after;
+    bool is_known;
 
     access->version = qatomic_load_acquire(version) & ~1ULL;
     list = qatomic_load_acquire(path[0]);
@@ -493,18 +482,23 @@ access_scalar(Access *access, unsigned bits, bool two_cells)
     if (list & SPLIT || !is_quiet(access)) {
         return false;
     }
+    if (unlikely(access->touch == PTO_TOUCH_OBSERVE)) {
+        observe(access->pe, list);
+        return true;
+    }
     if (list && !records[list].next && repeats(access, &records[list])) {
         return true;
     }
-    if (!recall(access, list, &after)) {
-        return false;
-    }
-    if (after == list) {
+    is_known = recall(access, list, &after);
+    if (is_known && after == list) {
         return true;
     }
     if (qatomic_cmpxchg(version, access->version, access->version + 1) !=
         access->version) {
         return false;
+    }
+    if (unlikely(!is_known)) {
+        after = with_access(access, list, address);
     }
     for (; level < depth; level++) {
         Cell quad = split(access->pe, list);
@@ -526,7 +520,7 @@ void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
 {
     Access access = { pe, place, touch, .start = address };
 
-    if (touch == PTO_TOUCH_OBSERVE || address & (size - 1) ||
+    if (address & (size - 1) ||
         !(size == 4 || size == 8 ? access_scalar(&access, 2, size == 8) :
           size == 1 || size == 2 ? access_scalar(&access, 0, size == 2) :
           false)) {
@@ -537,17 +531,6 @@ void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size)
 {
     access_range(pe, NULL, address, size, PTO_TOUCH_BLOCK_STORE);
-}
-
-uint64_t pto_shadow_settled_version(uint64_t page)
-{
-    uint64_t version = qatomic_read(version_of(page));
-
-    if (version & 1) {
-        version = lock_page(version_of(page));
-        qatomic_store_release(version_of(page), version);
-    }
-    return version;
 }
 
 static bool is_clear(const Access *access, Cell cell, uint64_t base,

@@ -14,6 +14,7 @@
 #define WIDEST 32
 #define NOT_YET UINT32_MAX
 #define SPARE_TAGS UINT16_MAX
+#define HINTED_PLACES 1024
 #define LANES_AHEAD 24
 #define HUGE_PAGE (2 * MiB)
 
@@ -143,21 +144,12 @@ static uint64_t listed_page(const TagMap *map, unsigned n)
 
 /* Numbering */
 
-static uint32_t newest_tag(TagMap *map, unsigned pe, const PTOPlace *place)
+static uint32_t *newest_tag(TagMap *map, unsigned pe, const PTOPlace *place)
 {
     if (!map->by_place[pe]) {
-        map->by_place[pe] = g_hash_table_new(NULL, NULL);
+        map->by_place[pe] = g_new0(uint32_t, HINTED_PLACES);
     }
-    return GPOINTER_TO_UINT(g_hash_table_lookup(map->by_place[pe], place));
-}
-
-static void forget_places(TagMap *map)
-{
-    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
-        if (map->by_place[n]) {
-            g_hash_table_remove_all(map->by_place[n]);
-        }
-    }
+    return &map->by_place[pe][place->number % HINTED_PLACES];
 }
 
 /* Random lanes miss the host's TLB, so a map that is mostly full asks this. */
@@ -192,16 +184,11 @@ static Tags empty_tags(const TagMap *map, unsigned width)
 
 static uint32_t add_tag(TagMap *map, const Record *record)
 {
-    unsigned pe = record->stamp % CHECKED_PES;
     uint32_t tag = ++map->tags.count;
 
     map->tags.records[tag] = record;
     qatomic_store_release(&map->tags.stamps[tag], record->stamp);
     smp_wmb(); /* before any element has the tag */
-    if (map->tags.stamps[newest_tag(map, pe, record->place)] < record->stamp) {
-        g_hash_table_insert(map->by_place[pe], record->place,
-                            GUINT_TO_POINTER(tag));
-    }
     return tag;
 }
 
@@ -229,7 +216,6 @@ static void renumber(TagMap *map, unsigned width)
         g_rw_lock_writer_locker_new(&map->renumbering);
 
     map->tags = empty_tags(map, width);
-    forget_places(map);
     for (uint32_t tag = 1; tag <= old.count; tag++) {
         tags[tag] = all_have_seen(old.stamps[tag]) ? 0 : NOT_YET;
     }
@@ -258,15 +244,17 @@ static void make_room(TagMap *map)
 static uint32_t tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
                         PTOTouch touch)
 {
-    uint32_t tag = newest_tag(map, pe->number, place);
+    uint32_t *tag = newest_tag(map, pe->number, place);
 
-    if (map->tags.stamps[tag] == pe->now) {
-        return tag;
+    if (*tag <= map->tags.count && map->tags.stamps[*tag] == pe->now &&
+        map->tags.records[*tag]->place == place) {
+        return *tag;
     }
     if (map->tags.count == map->tags.limit) {
         make_room(map);
     }
-    return add_tag(map, pto_shadow_record(pe, place, touch));
+    *tag = add_tag(map, pto_shadow_record(pe, place, touch));
+    return *tag;
 }
 
 /* Whole bytes are quicker, and there is only one common map to pay for. */
@@ -288,7 +276,6 @@ void pto_tags_clear(TagMap *map)
                bytes_for(&map->tags, 1));
     }
     g_array_set_size(map->pages, 0);
-    forget_places(map);
     map->tags.count = map->lanes_marked = 0;
 }
 

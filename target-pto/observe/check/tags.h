@@ -35,7 +35,7 @@ typedef struct TagMap {
 
     GRWLock renumbering;
     Tags tags;
-    GHashTable *by_place[CHECKED_PES]; /* each PE's newest tag, if it has any */
+    uint32_t *by_place[CHECKED_PES]; /* hints at each PE's newest tags */
     uint64_t lanes_marked; /* since the last renumbering */
     Stamp past[CHECKED_PES]; /* all have seen each PE's stamps up to this */
 } TagMap;

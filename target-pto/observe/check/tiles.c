@@ -214,9 +214,6 @@ void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
 
 static void record_lanes(const Visit *visit, const PTORun *run)
 {
-    /* PEs that update one table would fight for its pages at every lane. */
-    static GMutex turn;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turn);
     unsigned size = pto_lane_bytes(run);
     uint64_t start = run->lanes->address, end = start;
 
@@ -285,61 +282,26 @@ void pto_checker_lanes(const PTORun *run, PTOTouch touch)
     }
 }
 
-/* The least or the greatest offset, by that reduction of rows. */
-static uint32_t extreme_offset(const PTORun *run, PTOKernelOp op,
-                               const Lanes *lanes)
-{
-    const PTOKernel *kernel = pto_kernel(run->config->kernels, op, PTO_U32);
-    g_autofree uint32_t *of_rows = NULL;
-    uint32_t extreme;
-    PTOKernelArgs args = {
-        .dst_stride = 1, .a = lanes->offsets, .a_stride = lanes->stride,
-        .rows = lanes->rows, .columns = lanes->columns,
-    };
-
-    if (lanes->rows > 1) {
-        args.dst = of_rows = g_new(uint32_t, lanes->rows);
-        pto_kernel_run(kernel, &args);
-        args.a = of_rows;
-        args.a_stride = args.columns = lanes->rows;
-        args.rows = 1;
-    }
-    args.dst = &extreme;
-    pto_kernel_run(kernel, &args);
-    return extreme;
-}
-
-static Lanes lanes_at(const PTORun *run, const PTOTile *offsets)
-{
-    Lanes lanes = {
-        .base = run->scalar[0], .offsets = offsets->data,
-        .stride = offsets->shape.columns, .rows = run->shape.valid_rows,
-        .columns = run->shape.valid_columns, .size = pto_lane_bytes(run),
-    };
-
-    if (lanes.stride == lanes.columns) {
-        lanes.stride = lanes.columns *= lanes.rows;
-        lanes.rows = 1;
-    }
-    lanes.start = lanes.base + extreme_offset(run, PTO_K_ROW_MIN, &lanes);
-    lanes.end = lanes.base + extreme_offset(run, PTO_K_ROW_MAX, &lanes) +
-                lanes.size;
-    return lanes;
-}
-
 bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
                          PTOTouch touch)
 {
-    Lanes lanes = lanes_at(run, offsets);
-    Visit visit = begin_visit(run, touch, lanes.base);
-    uint64_t span = lanes.end - lanes.start;
+    const PTOTransfer *hull = &run->transfer[0];
+    Visit visit = begin_visit(run, touch, run->scalar[0]);
+    bool is_dense = offsets->shape.columns == run->shape.valid_columns;
 
-    if (!is_in_bounds(&visit, lanes.start, span) ||
-        !is_plain(&visit, lanes.start, span)) {
+    if (!is_in_bounds(&visit, hull->lowest, hull->span) ||
+        !is_plain(&visit, hull->lowest, hull->span)) {
         return false;
     }
     if (pto_checker.pe_count > 1) {
-        pto_footprints_add(visit.pe, visit.place, touch, &lanes);
+        pto_footprints_add(visit.pe, visit.place, touch, &(Lanes) {
+            .base = run->scalar[0], .start = hull->lowest,
+            .end = hull->lowest + hull->span, .offsets = offsets->data,
+            .stride = is_dense ? run->lane_count : offsets->shape.columns,
+            .rows = is_dense ? 1 : run->shape.valid_rows,
+            .columns = is_dense ? run->lane_count : run->shape.valid_columns,
+            .size = pto_lane_bytes(run),
+        });
     }
     return true;
 }

@@ -13,22 +13,10 @@ static void drop_reservation(DisasContext *ctx)
     }
 }
 
-/* The lock also keeps the checker from seeing any later atomic instruction. */
 static void gen_begin_atomic(DisasContext *ctx, TCGv address, MemOp op)
 {
-    if (meets_claims(ctx) || pto_checking) {
-        gen_helper_lock_granule(tcg_env, address);
-    }
+    gen_lock_granule(ctx, PTO_TOUCH_ATOMIC, address);
     gen_check_access(ctx, address, op, PTO_TOUCH_ATOMIC);
-}
-
-static void gen_end_atomic(DisasContext *ctx, TCGv written)
-{
-    if (meets_claims(ctx) || pto_checking) {
-        gen_helper_unlock_granule(tcg_env, tcg_constant_i32(ctx->scope),
-                                  meets_claims(ctx) ? written
-                                                    : tcg_constant_tl(false));
-    }
 }
 
 static void gen_lr(DisasContext *ctx, arg_atomic *a, MemOp op)
@@ -44,12 +32,12 @@ static void gen_lr(DisasContext *ctx, arg_atomic *a, MemOp op)
     if (a->rel) {
         tcg_gen_mb(TCG_MO_ALL | TCG_BAR_STRL);
     }
-    gen_lock_granule(ctx, address);
+    gen_lock_granule(ctx, PTO_TOUCH_LOAD, address);
     if (meets_claims(ctx)) {
         gen_helper_claim_granule(tcg_env, tcg_constant_i32(ctx->scope));
     }
     value = load(address, op);
-    gen_unlock_granule(ctx, tcg_constant_tl(false));
+    gen_unlock_granule(ctx, PTO_TOUCH_LOAD, tcg_constant_tl(false));
     gen_check_access(ctx, address, op, PTO_TOUCH_OBSERVE);
     if (HAS(ctx, SCOPES)) {
         tcg_gen_st8_tl(tcg_constant_tl(ctx->scope), ENV(reserved_scope));
@@ -117,7 +105,7 @@ static void gen_sc(DisasContext *ctx, arg_atomic *a, MemOp op)
         gen_begin_atomic(ctx, address, op);
         gen_try_sc(ctx, failed, address, value, op & MO_SIZE);
         tcg_gen_xori_tl(written, failed, 1);
-        gen_end_atomic(ctx, written);
+        gen_unlock_granule(ctx, PTO_TOUCH_ATOMIC, written);
     }
     drop_reservation(ctx);
     set_dest(ctx, a->rd, failed);
@@ -134,7 +122,7 @@ static void gen_amo(DisasContext *ctx, arg_atomic *a, MemOp op,
     if (a->rd != PTO_REG_ZERO || a->aq) {
         gen_check_access(ctx, address, op, PTO_TOUCH_OBSERVE);
     }
-    gen_end_atomic(ctx, tcg_constant_tl(true));
+    gen_unlock_granule(ctx, PTO_TOUCH_ATOMIC, tcg_constant_tl(true));
     gen_note_store(ctx, address);
     set_dest(ctx, a->rd, extended(old, op == MO_UL ? MO_SL : op));
 }
@@ -150,7 +138,7 @@ static void gen_cas(DisasContext *ctx, arg_atomic *a, MemOp op)
                               aligned(op));
     tcg_gen_setcond_tl(TCG_COND_EQ, written, old, expected);
     gen_check_access(ctx, address, op, PTO_TOUCH_OBSERVE);
-    gen_end_atomic(ctx, written);
+    gen_unlock_granule(ctx, PTO_TOUCH_ATOMIC, written);
     if (STATE(ctx, RESERVED)) {
         TCGLabel *not_stored = gen_new_label();
 

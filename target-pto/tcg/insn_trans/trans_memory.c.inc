@@ -61,26 +61,33 @@ static bool meets_claims(DisasContext *ctx)
     return ctx->scope != PTO_SCOPE_PRIVATE && pto_claims_watched;
 }
 
-static void gen_lock_granule(DisasContext *ctx, TCGv address)
+/* The lock also keeps the checker from seeing any later atomic instruction. */
+static bool locks_granule(DisasContext *ctx, PTOTouch touch)
 {
-    if (meets_claims(ctx)) {
+    return meets_claims(ctx) || (pto_checking && touch == PTO_TOUCH_ATOMIC);
+}
+
+static void gen_lock_granule(DisasContext *ctx, PTOTouch touch, TCGv address)
+{
+    if (locks_granule(ctx, touch)) {
         gen_helper_lock_granule(tcg_env, address);
     }
 }
 
-static void gen_unlock_granule(DisasContext *ctx, TCGv written)
+static void gen_unlock_granule(DisasContext *ctx, PTOTouch touch, TCGv written)
 {
-    if (meets_claims(ctx)) {
+    if (locks_granule(ctx, touch)) {
         gen_helper_unlock_granule(tcg_env, tcg_constant_i32(ctx->scope),
-                                  written);
+                                  meets_claims(ctx) ? written
+                                                    : tcg_constant_tl(false));
     }
 }
 
 static void store(DisasContext *ctx, TCGv address, TCGv value, MemOp op)
 {
-    gen_lock_granule(ctx, address);
+    gen_lock_granule(ctx, PTO_TOUCH_STORE, address);
     tcg_gen_qemu_st_tl(value, address, PTO_MMU_IDX, aligned(op));
-    gen_unlock_granule(ctx, tcg_constant_tl(true));
+    gen_unlock_granule(ctx, PTO_TOUCH_STORE, tcg_constant_tl(true));
     gen_note_store(ctx, address);
 }
 
