@@ -3,6 +3,8 @@
  * The board's checker: its properties, and its report
  */
 #include "qemu/osdep.h"
+#include "qapi/visitor.h"
+#include "qemu/units.h"
 #include "qemu/error-report.h"
 #include "qapi/error.h"
 #include "qobject/qdict.h"
@@ -16,6 +18,7 @@
 #include "system/shutdown.h"
 
 static bool enabled;
+static uint64_t spare_memory = 16 * MiB;
 static char *report_path;
 static int report_fd = -1;
 
@@ -92,6 +95,7 @@ bool pto_check_init(PTOVirtState *s, Error **errp)
         .ram_size = ms->ram_size,
         .stacks = s->boot.stacks.base,
         .stack_size = s->boot.stacks.size / ms->smp.cpus,
+        .spare_memory = spare_memory,
         .stop = stop,
     });
     qemu_register_reset(reset, NULL);
@@ -128,6 +132,20 @@ static void set_report(Object *obj, const char *value, Error **errp)
     }
 }
 
+static void visit_memory(Object *obj, Visitor *v, const char *name,
+                         void *opaque, Error **errp)
+{
+    visit_type_size(v, name, &spare_memory, errp);
+}
+
+static void set_memory(Object *obj, Visitor *v, const char *name, void *opaque,
+                       Error **errp)
+{
+    if (may_set(errp)) {
+        visit_memory(obj, v, name, opaque, errp);
+    }
+}
+
 void pto_check_add_properties(ObjectClass *oc)
 {
     object_class_property_add_bool(oc, "check", get_check, set_check);
@@ -136,4 +154,8 @@ void pto_check_add_properties(ObjectClass *oc)
     object_class_property_add_str(oc, "check-report", NULL, set_report);
     object_class_property_set_description(oc, "check-report",
         "Check, and write the findings to this file as JSON");
+    object_class_property_add(oc, "check-memory", "size", visit_memory,
+                              set_memory, NULL, NULL);
+    object_class_property_set_description(oc, "check-memory",
+        "Memory for checking gathers and scatters, beyond their arrays' size");
 }

@@ -386,6 +386,29 @@ static void check_scans(PTODataType type)
     }
 }
 
+static void check_bounds(const PTOKernels *kernels)
+{
+    for (int trial = 0; trial < TRIALS; trial++) {
+        size_t rows = 1 + random_below(4), columns = random_extent();
+        size_t stride = columns + random_below(3);
+        int32_t *words = calloc(rows * stride, sizeof(*words));
+        PTOBounds wanted = { INT32_MAX, INT32_MIN }, got;
+
+        for (size_t i = 0; i < rows * stride; i++) {
+            words[i] = (1U << random_below(32)) + (i % stride >= columns);
+            if (i % stride < columns) {
+                wanted.least = MIN(wanted.least, words[i]);
+                wanted.greatest = MAX(wanted.greatest, words[i]);
+                wanted.bits |= words[i];
+            }
+        }
+        got = pto_bounds_of_words(kernels, words, stride, rows, columns);
+        EXPECT(!memcmp(&got, &wanted, sizeof(got)),
+               "the bounds of %zu x %zu words are wrong", rows, columns);
+        free(words);
+    }
+}
+
 int main(int argc, char **argv)
 {
     random_seed(argc > 1 ? atoi(argv[1]) : 1);
@@ -394,9 +417,10 @@ int main(int argc, char **argv)
         paths[path_count] = pto_kernels_get(path);
         if (paths[path_count]) {
             printf("path %s\n", pto_kernel_path_names[path]);
-            path_count++;
+            check_bounds(paths[path_count++]);
         }
     }
+    check_bounds(reference);
 
     for (int type = 0; type < PTO_DTYPE_CODES; type++) {
         if (!pto_type_valid(type)) {

@@ -4,10 +4,12 @@
 import itertools
 import json
 import random
+import re
 
 import pytest
 
 PES, ROUNDS, LANES = 4, 40, 4
+SCHEDULES = ("lockstep", "parallel")
 # Two small windows that are far apart, each across the end of a page.
 WINDOWS, WIDTH = (4096 - 64, 9 * 4096 - 64), 128
 HEAD = """\
@@ -45,16 +47,26 @@ def access(rng):
             {start + n for start in starts for n in range(size)})
 
 
-def assert_races(pto, lines, pes, expected,
-                 schedules=("lockstep", "parallel")):
-    elf = pto.compile("\n".join([*lines, TAIL]), "-g", "-O0", "-w")
-    report = pto.directory / "report.json"
+def compiled(pto, lines):
+    return pto.compile("\n".join([*lines, TAIL]), "-g", "-O0", "-w")
+
+
+def check(pto, elf, pes, properties):
+    """The pairs of lines that race, and the lines that are suspected."""
+    path = pto.directory / "report.json"
+    pto.tool("pto-run", f"--check-report={path}", f"--pes={pes}",
+             f"--qemu=-M {properties}", elf)
+    report = json.loads(path.read_text())
+    return ({tuple(sorted(one["frames"][0]["line"] for one in race["accesses"]))
+             for race in report["findings"]},
+            {int(re.search(r":(\d+) may race", text)[1])
+             for text in report["unchecked"]})
+
+
+def assert_races(pto, lines, pes, expected, schedules=SCHEDULES):
+    elf = compiled(pto, lines)
     for schedule in schedules:
-        pto.tool("pto-run", f"--check-report={report}", f"--pes={pes}",
-                 f"--qemu=-M schedule={schedule}", elf)
-        assert expected == {
-            tuple(sorted(one["frames"][0]["line"] for one in race["accesses"]))
-            for race in json.loads(report.read_text())["findings"]}
+        assert check(pto, elf, pes, f"schedule={schedule}") == (expected, set())
 
 
 def overlaps(made):
@@ -62,8 +74,7 @@ def overlaps(made):
             if (made[a][0] or made[b][0]) and made[a][1] & made[b][1]}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_races_are_the_overlaps(pto, seed):
+def random_program(seed):
     rng, lines, expected = random.Random(seed), HEAD.splitlines(), set()
     for _ in range(ROUNDS):
         made = {}
@@ -73,7 +84,24 @@ def test_races_are_the_overlaps(pto, seed):
         lines.append("pto_barrier();")
         expected |= overlaps(made)
     assert ROUNDS / 2 < len(expected) < ROUNDS * 4
+    return lines, expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_races_are_the_overlaps(pto, seed):
+    lines, expected = random_program(seed)
     assert_races(pto, lines, PES, expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_without_memory_each_race_is_found_or_suspected(pto, seed):
+    lines, expected = random_program(seed)
+    elf = compiled(pto, lines)
+    for schedule in SCHEDULES:
+        found, suspects = check(pto, elf, PES,
+                                f"schedule={schedule},check-memory=0")
+        assert found < expected
+        assert all(suspects & set(pair) for pair in expected - found)
 
 
 def lanes(writes, size, starts):
@@ -164,3 +192,47 @@ def test_a_gather_does_not_hide_the_scatter_before_it(pto, reader, between):
     last = len(lines)
     assert_races(pto, lines, 4, {(last - 5, last - 2), (last - 4, last)},
                  ["lockstep"])
+
+
+LOOKUPS = """\
+#include <stdio.h>
+#include <string.h>
+#include <pto/sys.h>
+#include <pto/tile.h>
+char table[32 << 20];
+int counts[64];
+void work(void *unused) {
+    PTO_TILE(U32, 1, 1024) at; PTO_TILE(U8, 1, 1024) found;
+    TCI(at, pto_pe_id() << 10, 0);
+    for (int turn = 0; turn < 300; turn++) {
+        __atomic_fetch_add(&counts[pto_pe_id()], 1, __ATOMIC_RELAXED);
+        TMULS(at, at, 69069); TADDS(at, at, 1); TANDS(at, at, sizeof table - 1);
+        MGATHER(found, table, at);
+    }
+    BARRIER;
+    for (int n = 0; !pto_pe_id() && n < sizeof table; n += 1024)
+        TSTORE(table + n, 0, found);
+}
+int main(void) {
+    memset(table, 1, sizeof table); pto_run_on_all_pes(work, 0); END;
+}
+"""
+
+
+def test_many_pes_in_a_large_table(pto):
+    """Tags for each PE and turn would take thirty times the table."""
+    elf = pto.compile(LOOKUPS, "-O2", "-DBARRIER=pto_barrier()",
+                      '-DEND=puts("done"); for (;;)')
+
+    def peak(side):
+        machine = pto.start(elf, "-smp", 16, "-M", f"check={side}")
+        machine.expect("done")
+        assert machine.stderr == ""
+        return machine.memory_kib("VmHWM")
+
+    assert peak("on") < 3 * peak("off")
+
+
+def test_a_missing_barrier_after_many_lookups(pto):
+    elf = pto.compile(LOOKUPS, "-g", "-O2", "-DBARRIER=", "-DEND=")
+    assert check(pto, elf, 16, "schedule=lockstep")[0] == {(13, 17)}

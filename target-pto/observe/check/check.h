@@ -11,6 +11,7 @@
 typedef struct PTOCheckedMachine {
     uint64_t ram_size;
     uint64_t stacks, stack_size; /* one for each PE, or a size of 0 */
+    uint64_t spare_memory;       /* see allowance.c */
     void (*stop)(void);          /* for when it makes no sense to go on */
 } PTOCheckedMachine;
 

@@ -80,6 +80,17 @@ static void note_learning(CheckedPE *pe)
     pe->last_learnt = pe->now;
 }
 
+/* What the writer has heard by now includes what it had at the store. */
+static void overhear(CheckedPE *pe, const CheckedPE *writer)
+{
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        if (n != writer->number) {
+            qatomic_set(&pe->seen[n],
+                        MAX(pe->seen[n], qatomic_read(&writer->seen[n])));
+        }
+    }
+}
+
 bool pto_learn_from(CheckedPE *pe, const Record *store)
 {
     CheckedPE *writer = pto_checker.pes[store->stamp % CHECKED_PES];
@@ -91,7 +102,11 @@ bool pto_learn_from(CheckedPE *pe, const Record *store)
     if (!touch_is_atomic(store->touch)) {
         stat64_max(&writer->overheard, store->stamp);
     }
-    join(pe->seen, seen_in(store->knowledge));
+    if (store->knowledge) {
+        join(pe->seen, seen_in(store->knowledge));
+    } else {
+        overhear(pe, writer);
+    }
     qatomic_set(&pe->seen[writer->number], store->stamp);
     note_learning(pe);
     return true;

@@ -47,6 +47,7 @@ void pto_checker_cannot(const char *format, ...)
     va_start(args, format);
     text = g_strdup_vprintf(format, args);
     va_end(args);
+    QEMU_LOCK_GUARD(&pto_checker_lock);
     make_lists();
     warn_report("check: %s", text);
     qlist_append_str(unchecked, text);
@@ -194,6 +195,22 @@ void pto_finding_add_earlier(Finding *finding, const Record *earlier)
         touch_writes(earlier->touch) ? "wrote" : "read", mine);
     finding->key = g_strjoin("\n", is_first ? mine : other,
                              is_first ? other : mine, NULL);
+}
+
+void pto_suspect_race(PTOPlace *place, PTOTouch touch, const Record *earlier)
+{
+    g_autofree char *here = NULL, *there = NULL;
+
+    if (!pto_is_news(place, FINDING_SUSPICION)) {
+        return;
+    }
+    QEMU_LOCK_GUARD(&pto_checker_lock);
+    here = lines_of(place);
+    there = lines_of(earlier->place);
+    pto_checker_cannot("%s in %s may race with a gather or scatter, such as the "
+                       "%s in %s; to tell, raise -M check-memory",
+                       operation_at(place, touch), here, earlier->place->name,
+                       there);
 }
 
 void pto_finding_free(Finding *finding)

@@ -8,10 +8,13 @@
  * with. Any other access changes the shadow, and then looks at the maps.
  * Whichever of two comes second finds the other.
  *
- * PEs that work in one array would all have to search each other's maps, so
- * they share common ones. Each has room for one access to each element, and
- * where that is not enough, as in a table that all read, they use their own.
- * A gather first tries the scatters' map, so that an update needs no other.
+ * PEs that scatter to one array would all have to search each other's maps, so
+ * they share a common one. It has room for one access to each element. Gathers
+ * from that array try it too, so that an update needs no other; then a common
+ * map of reads; and only then their own.
+ *
+ * When the maps have taken all the memory that they may, lanes go to vague
+ * ones. What meets such a lane can only be suspected of a race.
  */
 #include "qemu/osdep.h"
 #include "qemu/host-utils.h"
@@ -26,10 +29,8 @@
 #define TURNS 2
 #define PER_WAY (SIZES * TURNS)
 #define FOOTPRINTS (WAYS * PER_WAY)
-/* To examine a page's shadow costs as much as so many looks at a part. */
-#define LOOKS_PER_EXAMINATION 16
-/* All PEs together may have so many tags of their own for one table. */
-#define PRIVATE_TAGS (1 << 22)
+#define PAGES_PER_SAMPLE 64
+#define MOST_OWN_ELEMENTS (1 << 20)
 
 typedef struct Extent {
     uint64_t start, end;
@@ -45,17 +46,11 @@ typedef struct Footprint {
     Stamp latest[CHECKED_PES] QEMU_ALIGNED(64);
 } Footprint;
 
-typedef struct PageView {
-    uint16_t footprints; /* a bit for each that lists the page */
-    uint8_t looks[WAYS]; /* at its shadow */
-} PageView;
-
 typedef struct Walker {
     Footprint *footprints;
     uint16_t in_use, second_turn; /* a bit for each footprint */
-    bool is_common;
-    PageView *pages;
-    uint64_t *safe_versions[WAYS]; /* in which each page's shadow had no race */
+    TagKind kind;
+    uint16_t *listings; /* of each page: a bit for each footprint */
 
     /* These change at every bundle, and every PE reads the rest. */
     struct {
@@ -65,7 +60,8 @@ typedef struct Walker {
 } Walker;
 
 /* With a lock for each way, one PE can gather while another scatters. */
-static Walker walkers[CHECKED_PES], common[WAYS];
+static Walker walkers[CHECKED_PES], common[WAYS], vague;
+static uint64_t users[WAYS];       /* a bit for each PE with such footprints */
 static uint64_t (*visitors)[WAYS]; /* of each page: a bit for each PE */
 
 #define FOR_EACH_BIT(n, bits)                                      \
@@ -82,15 +78,17 @@ static unsigned rivals_of(PTOTouch touch)
     return footprints_of(true) | (touch_writes(touch) ? footprints_of(0) : 0);
 }
 
-/* The PEs' and then the common ones. */
+static Walker *const shared[] = { &common[false], &common[true], &vague };
+
+/* The PEs' and then the shared ones. */
 static Walker *walker_at(unsigned n)
 {
     return n < pto_checker.pe_count ? &walkers[n]
-                                    : &common[n - pto_checker.pe_count];
+                                    : shared[n - pto_checker.pe_count];
 }
 
 #define FOR_EACH_WALKER(n) \
-    for (unsigned n = 0; n < pto_checker.pe_count + WAYS; n++)
+    for (unsigned n = 0; n < pto_checker.pe_count + ARRAY_SIZE(shared); n++)
 
 static void set_extent(Extent *extent, uint64_t start, uint64_t end)
 {
@@ -123,8 +121,7 @@ static void erase(Walker *walker, unsigned number)
     const GArray *pages = footprint->map.pages;
 
     for (unsigned n = 0; n < pages->len; n++) {
-        uint16_t *listed =
-            &walker->pages[g_array_index(pages, uint64_t, n)].footprints;
+        uint16_t *listed = &walker->listings[g_array_index(pages, uint64_t, n)];
 
         qatomic_set(listed, *listed & ~BIT(number));
     }
@@ -137,18 +134,16 @@ void pto_footprints_reset(void)
 {
     if (!visitors) {
         visitors = pto_reserve_zeros(checked_pages() * sizeof(*visitors));
+        pto_allowance_init();
     }
     FOR_EACH_WALKER(n) {
         Walker *walker = walker_at(n);
 
-        if (!walker->pages) {
-            walker->is_common = n >= pto_checker.pe_count;
-            walker->pages =
-                pto_reserve_zeros(checked_pages() * sizeof(PageView));
-            for (unsigned way = 0; way < WAYS; way++) {
-                walker->safe_versions[way] =
-                    pto_reserve_zeros(checked_pages() * sizeof(uint64_t));
-            }
+        if (!walker->listings) {
+            walker->kind = n < pto_checker.pe_count ? TAGS_OWN :
+                           walker == &vague ? TAGS_VAGUE : TAGS_COMMON;
+            walker->listings =
+                pto_reserve_zeros(checked_pages() * sizeof(uint16_t));
             qemu_spin_init(&walker->marking);
             walker->footprints =
                 pto_reserve_zeros(FOOTPRINTS * sizeof(Footprint));
@@ -202,20 +197,6 @@ static bool may_meet(const CheckedPE *pe, const Footprint *footprint,
            is_news_to(pe, footprint);
 }
 
-/* Those of @wanted in which the lanes may meet what @pe has not heard of. */
-static unsigned news_among(const CheckedPE *pe, const Walker *walker,
-                           unsigned wanted, const Lanes *lanes)
-{
-    unsigned found = 0;
-
-    FOR_EACH_BIT(n, wanted & qatomic_load_acquire(&walker->in_use)) {
-        if (may_meet(pe, &walker->footprints[n], lanes)) {
-            found |= BIT(n);
-        }
-    }
-    return found;
-}
-
 /* Making footprints */
 
 /*
@@ -250,11 +231,15 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
         number ^= 1;
     }
     if (!(walker->in_use & BIT(number))) {
-        pto_tags_init(&all[number].map, lanes->size, walker->is_common);
+        pto_tags_init(&all[number].map, lanes->size, walker->kind);
         qatomic_store_release(&walker->in_use, walker->in_use | BIT(number));
+        if (walker->kind == TAGS_OWN) {
+            qatomic_or(&users[way], BIT_ULL(pe->number));
+        }
         qatomic_set(&pto_checker.has_footprints, true);
     }
     if (all[number].latest[pe->number] != pe->now &&
+        pto_tags_are_worth_clearing(&all[number].map) &&
         is_known_to_all(pe, &all[number])) {
         erase(walker, number);
     }
@@ -263,14 +248,14 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
 
 static inline void list_page(Walker *walker, unsigned number, uint64_t page)
 {
-    uint16_t *listed = &walker->pages[page].footprints;
+    uint16_t *listed = &walker->listings[page];
 
     if (likely(*listed & BIT(number))) {
         return;
     }
-    g_array_append_val(walker->footprints[number].map.pages, page);
+    pto_tags_list_page(&walker->footprints[number].map, page);
     qatomic_store_release(listed, *listed | BIT(number));
-    if (!walker->is_common) {
+    if (walker->kind == TAGS_OWN) {
         uint64_t *pes = &visitors[page][number / PER_WAY];
 
         if (!(qatomic_read(pes) & BIT_ULL(walker - walkers))) {
@@ -278,17 +263,6 @@ static inline void list_page(Walker *walker, unsigned number, uint64_t page)
         }
     }
 }
-
-static bool has_more_pages_than_lanes(const Lanes *lanes)
-{
-    return (lanes->end - lanes->start) / CHECKED_PAGE >
-           lanes->rows * lanes->columns;
-}
-
-#define FOR_EACH_PAGE(page, lanes)                              \
-    for (uint64_t page = (lanes)->start / CHECKED_PAGE,         \
-         end_ = DIV_ROUND_UP((lanes)->end, CHECKED_PAGE);       \
-         page < end_; page++)
 
 static bool has_all_pages(const Footprint *footprint, const Lanes *lanes)
 {
@@ -299,12 +273,21 @@ static bool has_all_pages(const Footprint *footprint, const Lanes *lanes)
                                         whole->start / CHECKED_PAGE;
 }
 
+/* Lanes that are spread over one array mostly go on to all of its pages. */
+static bool will_cover(const Footprint *footprint, const Lanes *lanes)
+{
+    return lanes->in_one_object &&
+           (lanes->end - lanes->start) / CHECKED_PAGE / PAGES_PER_SAMPLE <=
+               footprint->map.pages->len + lanes->rows * lanes->columns;
+}
+
 static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
 {
     if (has_all_pages(&walker->footprints[number], lanes)) {
         return;
     }
-    if (!has_more_pages_than_lanes(lanes)) {
+    if (!has_more_pages_than_lanes(lanes) ||
+        will_cover(&walker->footprints[number], lanes)) {
         FOR_EACH_PAGE(page, lanes) {
             list_page(walker, number, page);
         }
@@ -315,20 +298,24 @@ static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
     }
 }
 
-/* The bit of the footprint, or 0 if a common one had no room for some lane. */
-static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
-                     PTOTouch touch, const Lanes *lanes)
+/* If it is marked, the footprint needs no search, and is put in @done. */
+static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
+                    PTOTouch touch, const Lanes *lanes, const Footprint **done)
 {
     Footprint *footprint;
     unsigned number;
-    bool had_room;
+    Marking marking;
 
     pto_lock(&walker->marking);
     number = footprint_for(pe, walker, touch, lanes);
     footprint = &walker->footprints[number];
+    if (walker == &vague && touch_writes(touch) &&
+        may_meet(pe, footprint, lanes)) {
+        pto_tags_meet_lanes(&footprint->map, pe, touch, lanes);
+    }
     list_pages(walker, number, lanes);
     extend(&footprint->whole, lanes);
-    if (walker->is_common || overlaps(&footprint->recent, lanes)) {
+    if (walker->kind != TAGS_OWN || overlaps(&footprint->recent, lanes)) {
         extend(&footprint->recent, lanes);
     } else {
         qatomic_set(&footprint->moved_on, footprint->latest[pe->number]);
@@ -339,9 +326,10 @@ static unsigned mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     if (!(footprint->pes & BIT_ULL(pe->number))) {
         qatomic_set(&footprint->pes, footprint->pes | BIT_ULL(pe->number));
     }
-    had_room = pto_tags_mark(&footprint->map, pe, place, touch, lanes);
+    marking = pto_tags_mark(&footprint->map, pe, place, touch, lanes);
     qemu_spin_unlock(&walker->marking);
-    return had_room ? BIT(number) : 0;
+    *done = marking == MARKED ? footprint : NULL;
+    return marking;
 }
 
 static bool has_range(const Walker *walker, const Lanes *lanes)
@@ -354,93 +342,69 @@ static bool has_range(const Walker *walker, const Lanes *lanes)
     return false;
 }
 
-/*
- * Whether others work in the range now, or have been known to. In a small table
- * only scatters count: gathers need not search each other's maps, and host
- * cores would fight over a common one.
- */
-static bool is_crowded(const CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
+/* Whether others scatter to the range now, or it is too large to find out. */
+static bool is_crowded(const CheckedPE *pe, const Lanes *lanes)
 {
-    uint64_t elements = (lanes->end - lanes->start) >> ctz32(lanes->size);
-    bool way = touch_writes(touch) ||
-               elements * pto_checker.pe_count <= PRIVATE_TAGS;
-
-    if (has_range(&common[way], lanes)) {
+    if (lanes->end - lanes->start > MOST_OWN_ELEMENTS * lanes->size) {
         return true;
     }
-    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
-        if (news_among(pe, &walkers[n], footprints_of(way), lanes)) {
-            return true;
+    FOR_EACH_BIT(n, qatomic_read(&users[true])) {
+        FOR_EACH_BIT(number, footprints_of(true) &
+                             qatomic_load_acquire(&walkers[n].in_use)) {
+            if (may_meet(pe, &walkers[n].footprints[number], lanes)) {
+                return true;
+            }
         }
     }
     return false;
 }
 
-/* As mark(). What was in the way stays there until the PE hears of it. */
-static unsigned mark_in_common(CheckedPE *pe, bool way, PTOPlace *place,
-                               PTOTouch touch, const Lanes *lanes)
+/* What was in the way stays there until the PE hears of it. */
+static Marking mark_in_common(CheckedPE *pe, bool way, PTOPlace *place,
+                              PTOTouch touch, const Lanes *lanes,
+                              const Footprint **done)
 {
     Stamp *refused = &walkers[pe->number].refused[way][touch_writes(touch)];
-    unsigned marked = 0;
+    Marking marking = OCCUPIED;
 
     if (*refused <= pe->last_learnt) {
-        marked = mark(pe, &common[way], place, touch, lanes);
-        *refused = marked ? 0 : pe->now;
+        marking = mark(pe, &common[way], place, touch, lanes, done);
+        *refused = marking == OCCUPIED ? pe->now : 0;
     }
-    return marked;
+    return marking;
 }
 
-/* Meeting the shadow */
-
-static uint64_t *safe_versions(const CheckedPE *pe, PTOTouch touch)
+/* Gives the footprint that it has used, which needs no search. */
+static const Footprint *mark_somewhere(CheckedPE *pe, PTOPlace *place,
+                                       PTOTouch touch, const Lanes *lanes)
 {
-    return walkers[pe->number].safe_versions[touch_writes(touch)];
-}
+    Marking marking = OCCUPIED;
+    const Footprint *done;
 
-/*
- * A page may keep changing, or hold other variables too. So it is only now and
- * then examined as a whole.
- */
-static bool __attribute__((noinline))
-is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
-{
-    uint64_t page = start / CHECKED_PAGE, unused;
-    uint8_t *looks = &walkers[pe->number].pages[page].looks[touch_writes(touch)];
-
-    if (end - start < CHECKED_PAGE && (*looks)++ % LOOKS_PER_EXAMINATION) {
-        return pto_shadow_is_clear(pe, start, end, touch, &unused);
-    }
-    return pto_shadow_is_clear(pe, page * CHECKED_PAGE,
-                               (page + 1) * CHECKED_PAGE, touch,
-                               &safe_versions(pe, touch)[page]) ||
-           pto_shadow_is_clear(pe, start, end, touch, &unused);
-}
-
-static void meet_shadow(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
-                        const Lanes *lanes)
-{
-    const uint64_t *safe = safe_versions(pe, touch);
-    const uint64_t *versions = pto_checker.versions;
-    bool all_are_safe = !has_more_pages_than_lanes(lanes);
-
-    if (all_are_safe) {
-        FOR_EACH_PAGE(page, lanes) {
-            if (unlikely(safe[page] != qatomic_read(&versions[page]))) {
-                all_are_safe &= is_safe_in_page(
-                    pe, touch, MAX(lanes->start, page * CHECKED_PAGE),
-                    MIN(lanes->end, (page + 1) * CHECKED_PAGE));
-            }
+    if (has_range(&common[true], lanes) ||
+        (touch_writes(touch) && is_crowded(pe, lanes))) {
+        marking = mark_in_common(pe, true, place, touch, lanes, &done);
+        if (marking == OCCUPIED && !touch_writes(touch)) {
+            marking = mark_in_common(pe, false, place, touch, lanes, &done);
         }
     }
-    if (all_are_safe) {
-        return;
+    if (marking == OCCUPIED) {
+        marking = mark(pe, &walkers[pe->number], place, touch, lanes, &done);
     }
-    FOR_EACH_ADDRESS(address, lanes) {
-        uint64_t page = address / CHECKED_PAGE;
+    if (marking == NO_MEMORY) {
+        mark(pe, &vague, place, touch, lanes, &done);
+    }
+    return done;
+}
 
-        if (unlikely(safe[page] != qatomic_read(&versions[page])) &&
-            !is_safe_in_page(pe, touch, address, address + lanes->size)) {
-            pto_races_access(pe, place, address, lanes->size, touch);
+static inline void search(CheckedPE *pe, Walker *walker, PTOTouch touch,
+                          const Lanes *lanes, const Footprint *done)
+{
+    FOR_EACH_BIT(n, rivals_of(touch) & qatomic_load_acquire(&walker->in_use)) {
+        Footprint *footprint = &walker->footprints[n];
+
+        if (footprint != done && may_meet(pe, footprint, lanes)) {
+            pto_tags_meet_lanes(&footprint->map, pe, touch, lanes);
         }
     }
 }
@@ -448,29 +412,16 @@ static void meet_shadow(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
 void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *lanes)
 {
-    bool way = touch_writes(touch);
-    unsigned searched = 0;
+    const Footprint *done = mark_somewhere(pe, place, touch, lanes);
 
-    if (!way && has_range(&common[true], lanes)) {
-        searched = mark_in_common(pe, true, place, touch, lanes);
-    }
-    if (!searched && is_crowded(pe, touch, lanes)) {
-        searched = mark_in_common(pe, way, place, touch, lanes);
-    }
-    if (!searched) {
-        mark(pe, &walkers[pe->number], place, touch, lanes);
-    }
     smp_mb(); /* pairs with itself, and with the lock of a page's shadow */
-    meet_shadow(pe, place, touch, lanes);
-    FOR_EACH_WALKER(n) {
-        Walker *walker = walker_at(n);
-        unsigned done = walker->is_common ? searched : 0;
-        unsigned rivals = rivals_of(touch) & ~done;
-
-        FOR_EACH_BIT(number, news_among(pe, walker, rivals, lanes)) {
-            pto_tags_meet_lanes(&walker->footprints[number].map, pe, touch,
-                                lanes);
-        }
+    pto_pages_meet(pe, place, touch, lanes);
+    FOR_EACH_BIT(n, qatomic_read(&users[true]) |
+                    (touch_writes(touch) ? qatomic_read(&users[false]) : 0)) {
+        search(pe, &walkers[n], touch, lanes, done);
+    }
+    for (unsigned n = 0; n < ARRAY_SIZE(shared); n++) {
+        search(pe, shared[n], touch, lanes, done);
     }
     pto_races_judge_lanes(pe, place, touch);
 }
@@ -483,8 +434,8 @@ typedef void Visit(CheckedPE *pe, Walker *walker, TagMap *map, PTOTouch touch,
 static inline void visit_walker(CheckedPE *pe, Walker *walker, PTOTouch touch,
                                 uint64_t start, uint64_t end, Visit *visit)
 {
-    const PageView *view = &walker->pages[start / CHECKED_PAGE];
-    unsigned present = qatomic_load_acquire(&view->footprints);
+    unsigned present =
+        qatomic_load_acquire(&walker->listings[start / CHECKED_PAGE]);
 
     FOR_EACH_BIT(n, present & rivals_of(touch)) {
         Footprint *footprint = &walker->footprints[n];
@@ -510,9 +461,9 @@ static void visit_rivals(CheckedPE *pe, uint64_t address, uint64_t size,
         FOR_EACH_BIT(n, pes) {
             visit_walker(pe, &walkers[n], touch, start, end, visit);
         }
-        for (unsigned way = 0; way < WAYS; way++) {
-            if (qatomic_read(&common[way].in_use)) {
-                visit_walker(pe, &common[way], touch, start, end, visit);
+        for (unsigned n = 0; n < ARRAY_SIZE(shared); n++) {
+            if (qatomic_read(&shared[n]->in_use)) {
+                visit_walker(pe, shared[n], touch, start, end, visit);
             }
         }
     }

@@ -73,6 +73,17 @@ struct PTOPlace {
     int8_t in_atomic_code; /* 1, -1, or 0 if not yet known */
 };
 
+/* Asked at each store, which uses up some of the credit. */
+static inline bool may_raise_flags(PTOPlace *place)
+{
+    int credit = qatomic_read(&place->flag_credit);
+
+    if (credit > 0) {
+        qatomic_set(&place->flag_credit, credit - 1);
+    }
+    return credit > 0 || qatomic_read(&place->raises_flags);
+}
+
 /* A store would take the place away from the caches of other host cores. */
 static inline void note_flag_raised(PTOPlace *place)
 {
@@ -125,6 +136,7 @@ typedef struct Record {
 typedef struct Conflict {
     Record earlier;
     uint64_t address;
+    bool is_vague; /* the earlier may be another, which is in order */
 } Conflict;
 
 /* What an access made of a list of records, without a conflict. */
@@ -301,6 +313,7 @@ typedef struct Lanes {
     const uint32_t *offsets;
     size_t stride, rows, columns;
     unsigned size;
+    bool in_one_object;
 } Lanes;
 
 void pto_footprints_reset(void);
@@ -312,6 +325,18 @@ void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
 void pto_footprints_meet(CheckedPE *pe, uint64_t address, uint64_t size,
                          PTOTouch touch);
 void pto_footprints_forget(CheckedPE *pe, uint64_t address, uint64_t size);
+
+/* pages.c: judges the lanes' races with what the shadow has. */
+void pto_pages_meet(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                    const Lanes *lanes);
+
+/* allowance.c */
+void pto_allowance_init(void);
+/* Some lanes range over it. */
+void pto_allowance_count_page(uint64_t page);
+bool pto_allowance_has(uint64_t bytes);
+/* Makes one's @share, which begins as 0, so many @bytes. */
+void pto_allowance_change(uint64_t *share, uint64_t bytes);
 
 /* races.c */
 void pto_races_reset(void);
@@ -340,6 +365,7 @@ typedef enum FindingKind {
     FINDING_READ_ONLY,
     FINDING_STACK,
     FINDING_RACE,
+    FINDING_SUSPICION, /* which is only warned of */
 } FindingKind;
 
 typedef struct Finding Finding;
@@ -356,6 +382,9 @@ void pto_finding_add_earlier(Finding *finding, const Record *earlier);
 void pto_finding_free(Finding *finding);
 /* Frees it too. Says nothing if the same lines have had such a finding. */
 void pto_finding_report(Finding *finding);
+
+/* Warns, once for the place, that it may race with one like @earlier. */
+void pto_suspect_race(PTOPlace *place, PTOTouch touch, const Record *earlier);
 
 /* Where the PE is, given that it is at @place. */
 void pto_position_at(CheckedPE *pe, const PTOPlace *place,

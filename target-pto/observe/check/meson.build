@@ -1,5 +1,7 @@
 pto_ss.add(files(
   'accesses.c',
+  'allowance.c',
+  'cells.c',
   'checker.c',
   'clocks.c',
   'code.c',
@@ -9,7 +11,9 @@ pto_ss.add(files(
   'heap.c',
   'items.c',
   'library.c',
+  'numbering.c',
   'objects.c',
+  'pages.c',
   'polls.c',
   'races.c',
   'shadow.c',

@@ -258,8 +258,11 @@ judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
                           is_excusable(later->touch, earlier->touch) &&
                           !is_block(later->touch) && !is_block(earlier->touch);
 
-        if ((is_excused || judge_slowly(pe, later, conflict, address, size)) &&
-            later->touch == PTO_TOUCH_LOAD) {
+        if (conflict->is_vague) {
+            pto_suspect_race(later->place, later->touch, earlier);
+        } else if ((is_excused ||
+                    judge_slowly(pe, later, conflict, address, size)) &&
+                   later->touch == PTO_TOUCH_LOAD) {
             note_flag_raised(earlier->place);
             pto_learn_from(pe, earlier);
         }
@@ -274,16 +277,6 @@ static inline void judge_any(CheckedPE *pe, PTOPlace *place, uint64_t address,
     if (unlikely(pe->conflicts->len)) {
         judge(pe, &(Record) { .place = place, .touch = touch }, address, size);
     }
-}
-
-static inline bool may_raise_flag(PTOPlace *place, uint64_t address)
-{
-    int credit = qatomic_read(&place->flag_credit);
-
-    if (credit > 0) {
-        qatomic_set(&place->flag_credit, credit - 1);
-    }
-    return credit > 0 || qatomic_read(&place->raises_flags) || is_flag(address);
 }
 
 bool pto_races_cover(CheckedPE *pe, uint64_t address, uint64_t size)
@@ -317,7 +310,7 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
     judge_any(pe, place, address, size, touch);
     if (touch == PTO_TOUCH_ATOMIC ||
         ((touch == PTO_TOUCH_STORE || touch == PTO_TOUCH_UPDATE) &&
-         !place->errand && may_raise_flag(place, address))) {
+         !place->errand && (may_raise_flags(place) || is_flag(address)))) {
         tick(pe);
     }
 }

@@ -137,17 +137,21 @@ static Cell add_record(CheckedPE *pe, Record record, Cell next)
     return cell;
 }
 
-static Record record_of(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
+static Record record_of(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                        bool informs)
 {
     return (Record) {
         .stamp = pe->now, .place = place, .touch = touch,
-        .knowledge = touch_writes(touch) ? pto_knowledge_of(pe) : 0,
+        .knowledge = informs ? pto_knowledge_of(pe) : 0,
     };
 }
 
+/* Records of scatters last long, and hardly any is ever polled. */
 const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
 {
-    return &records[add_record(pe, record_of(pe, place, touch), 0)];
+    bool informs = touch_writes(touch) && may_raise_flags(place);
+
+    return &records[add_record(pe, record_of(pe, place, touch, informs), 0)];
 }
 
 /*
@@ -225,8 +229,8 @@ static Cell with_access(const Access *access, Cell list, uint64_t address)
         /* Bytes that differed only in what is replaced are now alike. */
         rest = without_replaced(access, list);
         if (!recall(access, rest, &after)) {
-            after = add_record(pe, record_of(pe, access->place, access->touch),
-                               rest);
+            after = add_record(pe, record_of(pe, access->place, access->touch,
+                                             touch_writes(access->touch)), rest);
         }
         if (is_clean) {
             remember(access, rest, after);

@@ -18,6 +18,24 @@
 /* Within that loop. */
 #define OFFSET_OF_ADDRESS (row_ + at_)
 
+static inline bool has_more_pages_than_lanes(const Lanes *lanes)
+{
+    return (lanes->end - lanes->start) / CHECKED_PAGE >
+           lanes->rows * lanes->columns;
+}
+
+#define FOR_EACH_PAGE(page, lanes)                              \
+    for (uint64_t page = (lanes)->start / CHECKED_PAGE,         \
+         end_ = DIV_ROUND_UP((lanes)->end, CHECKED_PAGE);       \
+         page < end_; page++)
+
+/* Whose accesses a map has */
+typedef enum TagKind {
+    TAGS_OWN,    /* one PE's */
+    TAGS_COMMON, /* any PE's, but only one for each element */
+    TAGS_VAGUE,  /* any number; its one tag tells neither whose nor when */
+} TagKind;
+
 typedef struct Tags {
     unsigned width; /* in bits; a power of two */
     unsigned shift; /* from an address to the number of its element */
@@ -29,29 +47,46 @@ typedef struct Tags {
 
 /* One thread at a time may change it, while any may search it. */
 typedef struct TagMap {
-    bool is_common;  /* to several PEs */
+    TagKind kind;
     bool has_writes; /* or has had, if it is common */
-    GArray *pages;   /* that may have tags; the caller lists them */
+    GArray *pages;   /* that may have tags */
+    uint64_t first_page, end_page; /* of those */
+    bool has_new_pages;
+    unsigned pages_when_advised;
+
+    /* The pages whose cells may take up the host's memory */
+    unsigned long *resident;
+    uint64_t resident_count;
+    uint64_t share; /* of the allowance */
 
     GRWLock renumbering;
     Tags tags;
     uint32_t *by_place[CHECKED_PES]; /* hints at each PE's newest tags */
-    uint64_t lanes_marked; /* since the last renumbering */
+    uint64_t lanes_offered; /* since it was last renumbered or cleared */
     Stamp past[CHECKED_PES]; /* all have seen each PE's stamps up to this */
 } TagMap;
 
-void pto_tags_init(TagMap *map, unsigned element_size, bool is_common);
+void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind);
+/* Once, before any of the page is marked. */
+void pto_tags_list_page(TagMap *map, uint64_t page);
+bool pto_tags_are_worth_clearing(const TagMap *map);
 void pto_tags_clear(TagMap *map);
 void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end);
 void pto_tags_keep_records(const TagMap *map);
 
-/*
- * In a common map it stops, and is false, at the first element whose tag is of
- * an access that does not come before. A read stops at a write too, unless all
- * have seen that, or the PE has made it since its last tick.
- */
-bool pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place, PTOTouch touch,
-                   const Lanes *lanes);
+typedef enum Marking {
+    MARKED,
+    /*
+     * A common map stops at the first element whose tag is of an access that
+     * does not come before. A read stops at a write too, unless all have seen
+     * that, or the PE has made it since its last tick.
+     */
+    OCCUPIED,
+    NO_MEMORY, /* never in a vague map */
+} Marking;
+
+Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
+                      PTOTouch touch, const Lanes *lanes);
 
 /* These add to pe->conflicts the accesses that @touch races with. */
 void pto_tags_meet_lanes(TagMap *map, CheckedPE *pe, PTOTouch touch,

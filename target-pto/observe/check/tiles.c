@@ -240,6 +240,7 @@ static void add_footprint(const Visit *visit, const PTORun *run)
         .end = hull->lowest + hull->span, .offsets = offsets,
         .stride = run->lane_count, .rows = 1, .columns = run->lane_count,
         .size = pto_lane_bytes(run),
+        .in_one_object = region_holds(&visit->object, hull->lowest, hull->span),
     });
 }
 
@@ -300,7 +301,7 @@ bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
             .stride = is_dense ? run->lane_count : offsets->shape.columns,
             .rows = is_dense ? 1 : run->shape.valid_rows,
             .columns = is_dense ? run->lane_count : run->shape.valid_columns,
-            .size = pto_lane_bytes(run),
+            .size = pto_lane_bytes(run), .in_one_object = visit.object.kind,
         });
     }
     return true;

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <pto/sys.h>
 #include <pto/tile.h>
 
@@ -15,6 +16,7 @@ float a[SIDE][SIDE], b[SIDE][SIDE], c[SIDE][SIDE];
 static unsigned offsets[STEP][STEP];
 /* The offset of each element of c, once. */
 static unsigned shuffled[SIDE / 2][STEP * STEP];
+static float table[1 << 23];
 static atomic_int tickets;
 static int pes;
 
@@ -118,6 +120,35 @@ static void update(void *unused)
     }
 }
 
+/* The same with the smallest tiles, where a bundle's fixed cost counts. */
+static void small_update(void *unused)
+{
+    PTO_TILE(U32, 1, STEP) at;
+    PTO_TILE(FP32, 1, STEP) values;
+
+    for (int n = pto_pe_id() * STEP; n < SIDE * SIDE; n += pes * STEP) {
+        TLOAD(at, shuffled[0] + n, sizeof(offsets[0]));
+        MGATHER(values, c, at);
+        TADDS(values, values, 1);
+        MSCATTER(c, at, values);
+    }
+}
+
+/* For each ticket, random elements of a table that no cache holds. */
+static void look_up(void *unused)
+{
+    PTO_TILE(U32, STEP, STEP) at;
+    PTO_TILE(FP32, STEP, STEP) found;
+
+    TLOAD(at, offsets, sizeof(offsets[0]));
+    while (atomic_fetch_add(&tickets, 1) < 4096) {
+        TMULS(at, at, 69069);
+        TADDS(at, at, 4 + 8 * pto_pe_id());
+        TANDS(at, at, sizeof(table) - 1);
+        MGATHER(found, table, at);
+    }
+}
+
 #if __PTO_RELEASE__ >= 5901
 static void count(void *unused)
 {
@@ -168,8 +199,11 @@ int main(int argc, char **argv)
     for (int n = 0; n < STEP * STEP; n++) {
         offsets[n / STEP][n % STEP] = rand() % (SIDE * SIDE / 2) * 4;
     }
-    if (WORK == unrolled || WORK == update) {
+    if (WORK == unrolled || WORK == update || WORK == small_update) {
         shuffle(shuffled[0], SIDE * SIDE);
+    }
+    if (WORK == look_up) {
+        memset(table, 1, sizeof(table));
     }
     for (int turn = atoi(argv[1]); turn > 0; turn--) {
         tickets = 0;

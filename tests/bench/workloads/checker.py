@@ -32,8 +32,8 @@ def time_of_lua(pes: int, lab: Lab) -> tuple[Measure, Measure]:
     return on, off
 
 
-def memory(lab: Lab) -> tuple[Measure, Measure]:
-    on, off = map(lab.peak_memory, commands(lab, "fill", 4, 1))
+def memory(work: str, pes: int, lab: Lab) -> tuple[Measure, Measure]:
+    on, off = map(lab.peak_memory, commands(lab, work, pes, 1))
     return on, off
 
 
@@ -52,11 +52,18 @@ ROWS = [
         partial(time_of, "unrolled", 8, 100)),
     Row("checked sparse updates, 4 PEs", "s", PEER, TILES,
         partial(time_of, "update", 4, 80)),
+    Row("checked small updates, 4 PEs", "s", PEER, TILES,
+        partial(time_of, "small_update", 4, 25)),
+    Row("checked lookups, 64 PEs", "s", PEER, TILES,
+        partial(time_of, "look_up", 64, 2)),
     Row("checked atomic sums, 4 PEs", "s", PEER, TILES,
         partial(time_of, "count", 4, 15), releases=RELEASES[1:]),
     Row("checked scalar loop, 4 PEs", "s", PEER, SCALARS,
         partial(time_of, "stencil", 4, 70)),
     Row("checked Lua", "s", PEER, SCALARS, partial(time_of_lua, 1),
         needs=(LUA.target(),)),
-    Row("checked memory, 4 PEs", "MiB", PEER, MEMORY, memory),
+    Row("checked memory, 4 PEs", "MiB", PEER, MEMORY,
+        partial(memory, "fill", 4)),
+    Row("checked lookups' memory, 64 PEs", "MiB", PEER, MEMORY,
+        partial(memory, "look_up", 64)),
 ]

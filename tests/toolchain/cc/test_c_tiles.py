@@ -185,6 +185,18 @@ def test_sizes_regions_and_calls(pto, level, release):
     assert (result.stdout, result.stderr) == ("checked\n", "")
 
 
+def test_a_wide_integer_is_not_warned_of_as_a_float(pto):
+    text = """#include <pto/tile.h>
+        unsigned long words[16];
+        int main(void) {
+            PTO_TILE(U64, 1, 16) t;
+            TEXPANDS(t, 0x7fffffffffffff01); TANDS(t, t, 0x1ffffff);
+            TSTORE(words, 0, t);
+            return words[3] != 0x1ffff01;
+        }"""
+    assert pto.run(pto.compile(text, "-Werror")).returncode == 0
+
+
 def test_without_handoff_a_free_is_left_out_and_a_slot_refused(pto):
     text = HEAD + "void f(void) { Tile a; TEXPANDS(a, 1); %s; }"
     assert "TFREE" in assembly(pto, text % "TFREE(a)")

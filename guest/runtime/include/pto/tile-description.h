@@ -90,9 +90,9 @@ pto__single(float value, unsigned unused_bits)
     if ((type) >= (int)PTO_S64) {                                              \
         pto__element.bits = (long)(value);                                     \
     } else if ((type) == (int)PTO_FP64) {                                      \
-        pto__element.number = (value);                                         \
+        pto__element.number = (double)(value);                                 \
     } else if ((type) == (int)PTO_FP32 || (type) == (int)PTO_TF32) {           \
-        pto__element.bits = pto__single(value,                                 \
+        pto__element.bits = pto__single((float)(value),                        \
                                         (type) == (int)PTO_TF32 ? 13 : 0);     \
     } else {                                                                   \
         PTO__NARROW(pto__element.bits, type, (double)(value));                 \

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The host's memory behind a map of tags
+ */
+#include "qemu/osdep.h"
+#include "qemu/madvise.h"
+#include "qemu/units.h"
+#include "observe/check/cells.h"
+#include "observe/check/items.h"
+
+#define HUGE_PAGE (2 * MiB)
+#define TAGS_PER_CHARGE 64
+
+/* Notes that @pages of RAM from @first on may come to have cells. */
+static void note_resident(TagMap *map, uint64_t first, uint64_t pages)
+{
+    /* The host gives memory in pages, and one may have the cells of many. */
+    int shift = MAX(ctz64(CHECKED_PAGE) - ctz64(bytes_for(&map->tags, 1)), 0);
+
+    for (uint64_t n = first >> shift; n << shift < first + pages; n++) {
+        map->resident_count += !test_and_set_bit(n, map->resident) << shift;
+    }
+}
+
+void pto_tags_list_page(TagMap *map, uint64_t page)
+{
+    g_array_append_val(map->pages, page);
+    map->first_page = MIN(map->first_page, page);
+    map->end_page = MAX(map->end_page, page + 1);
+    map->has_new_pages = true;
+    note_resident(map, page, 1);
+    pto_allowance_count_page(page);
+}
+
+/* Random lanes miss the host's TLB, and small pages are slow to come by. */
+static void use_huge_pages(TagMap *map)
+{
+    uint64_t per_huge_page = HUGE_PAGE / bytes_for(&map->tags, 1);
+    uint64_t first = ROUND_DOWN(map->first_page, per_huge_page);
+    uint64_t end = MIN(ROUND_UP(map->end_page, per_huge_page), checked_pages());
+
+    map->has_new_pages = false;
+    if (map->pages->len >= per_huge_page / 2 &&
+        map->end_page - map->first_page <= 2 * map->pages->len &&
+        map->pages->len > map->pages_when_advised * 2) {
+        qemu_madvise(map->tags.cells + bytes_for(&map->tags, first),
+                     bytes_for(&map->tags, end - first), QEMU_MADV_HUGEPAGE);
+        note_resident(map, first, end - first);
+        map->pages_when_advised = map->pages->len;
+    }
+}
+
+static uint64_t reserved_bytes(const Tags *tags)
+{
+    return ROUND_UP(bytes_for(tags, checked_pages()), HUGE_PAGE);
+}
+
+void pto_cells_make(TagMap *map, unsigned width)
+{
+    map->tags.width = width;
+    map->tags.cells = pto_reserve_zeros(reserved_bytes(&map->tags));
+    bitmap_zero(map->resident, checked_pages());
+    map->resident_count = map->pages_when_advised = 0;
+    for (unsigned n = 0; n < map->pages->len; n++) {
+        note_resident(map, listed_page(map, n) / CHECKED_PAGE, 1);
+    }
+    use_huge_pages(map);
+}
+
+void pto_cells_free(const Tags *tags)
+{
+    munmap(tags->cells, reserved_bytes(tags));
+}
+
+uint64_t pto_cells_memory(const TagMap *map)
+{
+    size_t per_tag = sizeof(Record) + sizeof(Record *) + sizeof(Stamp);
+
+    return bytes_for(&map->tags, map->resident_count) +
+           map->pages->len * sizeof(uint64_t) +
+           ROUND_UP(map->tags.count + 1, TAGS_PER_CHARGE) * per_tag;
+}
+
+bool pto_cells_claim(TagMap *map, unsigned times)
+{
+    uint64_t bytes;
+
+    if (unlikely(map->has_new_pages)) {
+        use_huge_pages(map);
+    }
+    bytes = times * pto_cells_memory(map);
+    if (unlikely(bytes > map->share) && map->kind != TAGS_VAGUE) {
+        if (!pto_allowance_has(bytes - map->share)) {
+            return false;
+        }
+        pto_allowance_change(&map->share, bytes);
+    }
+    return true;
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Meeting the shadow with a gather or a scatter
+ *
+ * Each PE remembers in which version it found that a page held nothing to race
+ * with. So most lanes need no look at the shadow.
+ */
+#include "qemu/osdep.h"
+#include "observe/check/items.h"
+#include "observe/check/tags.h"
+
+/* To examine a page's shadow costs as much as so many looks at a part. */
+#define LOOKS_PER_EXAMINATION 16
+
+/* Of each page, for a PE's reads or for its writes. */
+typedef struct View {
+    uint64_t *safe_versions;
+    uint8_t *looks;
+} View;
+
+static View views[CHECKED_PES][2];
+
+static const View *view_for(const CheckedPE *pe, PTOTouch touch)
+{
+    View *view = &views[pe->number][touch_writes(touch)];
+
+    if (unlikely(!view->looks)) {
+        view->safe_versions =
+            pto_reserve_zeros(checked_pages() * sizeof(uint64_t));
+        view->looks = pto_reserve_zeros(checked_pages());
+    }
+    return view;
+}
+
+/*
+ * A page may keep changing, or hold other variables too. So it is only now and
+ * then examined as a whole.
+ */
+static bool __attribute__((noinline))
+is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
+{
+    const View *view = view_for(pe, touch);
+    uint64_t page = start / CHECKED_PAGE, unused;
+
+    if (end - start < CHECKED_PAGE &&
+        view->looks[page]++ % LOOKS_PER_EXAMINATION) {
+        return pto_shadow_is_clear(pe, start, end, touch, &unused);
+    }
+    return pto_shadow_is_clear(pe, page * CHECKED_PAGE,
+                               (page + 1) * CHECKED_PAGE, touch,
+                               &view->safe_versions[page]) ||
+           pto_shadow_is_clear(pe, start, end, touch, &unused);
+}
+
+static bool is_safe_throughout(CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
+{
+    const uint64_t *safe = view_for(pe, touch)->safe_versions;
+    const uint64_t *versions = pto_checker.versions;
+
+    FOR_EACH_PAGE(page, lanes) {
+        if (unlikely(safe[page] != qatomic_read(&versions[page])) &&
+            !is_safe_in_page(pe, touch, MAX(lanes->start, page * CHECKED_PAGE),
+                             MIN(lanes->end, (page + 1) * CHECKED_PAGE))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void pto_pages_meet(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                    const Lanes *lanes)
+{
+    const uint64_t *safe = view_for(pe, touch)->safe_versions;
+    const uint64_t *versions = pto_checker.versions;
+
+    if (!has_more_pages_than_lanes(lanes) &&
+        is_safe_throughout(pe, touch, lanes)) {
+        return;
+    }
+    FOR_EACH_ADDRESS(address, lanes) {
+        uint64_t page = address / CHECKED_PAGE;
+
+        if (unlikely(safe[page] != qatomic_read(&versions[page])) &&
+            !is_safe_in_page(pe, touch, address, address + lanes->size)) {
+            pto_races_access(pe, place, address, lanes->size, touch);
+        }
+    }
+}
