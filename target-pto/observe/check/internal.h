@@ -16,6 +16,7 @@
 
 #define CHECKED_PES 64
 #define CHECKED_PAGE 4096
+#define VERSIONS_MIXED 64
 #define FLAG_BYTES 8
 #define MEMO_BITS 12
 #define RECENT_TRANSFERS 1024
@@ -202,7 +203,6 @@ typedef struct Checker {
     uint64_t guarded_end; /* no null or read-only address is above this */
     unsigned heap_version;
     bool has_footprints;
-    /* Of each page's shadow: odd while it changes, and 0 if it never has. */
     uint64_t *versions;
 } Checker;
 
@@ -217,6 +217,15 @@ static inline CheckedPE *checked_pe(CPUPTOState *env)
 static inline uint64_t checked_pages(void)
 {
     return DIV_ROUND_UP(pto_checker.machine.ram_size, CHECKED_PAGE);
+}
+
+/*
+ * Of a page's shadow: odd while it changes, and 0 if it never has. PEs often
+ * work in neighbouring pages, so those get different lines of the host's cache.
+ */
+static inline uint64_t *version_of(uint64_t page)
+{
+    return &pto_checker.versions[page ^ (page * 8 % VERSIONS_MIXED)];
 }
 
 static inline bool comes_before(const CheckedPE *pe, Stamp stamp)

@@ -55,10 +55,9 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
 static bool is_safe_throughout(CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
 {
     const uint64_t *safe = view_for(pe, touch)->safe_versions;
-    const uint64_t *versions = pto_checker.versions;
 
     FOR_EACH_PAGE(page, lanes) {
-        if (unlikely(safe[page] != qatomic_read(&versions[page])) &&
+        if (unlikely(safe[page] != qatomic_read(version_of(page))) &&
             !is_safe_in_page(pe, touch, MAX(lanes->start, page * CHECKED_PAGE),
                              MIN(lanes->end, (page + 1) * CHECKED_PAGE))) {
             return false;
@@ -71,7 +70,6 @@ void pto_pages_meet(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                     const Lanes *lanes)
 {
     const uint64_t *safe = view_for(pe, touch)->safe_versions;
-    const uint64_t *versions = pto_checker.versions;
 
     if (!has_more_pages_than_lanes(lanes) &&
         is_safe_throughout(pe, touch, lanes)) {
@@ -80,7 +78,7 @@ void pto_pages_meet(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
     FOR_EACH_ADDRESS(address, lanes) {
         uint64_t page = address / CHECKED_PAGE;
 
-        if (unlikely(safe[page] != qatomic_read(&versions[page])) &&
+        if (unlikely(safe[page] != qatomic_read(version_of(page))) &&
             !is_safe_in_page(pe, touch, address, address + lanes->size)) {
             pto_races_access(pe, place, address, lanes->size, touch);
         }

@@ -38,11 +38,6 @@ typedef struct Access {
     uint64_t version;    /* of the page, when it was read without the lock */
 } Access;
 
-static inline uint64_t *version_of(uint64_t page)
-{
-    return &pto_checker.versions[page];
-}
-
 /* Collecting what no cell names */
 
 static void mark(Cell cell)
@@ -94,8 +89,8 @@ void pto_shadow_reset(void)
 {
     if (!lines) {
         lines = pto_reserve_zeros(checked_pages() * sizeof(Cell[PAGE / LINE]));
-        pto_checker.versions =
-            pto_reserve_zeros(checked_pages() * sizeof(uint64_t));
+        pto_checker.versions = pto_reserve_zeros(
+            ROUND_UP(checked_pages(), VERSIONS_MIXED) * sizeof(uint64_t));
         records = pto_reserve_zeros(MAX_RECORDS * sizeof(Record));
         quads = pto_reserve_zeros(MAX_QUADS * sizeof(Quad));
     }
