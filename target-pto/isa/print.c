@@ -12,8 +12,14 @@
 
 #define MAX_PIECES 3
 
+/*
+ * The start of a list in texts[], names[] or parts[], or 0 for none. Pointers
+ * would have to be relocated at each start of the emulator.
+ */
+typedef uint32_t Index;
+
 typedef struct Name {
-    const char *text;
+    Index text;
     uint32_t value;
     uint32_t encoded; /* what the assembler makes of the text */
 } Name;
@@ -35,8 +41,7 @@ typedef struct Part {
     } pieces[MAX_PIECES]; /* the least significant first */
     bool is_signed;
     uint8_t shift, bias;
-    const char *text;
-    const Name *names;
+    Index text, names;
     uint64_t only_if; /* if nonzero, printed only when one of these is set */
 } Part;
 
@@ -44,11 +49,15 @@ typedef struct Form {
     unsigned length;
     PTOInsnRole role;
     uint64_t mask, match;
-    const Part *parts;
+    Index parts;
     uint32_t departure; /* the bit of the one that it needs, if any */
 } Form;
 
 #include "disas-tables.c.inc"
+
+#define FOR_EACH_FORM(form, isa) \
+    for (const Form *form = &forms[first_form[(isa)->release]]; form->parts; \
+         form++)
 
 static int64_t extract(const Part *part, uint64_t insn)
 {
@@ -76,11 +85,11 @@ static uint64_t deposit(const Part *part, uint64_t value)
     return insn;
 }
 
-static const Name *find_name(const Name *names, int64_t value)
+static const Name *find_name(Index list, int64_t value)
 {
-    for (; names && names->text; names++) {
-        if (names->value == value) {
-            return names;
+    for (const Name *name = &names[list]; name->text; name++) {
+        if (name->value == value) {
+            return name;
         }
     }
     return NULL;
@@ -92,7 +101,7 @@ static bool print_form(GString *out, PTOInsnText *result, const Form *form,
 {
     uint64_t written = form->match;
 
-    for (const Part *part = form->parts; part->kind != PART_END; part++) {
+    for (const Part *part = &parts[form->parts]; part->kind; part++) {
         int64_t field = extract(part, insn);
         int64_t value = field * (1 << part->shift) + part->bias;
         const Name *name = find_name(part->names, field);
@@ -102,7 +111,7 @@ static bool print_form(GString *out, PTOInsnText *result, const Form *form,
         }
         written |= deposit(part, name ? name->encoded : field);
         if (name || part->kind == PART_TEXT) {
-            g_string_append(out, name ? name->text : part->text);
+            g_string_append(out, &texts[name ? name->text : part->text]);
             continue;
         }
         switch (part->kind) {
@@ -162,7 +171,7 @@ bool pto_insn_is_scoped(const PTOIsa *isa, uint64_t insn, PTOScope *scope,
 {
     if (pto_isa_has(isa, PTO_FEATURE_SCOPES) &&
         pto_scope_unwrap(insn, scope, access)) {
-        for (const Form *form = forms[isa->release]; form->parts; form++) {
+        FOR_EACH_FORM(form, isa) {
             if (fits(form, isa, *access)) {
                 return form->role == PTO_ROLE_ACCESS;
             }
@@ -174,7 +183,7 @@ bool pto_insn_is_scoped(const PTOIsa *isa, uint64_t insn, PTOScope *scope,
 static bool print_first_form(GString *out, PTOInsnText *result,
                              const PTOIsa *isa, uint64_t pc, uint64_t insn)
 {
-    for (const Form *form = forms[isa->release]; form->parts; form++) {
+    FOR_EACH_FORM(form, isa) {
         if (fits(form, isa, insn) &&
             print_form(g_string_truncate(out, 0), result, form, pc, insn)) {
             result->role = form->role;

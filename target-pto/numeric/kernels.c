@@ -3,6 +3,7 @@
  * Which code paths the host can run, and the table of kernels for each.
  */
 #include "qemu/osdep.h"
+#include "qemu/thread.h"
 #include "internal.h"
 
 #ifdef __x86_64__
@@ -10,7 +11,10 @@
 #endif
 
 struct PTOKernels {
-    PTOKernelPath path; /* PTO_PATH_AUTO until the table is filled */
+    PTOKernelPath path;
+    size_t first; /* of host_paths; the narrower ones serve too */
+    QemuSpin filling;
+    bool is_filled;
     PTOKernel by_op[PTO_K_COUNT][PTO_DTYPE_CODES];
     PTOKernel conversions[PTO_DTYPE_CODES][PTO_DTYPE_CODES]; /* to, from */
 };
@@ -173,11 +177,9 @@ static void add_bodies(PTOKernels *kernels, const PTOKernelBody *body)
     }
 }
 
-/* Fills a table from host_paths[@first] and all narrower paths. */
-static void fill(PTOKernels *kernels, size_t first)
+static void __attribute__((noinline)) fill(PTOKernels *kernels)
 {
-    kernels->path = host_paths[first].path;
-    for (size_t i = first; i < ARRAY_SIZE(host_paths); i++) {
+    for (size_t i = kernels->first; i < ARRAY_SIZE(host_paths); i++) {
         for (const BodyTable *t = host_paths[i].tables; *t; t++) {
             add_bodies(kernels, *t);
         }
@@ -205,9 +207,8 @@ const PTOKernels *pto_kernels_get(PTOKernelPath path)
     for (size_t i = 0; i < ARRAY_SIZE(host_paths); i++) {
         if ((path == PTO_PATH_AUTO || path == host_paths[i].path) &&
             cpu_can_run(host_paths[i].path)) {
-            if (tables[i].path == PTO_PATH_AUTO) {
-                fill(&tables[i], i);
-            }
+            tables[i].path = host_paths[i].path;
+            tables[i].first = i;
             return &tables[i];
         }
     }
@@ -219,16 +220,32 @@ PTOKernelPath pto_kernels_path(const PTOKernels *kernels)
     return kernels->path;
 }
 
+/* At the first use, so that a program without tiles starts sooner. */
+static inline const PTOKernels *filled(const PTOKernels *kernels)
+{
+    PTOKernels *table = (PTOKernels *)kernels;
+
+    if (unlikely(!qatomic_load_acquire(&table->is_filled))) {
+        qemu_spin_lock(&table->filling);
+        if (!table->is_filled) {
+            fill(table);
+            qatomic_store_release(&table->is_filled, true);
+        }
+        qemu_spin_unlock(&table->filling);
+    }
+    return kernels;
+}
+
 const PTOKernel *pto_kernel(const PTOKernels *kernels, PTOKernelOp op,
                             PTODataType type)
 {
-    return &kernels->by_op[op][type];
+    return &filled(kernels)->by_op[op][type];
 }
 
 const PTOKernel *pto_convert_kernel(const PTOKernels *kernels, PTODataType to,
                                     PTODataType from)
 {
-    return &kernels->conversions[to][from];
+    return &filled(kernels)->conversions[to][from];
 }
 
 unsigned pto_kernel_run(const PTOKernel *kernel, const PTOKernelArgs *args)

@@ -7,6 +7,7 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/log.h"
+#include "numeric/paths.h"
 #include "pe/checker.h"
 #include "gm.h"
 #include "verdict.h"
@@ -153,7 +154,7 @@ bool copy(Turn t)
     static void how##_##sources(PTOTileFile *file, const PTOBundle *bundle,  \
                                 uintptr_t ra)                                \
     {                                                                        \
-        PTOTile *entries[PTO_CALL_SOURCES];                                  \
+        PTO_UNINITIALIZED PTOTile *entries[PTO_CALL_SOURCES];                \
                                                                              \
         if (!how((Turn) { file, bundle, sources, entries })) {               \
             pto_run_any(file, bundle, ra);                                   \
