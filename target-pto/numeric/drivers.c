@@ -12,6 +12,9 @@
 /* To run so few twice costs about as much as to clear the host's flags. */
 #define SHORT_ELEMENTS 256
 
+/* The least that a host's first cache holds. */
+#define FIRST_CACHE_BYTES (32 * 1024)
+
 /* Active elements whose flags are sought at a time. */
 #define CHOSEN_ELEMENTS 256
 
@@ -30,7 +33,7 @@ static unsigned run_reference(const PTOKernel *k, const PTOKernelArgs *args)
 }
 
 static inline QEMU_ALWAYS_INLINE unsigned
-run_on_fpu(const PTOKernel *k, const PTOKernelBody *body,
+run_on_fpu(const PTOKernel *k, const PTOKernelBody *body, PTOKernelFn *run,
            const PTOKernelArgs *args)
 {
     unsigned wanted = body->fpu == PTO_FPU_RAISES && args->want_flags
@@ -46,7 +49,7 @@ run_on_fpu(const PTOKernel *k, const PTOKernelBody *body,
     }
 
     control = host_fpu_enter(wanted);
-    flags = body->run(k, args);
+    flags = run(k, args);
     raised = wanted ? host_fpu_flags() & wanted : 0;
     host_fpu_leave(control);
 
@@ -60,7 +63,7 @@ unsigned pto_run_body(const PTOKernel *k, const PTOKernelBody *body,
                       const PTOKernelArgs *args)
 {
     return body->fpu == PTO_FPU_UNUSED ? body->run(k, args)
-                                       : run_on_fpu(k, body, args);
+                                       : run_on_fpu(k, body, body->run, args);
 }
 
 /* Whether each row follows the one before, so that they make one long row. */
@@ -86,9 +89,9 @@ static bool is_byte_aligned(const PTOKernel *k, const PTOKernelArgs *args,
             (column | (args->c_stride & mask)) * k->bits.c) % 8 == 0;
 }
 
-static unsigned map_columns(const PTOKernel *k, const PTOKernelBody *body,
-                            const PTOKernelArgs *args, size_t first,
-                            size_t count)
+static inline QEMU_ALWAYS_INLINE PTOKernelArgs
+columns_of(const PTOKernel *k, const PTOKernelArgs *args, size_t first,
+           size_t count)
 {
     PTOKernelArgs part = *args;
 
@@ -98,6 +101,15 @@ static unsigned map_columns(const PTOKernel *k, const PTOKernelBody *body,
                                  args->b_is_scalar ? 0 : first);
     part.c = pto_element_address(args->c, k->bits.c, first);
     part.columns = count;
+    return part;
+}
+
+static unsigned map_columns(const PTOKernel *k, const PTOKernelBody *body,
+                            const PTOKernelArgs *args, size_t first,
+                            size_t count)
+{
+    PTOKernelArgs part = columns_of(k, args, first, count);
+
     return pto_run_body(k, body, &part);
 }
 
@@ -206,7 +218,7 @@ unsigned pto_drive_map(const PTOKernel *k, const PTOKernelArgs *args)
 
 static unsigned run_widest_on_fpu(const PTOKernel *k, const PTOKernelArgs *args)
 {
-    return run_on_fpu(k, k->bodies[0], args);
+    return run_on_fpu(k, k->bodies[0], k->bodies[0]->run, args);
 }
 
 /*
@@ -245,6 +257,43 @@ static PTOKernelFn *widest_body(const PTOKernel *k, const PTOKernelArgs *args,
                                                         : run_widest_on_fpu;
 }
 
+/*
+ * Whether the first cache holds half of the operands, but not all.  Short
+ * floats take longer to widen than to fetch.
+ */
+static bool suits_halves(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    size_t bits = k->bits.dst + k->bits.a + k->bits.c +
+                  (args->b_is_scalar ? 0 : k->bits.b);
+    size_t bytes = args->columns * bits / 8;
+
+    return args->rows == 1 && bytes > FIRST_CACHE_BYTES &&
+           bytes <= 2 * FIRST_CACHE_BYTES &&
+           (pto_type_kind(k->type) != PTO_KIND_FLOAT || k->bits.a >= 32) &&
+           !(args->columns % (2 * PTO_MAX_VECTOR_BYTES));
+}
+
+/*
+ * Operands are mostly those of the kernel before, or its result.  So this
+ * begins with the half that that one ended with, which is still in the cache.
+ */
+static unsigned run_halves(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    static __thread bool ended_high;
+    size_t half = args->columns / 2;
+    PTOKernelArgs first = columns_of(k, args, ended_high * half, half);
+    PTOKernelArgs second = columns_of(k, args, !ended_high * half, half);
+    unsigned flags = k->bodies[0]->run(k, &first);
+
+    ended_high = !ended_high;
+    return flags | k->bodies[0]->run(k, &second);
+}
+
+static unsigned run_halves_on_fpu(const PTOKernel *k, const PTOKernelArgs *args)
+{
+    return run_on_fpu(k, k->bodies[0], run_halves, args);
+}
+
 PTOKernelFn *pto_kernel_prepare(const PTOKernel *k, PTOKernelArgs *args,
                                 bool mode_stays)
 {
@@ -262,8 +311,14 @@ PTOKernelFn *pto_kernel_prepare(const PTOKernel *k, PTOKernelArgs *args,
     if (is_contiguous(k, args)) {
         merge_rows(args);
     }
-    return suits_widest(k, args) ? widest_body(k, args, mode_stays)
-                                 : map_ragged;
+    if (!suits_widest(k, args)) {
+        return map_ragged;
+    }
+    if (suits_halves(k, args)) {
+        return k->bodies[0]->fpu == PTO_FPU_UNUSED ? run_halves
+                                                   : run_halves_on_fpu;
+    }
+    return widest_body(k, args, mode_stays);
 }
 
 bool pto_kernel_suits_in_place(const PTOKernel *k, const PTOKernelArgs *args)

@@ -3,7 +3,8 @@
  * Which code paths the host can run, and the table of kernels for each.
  */
 #include "qemu/osdep.h"
-#include "qemu/thread.h"
+#include <pthread.h>
+#include "qemu/atomic.h"
 #include "internal.h"
 
 #ifdef __x86_64__
@@ -13,7 +14,6 @@
 struct PTOKernels {
     PTOKernelPath path;
     size_t first; /* of host_paths; the narrower ones serve too */
-    QemuSpin filling;
     bool is_filled;
     PTOKernel by_op[PTO_K_COUNT][PTO_DTYPE_CODES];
     PTOKernel conversions[PTO_DTYPE_CODES][PTO_DTYPE_CODES]; /* to, from */
@@ -223,15 +223,16 @@ PTOKernelPath pto_kernels_path(const PTOKernels *kernels)
 /* At the first use, so that a program without tiles starts sooner. */
 static inline const PTOKernels *filled(const PTOKernels *kernels)
 {
+    static pthread_mutex_t filling = PTHREAD_MUTEX_INITIALIZER;
     PTOKernels *table = (PTOKernels *)kernels;
 
     if (unlikely(!qatomic_load_acquire(&table->is_filled))) {
-        qemu_spin_lock(&table->filling);
+        pthread_mutex_lock(&filling);
         if (!table->is_filled) {
             fill(table);
             qatomic_store_release(&table->is_filled, true);
         }
-        qemu_spin_unlock(&table->filling);
+        pthread_mutex_unlock(&filling);
     }
     return kernels;
 }

@@ -232,6 +232,14 @@ static void check_random_shapes(Subject s)
         check_rectangle(s, MIN(rows, MAX(600 / MAX(columns, 1), 3)), columns);
     }
 
+    /* So large that a prepared kernel takes it in halves. */
+    if (has_vector_code(s) &&
+        (s.op == PTO_K_ADD || s.op == PTO_K_FMA || s.op == PTO_K_SELECT)) {
+        for (int i = 0; i < 4; i++) {
+            check_rectangle(s, 1, 16384 * 8 / pto_type_bits(s.type));
+        }
+    }
+
     /* Past the size of the buffers that some drivers work in. */
     if (has_vector_code(s) && s.op >= PTO_K_CONVERT) {
         check_rectangle(s, 2, 2100);

@@ -236,3 +236,18 @@ def test_many_pes_in_a_large_table(pto):
 def test_a_missing_barrier_after_many_lookups(pto):
     elf = pto.compile(LOOKUPS, "-g", "-O2", "-DBARRIER=", "-DEND=")
     assert check(pto, elf, 16, "schedule=lockstep")[0] == {(13, 17)}
+
+
+@pytest.mark.parametrize("turns", (1, 1000))
+def test_a_scattered_flag_passes_on_what_its_pe_has_heard(pto, turns):
+    """Only a scatter's first records have a copy of their PE's clock."""
+    scatter = lanes(True, 4, [0]).replace("(all,", "(all + (left ? 64 : 128),")
+    lines = HEAD.splitlines()
+    lines += (
+        "if (me == 2) { all[0] = 1; __atomic_fetch_add(&ticks[7], 1, 5); }",
+        "while (me == 0 && !__atomic_fetch_add(&ticks[7], 0, 5));",
+        f"for (int left = {turns}; !me && left--;) {{ {TICK} {scatter} }}",
+        "while (me == 1 && !*(volatile int *)(all + 128));",
+        "if (me == 1) own[1][0] = all[0];",
+        "if (me == 3) own[3][0] = all[0];")
+    assert_races(pto, lines, 4, {(len(lines) - 5, len(lines))})
