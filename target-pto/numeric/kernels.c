@@ -4,7 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include <pthread.h>
-#include "qemu/atomic.h"
+#include <stdatomic.h>
 #include "internal.h"
 
 #ifdef __x86_64__
@@ -13,8 +13,8 @@
 
 struct PTOKernels {
     PTOKernelPath path;
+    atomic_bool is_filled;
     size_t first; /* of host_paths; the narrower ones serve too */
-    bool is_filled;
     PTOKernel by_op[PTO_K_COUNT][PTO_DTYPE_CODES];
     PTOKernel conversions[PTO_DTYPE_CODES][PTO_DTYPE_CODES]; /* to, from */
 };
@@ -226,11 +226,11 @@ static inline const PTOKernels *filled(const PTOKernels *kernels)
     static pthread_mutex_t filling = PTHREAD_MUTEX_INITIALIZER;
     PTOKernels *table = (PTOKernels *)kernels;
 
-    if (unlikely(!qatomic_load_acquire(&table->is_filled))) {
+    if (unlikely(!table->is_filled)) {
         pthread_mutex_lock(&filling);
         if (!table->is_filled) {
             fill(table);
-            qatomic_store_release(&table->is_filled, true);
+            table->is_filled = true;
         }
         pthread_mutex_unlock(&filling);
     }

@@ -57,16 +57,18 @@ def check(pto, elf, pes, properties):
     pto.tool("pto-run", f"--check-report={path}", f"--pes={pes}",
              f"--qemu=-M {properties}", elf)
     report = json.loads(path.read_text())
-    return ({tuple(sorted(one["frames"][0]["line"] for one in race["accesses"]))
-             for race in report["findings"]},
-            {int(re.search(r":(\d+) may race", text)[1])
-             for text in report["unchecked"]})
+    races = {
+        tuple(sorted(one["frames"][0]["line"] for one in race["accesses"]))
+        for race in report["findings"]}
+    return races, {int(re.search(r":(\d+) may race", text)[1])
+                   for text in report["unchecked"]}
 
 
 def assert_races(pto, lines, pes, expected, schedules=SCHEDULES):
     elf = compiled(pto, lines)
     for schedule in schedules:
-        assert check(pto, elf, pes, f"schedule={schedule}") == (expected, set())
+        found, suspects = check(pto, elf, pes, f"schedule={schedule}")
+        assert found == expected and not suspects
 
 
 def overlaps(made):
@@ -206,7 +208,7 @@ void work(void *unused) {
     TCI(at, pto_pe_id() << 10, 0);
     for (int turn = 0; turn < 300; turn++) {
         __atomic_fetch_add(&counts[pto_pe_id()], 1, __ATOMIC_RELAXED);
-        TMULS(at, at, 69069); TADDS(at, at, 1); TANDS(at, at, sizeof table - 1);
+        TMULS(at, at, 69069); TADDS(at, at, 1); TANDS(at, at, sizeof table-1);
         MGATHER(found, table, at);
     }
     BARRIER;

@@ -27,7 +27,6 @@
 #define DIV_ROUND_UP(n, d) (((n) + (d) - 1) / (d))
 #define ROUND_DOWN(n, d) ((n) & -(0 ? (n) : (d)))
 #define ROUND_UP(n, d) ROUND_DOWN((n) + (d) - 1, (d))
-#define qemu_build_assert(test) static_assert(test, #test)
 #define g_assert_not_reached() abort()
 
 #endif
