@@ -196,6 +196,23 @@ def test_a_gather_does_not_hide_the_scatter_before_it(pto, reader, between):
                  ["lockstep"])
 
 
+@pytest.mark.parametrize("heard, unheard", [(0, 3), (3, 0)])
+def test_a_page_that_is_safe_for_one_pe_is_not_for_all(pto, heard, unheard):
+    def wait(pe):
+        return f"while (!__atomic_load_n(&ticks[{pe}], __ATOMIC_ACQUIRE));"
+
+    lines = HEAD.splitlines()
+    lines += (f"if (me == {heard}) all[8] = 1;",
+              f"if (me == {unheard}) all[400] = 1;",
+              "if (me % 3 == 0) __atomic_fetch_add(&ticks[me], 1, 5);",
+              f"if (me == 1) {{ {wait(0)} {wait(3)}",
+              f"{lanes(False, 4, [8, 400])} }}",
+              "for (volatile int n = 0; me == 2 && n < 3000000; n++);",
+              f"if (me == 2) {{ {wait(heard)}",
+              f"{lanes(False, 4, [8, 400])} }}")
+    assert_races(pto, lines, 4, {(len(lines) - 6, len(lines))}, ["lockstep"])
+
+
 LOOKUPS = """\
 #include <stdio.h>
 #include <string.h>

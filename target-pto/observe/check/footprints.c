@@ -20,7 +20,6 @@
 #include "qemu/host-utils.h"
 #include "observe/check/items.h"
 #include "observe/check/tags.h"
-#include "pe/lock.h"
 
 /* Of reads and of writes. */
 #define WAYS 2
@@ -135,6 +134,7 @@ void pto_footprints_reset(void)
     if (!visitors) {
         visitors = pto_reserve_zeros(checked_pages() * sizeof(*visitors));
         pto_allowance_init();
+        pto_pages_init();
     }
     FOR_EACH_WALKER(n) {
         Walker *walker = walker_at(n);

@@ -13,6 +13,7 @@
 #include "cpu.h"
 #include "observe/check/check.h"
 #include "observe/debug-info.h"
+#include "pe/lock.h"
 
 #define CHECKED_PES 64
 #define CHECKED_PAGE 4096
@@ -228,6 +229,19 @@ static inline uint64_t *version_of(uint64_t page)
     return &pto_checker.versions[page ^ (page * 8 % VERSIONS_MIXED)];
 }
 
+/* Gives the version, which is stored again, or 2 more, to unlock. */
+static inline uint64_t lock_page(uint64_t *version)
+{
+    for (unsigned spins = 0;; spins++) {
+        uint64_t seen = qatomic_read(version) & ~1ULL;
+
+        if (qatomic_cmpxchg(version, seen, seen + 1) == seen) {
+            return seen;
+        }
+        pto_lock_pause(spins);
+    }
+}
+
 static inline bool comes_before(const CheckedPE *pe, Stamp stamp)
 {
     return stamp <= pe->seen[stamp % CHECKED_PES];
@@ -310,9 +324,12 @@ void pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch);
 const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 void pto_shadow_keep(const Record *record);
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
-/* If nothing in this part of a page could race, gives the page's version. */
+/*
+ * Whether nothing in this part of a locked page could race. Unless it is NULL,
+ * @latest is raised to each PE's last access that would have, but for order.
+ */
 bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
-                         PTOTouch touch, uint64_t *version);
+                         PTOTouch touch, Stamp *latest);
 
 /* footprints.c */
 
@@ -335,7 +352,10 @@ void pto_footprints_meet(CheckedPE *pe, uint64_t address, uint64_t size,
                          PTOTouch touch);
 void pto_footprints_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 
-/* pages.c: judges the lanes' races with what the shadow has. */
+/* pages.c */
+
+void pto_pages_init(void);
+/* Judges the lanes' races with what the shadow has. */
 void pto_pages_meet(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                     const Lanes *lanes);
 

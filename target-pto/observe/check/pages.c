@@ -18,7 +18,23 @@ typedef struct View {
     uint8_t *looks;
 } View;
 
+/*
+ * What an examination found, so that other PEs need not repeat it: in this
+ * version the page is safe for whoever has heard of these stamps.
+ */
+typedef struct Clearance {
+    uint64_t version;
+    unsigned count;
+    Stamp stamps[];
+} Clearance;
+
 static View views[CHECKED_PES][2];
+static Clearance *(*clearances)[2]; /* of each page, under its lock */
+
+void pto_pages_init(void)
+{
+    clearances = pto_reserve_zeros(checked_pages() * sizeof(*clearances));
+}
 
 static const View *view_for(const CheckedPE *pe, PTOTouch touch)
 {
@@ -32,6 +48,41 @@ static const View *view_for(const CheckedPE *pe, PTOTouch touch)
     return view;
 }
 
+static bool has_clearance(const CheckedPE *pe, const Clearance *clearance,
+                          uint64_t version)
+{
+    if (!clearance || clearance->version != version) {
+        return false;
+    }
+    for (unsigned n = 0; n < clearance->count; n++) {
+        if (!comes_before(pe, clearance->stamps[n])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool examine(CheckedPE *pe, PTOTouch touch, uint64_t page,
+                    uint64_t version, Clearance **clearance)
+{
+    Stamp latest[CHECKED_PES] = { };
+    unsigned count = 0;
+
+    if (!pto_shadow_is_clear(pe, page * CHECKED_PAGE, (page + 1) * CHECKED_PAGE,
+                             touch, latest)) {
+        return false;
+    }
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        if (latest[n]) {
+            latest[count++] = latest[n];
+        }
+    }
+    *clearance = g_realloc(*clearance, sizeof(Clearance) + count * sizeof(Stamp));
+    **clearance = (Clearance) { version, count };
+    memcpy((*clearance)->stamps, latest, count * sizeof(Stamp));
+    return true;
+}
+
 /*
  * A page may keep changing, or hold other variables too. So it is only now and
  * then examined as a whole.
@@ -40,16 +91,20 @@ static bool __attribute__((noinline))
 is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
 {
     const View *view = view_for(pe, touch);
-    uint64_t page = start / CHECKED_PAGE, unused;
+    uint64_t page = start / CHECKED_PAGE, version = lock_page(version_of(page));
+    Clearance **clearance = &clearances[page][touch_writes(touch)];
+    bool is_due = end - start == CHECKED_PAGE ||
+                  view->looks[page]++ % LOOKS_PER_EXAMINATION == 0;
+    bool is_safe = has_clearance(pe, *clearance, version) ||
+                   (is_due && examine(pe, touch, page, version, clearance));
 
-    if (end - start < CHECKED_PAGE &&
-        view->looks[page]++ % LOOKS_PER_EXAMINATION) {
-        return pto_shadow_is_clear(pe, start, end, touch, &unused);
+    if (is_safe) {
+        view->safe_versions[page] = version;
+    } else {
+        is_safe = pto_shadow_is_clear(pe, start, end, touch, NULL);
     }
-    return pto_shadow_is_clear(pe, page * CHECKED_PAGE,
-                               (page + 1) * CHECKED_PAGE, touch,
-                               &view->safe_versions[page]) ||
-           pto_shadow_is_clear(pe, start, end, touch, &unused);
+    qatomic_store_release(version_of(page), version);
+    return is_safe;
 }
 
 static bool is_safe_throughout(CheckedPE *pe, PTOTouch touch, const Lanes *lanes)

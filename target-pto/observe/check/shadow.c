@@ -9,7 +9,6 @@
  */
 #include "qemu/osdep.h"
 #include "observe/check/items.h"
-#include "pe/lock.h"
 
 #define LINE_BITS 6
 #define LINE (1 << LINE_BITS)
@@ -390,18 +389,6 @@ static inline uint64_t first_to_change(Access *access)
     return base;
 }
 
-static uint64_t lock_page(uint64_t *version)
-{
-    for (unsigned spins = 0;; spins++) {
-        uint64_t seen = qatomic_read(version) & ~1ULL;
-
-        if (qatomic_cmpxchg(version, seen, seen + 1) == seen) {
-            return seen;
-        }
-        pto_lock_pause(spins);
-    }
-}
-
 static void change_lines(Access *access, uint64_t base)
 {
     uint64_t *version = version_of(base / PAGE), seen = lock_page(version);
@@ -533,44 +520,48 @@ void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size)
 }
 
 static bool is_clear(const Access *access, Cell cell, uint64_t base,
-                     unsigned bits)
+                     unsigned bits, Stamp *latest)
 {
     if (cell & SPLIT) {
         g_assert(bits >= QUARTER_BITS);
         bits -= QUARTER_BITS;
         FOR_EACH_QUARTER_OF(n, access, base, bits) {
             if (!is_clear(access, quads[cell - SPLIT][n], base + (n << bits),
-                          bits)) {
+                          bits, latest)) {
                 return false;
             }
         }
         return true;
     }
-    while (cell && (!may_race(access->touch, records[cell].touch) ||
-                    comes_before(access->pe, records[cell].stamp))) {
-        cell = records[cell].next;
+    for (; cell; cell = records[cell].next) {
+        Stamp stamp = records[cell].stamp;
+
+        if (!may_race(access->touch, records[cell].touch)) {
+            continue;
+        }
+        if (!comes_before(access->pe, stamp)) {
+            return false;
+        }
+        if (latest && stamp > latest[stamp % CHECKED_PES]) {
+            latest[stamp % CHECKED_PES] = stamp;
+        }
     }
-    return !cell;
+    return true;
 }
 
 bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
-                         PTOTouch touch, uint64_t *version)
+                         PTOTouch touch, Stamp *latest)
 {
     Access access = { pe, NULL, touch, start, end };
-    uint64_t seen = lock_page(version_of(start / PAGE));
     Cell last = 0;
-    bool all = true;
 
-    for (uint64_t base = ROUND_DOWN(start, LINE); all && base < end;
-         base += LINE) {
+    for (uint64_t base = ROUND_DOWN(start, LINE); base < end; base += LINE) {
         Cell cell = lines[base / LINE];
 
-        all = cell == last || is_clear(&access, cell, base, LINE_BITS);
+        if (cell != last && !is_clear(&access, cell, base, LINE_BITS, latest)) {
+            return false;
+        }
         last = cell;
     }
-    qatomic_store_release(version_of(start / PAGE), seen);
-    if (all) {
-        *version = seen;
-    }
-    return all;
+    return true;
 }
