@@ -1,27 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Random accesses of PEs race just where their bytes overlap."""
 
-import itertools
-import json
 import random
-import re
 
 import pytest
 
+from support.races import (HEAD, SCHEDULES, TICK, assert_races, check,
+                           compiled, lanes, memory_ratio, overlaps, pause)
+
 PES, ROUNDS, LANES = 4, 40, 4
-SCHEDULES = ("lockstep", "parallel")
 # Two small windows that are far apart, each across the end of a page.
 WINDOWS, WIDTH = (4096 - 64, 9 * 4096 - 64), 128
-HEAD = """\
-#include <stdint.h>
-#include <pto/sys.h>
-#include <pto/tile.h>
-char all[10 * 4096] __attribute__((aligned(4096))), own[8][32];
-int ticks[8];
-void work(void *unused) { int me = pto_pe_id();"""
-# It tells a PE's later accesses from its earlier ones, and orders nothing.
-TICK = "__atomic_fetch_add(&ticks[me], 1, __ATOMIC_RELAXED);"
-TAIL = "} int main(void) { pto_run_on_all_pes(work, 0); }"
 
 
 def access(rng):
@@ -45,35 +34,6 @@ def access(rng):
          row[:1])))
     return (f"{tile} {text} TSTORE(own[me], 32, v);", writes,
             {start + n for start in starts for n in range(size)})
-
-
-def compiled(pto, lines):
-    return pto.compile("\n".join([*lines, TAIL]), "-g", "-O0", "-w")
-
-
-def check(pto, elf, pes, properties):
-    """The pairs of lines that race, and the lines that are suspected."""
-    path = pto.directory / "report.json"
-    pto.tool("pto-run", f"--check-report={path}", f"--pes={pes}",
-             f"--qemu=-M {properties}", elf)
-    report = json.loads(path.read_text())
-    races = {
-        tuple(sorted(one["frames"][0]["line"] for one in race["accesses"]))
-        for race in report["findings"]}
-    return races, {int(re.search(r":(\d+) may race", text)[1])
-                   for text in report["unchecked"]}
-
-
-def assert_races(pto, lines, pes, expected, schedules=SCHEDULES):
-    elf = compiled(pto, lines)
-    for schedule in schedules:
-        found, suspects = check(pto, elf, pes, f"schedule={schedule}")
-        assert found == expected and not suspects
-
-
-def overlaps(made):
-    return {(a, b) for a, b in itertools.combinations(made, 2)
-            if (made[a][0] or made[b][0]) and made[a][1] & made[b][1]}
 
 
 def random_program(seed):
@@ -106,14 +66,6 @@ def test_without_memory_each_race_is_found_or_suspected(pto, seed):
         assert all(suspects & set(pair) for pair in expected - found)
 
 
-def lanes(writes, size, starts):
-    move = "MSCATTER(all, at, v)" if writes else "MGATHER(v, all, at)"
-    return (f"{{ static const int n[] = {{ {str(starts)[1:-1]} }}; "
-            f"PTO_TILE(S32, 1, {len(starts)}) at; TLOAD(at, n, 32); "
-            f"PTO_TILE(U{8 * size}, 1, {len(starts)}) v; TEXPANDS(v, 1); "
-            f"{move}; TSTORE(own[me], 32, v); }}")
-
-
 @pytest.mark.parametrize("sizes", [(4,), (1, 8)], ids=str)
 def test_many_places_in_one_array(pto, sizes):
     """No PE touches a word twice between barriers, so each has one line."""
@@ -144,7 +96,7 @@ def test_an_access_outlives_any_number_of_later_ones(pto, writes):
         f"if (me == 0) {lanes(writes, 4, [40])}",
         "for (int turn = 0; turn < 140000; turn++) "
         f"{{ {TICK} if (me == 0) {lanes(writes, 4, [44])} }}",
-        "for (volatile int wait = 0; me && wait < 3000000; wait++);",
+        pause("me"),
         f"if (me == 1) {lanes(True, 4, [40])}")
     assert_races(pto, lines, 4, {(len(lines) - 3, len(lines))}, ["lockstep"])
 
@@ -154,7 +106,7 @@ def test_an_access_is_found_after_its_pe_has_moved_on(pto, writes):
     lines = HEAD.splitlines()
     lines += (f"if (me == 0) {{ {lanes(writes, 4, [4096 * page])} {TICK} }}"
               for page in range(5))
-    lines += ("for (volatile int wait = 0; me && wait < 3000000; wait++);",
+    lines += (pause("me"),
               f"if (me == 1) {lanes(True, 4, [4096 * 2])}")
     assert_races(pto, lines, 4, {(len(lines) - 4, len(lines))}, ["lockstep"])
 
@@ -166,7 +118,7 @@ def test_more_live_accesses_than_sixteen_bits_can_name(pto):
         "for (int turn = 0; !me && turn < 140000; turn++) "
         f"{{ {TICK} char *base = all + turn % 40000; "
         f"{lanes(True, 1, [0]).replace('(all,', '(base,')} }}",
-        "for (volatile int wait = 0; me && wait < 6000000; wait++);",
+        pause("me", 6000000),
         f"if (me == 1) {lanes(True, 1, [40000, 7])}")
     last = len(lines)
     assert_races(pto, lines, 4, {(last - 3, last), (last - 2, last)},
@@ -179,15 +131,12 @@ def test_more_live_accesses_than_sixteen_bits_can_name(pto):
         "while (me == 2 && !__atomic_fetch_add(&ticks[7], 0, 5));")])
 def test_a_gather_does_not_hide_the_scatter_before_it(pto, reader, between):
     """The first two scatters crowd the range, so that its tags are shared."""
-    def pause(pes, turns):
-        return f"for (volatile int n = 0; {pes} && n < {turns}; n++);"
-
     lines = HEAD.splitlines()
     lines += (f"if (me == 0) {lanes(True, 4, [0, 400])}",
               pause("me", 100000),
               f"if (me == 1) {lanes(True, 4, [4, 396])}",
               f"{between} if (me == {reader}) {lanes(False, 4, [4, 8, 12])}",
-              pause("(me == 0 || me == 3)", 3000000),
+              pause("(me == 0 || me == 3)"),
               f"if (me == 3) {lanes(False, 4, [4, 8])}",
               "if (me == 3) own[3][0] = all[8];",
               f"if (me == 0) {lanes(True, 4, [12])}")
@@ -207,7 +156,7 @@ def test_a_page_that_is_safe_for_one_pe_is_not_for_all(pto, heard, unheard):
               "if (me % 3 == 0) __atomic_fetch_add(&ticks[me], 1, 5);",
               f"if (me == 1) {{ {wait(0)} {wait(3)}",
               f"{lanes(False, 4, [8, 400])} }}",
-              "for (volatile int n = 0; me == 2 && n < 3000000; n++);",
+              pause("me == 2"),
               f"if (me == 2) {{ {wait(heard)}",
               f"{lanes(False, 4, [8, 400])} }}")
     assert_races(pto, lines, 4, {(len(lines) - 6, len(lines))}, ["lockstep"])
@@ -242,14 +191,7 @@ def test_many_pes_in_a_large_table(pto):
     """Tags for each PE and turn would take thirty times the table."""
     elf = pto.compile(LOOKUPS, "-O2", "-DBARRIER=pto_barrier()",
                       '-DEND=puts("done"); for (;;)')
-
-    def peak(side):
-        machine = pto.start(elf, "-smp", 16, "-M", f"check={side}")
-        machine.expect("done")
-        assert machine.stderr == ""
-        return machine.memory_kib("VmHWM")
-
-    assert peak("on") < 3 * peak("off")
+    assert memory_ratio(pto, elf, 16) < 3
 
 
 def test_a_missing_barrier_after_many_lookups(pto):

@@ -3,7 +3,7 @@
  * The checker's state, and the places that it knows
  */
 #include "qemu/osdep.h"
-#include "observe/check/internal.h"
+#include "observe/check/tables.h"
 #include "observe/symbols.h"
 
 /*
@@ -93,6 +93,7 @@ void pto_checker_reset(void)
     pto_heap_blocks_reset();
     if (pto_checker.pe_count > 1) {
         pto_footprints_reset();
+        pto_tables_reset();
         pto_shadow_reset();
         pto_races_reset();
     }

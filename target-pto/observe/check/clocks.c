@@ -91,14 +91,18 @@ static void overhear(CheckedPE *pe, const CheckedPE *writer)
     }
 }
 
-bool pto_learn_from(CheckedPE *pe, const Record *store)
+void pto_learn_from(CheckedPE *pe, const Record *store)
 {
     CheckedPE *writer = pto_checker.pes[store->stamp % CHECKED_PES];
 
     if (comes_before(pe, store->stamp)) {
-        return false;
+        return;
     }
-    /* Only an atomic access is sure to end its tick. */
+    /* A store would take the place away from the caches of other host cores. */
+    if (!qatomic_read(&store->place->raises_flags)) {
+        qatomic_set(&store->place->raises_flags, true);
+    }
+    /* Only an atomic access ends its tick before the next transfer. */
     if (!touch_is_atomic(store->touch)) {
         stat64_max(&writer->overheard, store->stamp);
     }
@@ -109,7 +113,6 @@ bool pto_learn_from(CheckedPE *pe, const Record *store)
     }
     qatomic_set(&pe->seen[writer->number], store->stamp);
     note_learning(pe);
-    return true;
 }
 
 static void learn(CheckedPE *pe, const Stamp *clock)

@@ -207,10 +207,10 @@ void pto_suspect_race(PTOPlace *place, PTOTouch touch, const Record *earlier)
     QEMU_LOCK_GUARD(&pto_checker_lock);
     here = lines_of(place);
     there = lines_of(earlier->place);
-    pto_checker_cannot("%s in %s may race with a gather or scatter, such as the "
-                       "%s in %s; to tell, raise -M check-memory",
-                       operation_at(place, touch), here, earlier->place->name,
-                       there);
+    pto_checker_cannot("%s in %s may race with an earlier access, such as %s in "
+                       "%s; to tell, raise -M check-memory",
+                       operation_at(place, touch), here,
+                       operation_at(earlier->place, earlier->touch), there);
 }
 
 void pto_finding_free(Finding *finding)

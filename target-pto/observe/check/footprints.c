@@ -17,16 +17,12 @@
  * ones. What meets such a lane can only be suspected of a race.
  */
 #include "qemu/osdep.h"
-#include "qemu/host-utils.h"
 #include "observe/check/items.h"
 #include "observe/check/tags.h"
 
-/* Of reads and of writes. */
-#define WAYS 2
-#define SIZES 4
 /* One is marked, while all PEs come to hear of the other. */
 #define TURNS 2
-#define PER_WAY (SIZES * TURNS)
+#define PER_WAY (ELEMENT_SIZES * TURNS)
 #define FOOTPRINTS (WAYS * PER_WAY)
 #define PAGES_PER_SAMPLE 64
 #define MOST_OWN_ELEMENTS (1 << 20)
@@ -62,10 +58,6 @@ typedef struct Walker {
 static Walker walkers[CHECKED_PES], common[WAYS], vague;
 static uint64_t users[WAYS];       /* a bit for each PE with such footprints */
 static uint64_t (*visitors)[WAYS]; /* of each page: a bit for each PE */
-
-#define FOR_EACH_BIT(n, bits)                                      \
-    for (uint64_t left_##n = (bits), n;                            \
-         left_##n && (n = ctz64(left_##n), true); left_##n &= left_##n - 1)
 
 static unsigned footprints_of(bool way)
 {
@@ -412,8 +404,10 @@ static inline void search(CheckedPE *pe, Walker *walker, PTOTouch touch,
 void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *lanes)
 {
-    const Footprint *done = mark_somewhere(pe, place, touch, lanes);
+    const Footprint *done;
 
+    pay_tick(pe, touch);
+    done = mark_somewhere(pe, place, touch, lanes);
     smp_mb(); /* pairs with itself, and with the lock of a page's shadow */
     pto_pages_meet(pe, place, touch, lanes);
     FOR_EACH_BIT(n, qatomic_read(&users[true]) |
@@ -450,11 +444,10 @@ static inline void visit_walker(CheckedPE *pe, Walker *walker, PTOTouch touch,
 static void visit_rivals(CheckedPE *pe, uint64_t address, uint64_t size,
                          PTOTouch touch, Visit *visit)
 {
-    for (uint64_t start = address, end; start < address + size; start = end) {
+    FOR_EACH_PAGE_PART(start, end, address, size) {
         uint64_t page = start / CHECKED_PAGE;
         uint64_t pes = qatomic_load_acquire(&visitors[page][true]);
 
-        end = MIN(address + size, (page + 1) * CHECKED_PAGE);
         if (touch_writes(touch)) {
             pes |= qatomic_load_acquire(&visitors[page][false]);
         }

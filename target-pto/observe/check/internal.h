@@ -19,6 +19,8 @@
 #define CHECKED_PAGE 4096
 #define VERSIONS_MIXED 64
 #define FLAG_BYTES 8
+#define WAYS 2 /* of reads and of writes */
+#define HISTOGRAM_WORDS 4096
 #define MEMO_BITS 12
 #define RECENT_TRANSFERS 1024
 #define RECENT_PLACES 64
@@ -69,6 +71,7 @@ struct PTOPlace {
     unsigned reported; /* a bit for each FindingKind */
     int flag_credit;   /* for how many more stores it may be raising a flag */
     bool raises_flags;
+    unsigned new_flags; /* words that it was the first to use atomically */
 
     LoadUse use;
     bool use_is_final;    /* it was judged with its callers known */
@@ -86,12 +89,14 @@ static inline bool may_raise_flags(PTOPlace *place)
     return credit > 0 || qatomic_read(&place->raises_flags);
 }
 
-/* A store would take the place away from the caches of other host cores. */
-static inline void note_flag_raised(PTOPlace *place)
+/*
+ * Its atomic instructions go to many words, and no PE has ever heard from one.
+ * With a tick for each, no two words would share a record.
+ */
+static inline bool fills_histogram(const PTOPlace *place)
 {
-    if (!qatomic_read(&place->raises_flags)) {
-        qatomic_set(&place->raises_flags, true);
-    }
+    return qatomic_read(&place->new_flags) >= HISTOGRAM_WORDS &&
+           !qatomic_read(&place->raises_flags);
 }
 
 typedef enum RegionKind {
@@ -169,11 +174,14 @@ typedef struct CheckedPE {
     Stamp seen[CHECKED_PES]; /* the last of each PE that comes before now */
     Knowledge knowledge;     /* a copy of that, or 0 */
     Stat64 overheard; /* the last stamp that others have from a plain store */
+    bool owes_tick;    /* before its next access, but for a load or an atomic */
     Stamp last_learnt; /* when it last heard anything new of another PE */
 
     Share records, quads, copies;
     uint32_t free_quad;
+    unsigned misses; /* of memos[] and words[] */
     Memo memos[1 << MEMO_BITS];
+    uint32_t words[1 << MEMO_BITS]; /* quads of bytes that it has made */
     Transfer transfers[RECENT_TRANSFERS];
     GArray *conflicts; /* of the access in hand */
     uint64_t loaded_address, loaded_block;
@@ -203,7 +211,7 @@ typedef struct Checker {
     CheckedPE *pes[CHECKED_PES];
     uint64_t guarded_end; /* no null or read-only address is above this */
     unsigned heap_version;
-    bool has_footprints;
+    bool has_footprints, has_histograms;
     uint64_t *versions;
 } Checker;
 
@@ -219,6 +227,16 @@ static inline uint64_t checked_pages(void)
 {
     return DIV_ROUND_UP(pto_checker.machine.ram_size, CHECKED_PAGE);
 }
+
+static inline uint64_t page_part_end(uint64_t start, uint64_t end)
+{
+    return MIN(end, ROUND_DOWN(start, CHECKED_PAGE) + CHECKED_PAGE);
+}
+
+#define FOR_EACH_PAGE_PART(start, end, address, size)                        \
+    for (uint64_t start = (address), last_ = start + (size), end;            \
+         end = page_part_end(start, last_),                                  \
+         start < last_; start = end)
 
 /*
  * Of a page's shadow: odd while it changes, and 0 if it never has. PEs often
@@ -263,6 +281,15 @@ static inline void tick(CheckedPE *pe)
 {
     pe->now += CHECKED_PES;
     qatomic_set(&pe->seen[pe->number], pe->now);
+    pe->owes_tick = false;
+}
+
+static inline void pay_tick(CheckedPE *pe, PTOTouch touch)
+{
+    if (unlikely(pe->owes_tick) && touch != PTO_TOUCH_LOAD &&
+        touch != PTO_TOUCH_ATOMIC) {
+        tick(pe);
+    }
 }
 
 static inline void tick_after_learning(CheckedPE *pe)
@@ -309,20 +336,23 @@ Errand pto_errand_at(uint64_t pc);
 void pto_clocks_reset(void);
 Knowledge pto_knowledge_of(CheckedPE *pe);
 /* What came before @store now comes before what @pe does after a tick. */
-bool pto_learn_from(CheckedPE *pe, const Record *store);
+void pto_learn_from(CheckedPE *pe, const Record *store);
 /* For a collection, which frees the copies that are not then kept. */
 void pto_knowledge_unmark(void);
 void pto_knowledge_keep(Knowledge knowledge);
 
-/* shadow.c */
+/* collect.c */
 void pto_shadow_reset(void);
+void pto_shadow_keep(const Record *record);
+
+/* shadow.c */
+
 /* Records an access to RAM, and lists its possible races in pe->conflicts. */
 void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                        uint64_t size, PTOTouch touch);
 void pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch);
 /* One that is in no list. A collection frees it unless it is then kept. */
 const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
-void pto_shadow_keep(const Record *record);
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 /*
  * Whether nothing in this part of a locked page could race. Unless it is NULL,

@@ -28,6 +28,14 @@ void *pto_reserve_zeros(uint64_t size)
     return zeros;
 }
 
+void *pto_renew_zeros(void *old, uint64_t size)
+{
+    if (old) {
+        munmap(old, size);
+    }
+    return pto_reserve_zeros(size);
+}
+
 void pto_items_unmark(Items *items)
 {
     if (!items->marks) {

@@ -19,6 +19,8 @@ typedef struct Items {
 
 /* Zeros, which cost the host nothing until they are written. */
 void *pto_reserve_zeros(uint64_t size);
+/* The same, in place of @old ones of that size, unless that is NULL. */
+void *pto_renew_zeros(void *old, uint64_t size);
 
 /* Forgets all marks. Each PE's share must be emptied too. */
 void pto_items_unmark(Items *items);

@@ -5,6 +5,7 @@ pto_ss.add(files(
   'checker.c',
   'clocks.c',
   'code.c',
+  'collect.c',
   'declarations.c',
   'findings.c',
   'footprints.c',
@@ -17,6 +18,7 @@ pto_ss.add(files(
   'polls.c',
   'races.c',
   'shadow.c',
+  'tables.c',
   'tags.c',
   'tiles.c',
 ))

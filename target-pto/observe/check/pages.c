@@ -7,6 +7,7 @@
  */
 #include "qemu/osdep.h"
 #include "observe/check/items.h"
+#include "observe/check/tables.h"
 #include "observe/check/tags.h"
 
 /* To examine a page's shadow costs as much as so many looks at a part. */
@@ -95,10 +96,16 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
     Clearance **clearance = &clearances[page][touch_writes(touch)];
     bool is_due = end - start == CHECKED_PAGE ||
                   view->looks[page]++ % LOOKS_PER_EXAMINATION == 0;
-    bool is_safe = has_clearance(pe, *clearance, version) ||
-                   (is_due && examine(pe, touch, page, version, clearance));
+    bool is_safe;
 
-    if (is_safe) {
+    if (is_table(page, true) || (touch_writes(touch) && is_table(page, false))) {
+        if (is_due && pto_table_retire(page, is_table(page, true))) {
+            version += 2;
+        }
+        is_safe = false;
+    } else if (has_clearance(pe, *clearance, version) ||
+               (is_due && examine(pe, touch, page, version, clearance))) {
+        is_safe = true;
         view->safe_versions[page] = version;
     } else {
         is_safe = pto_shadow_is_clear(pe, start, end, touch, NULL);

@@ -12,6 +12,7 @@
 #include "qemu/xxhash.h"
 #include "observe/check/declarations.h"
 #include "observe/check/items.h"
+#include "observe/check/tables.h"
 #include "observe/debug-info.h"
 #include "observe/symbols.h"
 #include "observe/unwind.h"
@@ -49,12 +50,10 @@ void pto_races_reset(void)
 {
     uint64_t size = BITS_TO_LONGS(pto_checker.machine.ram_size) * sizeof(long);
 
-    if (flags) {
-        munmap(flags, size);
-    } else {
+    if (!pairs) {
         pairs = g_hash_table_new_full(hash_pair, same_pair, g_free, NULL);
     }
-    flags = pto_reserve_zeros(size);
+    flags = pto_renew_zeros(flags, size);
 }
 
 /* Flags */
@@ -84,6 +83,7 @@ void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size)
 {
     pto_shadow_forget(pe, address, size);
     pto_footprints_forget(pe, address, size);
+    pto_tables_forget(address, size);
     if (find_next_bit(flags, address + size, address) < address + size) {
         bitmap_test_and_clear_atomic(flags, (long)address, (long)size);
     }
@@ -259,11 +259,12 @@ judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
                           !is_block(later->touch) && !is_block(earlier->touch);
 
         if (conflict->is_vague) {
-            pto_suspect_race(later->place, later->touch, earlier);
+            if (!is_excused) {
+                pto_suspect_race(later->place, later->touch, earlier);
+            }
         } else if ((is_excused ||
                     judge_slowly(pe, later, conflict, address, size)) &&
                    later->touch == PTO_TOUCH_LOAD) {
-            note_flag_raised(earlier->place);
             pto_learn_from(pe, earlier);
         }
     }
@@ -289,6 +290,30 @@ bool pto_races_cover(CheckedPE *pe, uint64_t address, uint64_t size)
              pto_memory_is_ram(pe->env, address, size, MMU_DATA_STORE)));
 }
 
+static inline void meet_maps(CheckedPE *pe, uint64_t address, uint64_t size,
+                             PTOTouch touch)
+{
+    if (unlikely(qatomic_read(&pto_checker.has_footprints)) &&
+        touch != PTO_TOUCH_OBSERVE) {
+        pto_footprints_meet(pe, address, size, touch);
+    }
+    if (unlikely(qatomic_read(&pto_checker.has_histograms)) &&
+        !touch_is_atomic(touch)) {
+        pto_tables_meet(pe, address, size, touch, true);
+    }
+}
+
+static void finish_observing(CheckedPE *pe)
+{
+    for (unsigned n = 0; n < pe->conflicts->len; n++) {
+        pto_learn_from(pe, &g_array_index(pe->conflicts, Conflict, n).earlier);
+    }
+    if (unlikely(pe->conflicts->len)) {
+        g_array_set_size(pe->conflicts, 0);
+    }
+    tick_after_learning(pe);
+}
+
 void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                       uint64_t size, PTOTouch touch)
 {
@@ -298,19 +323,24 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
     if (unlikely(touch == PTO_TOUCH_ATOMIC || touch == PTO_TOUCH_OBSERVE) &&
         !is_flag(address)) {
         note_flag(address, size);
+        if (qatomic_read(&place->new_flags) < HISTOGRAM_WORDS) {
+            qatomic_inc(&place->new_flags);
+        }
     }
+    pay_tick(pe, touch);
     pto_shadow_access(pe, place, address, size, touch);
+    meet_maps(pe, address, size, touch);
     if (unlikely(touch == PTO_TOUCH_OBSERVE)) {
-        tick_after_learning(pe);
+        finish_observing(pe);
         return;
     }
-    if (unlikely(qatomic_read(&pto_checker.has_footprints))) {
-        pto_footprints_meet(pe, address, size, touch);
-    }
     judge_any(pe, place, address, size, touch);
-    if (touch == PTO_TOUCH_ATOMIC ||
-        ((touch == PTO_TOUCH_STORE || touch == PTO_TOUCH_UPDATE) &&
-         !place->errand && (may_raise_flags(place) || is_flag(address)))) {
+    if (touch == PTO_TOUCH_ATOMIC && fills_histogram(place)) {
+        pe->owes_tick = true;
+    } else if (touch == PTO_TOUCH_ATOMIC ||
+               ((touch == PTO_TOUCH_STORE || touch == PTO_TOUCH_UPDATE) &&
+                !place->errand &&
+                (may_raise_flags(place) || is_flag(address)))) {
         tick(pe);
     }
 }
@@ -334,14 +364,15 @@ static bool is_repeated(CheckedPE *pe, const PTOPlace *place, Rows rows)
 
 void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
 {
+    pay_tick(pe, touch);
     if (is_repeated(pe, place, rows)) {
         return;
     }
     pto_shadow_rows(pe, place, rows, touch);
-    if (qatomic_read(&pto_checker.has_footprints)) {
+    if (qatomic_read(&pto_checker.has_footprints) ||
+        qatomic_read(&pto_checker.has_histograms)) {
         for (unsigned n = 0; n < rows.count; n++) {
-            pto_footprints_meet(pe, rows.first + n * rows.stride, rows.bytes,
-                                touch);
+            meet_maps(pe, rows.first + n * rows.stride, rows.bytes, touch);
         }
     }
     judge_any(pe, place, rows.first, rows.bytes, touch);

@@ -1,32 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * For each byte of RAM, the accesses that a later one could race with
- *
- * They are a list of records, which never changes, so all bytes with the same
- * history share one. A line of 64 bytes has one cell, which names a list or
- * else a quad: four cells for its quarters. So a tile costs a step for each
- * line, and yet single bytes are told apart.
+ * What an access does to the shadow
  */
 #include "qemu/osdep.h"
-#include "observe/check/items.h"
+#include "observe/check/shadow.h"
+#include "observe/check/tables.h"
 
-#define LINE_BITS 6
-#define LINE (1 << LINE_BITS)
 #define PAGE CHECKED_PAGE
-#define QUARTER_BITS 2
-#define QUARTERS (1 << QUARTER_BITS)
-#define SPLIT (1U << 31)
-#define MAX_RECORDS (1 << 27)
-#define MAX_QUADS (1 << 28)
+#define WORD_BITS QUARTER_BITS
+#define WORD_DEPTH ((LINE_BITS - WORD_BITS) / QUARTER_BITS)
 #define FETCHED_ROWS 64
-
-typedef uint32_t Cell;
-typedef Cell Quad[QUARTERS];
-
-static Cell *lines;
-static Record *records;
-static Quad *quads;
-static Items all_records = { MAX_RECORDS }, all_quads = { MAX_QUADS };
+#define HASH_FACTOR 0x9e3779b1U
 
 typedef struct Access {
     CheckedPE *pe;
@@ -37,74 +21,10 @@ typedef struct Access {
     uint64_t version;    /* of the page, when it was read without the lock */
 } Access;
 
-/* Collecting what no cell names */
-
-static void mark(Cell cell)
-{
-    if (cell & SPLIT) {
-        pto_items_mark(&all_quads, cell - SPLIT);
-        for (int n = 0; n < QUARTERS; n++) {
-            mark(quads[cell - SPLIT][n]);
-        }
-        return;
-    }
-    for (; cell && pto_items_mark(&all_records, cell);
-         cell = records[cell].next) {
-        pto_knowledge_keep(records[cell].knowledge);
-    }
-}
-
-void pto_shadow_keep(const Record *record)
-{
-    mark(record - records);
-}
-
-static void collect(CPUState *cs, run_on_cpu_data unused)
-{
-    uint64_t roots = checked_pages();
-
-    pto_items_unmark(&all_records);
-    pto_items_unmark(&all_quads);
-    pto_knowledge_unmark();
-    for (uint64_t page = 0; page < checked_pages(); page++) {
-        for (int n = 0; *version_of(page) && n < PAGE / LINE; n++, roots++) {
-            mark(lines[page * (PAGE / LINE) + n]);
-        }
-    }
-    pto_footprints_keep_records();
-    roots += (uint64_t)all_quads.marked_count * QUARTERS;
-    pto_items_set_budget(&all_records, roots);
-    pto_items_set_budget(&all_quads, roots);
-    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
-        CheckedPE *pe = pto_checker.pes[n];
-
-        pe->records = pe->quads = (Share) { };
-        pe->free_quad = 0;
-        memset(pe->memos, 0, sizeof(pe->memos));
-    }
-}
-
-void pto_shadow_reset(void)
-{
-    if (!lines) {
-        lines = pto_reserve_zeros(checked_pages() * sizeof(Cell[PAGE / LINE]));
-        pto_checker.versions = pto_reserve_zeros(
-            ROUND_UP(checked_pages(), VERSIONS_MIXED) * sizeof(uint64_t));
-        records = pto_reserve_zeros(MAX_RECORDS * sizeof(Record));
-        quads = pto_reserve_zeros(MAX_QUADS * sizeof(Quad));
-    }
-    for (uint64_t page = 0; page < checked_pages(); page++) {
-        if (*version_of(page)) {
-            memset(&lines[page * (PAGE / LINE)], 0, PAGE / LINE * sizeof(Cell));
-        }
-    }
-    collect(NULL, RUN_ON_CPU_NULL);
-}
-
 static uint32_t take(Items *items, Share *share)
 {
     if (unlikely(share->next == share->end) && pto_items_refill(items, share)) {
-        async_safe_run_on_cpu(current_cpu, collect, RUN_ON_CPU_NULL);
+        pto_shadow_collect_soon();
     }
     return share->next++;
 }
@@ -124,10 +44,10 @@ static bool replaces(PTOTouch touch, const Record *record)
 
 static Cell add_record(CheckedPE *pe, Record record, Cell next)
 {
-    Cell cell = take(&all_records, &pe->records);
+    Cell cell = take(&pto_all_records, &pe->records);
 
     record.next = next;
-    records[cell] = record;
+    *record_at(cell) = record;
     return cell;
 }
 
@@ -143,9 +63,10 @@ static Record record_of(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
 /* Records of scatters last long, and hardly any is ever polled. */
 const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
 {
-    bool informs = touch_writes(touch) && may_raise_flags(place);
+    bool informs = touch == PTO_TOUCH_ATOMIC ||
+                   (touch_writes(touch) && may_raise_flags(place));
 
-    return &records[add_record(pe, record_of(pe, place, touch, informs), 0)];
+    return record_at(add_record(pe, record_of(pe, place, touch, informs), 0));
 }
 
 /*
@@ -154,7 +75,7 @@ const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
  */
 static Cell without_replaced(const Access *access, Cell list)
 {
-    const Record *record = &records[list];
+    const Record *record = record_at(list);
     Cell rest;
 
     if (!list) {
@@ -175,7 +96,7 @@ static inline uintptr_t key_of(const Access *access)
 
 static inline Memo *memo_for(const Access *access, Cell list)
 {
-    uint32_t hash = (key_of(access) + list * 0x10001U) * 0x9e3779b1U;
+    uint32_t hash = (key_of(access) + list * 0x10001U) * HASH_FACTOR;
 
     return &access->pe->memos[hash >> (32 - MEMO_BITS)];
 }
@@ -208,8 +129,9 @@ static Cell with_access(const Access *access, Cell list, uint64_t address)
     bool is_clean = true, is_repeat = false;
     Cell rest, after = list;
 
-    for (Cell cell = list; cell; cell = records[cell].next) {
-        const Record *record = &records[cell];
+    pe->misses++;
+    for (Cell cell = list; cell; cell = record_at(cell)->next) {
+        const Record *record = record_at(cell);
 
         is_repeat |= repeats(access, record);
         if (!comes_before(pe, record->stamp) &&
@@ -239,10 +161,9 @@ static Cell with_access(const Access *access, Cell list, uint64_t address)
 
 static void observe(CheckedPE *pe, Cell list)
 {
-    for (; list; list = records[list].next) {
-        if (touch_writes(records[list].touch) &&
-            pto_learn_from(pe, &records[list])) {
-            note_flag_raised(records[list].place);
+    for (; list; list = record_at(list)->next) {
+        if (touch_writes(record_at(list)->touch)) {
+            pto_learn_from(pe, record_at(list));
         }
     }
 }
@@ -271,31 +192,73 @@ static inline Cell step(Access *access, Cell list, uint64_t address)
          last_ = MIN(((access)->end - 1 - (base)) >> (bits), QUARTERS - 1);    \
          n <= last_; n++)
 
-static Cell split(CheckedPE *pe, Cell list)
+static Cell new_quad(CheckedPE *pe, const Quad parts)
 {
-    uint32_t number = pe->free_quad;
+    Cell cell = pe->free_quad;
 
-    if (number) {
-        pe->free_quad = quads[number][0];
+    if (cell) {
+        pe->free_quad = quad_at(cell)[0];
     } else {
-        number = take(&all_quads, &pe->quads);
+        cell = SPLIT + take(&pto_all_quads, &pe->quads);
     }
     for (int n = 0; n < QUARTERS; n++) {
-        qatomic_set(&quads[number][n], list);
+        qatomic_set(&quad_at(cell)[n], parts[n]);
     }
-    return SPLIT + number;
+    return cell;
+}
+
+static Cell split(CheckedPE *pe, Cell list)
+{
+    return new_quad(pe, (Quad) { list, list, list, list });
 }
 
 static Cell join_if_alike(CheckedPE *pe, Cell cell)
 {
-    Cell *quad = quads[cell - SPLIT], first = quad[0];
+    Cell *quad = quad_at(cell), first = quad[0];
 
-    if (first != quad[1] || first != quad[2] || first != quad[3]) {
+    if (!is_one_list(quad)) {
         return cell;
     }
     qatomic_set(&quad[0], pe->free_quad);
-    pe->free_quad = cell - SPLIT;
+    pe->free_quad = cell;
     return first;
+}
+
+static inline Cell byte_of(Cell word, unsigned n)
+{
+    return word & SPLIT ? qatomic_read(&quad_at(word)[n]) : word;
+}
+
+static inline Cell word_of(CheckedPE *pe, const Quad bytes)
+{
+    uint32_t hash = 0;
+    Cell *known;
+
+    if (is_one_list(bytes)) {
+        return bytes[0];
+    }
+    for (int n = 0; n < QUARTERS; n++) {
+        hash = (hash + bytes[n]) * HASH_FACTOR;
+    }
+    known = &pe->words[hash >> (32 - MEMO_BITS)];
+    if (!*known || memcmp(quad_at(*known), bytes, sizeof(Quad))) {
+        *known = new_quad(pe, bytes);
+        pe->misses++;
+    }
+    return *known;
+}
+
+static Cell change_bytes(Access *access, Cell word, uint64_t base)
+{
+    Quad bytes;
+
+    for (int n = 0; n < QUARTERS; n++) {
+        bytes[n] = byte_of(word, n);
+    }
+    FOR_EACH_QUARTER_OF(n, access, base, 0) {
+        bytes[n] = step(access, bytes[n], base + n);
+    }
+    return word_of(access->pe, bytes);
 }
 
 static Cell change_parts(Access *access, Cell cell, uint64_t base,
@@ -316,17 +279,21 @@ static inline void change(Access *access, Cell *at, uint64_t base,
             qatomic_store_release(at, after);
             return;
         }
-        cell = split(access->pe, cell);
     }
-    qatomic_store_release(at, change_parts(access, cell, base,
-                                           bits - QUARTER_BITS));
+    if (bits == WORD_BITS) {
+        cell = change_bytes(access, cell, base);
+    } else {
+        cell = change_parts(access, cell & SPLIT ? cell : split(access->pe, cell),
+                            base, bits - QUARTER_BITS);
+    }
+    qatomic_store_release(at, cell);
 }
 
 static Cell change_parts(Access *access, Cell cell, uint64_t base,
                          unsigned bits)
 {
     FOR_EACH_QUARTER_OF(n, access, base, bits) {
-        change(access, &quads[cell - SPLIT][n], base + (n << bits), bits);
+        change(access, &quad_at(cell)[n], base + (n << bits), bits);
     }
     return join_if_alike(access->pe, cell);
 }
@@ -341,7 +308,7 @@ static inline bool list_stays(Access *access, Cell list)
     if (!access->place || !list) {
         return !access->place && !list;
     }
-    if ((!records[list].next && repeats(access, &records[list])) ||
+    if ((!record_at(list)->next && repeats(access, record_at(list))) ||
         (recall(access, list, &after) && after == list)) {
         access->before = access->after = list;
         return true;
@@ -359,7 +326,7 @@ static inline bool is_quiet(const Access *access)
 static bool parts_stay(Access *access, Cell cell, uint64_t base, unsigned bits)
 {
     FOR_EACH_QUARTER_OF(n, access, base, bits) {
-        Cell part = qatomic_read(&quads[cell - SPLIT][n]);
+        Cell part = qatomic_read(&quad_at(cell)[n]);
 
         if (!is_quiet(access) ||
             !(part & SPLIT ? parts_stay(access, part, base + (n << bits),
@@ -378,7 +345,7 @@ static inline uint64_t first_to_change(Access *access)
 
     access->version = qatomic_load_acquire(version_of(base / PAGE)) & ~1ULL;
     for (; base < access->end; base += LINE) {
-        Cell cell = qatomic_load_acquire(&lines[base / LINE]);
+        Cell cell = qatomic_load_acquire(&pto_shadow.lines[base / LINE]);
 
         if (!(cell & SPLIT ? parts_stay(access, cell, base,
                                         LINE_BITS - QUARTER_BITS)
@@ -389,136 +356,6 @@ static inline uint64_t first_to_change(Access *access)
     return base;
 }
 
-static void change_lines(Access *access, uint64_t base)
-{
-    uint64_t *version = version_of(base / PAGE), seen = lock_page(version);
-
-    for (; base < access->end; base += LINE) {
-        change(access, &lines[base / LINE], base, LINE_BITS);
-    }
-    qatomic_store_release(version, seen + 2);
-}
-
-static inline void access_row(Access *access, uint64_t start, uint64_t end)
-{
-    for (; start < end; start = access->end) {
-        uint64_t base;
-
-        access->start = start;
-        access->end = MIN(end, ROUND_DOWN(start, PAGE) + PAGE);
-        base = access->touch == PTO_TOUCH_OBSERVE ? ROUND_DOWN(start, LINE)
-                                                  : first_to_change(access);
-        if (base < access->end) {
-            change_lines(access, base);
-        }
-    }
-}
-
-void __attribute__((noinline))
-pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
-{
-    Access access = { pe, place, touch, .before = SPLIT };
-
-    /* Other host cores mostly have these, and each row's lock would wait. */
-    for (unsigned n = 1; n < MIN(rows.count, FETCHED_ROWS); n++) {
-        __builtin_prefetch(&lines[(rows.first + n * rows.stride) / LINE]);
-    }
-    for (; rows.count--; rows.first += rows.stride) {
-        access_row(&access, rows.first, rows.first + rows.bytes);
-    }
-}
-
-static inline void access_range(CheckedPE *pe, PTOPlace *place,
-                                uint64_t address, uint64_t size, PTOTouch touch)
-{
-    pto_shadow_rows(pe, place, (Rows) { address, 0, size, 1 }, touch);
-}
-
-static inline Cell *quarter_at(Cell cell, uint64_t address, unsigned level)
-{
-    unsigned bits = LINE_BITS - level * QUARTER_BITS;
-
-    return &quads[cell - SPLIT][(address >> bits) % QUARTERS];
-}
-
-/*
- * The short way for an aligned scalar, which has one or two cells of 2 ** @bits
- * bytes. False, with nothing done, unless they have one list in a quiet page.
- */
-static inline QEMU_ALWAYS_INLINE bool
-access_scalar(Access *access, unsigned bits, bool two_cells)
-{
-    const unsigned depth = (LINE_BITS - bits) / QUARTER_BITS;
-    uint64_t address = access->start, *version = version_of(address / PAGE);
-    Cell *path[LINE_BITS / QUARTER_BITS + 1] = { &lines[address / LINE] };
-    unsigned level = 0;
-    Cell list, after;
-    bool is_known;
-
-    access->version = qatomic_load_acquire(version) & ~1ULL;
-    list = qatomic_load_acquire(path[0]);
-    while (list & SPLIT && level < depth) {
-        level++;
-        path[level] = quarter_at(list, address, level);
-        list = qatomic_read(path[level]);
-    }
-    if (two_cells && level == depth && qatomic_read(path[level] + 1) != list) {
-        return false;
-    }
-    if (list & SPLIT || !is_quiet(access)) {
-        return false;
-    }
-    if (unlikely(access->touch == PTO_TOUCH_OBSERVE)) {
-        observe(access->pe, list);
-        return true;
-    }
-    if (list && !records[list].next && repeats(access, &records[list])) {
-        return true;
-    }
-    is_known = recall(access, list, &after);
-    if (is_known && after == list) {
-        return true;
-    }
-    if (qatomic_cmpxchg(version, access->version, access->version + 1) !=
-        access->version) {
-        return false;
-    }
-    if (unlikely(!is_known)) {
-        after = with_access(access, list, address);
-    }
-    for (; level < depth; level++) {
-        Cell quad = split(access->pe, list);
-
-        qatomic_store_release(path[level], quad);
-        path[level + 1] = quarter_at(quad, address, level + 1);
-    }
-    qatomic_set(path[level], after);
-    qatomic_set(path[level] + two_cells, after);
-    while (level-- && join_if_alike(access->pe, *path[level]) == after) {
-        qatomic_store_release(path[level], after);
-    }
-    qatomic_store_release(version, access->version + 2);
-    return true;
-}
-
-void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
-                       uint64_t size, PTOTouch touch)
-{
-    Access access = { pe, place, touch, .start = address };
-
-    if (address & (size - 1) ||
-        !(size == 4 || size == 8 ? access_scalar(&access, 2, size == 8) :
-          size == 1 || size == 2 ? access_scalar(&access, 0, size == 2) :
-          false)) {
-        access_range(pe, place, address, size, touch);
-    }
-}
-
-void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size)
-{
-    access_range(pe, NULL, address, size, PTO_TOUCH_BLOCK_STORE);
-}
-
 static bool is_clear(const Access *access, Cell cell, uint64_t base,
                      unsigned bits, Stamp *latest)
 {
@@ -526,17 +363,17 @@ static bool is_clear(const Access *access, Cell cell, uint64_t base,
         g_assert(bits >= QUARTER_BITS);
         bits -= QUARTER_BITS;
         FOR_EACH_QUARTER_OF(n, access, base, bits) {
-            if (!is_clear(access, quads[cell - SPLIT][n], base + (n << bits),
+            if (!is_clear(access, quad_at(cell)[n], base + (n << bits),
                           bits, latest)) {
                 return false;
             }
         }
         return true;
     }
-    for (; cell; cell = records[cell].next) {
-        Stamp stamp = records[cell].stamp;
+    for (; cell; cell = record_at(cell)->next) {
+        Stamp stamp = record_at(cell)->stamp;
 
-        if (!may_race(access->touch, records[cell].touch)) {
+        if (!may_race(access->touch, record_at(cell)->touch)) {
             continue;
         }
         if (!comes_before(access->pe, stamp)) {
@@ -556,7 +393,7 @@ bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
     Cell last = 0;
 
     for (uint64_t base = ROUND_DOWN(start, LINE); base < end; base += LINE) {
-        Cell cell = lines[base / LINE];
+        Cell cell = pto_shadow.lines[base / LINE];
 
         if (cell != last && !is_clear(&access, cell, base, LINE_BITS, latest)) {
             return false;
@@ -564,4 +401,203 @@ bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
         last = cell;
     }
     return true;
+}
+
+static inline void unlock_changed(const Access *access, uint64_t version)
+{
+    uint64_t page = access->start / PAGE;
+
+    qatomic_store_release(version_of(page), version + 2);
+    if (touch_writes(access->touch) && unlikely(has_users(page, false)) &&
+        access->place) {
+        pto_tables_meet(access->pe, access->start, access->end - access->start,
+                        access->touch, false);
+    }
+}
+
+static void change_lines(Access *access, uint64_t base)
+{
+    uint64_t version = lock_page(version_of(base / PAGE));
+
+    for (; base < access->end; base += LINE) {
+        change(access, &pto_shadow.lines[base / LINE], base, LINE_BITS);
+    }
+    unlock_changed(access, version);
+}
+
+static inline void access_row(Access *access, uint64_t start, uint64_t end)
+{
+    for (; start < end; start = access->end) {
+        uint64_t base;
+
+        access->start = start;
+        access->end = page_part_end(start, end);
+        base = access->touch == PTO_TOUCH_OBSERVE ? ROUND_DOWN(start, LINE)
+                                                  : first_to_change(access);
+        if (base < access->end) {
+            change_lines(access, base);
+        }
+    }
+}
+
+void __attribute__((noinline))
+pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
+{
+    Access access = { pe, place, touch, .before = SPLIT };
+
+    /* Other host cores mostly have these, and each row's lock would wait. */
+    for (unsigned n = 1; n < MIN(rows.count, FETCHED_ROWS); n++) {
+        __builtin_prefetch(
+            &pto_shadow.lines[(rows.first + n * rows.stride) / LINE]);
+    }
+    for (; rows.count--; rows.first += rows.stride) {
+        access_row(&access, rows.first, rows.first + rows.bytes);
+    }
+}
+
+static inline void access_range(CheckedPE *pe, PTOPlace *place,
+                                uint64_t address, uint64_t size, PTOTouch touch)
+{
+    pto_shadow_rows(pe, place, (Rows) { address, 0, size, 1 }, touch);
+}
+
+static inline Cell *quarter_at(Cell cell, uint64_t address, unsigned level)
+{
+    unsigned bits = LINE_BITS - level * QUARTER_BITS;
+
+    return &quad_at(cell)[(address >> bits) % QUARTERS];
+}
+
+static inline bool suits_tables(const Access *access)
+{
+    return access->touch == PTO_TOUCH_LOAD ||
+           (access->touch == PTO_TOUCH_ATOMIC && fills_histogram(access->place));
+}
+
+static bool meets_its_like(const Access *access, Cell list)
+{
+    return list && record_at(list)->touch == access->touch &&
+           record_at(list)->stamp % CHECKED_PES != access->pe->number;
+}
+
+/* In a table an access leaves the shadow as it is, unless it has a conflict. */
+static bool __attribute__((noinline))
+uses_table(const Access *access, Cell list)
+{
+    Access anywhere = { access->pe, NULL, access->touch };
+    uint64_t size = access->end - access->start;
+    bool way = touch_writes(access->touch);
+    Cell same;
+
+    if (list && !recall(&anywhere, list, &same)) {
+        if (!is_clear(access, list, 0, 0, NULL)) {
+            return false;
+        }
+        remember(&anywhere, list, list);
+    }
+    if (!pto_table_use(access->pe, access->place, access->start, size, way) ||
+        !is_quiet(access)) {
+        return false;
+    }
+    if (way && has_users(access->start / PAGE, false)) {
+        pto_tables_meet(access->pe, access->start, size, access->touch, false);
+    }
+    return true;
+}
+
+/*
+ * The short way for an aligned scalar, which is one or two of the bytes of a
+ * word, or of words. False, with nothing done, unless they have one list in a
+ * quiet page.
+ */
+static inline QEMU_ALWAYS_INLINE bool
+access_scalar(Access *access, bool in_bytes, bool two_cells)
+{
+    uint64_t address = access->start, page = address / PAGE;
+    uint64_t *version = version_of(page);
+    Cell *path[WORD_DEPTH + 1] = { &pto_shadow.lines[address / LINE] };
+    unsigned level = 0, byte = address % QUARTERS;
+    unsigned misses = access->pe->misses;
+    Cell word, list, after;
+    bool is_known;
+
+    access->version = qatomic_load_acquire(version) & ~1ULL;
+    word = qatomic_load_acquire(path[0]);
+    while (word & SPLIT && level < WORD_DEPTH) {
+        level++;
+        path[level] = quarter_at(word, address, level);
+        word = qatomic_read(path[level]);
+    }
+    list = in_bytes ? byte_of(word, byte) : word;
+    if (two_cells && level == WORD_DEPTH &&
+        list != (in_bytes ? byte_of(word, byte + 1)
+                          : qatomic_read(path[level] + 1))) {
+        return false;
+    }
+    if (list & SPLIT || !is_quiet(access)) {
+        return false;
+    }
+    if (unlikely(access->touch == PTO_TOUCH_OBSERVE)) {
+        observe(access->pe, list);
+        return true;
+    }
+    if (list && !record_at(list)->next && repeats(access, record_at(list))) {
+        return true;
+    }
+    is_known = recall(access, list, &after);
+    if ((is_known && after == list) ||
+        (suits_tables(access) && is_table(page, touch_writes(access->touch)) &&
+         uses_table(access, list))) {
+        return true;
+    }
+    if (qatomic_cmpxchg(version, access->version, access->version + 1) !=
+        access->version) {
+        return false;
+    }
+    if (unlikely(!is_known)) {
+        after = with_access(access, list, address);
+    }
+    if (in_bytes) {
+        Quad bytes;
+
+        for (unsigned n = 0; n < QUARTERS; n++) {
+            bytes[n] = n - byte <= two_cells ? after : byte_of(word, n);
+        }
+        after = word_of(access->pe, bytes);
+    }
+    for (; level < WORD_DEPTH; level++) {
+        Cell quad = split(access->pe, list);
+
+        qatomic_store_release(path[level], quad);
+        path[level + 1] = quarter_at(quad, address, level + 1);
+    }
+    qatomic_set(path[level], after);
+    qatomic_set(path[level] + (two_cells && !in_bytes), after);
+    while (level-- && join_if_alike(access->pe, *path[level]) == after) {
+        qatomic_store_release(path[level], after);
+    }
+    if (unlikely(access->pe->misses != misses) && suits_tables(access) &&
+        meets_its_like(access, list)) {
+        pto_table_count_miss(page, touch_writes(access->touch));
+    }
+    unlock_changed(access, access->version);
+    return true;
+}
+
+void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                       uint64_t size, PTOTouch touch)
+{
+    Access access = { pe, place, touch, address, address + size };
+
+    if (address & (size - 1) ||
+        !(size == 4 || size == 8 ? access_scalar(&access, false, size == 8) :
+          size == 1 || size == 2 ? access_scalar(&access, true, size == 2) :
+          false)) {
+        access_range(pe, place, address, size, touch);
+    }
+}
+
+void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size)
+{
+    access_range(pe, NULL, address, size, PTO_TOUCH_BLOCK_STORE);
 }

@@ -5,7 +5,14 @@
 #ifndef PTO_OBSERVE_CHECK_TAGS_H
 #define PTO_OBSERVE_CHECK_TAGS_H
 
+#include "qemu/host-utils.h"
 #include "observe/check/internal.h"
+
+#define ELEMENT_SIZES 4
+
+#define FOR_EACH_BIT(n, bits)                                      \
+    for (uint64_t left_##n = (bits), n;                            \
+         left_##n && (n = ctz64(left_##n), true); left_##n &= left_##n - 1)
 
 #define FOR_EACH_ADDRESS(address, lanes)                                      \
     for (const uint32_t *row_ = (lanes)->offsets,                             \

@@ -2,6 +2,7 @@
 /*
  * Work that all PEs share, to time the checker. WORK names the function.
  */
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -171,6 +172,18 @@ static void stencil(void *unused)
                 ((int *)a[row])[column - 1] + ((int *)a[row])[column + 1];
         }
     }
+}
+
+/* Random words of one table, which all PEs read. */
+static void scalar_look_up(void *unused)
+{
+    unsigned at = pto_pe_id(), sum = 0;
+
+    for (int n = 0; n < SIDE * SIDE; n++) {
+        at = at * 69069 + 1;
+        sum += ((unsigned *)a)[at / (UINT_MAX / (SIDE * SIDE) + 1)];
+    }
+    c[pto_pe_id()][0] = sum;
 }
 
 static void fill(void *unused)

@@ -60,6 +60,8 @@ ROWS = [
         partial(time_of, "count", 4, 15), releases=RELEASES[1:]),
     Row("checked scalar loop, 4 PEs", "s", PEER, SCALARS,
         partial(time_of, "stencil", 4, 70)),
+    Row("checked scalar lookups, 4 PEs", "s", PEER, SCALARS,
+        partial(time_of, "scalar_look_up", 4, 20)),
     Row("checked Lua", "s", PEER, SCALARS, partial(time_of_lua, 1),
         needs=(LUA.target(),)),
     Row("checked memory, 4 PEs", "MiB", PEER, MEMORY,

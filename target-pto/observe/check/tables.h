@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Pages that several PEs load from at random, or count in atomically
+ */
+#ifndef PTO_OBSERVE_CHECK_TABLES_H
+#define PTO_OBSERVE_CHECK_TABLES_H
+
+#include "observe/check/internal.h"
+
+#define TABLE_MISSES 32
+
+/* Every page has one for each way: for loads, and for atomic instructions. */
+typedef struct Table {
+    uint64_t users;  /* a bit for each PE whose accesses may be news to some */
+    unsigned misses; /* shared accesses that made new history; under its lock */
+    bool may_be_vague; /* as no write is likely to ask which loads were made */
+} Table;
+
+extern Table (*pto_tables)[WAYS];
+
+static inline bool is_table(uint64_t page, bool way)
+{
+    return qatomic_read(&pto_tables[page][way].misses) >= TABLE_MISSES;
+}
+
+static inline bool has_users(uint64_t page, bool way)
+{
+    return qatomic_read(&pto_tables[page][way].users);
+}
+
+void pto_tables_reset(void);
+void pto_tables_keep_records(void);
+void pto_tables_forget(uint64_t address, uint64_t size);
+
+/* With the page's lock, which then gives it a new version. */
+void pto_table_count_miss(uint64_t page, bool way);
+/* Likewise. It is a table no longer, if all PEs have heard of its accesses. */
+bool pto_table_retire(uint64_t page, bool way);
+
+/* Notes an aligned access, and is a barrier of the host's; or is false. */
+bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                   unsigned size, bool way);
+/* Adds to pe->conflicts the accesses of one way that @touch races with. */
+void pto_tables_meet(CheckedPE *pe, uint64_t address, uint64_t size,
+                     PTOTouch touch, bool way);
+
+#endif

@@ -1,0 +1,177 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Scalar code that PEs run at random over one array."""
+
+import random
+
+import pytest
+
+from support.races import (HEAD, SCHEDULES, TICK, assert_races, check,
+                           compiled, lanes, memory_ratio, overlaps, pause)
+
+PES, ROUNDS = 4, 16
+TABLE = 2 * 4096
+
+
+def loads(size, starts, table="all"):
+    return (f"{{ static const int n[] = {{ {str(list(starts))[1:-1]} }}; "
+            f"for (int at = 0; at < {len(starts)}; at++) {{ {TICK} "
+            f"own[me][0] += *(uint{8 * size}_t *)({table} + n[at]); }} }}")
+
+
+def tile_move(writes, size, start):
+    move = (f"TSTORE(all + {start}, 32, v)" if writes else
+            f"TLOAD(v, all + {start}, 32)")
+    return (f"{{ PTO_TILE(U{8 * size}, 1, 1) v; TEXPANDS(v, 1); {move}; "
+            "TSTORE(own[me], 32, v); }")
+
+
+def lookups_and_a_write(seed):
+    """In each round one PE writes, early or late, and the others read."""
+    rng, lines, expected = random.Random(seed), HEAD.splitlines(), set()
+    for _ in range(ROUNDS):
+        made, writer = {}, rng.randrange(PES)
+        lines.append(pause(f"me == {writer}", rng.choice((0, 100000))))
+        for pe in range(PES):
+            size = rng.choice((1, 2, 4, 8))
+            starts = rng.sample(range(0, TABLE, size),
+                                1 if pe == writer else 900 // size)
+            text = loads(size, starts) if pe != writer else rng.choice((
+                f"*(uint{8 * size}_t *)(all + {starts[0]}) = 1;",
+                tile_move(True, size, starts[0]), lanes(True, size, starts)))
+            lines.append(f"if (me == {pe}) {text}")
+            made[len(lines)] = pe == writer, {
+                start + n for start in starts for n in range(size)}
+        lines.append("pto_barrier();")
+        expected |= overlaps(made)
+    assert 3 < len(expected) < ROUNDS * 2
+    return lines, expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_write_races_with_just_the_lookups_of_its_bytes(pto, seed):
+    lines, expected = lookups_and_a_write(seed)
+    assert_races(pto, lines, PES, expected)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_without_memory_each_race_is_found_or_suspected(pto, seed):
+    lines, expected = lookups_and_a_write(seed)
+    elf = compiled(pto, lines)
+    for schedule in SCHEDULES:
+        found, suspects = check(pto, elf, PES,
+                                f"schedule={schedule},check-memory=0")
+        assert found <= expected
+        assert all(suspects & set(pair) for pair in expected - found)
+
+
+@pytest.mark.parametrize("memory", ("0", "16M"))
+def test_a_variable_beside_a_table_is_not_suspected(pto, memory):
+    lines = HEAD.splitlines()
+    lines += ("static char left[1024], middle[8], right[1024];",
+              "if (!me) left[0] = middle[0] = right[0] = 1; pto_barrier();",
+              loads(1, range(1024), "left"), loads(1, range(1024), "right"),
+              "if (!me) middle[0]++;")
+    assert check(pto, compiled(pto, lines), PES,
+                 f"check-memory={memory}") == (set(), set())
+
+
+def test_a_flag_in_a_table_orders(pto):
+    lines = HEAD.splitlines()
+    lines += (loads(4, range(0, 2048, 4)),
+              "if (!me) { all[9000] = 1; *(volatile int *)(all + 4000) = 1; }",
+              "while (me == 1 && !*(volatile int *)(all + 4000));",
+              "if (me == 1) own[1][0] = all[9000];",
+              "if (me == 2) own[2][0] = all[9000];")
+    assert_races(pto, lines, PES, {(len(lines) - 3, len(lines))})
+
+
+@pytest.mark.parametrize("barrier", ("", "pto_barrier();"))
+def test_a_table_on_the_heap(pto, barrier):
+    """Freeing it races with the lookups. Using its memory again does not."""
+    lines = ["#include <stdlib.h>", *HEAD.splitlines()]
+    lines += (f"static char *heap; if (!me) heap = malloc({TABLE});",
+              "pto_barrier();",
+              loads(1, range(0, TABLE, 8), "heap"), barrier, pause("!me"),
+              "if (!me) free(heap);",
+              f"if (!me) ((char *)malloc({TABLE}))[4096] = 1;")
+    result = pto.tool("pto-run", "--check", f"--pes={PES}",
+                      "--qemu=-M schedule=lockstep", compiled(pto, lines))
+    assert result.stderr.count("data race") == (not barrier), result.stderr
+    assert ("free" in result.stderr) == (not barrier)
+
+
+BINS = 9 * 1024
+# Each PE counts in every bin but the last of each 64, in an order of its own.
+COUNT = (f"for (int n = 0; n < {BINS}; n++) {{ "
+         f"int bin = n * (6 * me + 5) % {BINS}; if (bin % 64 != 63) "
+         "__atomic_fetch_add((int *)all + bin, 1, __ATOMIC_RELAXED); }")
+
+
+@pytest.mark.parametrize("writes", (False, True))
+@pytest.mark.parametrize("move", (tile_move, lanes), ids=("tile", "lanes"))
+def test_counting_races_with_tiles(pto, move, writes):
+    def at(number):
+        return move(writes, 4, [4 * number] if move is lanes else 4 * number)
+
+    lines = HEAD.splitlines()
+    lines += (f"if (me) {COUNT}", "pto_barrier();",
+              f"if (!me) {at(5000)}", "pto_barrier();",
+              f"if (me) {COUNT}", pause("!me"),
+              f"if (!me) {at(63)}", f"if (!me) {at(7000)}")
+    assert_races(pto, lines, PES, {(len(lines) - 3, len(lines))})
+
+
+def test_a_bin_whose_value_is_taken_orders(pto):
+    lines = HEAD.splitlines()
+    lines += (
+        "static int before, after;",
+        "for (int turn = 0; turn < 2; turn++) {",
+        "if (me == 1 && turn) before = 1;",
+        f"if (me == 1 || (me && !turn)) {COUNT}",
+        "if (!turn) pto_barrier(); }",
+        "if (me == 1) after = 1;", pause("!me"),
+        "while (!me && __atomic_load_n((int *)all + 7000, 2) < 4);",
+        "if (!me) own[0][0] = before;",
+        "if (!me) own[0][1] = after;")
+    assert_races(pto, lines, PES, {(len(lines) - 4, len(lines))},
+                 ["lockstep"])
+
+
+LARGE = """\
+#include <stdio.h>
+#include <string.h>
+#include <pto/sys.h>
+unsigned char all[16 << 20];
+unsigned sums[8];
+void work(void *unused) {
+    unsigned me = pto_pe_id(), at = me, sum = 0;
+    if (me == 1) all[7] = 1;
+    for (unsigned n = 64; n < sizeof all / 8; n++) {
+        at = at * 69069 + 1; STEP;
+    }
+    sums[me] = sum;
+    if (me == 2) LAST;
+}
+int main(void) {
+    memset(all, 1, sizeof all); pto_run_on_all_pes(work, 0); END;
+}
+"""
+STEPS = {
+    "bytes side by side": "((volatile char *)all)[8 * n + me] = n",
+    "lookups": "sum += all[at >> 8 | 8]",
+    "counts": "__atomic_fetch_add((int *)all + (at >> 10 | 2), 1, 0)",
+}
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_memory_at_most_triples(pto, step):
+    elf = pto.compile(LARGE, "-O2", f"-DSTEP={STEPS[step]}", "-DLAST=",
+                      '-DEND=puts("done"); for (;;)')
+    assert memory_ratio(pto, elf, 8) < 3
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_a_store_outlives_the_collections(pto, step):
+    elf = pto.compile(LARGE, "-g", "-O2", f"-DSTEP={STEPS[step]}",
+                      "-DLAST=all[7] = 2", "-DEND=")
+    assert check(pto, elf, 8, "schedule=lockstep") == ({(8, 13)}, set())

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Programs with an access on each line, and which of the lines race."""
+
+import itertools
+import json
+import re
+
+SCHEDULES = ("lockstep", "parallel")
+HEAD = """\
+#include <stdint.h>
+#include <pto/sys.h>
+#include <pto/tile.h>
+char all[10 * 4096] __attribute__((aligned(4096))), own[8][32];
+int ticks[8];
+void work(void *unused) { int me = pto_pe_id();"""
+# It tells a PE's later accesses from its earlier ones, and orders nothing.
+TICK = "__atomic_fetch_add(&ticks[me], 1, __ATOMIC_RELAXED);"
+TAIL = "} int main(void) { pto_run_on_all_pes(work, 0); }"
+
+
+def lanes(writes, size, starts):
+    move = "MSCATTER(all, at, v)" if writes else "MGATHER(v, all, at)"
+    return (f"{{ static const int n[] = {{ {str(starts)[1:-1]} }}; "
+            f"PTO_TILE(S32, 1, {len(starts)}) at; TLOAD(at, n, 32); "
+            f"PTO_TILE(U{8 * size}, 1, {len(starts)}) v; TEXPANDS(v, 1); "
+            f"{move}; TSTORE(own[me], 32, v); }}")
+
+
+def pause(pes, turns=3000000):
+    """Under lockstep, what these PEs do next comes last."""
+    return f"for (volatile int n = 0; {pes} && n < {turns}; n++);"
+
+
+def compiled(pto, lines):
+    return pto.compile("\n".join([*lines, TAIL]), "-g", "-O0", "-w")
+
+
+def check(pto, elf, pes, properties):
+    """The pairs of lines that race, and the lines that are suspected."""
+    path = pto.directory / "report.json"
+    pto.tool("pto-run", f"--check-report={path}", f"--pes={pes}",
+             f"--qemu=-M {properties}", elf)
+    report = json.loads(path.read_text())
+    races = {
+        tuple(sorted(one["frames"][0]["line"] for one in race["accesses"]))
+        for race in report["findings"]}
+    return races, {int(re.search(r":(\d+) may race", text)[1])
+                   for text in report["unchecked"]}
+
+
+def assert_races(pto, lines, pes, expected, schedules=SCHEDULES):
+    elf = compiled(pto, lines)
+    for schedule in schedules:
+        found, suspects = check(pto, elf, pes, f"schedule={schedule}")
+        assert found == expected and not suspects
+
+
+def overlaps(made):
+    return {(a, b) for a, b in itertools.combinations(made, 2)
+            if (made[a][0] or made[b][0]) and made[a][1] & made[b][1]}
+
+
+def memory_ratio(pto, elf, pes):
+    """Of a right program that prints "done", with the checker and without."""
+    def peak(side):
+        machine = pto.start(elf, "-smp", pes, "-M", f"check={side}")
+        machine.expect("done")
+        assert machine.stderr == ""
+        return machine.memory_kib("VmHWM")
+
+    return peak("on") / peak("off")
