@@ -385,6 +385,9 @@ void pto_footprints_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 /* pages.c */
 
 void pto_pages_init(void);
+/* Whether nothing in a locked page's shadow could race with @touch. */
+bool pto_page_is_clear(CheckedPE *pe, PTOTouch touch, uint64_t page,
+                       uint64_t version);
 /* Judges the lanes' races with what the shadow has. */
 void pto_pages_meet(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                     const Lanes *lanes);

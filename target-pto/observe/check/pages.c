@@ -30,7 +30,8 @@ typedef struct Clearance {
 } Clearance;
 
 static View views[CHECKED_PES][2];
-static Clearance *(*clearances)[2]; /* of each page, under its lock */
+/* Of each page, under its lock: for reads, for writes and for atomics. */
+static Clearance *(*clearances)[3];
 
 void pto_pages_init(void)
 {
@@ -49,9 +50,16 @@ static const View *view_for(const CheckedPE *pe, PTOTouch touch)
     return view;
 }
 
-static bool has_clearance(const CheckedPE *pe, const Clearance *clearance,
+static Clearance **clearance_for(uint64_t page, PTOTouch touch)
+{
+    return &clearances[page][touch_writes(touch) + touch_is_atomic(touch)];
+}
+
+static bool has_clearance(const CheckedPE *pe, PTOTouch touch, uint64_t page,
                           uint64_t version)
 {
+    const Clearance *clearance = *clearance_for(page, touch);
+
     if (!clearance || clearance->version != version) {
         return false;
     }
@@ -64,8 +72,9 @@ static bool has_clearance(const CheckedPE *pe, const Clearance *clearance,
 }
 
 static bool examine(CheckedPE *pe, PTOTouch touch, uint64_t page,
-                    uint64_t version, Clearance **clearance)
+                    uint64_t version)
 {
+    Clearance **clearance = clearance_for(page, touch);
     Stamp latest[CHECKED_PES] = { };
     unsigned count = 0;
 
@@ -84,6 +93,13 @@ static bool examine(CheckedPE *pe, PTOTouch touch, uint64_t page,
     return true;
 }
 
+bool pto_page_is_clear(CheckedPE *pe, PTOTouch touch, uint64_t page,
+                       uint64_t version)
+{
+    return has_clearance(pe, touch, page, version) ||
+           examine(pe, touch, page, version);
+}
+
 /*
  * A page may keep changing, or hold other variables too. So it is only now and
  * then examined as a whole.
@@ -93,7 +109,6 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
 {
     const View *view = view_for(pe, touch);
     uint64_t page = start / CHECKED_PAGE, version = lock_page(version_of(page));
-    Clearance **clearance = &clearances[page][touch_writes(touch)];
     bool is_due = end - start == CHECKED_PAGE ||
                   view->looks[page]++ % LOOKS_PER_EXAMINATION == 0;
     bool is_safe;
@@ -103,8 +118,8 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
             version += 2;
         }
         is_safe = false;
-    } else if (has_clearance(pe, *clearance, version) ||
-               (is_due && examine(pe, touch, page, version, clearance))) {
+    } else if (has_clearance(pe, touch, page, version) ||
+               (is_due && examine(pe, touch, page, version))) {
         is_safe = true;
         view->safe_versions[page] = version;
     } else {

@@ -480,13 +480,10 @@ static bool meets_its_like(const Access *access, Cell list)
            record_at(list)->stamp % CHECKED_PES != access->pe->number;
 }
 
-/* In a table an access leaves the shadow as it is, unless it has a conflict. */
 static bool __attribute__((noinline))
-uses_table(const Access *access, Cell list)
+is_harmless(const Access *access, Cell list)
 {
     Access anywhere = { access->pe, NULL, access->touch };
-    uint64_t size = access->end - access->start;
-    bool way = touch_writes(access->touch);
     Cell same;
 
     if (list && !recall(&anywhere, list, &same)) {
@@ -495,6 +492,15 @@ uses_table(const Access *access, Cell list)
         }
         remember(&anywhere, list, list);
     }
+    return true;
+}
+
+/* In a table an access leaves the shadow as it is, unless it has a conflict. */
+static bool __attribute__((noinline)) uses_table(const Access *access)
+{
+    uint64_t size = access->end - access->start;
+    bool way = touch_writes(access->touch);
+
     if (!pto_table_use(access->pe, access->place, access->start, size, way) ||
         !is_quiet(access)) {
         return false;
@@ -519,9 +525,16 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
     unsigned level = 0, byte = address % QUARTERS;
     unsigned misses = access->pe->misses;
     Cell word, list, after;
+    bool way = touch_writes(access->touch);
+    bool in_table = suits_tables(access) && is_table(page, way);
     bool is_known;
 
     access->version = qatomic_load_acquire(version) & ~1ULL;
+    if (unlikely(in_table) &&
+        pto_table_is_clear(access->pe, page, way, access->version) &&
+        uses_table(access)) {
+        return true;
+    }
     word = qatomic_load_acquire(path[0]);
     while (word & SPLIT && level < WORD_DEPTH) {
         level++;
@@ -546,8 +559,7 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
     }
     is_known = recall(access, list, &after);
     if ((is_known && after == list) ||
-        (suits_tables(access) && is_table(page, touch_writes(access->touch)) &&
-         uses_table(access, list))) {
+        (in_table && is_harmless(access, list) && uses_table(access))) {
         return true;
     }
     if (qatomic_cmpxchg(version, access->version, access->version + 1) !=
@@ -578,9 +590,24 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
     }
     if (unlikely(access->pe->misses != misses) && suits_tables(access) &&
         meets_its_like(access, list)) {
-        pto_table_count_miss(page, touch_writes(access->touch));
+        pto_table_count_miss(page, way);
     }
     unlock_changed(access, access->version);
+    return true;
+}
+
+/* The long way would change the shadow, which all users then read again. */
+static bool waits_for_table(const Access *access)
+{
+    uint64_t page = access->start / PAGE;
+
+    if (!suits_tables(access) || !is_table(page, touch_writes(access->touch)) ||
+        is_quiet(access)) {
+        return false;
+    }
+    for (unsigned spins = 0; qatomic_read(version_of(page)) & 1; spins++) {
+        pto_lock_pause(spins);
+    }
     return true;
 }
 
@@ -589,12 +616,15 @@ void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
 {
     Access access = { pe, place, touch, address, address + size };
 
-    if (address & (size - 1) ||
-        !(size == 4 || size == 8 ? access_scalar(&access, false, size == 8) :
-          size == 1 || size == 2 ? access_scalar(&access, true, size == 2) :
-          false)) {
-        access_range(pe, place, address, size, touch);
+    if (size && size <= 8 && !((address | size) & (size - 1))) {
+        do {
+            if (size >= 4 ? access_scalar(&access, false, size == 8)
+                          : access_scalar(&access, true, size == 2)) {
+                return;
+            }
+        } while (waits_for_table(&access));
     }
+    access_range(pe, place, address, size, touch);
 }
 
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size)

@@ -13,10 +13,14 @@
 #include "observe/check/tables.h"
 
 #define MEETINGS_PER_DROP 64
+#define LOOKS_BEFORE_EXAMINATION 32
 
 /* Of one page. */
 typedef struct Use {
     Stamp latest;
+    uint64_t version;                    /* of the shadow, at the last look */
+    uint16_t looks;                      /* at that version */
+    bool is_clear;                       /* in that version */
     uint16_t vague_start, vague_end; /* of the loads that got no tag */
     uint8_t sizes;                   /* of the maps that list the page */
 } Use;
@@ -117,6 +121,30 @@ bool pto_table_retire(uint64_t page, bool way)
 
 /* Using one */
 
+static PTOTouch touch_of(bool way)
+{
+    return way ? PTO_TOUCH_ATOMIC : PTO_TOUCH_LOAD;
+}
+
+bool pto_table_is_clear(CheckedPE *pe, uint64_t page, bool way,
+                        uint64_t version)
+{
+    Use *use = &users[pe->number][way].uses[page];
+
+    if (unlikely(use->version != version)) {
+        use->version = version;
+        use->looks = 0;
+        use->is_clear = false;
+    } else if (!use->is_clear && ++use->looks == LOOKS_BEFORE_EXAMINATION) {
+        uint64_t locked = lock_page(version_of(page));
+
+        use->is_clear = locked == version &&
+                        pto_page_is_clear(pe, touch_of(way), page, version);
+        qatomic_store_release(version_of(page), locked);
+    }
+    return use->is_clear;
+}
+
 static TagMap *map_for(CheckedPE *pe, User *user, unsigned size)
 {
     unsigned shift = ctz32(size);
@@ -150,7 +178,7 @@ static bool tag_element(CheckedPE *pe, PTOPlace *place, uint64_t address,
         qatomic_store_release(&use->sizes, use->sizes | size);
     }
     map->lanes_offered++;
-    tag = pto_tag_for(map, pe, place, way ? PTO_TOUCH_ATOMIC : PTO_TOUCH_LOAD);
+    tag = pto_tag_for(map, pe, place, touch_of(way));
     if (tag) {
         WITH_WIDTH(map->tags, put_tag, &map->tags, address, tag);
     }

@@ -37,6 +37,12 @@ void pto_table_count_miss(uint64_t page, bool way);
 /* Likewise. It is a table no longer, if all PEs have heard of its accesses. */
 bool pto_table_retire(uint64_t page, bool way);
 
+/*
+ * Whether in this version the page's shadow has nothing to race with. That
+ * is found out only once the version has lasted, so false says nothing.
+ */
+bool pto_table_is_clear(CheckedPE *pe, uint64_t page, bool way,
+                        uint64_t version);
 /* Notes an aligned access, and is a barrier of the host's; or is false. */
 bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
                    unsigned size, bool way);
