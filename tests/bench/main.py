@@ -32,6 +32,9 @@ SECONDS = 270
 def all_rows() -> Iterator[Row | Mean]:
     # NumPy reads these when it is imported, and the other peers inherit them.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    # OpenBLAS takes processors that are newer than itself for older ones.
+    if "avx512vl" in Path("/proc/cpuinfo").read_text().split():
+        os.environ["OPENBLAS_CORETYPE"] = "SkylakeX"
     for module in pkgutil.iter_modules(workloads.__path__):
         name = f"{workloads.__name__}.{module.name}"
         yield from getattr(importlib.import_module(name), "ROWS", [])

@@ -156,12 +156,14 @@ VEC_INLINE VecF32 splat_float(float value)
 /* The entries that the low three bits of each word name. */
 VEC_INLINE VecF32 look_up(const float table[8], Vec index)
 {
-    PTO_UNINITIALIZED float twice[16];
+    VecF32 low = {}, high = {};
 
-    memcpy(twice, table, sizeof(float[8]));
-    memcpy(twice + 8, table, sizeof(float[8]));
-    return (VecF32)VEC_SHUFFLE(vec_load(twice),
-                               vec_load(twice + VEC_WORDS % 8), index);
+#pragma GCC unroll 16
+    for (int i = 0; i < VEC_WORDS; i++) {
+        low[i] = table[i % 8];
+        high[i] = table[(i + VEC_WORDS) % 8];
+    }
+    return (VecF32)VEC_SHUFFLE((Vec)low, (Vec)high, index);
 }
 
 /*

@@ -71,6 +71,9 @@ VEC_INLINE void store_produced(Cursor *at, Form form, Producer *produce)
     }
 }
 
+/* Whether halves cross the pieces of a vector as fast as they move within. */
+#define MOVES_HALVES_FREELY (VEC_BYTES == 64)
+
 /* In each piece, the low halves of its words and then the high. */
 VEC_INLINE Vec sort_halves(VecF32 x)
 {
@@ -87,6 +90,9 @@ VEC_INLINE VecU16 halves_of(Form form, VecF32 a, VecF32 b, bool high)
     Vec odd = high ? (Vec)b : (Vec)b << 16;
     Vec turns = vec_iota() * 0x20002 + ((2 * VEC_WORDS + 1) << 16);
 
+    if (MOVES_HALVES_FREELY && !interleaves(form)) {
+        return (VecU16)vec_unzip(16, (Vec)a, (Vec)b, high);
+    }
     return interleaves(form)
                ? VEC_SHUFFLE((VecU16)even, (VecU16)odd, (VecU16)turns)
                : (VecU16)unzip(64, sort_halves(a), sort_halves(b), high);
@@ -98,7 +104,8 @@ VEC_INLINE Vec in_order(Form form, Vec halves)
     Vec pair = vec_iota() / 2;
     Vec places = pair % PIECES * 4 + pair / PIECES * 2 + vec_iota() % 2;
 
-    return interleaves(form) ? halves : VEC_SHUFFLE(halves, halves, places);
+    return interleaves(form) || MOVES_HALVES_FREELY
+               ? halves : VEC_SHUFFLE(halves, halves, places);
 }
 
 VEC_INLINE bool produces_unusual(Cursor at, Form form, Producer *produce)
@@ -175,8 +182,7 @@ VEC_INLINE bool store_wide(Cursor *at, Form form, Producer *produce)
         x[i] = produce(&next, form, 0);
         advance(&next, form, 1);
     }
-    if (pto_type_kind(form.type) == PTO_KIND_FLOAT &&
-        any_word(vec_either_nan(x[0], x[1]) | vec_either_nan(x[2], x[3]))) {
+    if (pto_type_kind(form.type) == PTO_KIND_FLOAT && vec_any_nan(x)) {
         return false;
     }
 #pragma GCC unroll 4

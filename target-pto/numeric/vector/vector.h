@@ -22,7 +22,7 @@
  *   with VEC_HAS_QUADS             vec_add_quads(), vec_can_fuse_quads()
  *   with VEC_HAS_MASKS             vec_find_less(), vec_find_equal(),
  *                                  vec_replace_nans()
- *   with VEC_HAS_PACKS             vec_either_nan(), vec_high_halves(),
+ *   with VEC_HAS_PACKS             vec_any_nan(), vec_high_halves(),
  *                                  vec_load_high_halves(), vec_fit_bytes()
  */
 #ifndef PTO_NUMERIC_VECTOR_H
@@ -93,6 +93,16 @@ VEC_INLINE void vec_store(void *p, Vec v)
     memcpy(p, &v, sizeof(v));
 }
 
+/* 0, 1, 2, ... in the words. */
+VEC_INLINE Vec vec_iota(void)
+{
+    static const int32_t numbers[PTO_MAX_VECTOR_BYTES / 4] = {
+        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+    };
+
+    return vec_load(numbers);
+}
+
 #ifdef __x86_64__
 #include "x86.h"
 #else
@@ -116,16 +126,6 @@ VEC_INLINE Vec vec_splat(unsigned bits, uint64_t value)
 VEC_INLINE Vec vec_word(uint32_t value)
 {
     return vec_splat(32, value);
-}
-
-/* 0, 1, 2, ... in the words. */
-VEC_INLINE Vec vec_iota(void)
-{
-    static const int32_t numbers[PTO_MAX_VECTOR_BYTES / 4] = {
-        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
-    };
-
-    return vec_load(numbers);
 }
 
 VEC_INLINE Vec vec_select(Vec mask, Vec if_set, Vec if_clear)
@@ -207,9 +207,10 @@ VEC_INLINE Vec vec_unzip(unsigned bits, Vec a, Vec b, int odd)
 
 #ifndef VEC_HAS_PACKS
 
-VEC_INLINE Vec vec_either_nan(VecF32 a, VecF32 b)
+VEC_INLINE bool vec_any_nan(const VecF32 x[4])
 {
-    return VEC_IS_NAN(a) | VEC_IS_NAN(b);
+    return vec_any(VEC_IS_NAN(x[0]) | VEC_IS_NAN(x[1]) | VEC_IS_NAN(x[2]) |
+                   VEC_IS_NAN(x[3]));
 }
 
 /* Those of the words of @a, and then of @b. */

@@ -103,21 +103,19 @@ VEC_INLINE X86Int pack_halfword_mask(X86Int mask)
         _MM_SHUFFLE(3, 1, 2, 0));
 }
 
-#define VEC_HAS_PACKS
-
-VEC_INLINE Vec vec_either_nan(VecF32 a, VecF32 b)
+VEC_INLINE bool vec_any_nan(const VecF32 x[4])
 {
-    return (Vec)_mm256_cmp_ps(a, b, _CMP_UNORD_Q);
+    return _mm256_movemask_ps(
+        _mm256_or_ps(_mm256_cmp_ps(x[0], x[1], _CMP_UNORD_Q),
+                     _mm256_cmp_ps(x[2], x[3], _CMP_UNORD_Q)));
 }
 
 /* This takes one of the host's shuffles, where to extend and shift takes three. */
 VEC_INLINE Vec vec_load_high_halves(const void *p)
 {
-    Vec word = { 0, 1, 2, 3, 4, 5, 6, 7 };
-
     return (Vec)_mm256_shuffle_epi8(
         _mm256_broadcastsi128_si256(_mm_loadu_si128(p)),
-        (X86Int)(word * 0x02020000 + 0x01008080));
+        (X86Int)(vec_iota() * 0x02020000 + 0x01008080));
 }
 
 VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
@@ -127,18 +125,16 @@ VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
         _MM_SHUFFLE(3, 1, 2, 0));
 }
 
-VEC_INLINE bool vec_fit_bytes(bool is_signed, const Vec words[4], Vec *bytes)
+/* Packing works within pieces of 128 bits, which this takes in turn. */
+VEC_INLINE Vec order_packed(X86Int words)
 {
-    X86Int low = _mm256_packs_epi32((X86Int)words[0], (X86Int)words[1]);
-    X86Int high = _mm256_packs_epi32((X86Int)words[2], (X86Int)words[3]);
-    uint16_t offset = is_signed ? -INT8_MIN : 0;
-    VecU16 all = ((VecU16)low + offset) | ((VecU16)high + offset);
+    return (Vec)_mm256_permutevar8x32_epi32(
+        words, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
 
-    *bytes = (Vec)_mm256_permutevar8x32_epi32(
-        is_signed ? _mm256_packs_epi16(low, high)
-                  : _mm256_packus_epi16(low, high),
-        _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-    return _mm256_testz_si256((X86Int)all, _mm256_set1_epi16(~UINT8_MAX));
+VEC_INLINE bool have_common_bit(X86Int a, X86Int b)
+{
+    return !_mm256_testz_si256(a, b);
 }
 
 #else
@@ -169,6 +165,37 @@ VEC_INLINE VecF32 vec_to_float(VecF64 low, VecF64 high)
 {
     return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)),
                               _mm512_cvtpd_ps(high), 1);
+}
+
+VEC_INLINE bool vec_any_nan(const VecF32 x[4])
+{
+    return !_kortestz_mask16_u8(_mm512_cmp_ps_mask(x[0], x[1], _CMP_UNORD_Q),
+                                _mm512_cmp_ps_mask(x[2], x[3], _CMP_UNORD_Q));
+}
+
+VEC_INLINE Vec vec_load_high_halves(const void *p)
+{
+    return (Vec)_mm512_maskz_permutexvar_epi16(
+        0xaaaaaaaa, (X86Int)(vec_iota() << 16),
+        _mm512_castsi256_si512(_mm256_loadu_si256(p)));
+}
+
+VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
+{
+    return (Vec)_mm512_permutex2var_epi16(
+        (X86Int)a, (X86Int)(vec_iota() * 0x40004 + 0x30001), (X86Int)b);
+}
+
+VEC_INLINE Vec order_packed(X86Int words)
+{
+    return (Vec)_mm512_permutexvar_epi32(
+        _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15),
+        words);
+}
+
+VEC_INLINE bool have_common_bit(X86Int a, X86Int b)
+{
+    return _mm512_test_epi32_mask(a, b);
 }
 
 #define VEC_HAS_MASKS
@@ -297,6 +324,19 @@ VEC_INLINE VecF64 vec_sqrt_double(VecF64 x)
 #define VEC_HAS_FMA
 #define VEC_HAS_HALF
 #define VEC_HAS_MIN_MAX
+#define VEC_HAS_PACKS
+
+VEC_INLINE bool vec_fit_bytes(bool is_signed, const Vec words[4], Vec *bytes)
+{
+    X86Int low = X86(packs_epi32)((X86Int)words[0], (X86Int)words[1]);
+    X86Int high = X86(packs_epi32)((X86Int)words[2], (X86Int)words[3]);
+    uint16_t offset = is_signed ? -INT8_MIN : 0;
+    VecU16 all = ((VecU16)low + offset) | ((VecU16)high + offset);
+
+    *bytes = order_packed(is_signed ? X86(packs_epi16)(low, high)
+                                    : X86(packus_epi16)(low, high));
+    return !have_common_bit((X86Int)all, X86(set1_epi16)(~UINT8_MAX));
+}
 
 VEC_INLINE Vec vec_load_extend(unsigned bits, bool is_signed, const void *p)
 {

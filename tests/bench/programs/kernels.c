@@ -94,7 +94,7 @@ static inline void turn_squares(Result *result, int top, int left)
     }
 }
 
-static __attribute__((noipa)) void work(Result *restrict result)
+static __attribute__((noinline)) void work(Result *restrict result)
 {
     for (int left = 0; left < COLUMNS; left += SIDE) {
         for (int top = 0; top < ROWS; top += 2 * SIDE) {
@@ -105,7 +105,7 @@ static __attribute__((noipa)) void work(Result *restrict result)
 
 #else
 
-static __attribute__((noipa)) void work(Result *restrict result)
+static __attribute__((noinline)) void work(Result *restrict result)
 {
     const int band = BAND ?: 1;
 
@@ -135,6 +135,7 @@ int main(int argc, char **argv)
     }
     for (long turn = strtol(argv[1], NULL, 0); turn > 0; turn--) {
         work(results[(turn - 1) % KEPT]);
+        asm volatile("" : : "r"(data), "r"(results) : "memory");
     }
     return fwrite(results, sizeof(results[0]), 1, stdout) != 1;
 }
