@@ -287,24 +287,26 @@ static void check_all_padded_values(Subject s)
  * Hosts with FMA first try an exponential in FP32, whose margin rests on this.
  * SSE2 has only the estimate in FP64. Lesser arguments give 1, with room.
  */
-static void check_all_exponentials(const PTOKernels *path)
+static void check_all_exponentials(void)
 {
     enum { RUN = 4096, LEAST = 0x32000000, LIMIT = 0x42b00000 };
-    const PTOKernels *both[] = { path, pto_kernels_get(PTO_PATH_SSE2) };
+    const PTOKernels *sse2 = pto_kernels_get(PTO_PATH_SSE2);
     static uint32_t a[RUN], results[2][RUN];
 
-    for (uint32_t first = LEAST; both[1] && first < LIMIT; first += RUN / 2) {
+    for (uint32_t first = LEAST; sse2 && first < LIMIT; first += RUN / 2) {
         for (unsigned i = 0; i < RUN; i++) {
             a[i] = (first + i / 2) | i << 31;
         }
-        for (int n = 0; n < 2; n++) {
-            pto_kernel_run(pto_kernel(both[n], PTO_K_EXP, PTO_FP32),
-                           &(PTOKernelArgs) { .dst = results[n], .a = a,
-                                              .rows = 1, .columns = RUN });
+        for (unsigned n = 0; n < path_count; n++) {
+            pto_kernel_run(pto_kernel(paths[n], PTO_K_EXP, PTO_FP32),
+                           &(PTOKernelArgs) { .dst = results[paths[n] != sse2],
+                                              .a = a, .rows = 1,
+                                              .columns = RUN });
+            EXPECT(paths[n] == sse2 ||
+                   !memcmp(results[0], results[1], sizeof(results[0])),
+                   "the exponential of 0x%x is wrong",
+                   a[first_difference(results[0], results[1], 32)]);
         }
-        EXPECT(!memcmp(results[0], results[1], sizeof(results[0])),
-               "the exponential of 0x%x is wrong",
-               a[first_difference(results[0], results[1], 32)]);
     }
 }
 
@@ -446,6 +448,6 @@ int main(int argc, char **argv)
             }
         }
     }
-    check_all_exponentials(pto_kernels_get(PTO_PATH_AUTO));
+    check_all_exponentials();
     return test_status();
 }

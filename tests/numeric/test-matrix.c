@@ -255,9 +255,11 @@ static void test_ranges_of_bytes(void)
     static uint8_t data[2][MAX_ELEMENTS];
     const size_t count = ARRAY_SIZE(ranges);
 
-    for (size_t i = 0; i < count * count; i++, trial++) {
-        const size_t chosen[] = { i % count, i / count };
-        const size_t n = 128, k = 16 * (1 + random_below(9));
+    for (size_t i = 0; i < 2 * count * count; i++, trial++) {
+        const size_t chosen[] = { i / 2 % count, i / 2 / count };
+        /* In whole vectors the left is read where it is. */
+        const size_t n = 128, k = i % 2 ? 64 * (1 + random_below(2))
+                                        : 16 * (1 + random_below(9));
 
         if (ranges[chosen[0]].type != ranges[chosen[1]].type) {
             continue;

@@ -2,6 +2,7 @@
 """Runs the C programs of tests/numeric, on this host and on AArch64."""
 
 import os
+import platform
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -49,6 +50,12 @@ def build_for_aarch64(build_dir, tmp_path_factory):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_on_this_host(build_dir, name):
     succeed(build_dir / "qemu/build/tests/pto" / name)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+def test_products_without_vnni(build_dir):
+    succeed("qemu-x86_64", "-cpu", "Haswell",
+            build_dir / "qemu/build/tests/pto/test-matrix")
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

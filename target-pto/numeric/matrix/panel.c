@@ -110,7 +110,8 @@ VEC_INLINE void multiply_block(const PTOPanel *p, PTOTermKind kind, Block block,
 {
     const size_t size = pto_type_bits(block.type) / 8;
     const uint8_t *row = (const uint8_t *)p->right.data + block.column * size;
-    const uint32_t *left = p->left.data + block.row * p->left.stride;
+    const uint32_t *left =
+        (const uint32_t *)p->left.data + block.row * p->left.stride;
     const uint32_t *end = left + steps_of(p, kind);
 
     /* One of these is used.  Casts in the loop would cost its registers. */
@@ -187,9 +188,9 @@ VEC_INLINE Vec with_term(PTOTermKind kind, Vec lanes, int n, Vec term)
 
 /*
  * Rows that lie far apart would share a few sets of the cache, so a strip of
- * the right factor is copied.  Integers add up in any order: a lane has a small
- * term from each half or quarter of the depth, or zero.  After a strip of bytes
- * comes what the bias adds to its sums.
+ * the right factor is copied.  A lane has two or four small terms, the last of
+ * which may be a zero.  After a strip of bytes comes what the bias adds to its
+ * sums.
  */
 VEC_INLINE void pack_as(Vec *strip, const PTOPanel *p, PTOTermKind kind,
                         PTODataType type, size_t column, int vectors)
@@ -199,15 +200,14 @@ VEC_INLINE void pack_as(Vec *strip, const PTOPanel *p, PTOTermKind kind,
     const uint8_t *row = (const uint8_t *)p->right.data + column * size;
     VecU32 excess[BLOCK_VECTORS] = {};
 
-    for (size_t k = 0; k < steps; k++, row += stride) {
+    for (size_t k = 0; k < steps; k++, row += terms_per_lane(kind) * stride) {
         FOR_UNROLLED(v, vectors) {
             const uint8_t *at = row + v * VEC_WORDS * size;
             Vec x = {};
 
             FOR_UNROLLED(n, (int)terms_per_lane(kind)) {
-                if (kind != PTO_TERMS_SMALL || !n || k + steps < p->depth) {
-                    x = with_term(kind, x, n,
-                                  load_right(type, at + n * steps * stride));
+                if (kind != PTO_TERMS_SMALL || !n || 2 * k + 1 < p->depth) {
+                    x = with_term(kind, x, n, load_right(type, at + n * stride));
                 }
             }
             *strip++ = x;
@@ -314,25 +314,38 @@ static void multiply_floats(const PTOPanel *panel)
 }
 
 /* What the left has past an odd depth meets a zero. */
+VEC_INLINE void pack_left(uint32_t *lanes, const PTOPanel *p, PTOTermKind kind,
+                          PTODataType type)
+{
+    const unsigned from = pto_type_bits(type), to = 32 / terms_per_lane(kind);
+
+    for (size_t row = 0; row < p->rows; row++, lanes += PANEL_DEPTH / 2) {
+        for (size_t k = 0; k < p->depth; k += from == to ? VEC_BYTES : VEC_WORDS) {
+            const void *at = pto_element_address(p->left.data, from,
+                                                 row * p->left.stride + k);
+            void *out = pto_element_address(lanes, to, k);
+
+            if (from == to) {
+                vec_store(out, vec_add(8, vec_load(at), vec_splat(8, p->bias)));
+            } else {
+                vec_store_truncate(to, out, load_words(type, at) + p->bias);
+            }
+        }
+    }
+}
+
 VEC_INLINE void multiply_packed(PTOPanel p, PTOTermKind kind)
 {
     PANEL_BUFFER(lanes, PTO_MATRIX_MAX_ROWS * PANEL_DEPTH / 2);
-    size_t steps = steps_of(&p, kind);
 
-    for (size_t row = 0; row < p.rows; row++) {
-        const uint32_t *terms = p.left.data + row * p.left.stride;
-
-        for (size_t k = 0; k < steps; k += VEC_WORDS) {
-            Vec x = {};
-
-            FOR_UNROLLED(n, (int)terms_per_lane(kind)) {
-                x = with_term(kind, x, n, vec_load(terms + n * steps + k));
-            }
-            vec_store(lanes + row * PANEL_DEPTH / 2 + k,
-                      vec_add(8, x, vec_splat(8, p.bias)));
-        }
+    if (p.left.type == PTO_S8) {
+        pack_left(lanes, &p, kind, PTO_S8);
+    } else if (p.left.type == PTO_U8) {
+        pack_left(lanes, &p, kind, PTO_U8);
+    } else {
+        pack_left(lanes, &p, kind, PTO_S32);
     }
-    p.left = (PTOWords) { lanes, PANEL_DEPTH / 2 };
+    p.left = (PTOElements) { lanes, PANEL_DEPTH / 2, PTO_U32 };
     multiply(p, kind);
 }
 
@@ -343,38 +356,49 @@ typedef struct Range {
     int least, greatest;
 } Range;
 
-VEC_INLINE Range range_of(unsigned bits, const void *data, size_t stride,
-                          size_t rows, size_t columns)
+VEC_INLINE Range range_as(PTODataType type, PTOElements of, size_t rows,
+                          size_t columns)
 {
+    const unsigned bits = pto_type_bits(type);
     Vec least = {}, greatest = {};
     Range range = {};
 
     for (size_t row = 0; row < rows; row++) {
         for (size_t i = 0; i < columns; i += VEC_LANES(bits)) {
-            Vec x = vec_load(pto_element_address(data, bits, row * stride + i));
+            Vec x = vec_load(pto_element_address(of.data, bits,
+                                                 row * of.stride + i));
 
-            least = vec_min_max(false, bits, true, least, x);
-            greatest = vec_min_max(true, bits, true, greatest, x);
+            least = vec_min_max(false, bits, type != PTO_U8, least, x);
+            greatest = vec_min_max(true, bits, type != PTO_U8, greatest, x);
         }
     }
     for (int i = 0; i < VEC_LANES(bits); i++) {
         range.least = MIN(range.least, bits == 8 ? ((VecS8)least)[i] : least[i]);
         range.greatest = MAX(range.greatest,
-                             bits == 8 ? ((VecS8)greatest)[i] : greatest[i]);
+                             type == PTO_S8 ? ((VecS8)greatest)[i] :
+                             type == PTO_U8 ? ((VecU8)greatest)[i] : greatest[i]);
     }
     return range;
+}
+
+static Range range_of(PTOElements of, size_t rows, size_t columns)
+{
+    if (vec_can_fuse_quads() && of.type == PTO_S8) {
+        return (Range) { INT8_MIN, INT8_MAX }; /* which is narrow enough */
+    }
+    return of.type == PTO_S8 ? range_as(PTO_S8, of, rows, columns) :
+           of.type == PTO_U8 ? range_as(PTO_U8, of, rows, columns) :
+           range_as(PTO_S32, of, rows, columns);
 }
 
 /* Whether the first @rows of each factor can go as bytes.  Sets the bias. */
 static bool suit_bytes(PTOPanel *p, size_t rows)
 {
-    Range left = range_of(32, p->left.data, p->left.stride, MIN(rows, p->rows),
-                          p->depth);
-    Range right = range_of(8, p->right.data, p->right.stride,
-                           MIN(rows, p->depth), p->columns);
+    Range left = range_of(p->left, MIN(rows, p->rows), p->depth);
+    Range right = range_of(p->right, MIN(rows, p->depth), p->columns);
 
     p->bias = -left.least;
-    return (p->right.type == PTO_S8 || right.least == 0) &&
+    return right.greatest <= INT8_MAX &&
            (vec_can_fuse_quads() ||
             2 * (left.greatest - left.least) *
                 MAX(right.greatest, -right.least) <= INT16_MAX);

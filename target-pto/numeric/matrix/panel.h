@@ -91,7 +91,8 @@ static inline bool pto_panel_widens(PTOTermKind kind, PTODataType type)
 /* sums = start + left * right.  start may be sums, or have no data. */
 typedef struct PTOPanel {
     size_t rows, columns, depth;
-    PTOWords left, start;
+    PTOWords start;
+    PTOElements left; /* words, or for small terms whole vectors of bytes */
     PTOElements right;
     uint32_t *sums;
     size_t sum_stride;

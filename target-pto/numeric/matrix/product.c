@@ -90,12 +90,12 @@ static PTOWords widen(const PTOKernels *kernels, PTODataType to,
     return (PTOWords) { buffer, args.dst_stride };
 }
 
-/* Whether the vector code can read a right factor where it is. */
-static bool is_ready(PTOTermKind kind, const PTOFactor *right)
+/* Whether the vector code can read a factor where it is. */
+static bool is_ready(PTOTermKind kind, const PTOFactor *factor)
 {
-    return (right->type == word_type(kind) ||
-            pto_panel_widens(kind, right->type)) &&
-           !right->transposed && !right->scales;
+    return (factor->type == word_type(kind) ||
+            pto_panel_widens(kind, factor->type)) &&
+           !factor->transposed && !factor->scales;
 }
 
 /* Only a buffer limits it.  The left is prepared once for each panel. */
@@ -107,21 +107,24 @@ static size_t panel_columns(PTOTermKind kind, const PTOFactor *right,
            : MIN(remaining, PANEL_COLUMNS);
 }
 
-static PTOElements right_of_panel(const PTOKernels *kernels, PTOTermKind kind,
-                                  PTOPiece piece, size_t width,
-                                  uint32_t *buffer)
+static PTOElements factor_of_panel(const PTOKernels *kernels, PTOTermKind kind,
+                                   PTOPiece piece, bool is_left, size_t width,
+                                   uint32_t *buffer)
 {
     const PTOFactor *factor = piece.factor;
+    bool fits = is_left ? kind == PTO_TERMS_SMALL &&
+                              !(width % PTO_MAX_VECTOR_BYTES)
+                        : width == piece.columns;
     PTOWords words;
 
-    if (is_ready(kind, factor) && width == piece.columns) {
+    if (fits && is_ready(kind, factor)) {
         return (PTOElements) {
             first_element(piece), factor->stride, factor->type,
         };
     }
     words = widen(kernels, word_type(kind), piece, width, buffer);
     if (factor->scales) {
-        pto_apply_scales(kernels, piece, false, buffer);
+        pto_apply_scales(kernels, piece, is_left, buffer);
     }
     return (PTOElements) { words.data, words.stride, word_type(kind) };
 }
@@ -170,11 +173,8 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
         PTOPiece left = { &p->left, 0, k, p->m, MIN(depth, p->k - k) };
 
         panel.depth = left.columns;
-        panel.left = widen(kernels, word_type(kind), left, panel.depth,
-                           left_words);
-        if (p->left.scales) {
-            pto_apply_scales(kernels, left, true, left_words);
-        }
+        panel.left = factor_of_panel(kernels, kind, left, true, panel.depth,
+                                     left_words);
         for (size_t n = 0; n < p->n; n += panel.columns) {
             PTOPiece right = {
                 &p->right, k, n, panel.depth,
@@ -182,8 +182,8 @@ static void multiply_by_panels(const PTOKernels *kernels, const PTOProduct *p)
             };
 
             panel.columns = ROUND_UP(right.columns, PANEL_LANES);
-            panel.right = right_of_panel(kernels, kind, right, panel.columns,
-                                         right_words);
+            panel.right = factor_of_panel(kernels, kind, right, false,
+                                          panel.columns, right_words);
             panel.start.data = start.data ? start.data + n : NULL;
             panel.start.stride = start.stride;
             panel.sums = p->sums + n;

@@ -143,8 +143,12 @@ VEC_INLINE void store_result(Cursor *at, Form form, VecF32 x, Vec inexact)
 
 /* Within this, an exponential is a normal number of FP32. */
 #define QUICK_EXP_LIMIT 87.0f
+/* As many entries of a table as one of the host's shuffles takes. */
+#define ENTRY_BITS (VEC_WORDS == 16 ? 5 : 3)
+#define ENTRIES (1 << ENTRY_BITS)
+#define MOST_ENTRIES 32
 /* The test of all FP32 shows that this is enough. */
-#define QUICK_EXP_MARGIN 0x1p-31f
+#define QUICK_EXP_MARGIN (0x1p-25f / (ENTRIES * ENTRIES))
 /* Set in no number of a shorter format, nor half way between two. */
 #define BELOW_SHORT_FORMATS 0x3ff
 
@@ -153,55 +157,73 @@ VEC_INLINE VecF32 splat_float(float value)
     return value - (VecF32) {};
 }
 
-/* The entries that the low three bits of each word name. */
-VEC_INLINE VecF32 look_up(const float table[8], Vec index)
+/* The entries that the low bits of each word name. */
+VEC_INLINE VecF32 look_up(const float table[MOST_ENTRIES], Vec index)
 {
     VecF32 low = {}, high = {};
 
 #pragma GCC unroll 16
     for (int i = 0; i < VEC_WORDS; i++) {
-        low[i] = table[i % 8];
-        high[i] = table[(i + VEC_WORDS) % 8];
+        low[i] = table[i % ENTRIES * (MOST_ENTRIES / ENTRIES)];
+        high[i] = table[(i + VEC_WORDS) % ENTRIES * (MOST_ENTRIES / ENTRIES)];
     }
     return (VecF32)VEC_SHUFFLE((Vec)low, (Vec)high, index);
 }
 
 /*
  * The same as evaluate(), as the sum of two FP32, which takes half the vectors.
- * It is 2 ** (n / 8) times a series, and doubtful in one lane of some hundreds.
+ * It is 2 ** (n / ENTRIES) times a series, and doubtful in one lane of some
+ * hundreds or thousands.
  */
 VEC_INLINE bool quick_exp(Form form, VecF32 x, VecF32 *result)
 {
     static const float powers[] = {
-        0x1p0f, 0x1.172b84p0f, 0x1.306fep0f, 0x1.4bfdaep0f,
-        0x1.6a09e6p0f, 0x1.8ace54p0f, 0x1.ae89fap0f, 0x1.d5818ep0f,
+        0x1p0f, 0x1.059b0ep0f, 0x1.0b5586p0f, 0x1.11301ep0f,
+        0x1.172b84p0f, 0x1.1d4874p0f, 0x1.2387a6p0f, 0x1.29e9ep0f,
+        0x1.306fep0f, 0x1.371a74p0f, 0x1.3dea64p0f, 0x1.44e086p0f,
+        0x1.4bfdaep0f, 0x1.5342b6p0f, 0x1.5ab07ep0f, 0x1.6247ecp0f,
+        0x1.6a09e6p0f, 0x1.71f75ep0f, 0x1.7a1148p0f, 0x1.82589ap0f,
+        0x1.8ace54p0f, 0x1.93737cp0f, 0x1.9c4918p0f, 0x1.a5503cp0f,
+        0x1.ae89fap0f, 0x1.b7f77p0f, 0x1.c199bep0f, 0x1.cb720ep0f,
+        0x1.d5818ep0f, 0x1.dfc974p0f, 0x1.ea4afap0f, 0x1.f50766p0f,
     };
     /* The logarithm of what each power lacks. */
     static const float lacks[] = {
-        0, -0x1.9c0c22p-27f, 0x1.125002p-25f, -0x1.0a3552p-25f,
-        0x1.26055cp-26f, 0x1.67a1cap-28f, -0x1.f9c306p-27f, -0x1.a5217cp-28f,
+        0, -0x1.947416p-25f, 0x1.8d96d4p-25f, -0x1.dda2fep-25f,
+        -0x1.9c0c22p-27f, -0x1.a2fbb4p-25f, 0x1.964902p-25f, -0x1.2b0dbcp-25f,
+        0x1.125002p-25f, -0x1.cde8cep-26f, 0x1.370be4p-25f, 0x1.336de2p-30f,
+        -0x1.0a3552p-25f, -0x1.c541b6p-26f, -0x1.00d8acp-27f, -0x1.6cb284p-25f,
+        0x1.26055cp-26f, 0x1.8b2bb8p-26f, -0x1.05cb44p-25f, -0x1.1c2142p-26f,
+        0x1.67a1cap-28f, -0x1.348e56p-25f, 0x1.a3b5e4p-28f, -0x1.0b7ec8p-25f,
+        -0x1.f9c306p-27f, -0x1.e4c886p-26f, -0x1.6961b4p-28f, -0x1.b5151ep-28f,
+        -0x1.a5217cp-28f, -0x1.ab7132p-26f, 0x1.61428ep-28f, -0x1.2ad5f8p-27f,
     };
-    const float shifter = 0x1.8p23f, step = LN2 / 8;
-    VecF32 shifted = vec_fma(x, splat_float(8 / LN2), splat_float(shifter));
+    const float shifter = 0x1.8p23f, step = LN2 / ENTRIES;
+    VecF32 shifted = vec_fma(x, splat_float(ENTRIES / LN2), splat_float(shifter));
     VecF32 minus_n = shifter - shifted, power = look_up(powers, (Vec)shifted);
     VecF32 high = vec_fma(minus_n, splat_float(step), x); /* exact */
-    VecF32 low = vec_fma(minus_n, splat_float(LN2 / 8 - step),
+    VecF32 low = vec_fma(minus_n, splat_float(LN2 / ENTRIES - step),
                          look_up(lacks, (Vec)shifted));
     VecF32 rest = high + low, square = rest * rest;
+    VecF32 last = ENTRIES == MOST_ENTRIES
+                      ? splat_float(1. / 24)
+                      : vec_fma(rest, splat_float(1. / 120), splat_float(1. / 24));
     VecF32 series = vec_fma(
-        vec_fma(rest, splat_float(1. / 120), splat_float(1. / 24)), square,
-        vec_fma(rest, splat_float(1. / 6), splat_float(1. / 2)));
+        last, square, vec_fma(rest, splat_float(1. / 6), splat_float(1. / 2)));
     VecF32 head = vec_fma(power, high, power);
     VecF32 tail = vec_fma(power, vec_fma(square, series, low),
                           vec_fma(power, high, power - head));
     Vec sum = (Vec)(head + (tail - QUICK_EXP_MARGIN));
-    Vec sure = form.type == PTO_FP32
-                   ? sum == (Vec)(head + (tail + QUICK_EXP_MARGIN))
-                   : (sum & BELOW_SHORT_FORMATS) != 0;
+    Vec upper = (Vec)(head + (tail + QUICK_EXP_MARGIN));
+    Vec limit = (Vec)splat_float(QUICK_EXP_LIMIT);
 
-    *result = (VecF32)(sum + ((Vec)shifted >> 3 << F32_FRACTION_BITS));
-    return !any_word(~sure |
-                     (magnitude_of(x) > (Vec)splat_float(QUICK_EXP_LIMIT)));
+    *result = (VecF32)(sum + ((Vec)shifted >> ENTRY_BITS << F32_FRACTION_BITS));
+    if (form.type == PTO_FP32) {
+        return !(vec_find_less(32, true, limit, magnitude_of(x)) |
+                 vec_find_less(32, true, sum, upper));
+    }
+    return !any_word((magnitude_of(x) > limit) |
+                     ((sum & BELOW_SHORT_FORMATS) == 0));
 }
 
 #else
