@@ -99,7 +99,10 @@ class Work:
             return lab.pto(lab.pto_program("kernels.S", "-nostdlib", *defines,
                                            f"-DTURNS={turns}"))
 
-        ours = lab.loop(guest, RUN_NANOSECONDS // self.nanoseconds)
+        # A run that is too short would drown in the emulator's start.
+        trial = lab.loop(guest, RUN_NANOSECONDS // self.nanoseconds)().value
+        ours = lab.loop(guest, int(RUN_NANOSECONDS
+                                   / max(trial, self.nanoseconds / 8)))
         peer = self.best_native(lab, defines)
         if self.operation == "TEXP":
             return (near_exp(ours, data, 0),
