@@ -186,6 +186,29 @@ VEC_INLINE Vec with_term(PTOTermKind kind, Vec lanes, int n, Vec term)
                          << n * bits);
 }
 
+VEC_INLINE void pack_step(Vec *strip, PTOTermKind kind, PTODataType type,
+                          const uint8_t *row, size_t stride, int vectors,
+                          bool has_one_term)
+{
+#ifdef VEC_HAS_ZIP_BYTES
+    if (kind >= PTO_TERMS_BYTES && vectors == 4) {
+        vec_zip_bytes(strip, row, stride);
+        return;
+    }
+#endif
+    FOR_UNROLLED(v, vectors) {
+        const uint8_t *at = row + v * VEC_WORDS * pto_type_bits(type) / 8;
+        Vec x = {};
+
+        FOR_UNROLLED(n, (int)terms_per_lane(kind)) {
+            if (!n || !has_one_term) {
+                x = with_term(kind, x, n, load_right(type, at + n * stride));
+            }
+        }
+        strip[v] = x;
+    }
+}
+
 /*
  * Rows that lie far apart would share a few sets of the cache, so a strip of
  * the right factor is copied.  A lane has two or four small terms, the last of
@@ -201,17 +224,11 @@ VEC_INLINE void pack_as(Vec *strip, const PTOPanel *p, PTOTermKind kind,
     VecU32 excess[BLOCK_VECTORS] = {};
 
     for (size_t k = 0; k < steps; k++, row += terms_per_lane(kind) * stride) {
+        pack_step(strip, kind, type, row, stride, vectors,
+                  kind == PTO_TERMS_SMALL && 2 * k + 1 == p->depth);
         FOR_UNROLLED(v, vectors) {
-            const uint8_t *at = row + v * VEC_WORDS * size;
-            Vec x = {};
-
-            FOR_UNROLLED(n, (int)terms_per_lane(kind)) {
-                if (kind != PTO_TERMS_SMALL || !n || 2 * k + 1 < p->depth) {
-                    x = with_term(kind, x, n, load_right(type, at + n * stride));
-                }
-            }
-            *strip++ = x;
-            excess[v] = add_integers(kind, excess[v], vec_splat(8, p->bias), x);
+            excess[v] = add_integers(kind, excess[v], vec_splat(8, p->bias),
+                                     *strip++);
         }
     }
     if (kind >= PTO_TERMS_BYTES) {

@@ -20,6 +20,7 @@
  *                                  vec_round_to_half(x)
  *   with VEC_HAS_MIN_MAX           vec_host_min_max(), for up to 32 bits
  *   with VEC_HAS_QUADS             vec_add_quads(), vec_can_fuse_quads()
+ *   with VEC_HAS_ZIP_BYTES         vec_zip_bytes()
  *   with VEC_HAS_MASKS             vec_find_less(), vec_find_equal(),
  *                                  vec_replace_nans()
  *   with VEC_HAS_PACKS             vec_any_nan(), vec_high_halves(),

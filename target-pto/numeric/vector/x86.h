@@ -198,6 +198,24 @@ VEC_INLINE bool have_common_bit(X86Int a, X86Int b)
     return _mm512_test_epi32_mask(a, b);
 }
 
+#define VEC_HAS_ZIP_BYTES
+
+/* Word n of @words gets byte n of each of four rows. */
+VEC_INLINE void vec_zip_bytes(Vec words[4], const uint8_t *row, size_t stride)
+{
+    X86Int a = (X86Int)order_packed((X86Int)vec_load(row));
+    X86Int b = (X86Int)order_packed((X86Int)vec_load(row + stride));
+    X86Int c = (X86Int)order_packed((X86Int)vec_load(row + 2 * stride));
+    X86Int d = (X86Int)order_packed((X86Int)vec_load(row + 3 * stride));
+    X86Int low[] = { _mm512_unpacklo_epi8(a, b), _mm512_unpacklo_epi8(c, d) };
+    X86Int high[] = { _mm512_unpackhi_epi8(a, b), _mm512_unpackhi_epi8(c, d) };
+
+    words[0] = (Vec)_mm512_unpacklo_epi16(low[0], low[1]);
+    words[1] = (Vec)_mm512_unpackhi_epi16(low[0], low[1]);
+    words[2] = (Vec)_mm512_unpacklo_epi16(high[0], high[1]);
+    words[3] = (Vec)_mm512_unpackhi_epi16(high[0], high[1]);
+}
+
 #define VEC_HAS_MASKS
 
 #define X86_COMPARE(name)                                        \
