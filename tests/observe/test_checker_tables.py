@@ -101,10 +101,15 @@ def test_a_table_on_the_heap(pto, barrier):
 
 
 BINS = 9 * 1024
-# Each PE counts in every bin but the last of each 64, in an order of its own.
-COUNT = (f"for (int n = 0; n < {BINS}; n++) {{ "
-         f"int bin = n * (6 * me + 5) % {BINS}; if (bin % 64 != 63) "
-         "__atomic_fetch_add((int *)all + bin, 1, __ATOMIC_RELAXED); }")
+# By its second turn, a loop is known to fill a histogram.
+AFTER_PRACTICE = "for (volatile int t = 0; t < 2; t++) { pto_barrier();"
+
+
+def count(pes):
+    """In all bins but the last of each 64. At -O0 a PE takes each value."""
+    return (f"for (int n = 0; {pes} && n < {BINS}; n++) {{ "
+            f"int bin = n * (6 * me + 5) % {BINS}; if (bin % 64 != 63) "
+            "__atomic_fetch_add((int *)all + bin, 1, __ATOMIC_RELAXED); }")
 
 
 @pytest.mark.parametrize("writes", (False, True))
@@ -114,27 +119,24 @@ def test_counting_races_with_tiles(pto, move, writes):
         return move(writes, 4, [4 * number] if move is lanes else 4 * number)
 
     lines = HEAD.splitlines()
-    lines += (f"if (me) {COUNT}", "pto_barrier();",
+    lines += (count("me"), "pto_barrier();",
               f"if (!me) {at(5000)}", "pto_barrier();",
-              f"if (me) {COUNT}", pause("!me"),
+              AFTER_PRACTICE, count("me"), "}", pause("!me"),
               f"if (!me) {at(63)}", f"if (!me) {at(7000)}")
-    assert_races(pto, lines, PES, {(len(lines) - 3, len(lines))})
+    assert_races(pto, lines, PES, {(len(lines) - 4, len(lines))}, level="-O1")
 
 
 def test_a_bin_whose_value_is_taken_orders(pto):
     lines = HEAD.splitlines()
     lines += (
-        "static int before, after;",
-        "for (int turn = 0; turn < 2; turn++) {",
-        "if (me == 1 && turn) before = 1;",
-        f"if (me == 1 || (me && !turn)) {COUNT}",
-        "if (!turn) pto_barrier(); }",
-        "if (me == 1) after = 1;", pause("!me"),
+        AFTER_PRACTICE, "if (me == 1) own[1][0] = 1;",
+        count("me && (me == 1 || !t)"), "}",
+        "if (me == 1) own[1][1] = 1;", pause("!me"),
         "while (!me && __atomic_load_n((int *)all + 7000, 2) < 4);",
-        "if (!me) own[0][0] = before;",
-        "if (!me) own[0][1] = after;")
+        "if (!me) own[0][0] = own[1][0];",
+        "if (!me) own[0][1] = own[1][1];")
     assert_races(pto, lines, PES, {(len(lines) - 4, len(lines))},
-                 ["lockstep"])
+                 ["lockstep"], "-O1")
 
 
 LARGE = """\

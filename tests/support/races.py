@@ -31,8 +31,8 @@ def pause(pes, turns=3000000):
     return f"for (volatile int n = 0; {pes} && n < {turns}; n++);"
 
 
-def compiled(pto, lines):
-    return pto.compile("\n".join([*lines, TAIL]), "-g", "-O0", "-w")
+def compiled(pto, lines, level="-O0"):
+    return pto.compile("\n".join([*lines, TAIL]), "-g", level, "-w")
 
 
 def check(pto, elf, pes, properties):
@@ -48,8 +48,8 @@ def check(pto, elf, pes, properties):
                    for text in report["unchecked"]}
 
 
-def assert_races(pto, lines, pes, expected, schedules=SCHEDULES):
-    elf = compiled(pto, lines)
+def assert_races(pto, lines, pes, expected, schedules=SCHEDULES, level="-O0"):
+    elf = compiled(pto, lines, level)
     for schedule in schedules:
         found, suspects = check(pto, elf, pes, f"schedule={schedule}")
         assert found == expected and not suspects

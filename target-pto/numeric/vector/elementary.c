@@ -199,15 +199,15 @@ VEC_INLINE bool quick_exp(Form form, VecF32 x, VecF32 *result)
         -0x1.a5217cp-28f, -0x1.ab7132p-26f, 0x1.61428ep-28f, -0x1.2ad5f8p-27f,
     };
     const float shifter = 0x1.8p23f, step = LN2 / ENTRIES;
-    VecF32 shifted = vec_fma(x, splat_float(ENTRIES / LN2), splat_float(shifter));
+    VecF32 shifted = vec_fma(x, splat_float(ENTRIES / LN2),
+                             splat_float(shifter));
     VecF32 minus_n = shifter - shifted, power = look_up(powers, (Vec)shifted);
     VecF32 high = vec_fma(minus_n, splat_float(step), x); /* exact */
     VecF32 low = vec_fma(minus_n, splat_float(LN2 / ENTRIES - step),
                          look_up(lacks, (Vec)shifted));
     VecF32 rest = high + low, square = rest * rest;
-    VecF32 last = ENTRIES == MOST_ENTRIES
-                      ? splat_float(1. / 24)
-                      : vec_fma(rest, splat_float(1. / 120), splat_float(1. / 24));
+    VecF32 last = ENTRIES == MOST_ENTRIES ? splat_float(1. / 24) :
+                  vec_fma(rest, splat_float(1. / 120), splat_float(1. / 24));
     VecF32 series = vec_fma(
         last, square, vec_fma(rest, splat_float(1. / 6), splat_float(1. / 2)));
     VecF32 head = vec_fma(power, high, power);

@@ -71,7 +71,7 @@ struct PTOPlace {
     unsigned reported; /* a bit for each FindingKind */
     int flag_credit;   /* for how many more stores it may be raising a flag */
     bool raises_flags;
-    unsigned new_flags; /* words that it was the first to use atomically */
+    unsigned bins; /* words that it used atomically: first, or in a histogram */
 
     LoadUse use;
     bool use_is_final;    /* it was judged with its callers known */
@@ -95,7 +95,7 @@ static inline bool may_raise_flags(PTOPlace *place)
  */
 static inline bool fills_histogram(const PTOPlace *place)
 {
-    return qatomic_read(&place->new_flags) >= HISTOGRAM_WORDS &&
+    return qatomic_read(&place->bins) >= HISTOGRAM_WORDS &&
            !qatomic_read(&place->raises_flags);
 }
 

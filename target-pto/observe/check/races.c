@@ -79,6 +79,19 @@ static void note_flag(uint64_t address, uint64_t size)
     }
 }
 
+static void note_atomic(PTOPlace *place, uint64_t address, uint64_t size)
+{
+    bool is_new = !is_flag(address);
+
+    if (is_new) {
+        note_flag(address, size);
+    }
+    if (qatomic_read(&place->bins) < HISTOGRAM_WORDS &&
+        (is_new || is_table(address / CHECKED_PAGE, true))) {
+        qatomic_inc(&place->bins);
+    }
+}
+
 void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size)
 {
     pto_shadow_forget(pe, address, size);
@@ -320,12 +333,8 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
     if (!pto_races_cover(pe, address, size)) {
         return;
     }
-    if (unlikely(touch == PTO_TOUCH_ATOMIC || touch == PTO_TOUCH_OBSERVE) &&
-        !is_flag(address)) {
-        note_flag(address, size);
-        if (qatomic_read(&place->new_flags) < HISTOGRAM_WORDS) {
-            qatomic_inc(&place->new_flags);
-        }
+    if (unlikely(touch == PTO_TOUCH_ATOMIC || touch == PTO_TOUCH_OBSERVE)) {
+        note_atomic(place, address, size);
     }
     pay_tick(pe, touch);
     pto_shadow_access(pe, place, address, size, touch);
