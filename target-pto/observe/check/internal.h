@@ -345,14 +345,15 @@ void pto_knowledge_keep(Knowledge knowledge);
 void pto_shadow_reset(void);
 void pto_shadow_keep(const Record *record);
 
+/* lists.c: one that is in no list. A collection frees it unless it is kept. */
+const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
+
 /* shadow.c */
 
 /* Records an access to RAM, and lists its possible races in pe->conflicts. */
 void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                        uint64_t size, PTOTouch touch);
 void pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch);
-/* One that is in no list. A collection frees it unless it is then kept. */
-const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 /*
  * Whether nothing in this part of a locked page could race. Unless it is NULL,

@@ -12,6 +12,7 @@ pto_ss.add(files(
   'heap.c',
   'items.c',
   'library.c',
+  'lists.c',
   'numbering.c',
   'objects.c',
   'pages.c',

@@ -1,191 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What an access does to the shadow
+ * What an access does to the shadow's cells
  */
 #include "qemu/osdep.h"
-#include "observe/check/shadow.h"
+#include "observe/check/lists.h"
 #include "observe/check/tables.h"
 
 #define PAGE CHECKED_PAGE
 #define WORD_BITS QUARTER_BITS
 #define WORD_DEPTH ((LINE_BITS - WORD_BITS) / QUARTER_BITS)
 #define FETCHED_ROWS 64
-#define HASH_FACTOR 0x9e3779b1U
 
-typedef struct Access {
-    CheckedPE *pe;
-    PTOPlace *place; /* NULL to forget */
-    PTOTouch touch;
-    uint64_t start, end; /* within one page */
-    Cell before, after;  /* the last step, which neighbours mostly repeat */
-    uint64_t version;    /* of the page, when it was read without the lock */
-} Access;
-
-static uint32_t take(Items *items, Share *share)
-{
-    if (unlikely(share->next == share->end) && pto_items_refill(items, share)) {
-        pto_shadow_collect_soon();
-    }
-    return share->next++;
-}
-
-/* From one list to the next */
-
-static bool is_plain_store(PTOTouch touch)
-{
-    return touch_writes(touch) && !touch_is_atomic(touch);
-}
-
-/* Whether all that would race with @record would race with @touch after it. */
-static bool replaces(PTOTouch touch, const Record *record)
-{
-    return touch == record->touch || is_plain_store(touch);
-}
-
-static Cell add_record(CheckedPE *pe, Record record, Cell next)
-{
-    Cell cell = take(&pto_all_records, &pe->records);
-
-    record.next = next;
-    *record_at(cell) = record;
-    return cell;
-}
-
-static Record record_of(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
-                        bool informs)
-{
-    return (Record) {
-        .stamp = pe->now, .place = place, .touch = touch,
-        .knowledge = informs ? pto_knowledge_of(pe) : 0,
-    };
-}
-
-/* Records of scatters last long, and hardly any is ever polled. */
-const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
-{
-    bool informs = touch == PTO_TOUCH_ATOMIC ||
-                   (touch_writes(touch) && may_raise_flags(place));
-
-    return record_at(add_record(pe, record_of(pe, place, touch, informs), 0));
-}
-
-/*
- * Also without what all have seen, so that bytes are alike again that an
- * unrolled loop once wrote from different places.
- */
-static Cell without_replaced(const Access *access, Cell list)
-{
-    const Record *record = record_at(list);
-    Cell rest;
-
-    if (!list) {
-        return 0;
-    }
-    rest = without_replaced(access, record->next);
-    if (comes_before(access->pe, record->stamp) &&
-        (replaces(access->touch, record) || all_have_seen(record->stamp))) {
-        return rest;
-    }
-    return rest == record->next ? list : add_record(access->pe, *record, rest);
-}
-
-static inline uintptr_t key_of(const Access *access)
-{
-    return (uintptr_t)access->place * 8 + access->touch;
-}
-
-static inline Memo *memo_for(const Access *access, Cell list)
-{
-    uint32_t hash = (key_of(access) + list * 0x10001U) * HASH_FACTOR;
-
-    return &access->pe->memos[hash >> (32 - MEMO_BITS)];
-}
-
-static inline bool recall(const Access *access, Cell list, Cell *after)
-{
-    const Memo *memo = memo_for(access, list);
-
-    *after = memo->after;
-    return memo->stamp == access->pe->now && memo->key == key_of(access) &&
-           memo->before == list;
-}
-
-static void remember(const Access *access, Cell list, Cell after)
-{
-    *memo_for(access, list) =
-        (Memo) { access->pe->now, key_of(access), list, after };
-}
-
-/* Whether the PE has made this access, or a stronger, since its last tick. */
-static inline bool repeats(const Access *access, const Record *record)
-{
-    return record->stamp == access->pe->now &&
-           (record->touch == access->touch || is_plain_store(record->touch));
-}
-
-static Cell with_access(const Access *access, Cell list, uint64_t address)
-{
-    CheckedPE *pe = access->pe;
-    bool is_clean = true, is_repeat = false;
-    Cell rest, after = list;
-
-    pe->misses++;
-    for (Cell cell = list; cell; cell = record_at(cell)->next) {
-        const Record *record = record_at(cell);
-
-        is_repeat |= repeats(access, record);
-        if (!comes_before(pe, record->stamp) &&
-            may_race(access->touch, record->touch)) {
-            g_array_append_vals(pe->conflicts,
-                                &(Conflict) { *record, address }, 1);
-            is_clean = false;
-        }
-    }
-    if (!is_repeat) {
-        /* Bytes that differed only in what is replaced are now alike. */
-        rest = without_replaced(access, list);
-        if (!recall(access, rest, &after)) {
-            after = add_record(pe, record_of(pe, access->place, access->touch,
-                                             touch_writes(access->touch)), rest);
-        }
-        if (is_clean) {
-            remember(access, rest, after);
-        }
-    }
-    /* A tile's conflicts are the same wherever it meets this list again. */
-    if (is_clean || access->touch >= PTO_TOUCH_BLOCK_LOAD) {
-        remember(access, list, after);
-    }
-    return after;
-}
-
-static void observe(CheckedPE *pe, Cell list)
-{
-    for (; list; list = record_at(list)->next) {
-        if (touch_writes(record_at(list)->touch)) {
-            pto_learn_from(pe, record_at(list));
-        }
-    }
-}
-
-static inline Cell step(Access *access, Cell list, uint64_t address)
-{
-    if (list == access->before) {
-        return access->after;
-    }
-    access->before = list;
-    if (!access->place) {
-        access->after = 0;
-    } else if (access->touch == PTO_TOUCH_OBSERVE) {
-        observe(access->pe, list);
-        access->after = list;
-    } else if (!recall(access, list, &access->after)) {
-        access->after = with_access(access, list, MAX(address, access->start));
-    }
-    return access->after;
-}
-
-/* Cells. Each stands for 2 ** @bits bytes at @base. */
+/* Each cell stands for 2 ** @bits bytes at @base. */
 
 #define FOR_EACH_QUARTER_OF(n, access, base, bits)                             \
     for (unsigned n = (MAX((access)->start, base) - (base)) >> (bits),         \
@@ -567,7 +393,7 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
         return false;
     }
     if (unlikely(!is_known)) {
-        after = with_access(access, list, address);
+        after = pto_list_with(access, list, address);
     }
     if (in_bytes) {
         Quad bytes;
