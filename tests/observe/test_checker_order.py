@@ -211,6 +211,34 @@ def test_cxx(pto):
     assert "a.cpp:36\n" in race and "a.cpp:37\n" in race
 
 
+@pytest.mark.parametrize("left_behind", (0, 1))
+def test_a_write_between_lr_and_sc(pto, left_behind):
+    """An SC that finds its value again comes after whoever put it back."""
+    def pause(turns):
+        return (f"li {turns}, ->a3; 1: C.BSTART COND, 1b; subi a3, 1, ->a3; "
+                "setc.ne a3, zero; C.BSTART.SYS")
+
+    result = pto.run(f"""
+        C.BSTART COND, other; setc.ne a0, zero
+        C.BSTART.SYS; la lock, ->a2; lr.w [a2], ->a4
+        {pause(3000000)}
+        sc.w a2, [a2], ->a4
+        {STORE}
+        C.BSTART DIRECT, done
+other:  C.BSTART COND, done; setc.nei a0, 1
+        C.BSTART.SYS
+        {pause(300000)}
+        {STORE}
+        la lock, ->a2; li {left_behind}, ->a4; swi a4, [a2, 0]
+done:   {host_call(EXIT, 0)}
+        .bss
+        .balign 8
+lock:   .skip 4
+data:   .skip 4""", "-smp", 4, "-M", "check=on,schedule=lockstep")
+    assert result.returncode == left_behind, result.stderr
+    assert ("data race" in result.stderr) == left_behind
+
+
 def test_the_firmware_and_kernel_are_clean(pto):
     guest = pto.build_dir / "guest"
     result = pto.run(guest / "kernel/kernel.elf", "-smp", 4, "-M", "check=on",

@@ -92,6 +92,18 @@ static void gen_try_sc(DisasContext *ctx, TCGv failed, TCGv address, TCGv value,
     gen_set_label(done);
 }
 
+/* Since the LR, other PEs may have taken a lock and given it back. */
+static void gen_check_sc(DisasContext *ctx, TCGv failed, TCGv address, MemOp op)
+{
+    if (pto_checking) {
+        TCGLabel *done = gen_new_label();
+
+        tcg_gen_brcondi_tl(TCG_COND_NE, failed, 0, done);
+        gen_check_access(ctx, address, op, PTO_TOUCH_OBSERVE);
+        gen_set_label(done);
+    }
+}
+
 static void gen_sc(DisasContext *ctx, arg_atomic *a, MemOp op)
 {
     TCGv address = source(ctx, a->rl), value = source(ctx, a->rr);
@@ -104,6 +116,7 @@ static void gen_sc(DisasContext *ctx, arg_atomic *a, MemOp op)
         set_unwind_point(ctx, PTO_UNWIND_SC);
         gen_begin_atomic(ctx, address, op);
         gen_try_sc(ctx, failed, address, value, op & MO_SIZE);
+        gen_check_sc(ctx, failed, address, op);
         tcg_gen_xori_tl(written, failed, 1);
         gen_unlock_granule(ctx, PTO_TOUCH_ATOMIC, written);
     }
