@@ -5,8 +5,9 @@ import random
 
 import pytest
 
-from support.races import (HEAD, SCHEDULES, TICK, assert_races, check,
-                           compiled, lanes, memory_ratio, overlaps, pause)
+from support.races import (HEAD, TICK, assert_races, check, lanes,
+                           memory_ratio, assert_each_is_told, overlaps,
+                           pause)
 
 PES, ROUNDS, LANES = 4, 40, 4
 # Two small windows that are far apart, each across the end of a page.
@@ -57,13 +58,7 @@ def test_races_are_the_overlaps(pto, seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_without_memory_each_race_is_found_or_suspected(pto, seed):
-    lines, expected = random_program(seed)
-    elf = compiled(pto, lines)
-    for schedule in SCHEDULES:
-        found, suspects = check(pto, elf, PES,
-                                f"schedule={schedule},check-memory=0")
-        assert found < expected
-        assert all(suspects & set(pair) for pair in expected - found)
+    assert_each_is_told(pto, PES, *random_program(seed))
 
 
 @pytest.mark.parametrize("sizes", [(4,), (1, 8)], ids=str)

@@ -5,8 +5,9 @@ import random
 
 import pytest
 
-from support.races import (HEAD, SCHEDULES, TICK, assert_races, check,
-                           compiled, lanes, memory_ratio, overlaps, pause)
+from support.races import (HEAD, TICK, assert_races, check, compiled, lanes,
+                           memory_ratio, assert_each_is_told, overlaps,
+                           pause)
 
 PES, ROUNDS = 4, 16
 TABLE = 2 * 4096
@@ -55,13 +56,7 @@ def test_a_write_races_with_just_the_lookups_of_its_bytes(pto, seed):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_without_memory_each_race_is_found_or_suspected(pto, seed):
-    lines, expected = lookups_and_a_write(seed)
-    elf = compiled(pto, lines)
-    for schedule in SCHEDULES:
-        found, suspects = check(pto, elf, PES,
-                                f"schedule={schedule},check-memory=0")
-        assert found <= expected
-        assert all(suspects & set(pair) for pair in expected - found)
+    assert_each_is_told(pto, PES, *lookups_and_a_write(seed))
 
 
 @pytest.mark.parametrize("memory", ("0", "16M"))

@@ -55,6 +55,16 @@ def assert_races(pto, lines, pes, expected, schedules=SCHEDULES, level="-O0"):
         assert found == expected and not suspects
 
 
+def assert_each_is_told(pto, pes, lines, expected):
+    """With no memory to spare, some races are only suspected."""
+    elf = compiled(pto, lines)
+    for schedule in SCHEDULES:
+        found, suspects = check(pto, elf, pes,
+                                f"schedule={schedule},check-memory=0")
+        assert found <= expected and (suspects or schedule != "lockstep")
+        assert all(suspects & set(pair) for pair in expected - found)
+
+
 def overlaps(made):
     return {(a, b) for a, b in itertools.combinations(made, 2)
             if (made[a][0] or made[b][0]) and made[a][1] & made[b][1]}
