@@ -101,8 +101,8 @@ class Work:
 
         # A run that is too short would drown in the emulator's start.
         trial = lab.loop(guest, RUN_NANOSECONDS // self.nanoseconds)().value
-        ours = lab.loop(guest, int(RUN_NANOSECONDS
-                                   / max(trial, self.nanoseconds / 8)))
+        turn = min(max(trial, self.nanoseconds / 8), self.nanoseconds)
+        ours = lab.loop(guest, int(RUN_NANOSECONDS / turn))
         peer = self.best_native(lab, defines)
         if self.operation == "TEXP":
             return (near_exp(ours, data, 0),
