@@ -101,11 +101,13 @@ VEC_INLINE VecU16 halves_of(Form form, VecF32 a, VecF32 b, bool high)
 /* From that order to the result's. */
 VEC_INLINE Vec in_order(Form form, Vec halves)
 {
-    Vec pair = vec_iota() / 2;
-    Vec places = pair % PIECES * 4 + pair / PIECES * 2 + vec_iota() % 2;
+    if (!interleaves(form) && !MOVES_HALVES_FREELY) {
+        Vec pair = vec_iota() / 2;
+        Vec places = pair % PIECES * 4 + pair / PIECES * 2 + vec_iota() % 2;
 
-    return interleaves(form) || MOVES_HALVES_FREELY
-               ? halves : VEC_SHUFFLE(halves, halves, places);
+        return VEC_SHUFFLE(halves, halves, places);
+    }
+    return halves;
 }
 
 VEC_INLINE bool produces_unusual(Cursor at, Form form, Producer *produce)
