@@ -58,7 +58,7 @@ def test_races_are_the_overlaps(pto, seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_without_memory_each_race_is_found_or_suspected(pto, seed):
-    assert_each_is_told(pto, PES, *random_program(seed))
+    assert_each_is_told(pto, PES, *random_program(seed), some_in_doubt=True)
 
 
 @pytest.mark.parametrize("sizes", [(4,), (1, 8)], ids=str)

@@ -55,13 +55,14 @@ def assert_races(pto, lines, pes, expected, schedules=SCHEDULES, level="-O0"):
         assert found == expected and not suspects
 
 
-def assert_each_is_told(pto, pes, lines, expected):
-    """With no memory to spare, some races are only suspected."""
+def assert_each_is_told(pto, pes, lines, expected, some_in_doubt=False):
+    """With no memory to spare, a race may be only suspected."""
     elf = compiled(pto, lines)
     for schedule in SCHEDULES:
         found, suspects = check(pto, elf, pes,
                                 f"schedule={schedule},check-memory=0")
         assert found <= expected and (suspects or schedule != "lockstep")
+        assert found < expected or not some_in_doubt
         assert all(suspects & set(pair) for pair in expected - found)
 
 
