@@ -273,7 +273,7 @@ def order(values, descending):
 @pytest.mark.parametrize("type", ["FP32", "FP16"])
 def test_sorting(trials, rng, type, descending):
     a = with_ties(rng, type, (125, 101))
-    for width in None, 0, 1, 7, 64:
+    for width in None, 0, 1, 7, 17, 64:
         groups = np.hsplit(a, range(width or 32, 101, width or 32))
         places = [order(group, descending) for group in groups]
         values = np.hstack([np.take_along_axis(group, place, 1)

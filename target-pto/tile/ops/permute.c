@@ -104,28 +104,47 @@ static bool check_gather(PTORun *run)
            (source->defined == PTO_MASK_ALL || check_gathered_defined(run));
 }
 
-static bool check_distinct_targets(PTORun *run)
+/* The first row from the top to name the same target as one above it. */
+static bool refuse_second_writer(PTORun *run, bool *taken)
 {
-    size_t rows = run->src[1]->shape.valid_rows;
     size_t columns = run->src[1]->shape.valid_columns;
-    size_t targets = run->shape.valid_rows * columns;
-    bool *taken = memset(pto_scratch(run, targets), 0, targets);
 
-    for (size_t row = 0; row < rows; row++) {
-        const uint32_t *indices = row_of_indices(run, row);
-
-#pragma GCC unroll 4
+    memset(taken, 0, run->shape.valid_rows * columns);
+    for (size_t row = 0;; row++) {
         for (size_t column = 0; column < columns; column++) {
-            bool *target = &taken[indices[column] * columns + column];
+            bool *target =
+                &taken[row_of_indices(run, row)[column] * columns + column];
 
-            if (unlikely(*target)) {
+            if (*target) {
                 return refuse_index(run, PTO_RULE_ONE_WRITER, row, column,
                                     "and also in a row above");
             }
             *target = true;
         }
     }
-    return true;
+}
+
+/* To mark the targets and count them is faster than to test each. */
+static bool check_distinct_targets(PTORun *run)
+{
+    size_t rows = run->src[1]->shape.valid_rows;
+    size_t columns = run->src[1]->shape.valid_columns;
+    size_t targets = ROUND_UP(run->shape.valid_rows * columns, sizeof(uint64_t));
+    bool *taken = memset(pto_scratch(run, targets), 0, targets);
+    size_t count = 0;
+
+    for (size_t row = 0; row < rows; row++) {
+        const uint32_t *indices = row_of_indices(run, row);
+
+#pragma GCC unroll 4
+        for (size_t column = 0; column < columns; column++) {
+            taken[indices[column] * columns + column] = true;
+        }
+    }
+    for (size_t i = 0; i < targets; i += sizeof(uint64_t)) {
+        count += ldq_he_p(taken + i) * 0x0101010101010101 >> 56;
+    }
+    return count == rows * columns || refuse_second_writer(run, taken);
 }
 
 static bool check_scatter(PTORun *run)

@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "numeric/formats.h"
+#include "numeric/paths.h"
 #include "ops.h"
 
 #define DEFAULT_GROUP 32
@@ -16,6 +17,11 @@
 #define LANES 4
 typedef int32_t Keys __attribute__((vector_size(LANES * sizeof(int32_t))));
 typedef uint16_t Halves __attribute__((vector_size(LANES * sizeof(uint16_t))));
+
+/* The vectors of keys that are compared with each key while it is at hand. */
+#define RANKED 4
+#define FOR_EACH_RANKED(v) \
+    _Pragma("GCC unroll 4") for (int v = 0; v < RANKED; v++)
 
 /* Above every number's, with room for one more. */
 #define NAN_KEY (INT32_MAX - 1)
@@ -169,29 +175,60 @@ static bool check_sort(PTORun *run)
            pto_result(run, 1, indices) && pto_check_same_extent(run, 1);
 }
 
+static inline QEMU_ALWAYS_INLINE void
+count_lesser(Keys counts[RANKED], const Keys limits[RANKED],
+             const int32_t *keys, unsigned first, unsigned end)
+{
+    for (unsigned j = first; j < end; j++) {
+        FOR_EACH_RANKED(v) {
+            counts[v] -= keys[j] < limits[v]; /* true is -1 */
+        }
+    }
+}
+
 /*
- * An element's place is the number of those that go before it.  For so few,
- * counting them without branches beats a sort.
+ * Finds the places of RANKED vectors of keys from @first on: how many go before
+ * each.  For so few, counting them without branches beats a sort.
  */
+static void rank(int32_t *places, const int32_t *keys, unsigned first,
+                 unsigned count)
+{
+    Keys limits[RANKED], lesser[RANKED] = {};
+
+    /* An equal key goes first if it lies before. */
+    FOR_EACH_RANKED(v) {
+        memcpy(&limits[v], keys + first + v * LANES, sizeof(Keys));
+        limits[v] += 1;
+    }
+    count_lesser(lesser, limits, keys, 0, first);
+    FOR_EACH_RANKED(v) {
+#pragma GCC unroll 4
+        for (int lane = 0; lane < LANES; lane++) {
+            unsigned own = first + v * LANES + lane;
+
+            limits[v] += (Keys) { 0, 1, 2, 3 } == lane;
+            count_lesser(lesser, limits, keys, own, own + 1);
+        }
+    }
+    count_lesser(lesser, limits, keys, first + RANKED * LANES, count);
+    memcpy(places + first, lesser, sizeof(lesser));
+}
+
 static void sort_group(Order *order, void *values, uint32_t *indices,
                        const void *source, unsigned count)
 {
-    int32_t keys[MAX_GROUP];
+    PTO_UNINITIALIZED int32_t keys[MAX_GROUP], places[MAX_GROUP];
 
     find_keys(order, keys, source, count);
-    for (unsigned first = 0; first < count; first += LANES) {
-        Keys distance = (Keys) { 0, 1, 2, 3 } + (int32_t)first;
-        Keys own, places = { 0 };
-
-        /* An equal key goes first if it lies before; true is -1. */
-        memcpy(&own, keys + first, sizeof(own));
-        for (unsigned j = 0; j < count; j++, distance -= 1) {
-            places -= keys[j] < own - (distance > 0);
-        }
-        for (unsigned i = first; i < MIN(first + LANES, count); i++) {
-            store(order, values, places[i - first], load(order, source, i));
-            indices[places[i - first]] = i;
-        }
+    for (unsigned i = count; i % (RANKED * LANES); i++) {
+        keys[i] = NAN_KEY;
+    }
+    for (unsigned first = 0; first < count; first += RANKED * LANES) {
+        rank(places, keys, first, count);
+    }
+    for (unsigned i = 0; i < count; i++) {
+        store(order, values, places[i], load(order, source, i));
+        indices[places[i]] = i;
     }
 }
 
