@@ -5,12 +5,14 @@
  * What kernels.S does, in plain loops of a fixed size. They give the same bits
  * for ordinary numbers, but keep no flags and make no NaN canonical. The
  * results go to KEPT buffers in turn. The inner loop takes BAND rows at once.
- * With a BAND of 0, a transposition is by hand in AVX2, if the host has that.
+ * With 2 or 4 SQUARES, a transposition is by hand in AVX2 or AVX-512, if the
+ * host has that.
  */
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef float FP32;
 typedef _Float16 FP16;
@@ -58,26 +60,40 @@ static _Alignas(64) Result results[KEPT][TO_ROWS * TO_COLUMNS];
 #define TCOLSUM(i, j) \
     result[j] = RESULT(VALUE(result[j]) + VALUE(data[0][i][j]))
 
-#if !BAND && defined(__AVX2__)
+#if (SQUARES == 2 && defined(__AVX2__)) || \
+    (SQUARES == 4 && defined(__AVX512BW__))
 
 #include <immintrin.h>
 
 #define SIDE (16 / FROM_SIZE)
-#define ZIP(half, a, b)                                   \
-    (FROM_SIZE == 1 ? _mm256_unpack##half##_epi8(a, b) :  \
-     FROM_SIZE == 2 ? _mm256_unpack##half##_epi16(a, b) : \
-                      _mm256_unpack##half##_epi32(a, b))
+#define TWO_SIDES(top, left)                              \
+    _mm256_loadu2_m128i((void *)&data[0][(top) + SIDE][left], \
+                        (void *)&data[0][top][left])
 
-/* Two squares, one below the other, go in the halves of the vectors. */
+#if SQUARES == 2
+#define X86(name) _mm256_##name
+#define SIDES TWO_SIDES
+#else
+#define X86(name) _mm512_##name
+#define SIDES(top, left)                                            \
+    _mm512_inserti64x4(_mm512_castsi256_si512(TWO_SIDES(top, left)), \
+                       TWO_SIDES((top) + 2 * SIDE, left), 1)
+#endif
+
+#define ZIP(half, a, b)                                 \
+    (FROM_SIZE == 1 ? X86(unpack##half##_epi8)(a, b) :  \
+     FROM_SIZE == 2 ? X86(unpack##half##_epi16)(a, b) : \
+                      X86(unpack##half##_epi32)(a, b))
+
+/* Squares, one below the other, go side by side in the vectors. */
 static inline void turn_squares(Result *result, int top, int left)
 {
-    __m256i v[2][SIDE];
+    typeof(SIDES(0, 0)) v[2][SIDE];
     int now = 0;
 
 #pragma GCC unroll 16
     for (int i = 0; i < SIDE; i++) {
-        v[0][i] = _mm256_loadu2_m128i((void *)&data[0][top + SIDE + i][left],
-                                      (void *)&data[0][top + i][left]);
+        v[0][i] = SIDES(top + i, left);
     }
 #pragma GCC unroll 4
     for (int width = 1; width < SIDE; width *= 2, now ^= 1) {
@@ -89,15 +105,14 @@ static inline void turn_squares(Result *result, int top, int left)
     }
 #pragma GCC unroll 16
     for (int j = 0; j < SIDE; j++) {
-        _mm256_storeu_si256((void *)&result[(left + j) * ROWS + top],
-                            v[now][j]);
+        memcpy(&result[(left + j) * ROWS + top], &v[now][j], sizeof(v[0][0]));
     }
 }
 
 static __attribute__((noinline)) void work(Result *restrict result)
 {
     for (int left = 0; left < COLUMNS; left += SIDE) {
-        for (int top = 0; top < ROWS; top += 2 * SIDE) {
+        for (int top = 0; top < ROWS; top += SQUARES * SIDE) {
             turn_squares(result, top, left);
         }
     }
@@ -107,17 +122,15 @@ static __attribute__((noinline)) void work(Result *restrict result)
 
 static __attribute__((noinline)) void work(Result *restrict result)
 {
-    const int band = BAND ?: 1;
-
     /* A reduction starts from zero. */
     if (TO_ROWS * TO_COLUMNS < ROWS * COLUMNS) {
         for (int i = 0; i < TO_ROWS * TO_COLUMNS; i++) {
             result[i] = 0;
         }
     }
-    for (int top = 0; top < ROWS; top += band) {
+    for (int top = 0; top < ROWS; top += BAND) {
         for (int j = 0; j < COLUMNS; j++) {
-            for (int i = top; i < top + band; i++) {
+            for (int i = top; i < top + BAND; i++) {
                 OPERATION(i, j);
             }
         }

@@ -21,6 +21,8 @@ RUN_NANOSECONDS = 40_000_000
 
 # GCC 12 leaves FP16 to scalar code, and Clang uses F16C's vectors.
 COMPILERS = ("cc", "clang-19")
+# BAND and SQUARES for kernels.c, where there is a choice.
+LOOP_FORMS = {"TROWSUM": [(1, 0), (8, 0)], "TTRANS": [(8, 0), (8, 2), (8, 4)]}
 # What libmvec promises.
 VECTOR_EXP_ULPS = 4
 
@@ -78,7 +80,7 @@ class Work:
 
     def best_native(self, lab: Lab, defines: list[str]) -> Measure:
         """Of each compiler's loops, along rows, across some, or by hand."""
-        bands = {"TROWSUM": (1, 8), "TTRANS": (0, 8)}.get(self.operation, (1,))
+        forms = LOOP_FORMS.get(self.operation, [(1, 0)])
         fast_math = ["-ffast-math"] * (self.operation == "TEXP")
         trial = RUN_NANOSECONDS // 8 // self.nanoseconds
         seconds, best = min(
@@ -86,8 +88,9 @@ class Work:
              program) for program in (
                 lab.native_program("kernels.c", *defines, *fast_math,
                                    f"-DKEPT={self.kept}", f"-DBAND={band}",
-                                   "-lm", compiler=compiler)
-                for compiler in COMPILERS for band in bands))
+                                   f"-DSQUARES={squares}", "-lm",
+                                   compiler=compiler)
+                for compiler in COMPILERS for band, squares in forms))
         return lab.loop(lambda turns: [best, turns],
                         int(trial * RUN_NANOSECONDS / 1e9 / seconds))
 
