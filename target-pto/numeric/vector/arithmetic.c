@@ -321,72 +321,75 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
 
 #define FOLDER ((Folder) { load_term, combine_terms, store_total })
 
-/*
- * A row's terms must be taken in order, so each row has a lane.  Two vectors of
- * rows hide each other's waits.  Lanes to spare repeat the last row.
- */
+/* A row's terms must be taken in order, so each row has a lane. */
 #define SIDE_WORDS (SIDE_BYTES / 4)
-#define TURNED_ROWS (2 * SQUARES * SIDE_WORDS)
 
-typedef float SideFloats __attribute__((vector_size(sizeof(Sides))));
+/* Two vectors of rows hide each other's waits, unless loads take longer. */
+#define CHAINS (SQUARES > 2 ? 1 : 2)
 
+/* Reduces @chains times @squares squares' rows from @a on, into @dst. */
 VEC_INLINE void fold_turned_rows(Form form, const PTOKernelArgs *args,
-                                 size_t first, size_t rows)
+                                 uint32_t *dst, const uint8_t *a, size_t stride,
+                                 int chains, int squares, size_t rows)
 {
-    const size_t stride = args->a_stride * sizeof(float);
-    const uint8_t *a = (const uint8_t *)args->a + first * stride;
-    const float start = *(const float *)args->b;
-    SideFloats totals[2] = { start - (SideFloats) {}, start - (SideFloats) {} };
-    uint32_t *dst = (uint32_t *)args->dst + first * args->dst_stride;
-    uint32_t results[TURNED_ROWS];
+    PTO_UNINITIALIZED VecF32 totals[CHAINS];
 
+    for (int n = 0; n < chains; n++) {
+        totals[n] = (VecF32)load_splat(32, args->b);
+    }
     for (size_t left = args->columns; left; left -= SIDE_WORDS) {
 #pragma GCC unroll 2
-        for (size_t half = 0; half < 2; half++) {
-            Sides terms[SIDE_WORDS];
+        for (int n = 0; n < chains; n++) {
+            PTO_UNINITIALIZED Vec terms[SIDE_WORDS];
 
+            load_turned(terms, a + n * VEC_WORDS * stride, stride,
+                        sizeof(float), squares);
 #pragma GCC unroll 4
-            for (size_t i = 0; i < SIDE_WORDS; i++) {
-                size_t row = half * TURNED_ROWS / 2 + i;
-
-                terms[i] = load_sides(a + MIN(row, rows - 1) * stride,
-                                      a + MIN(row + SIDE_WORDS, rows - 1) *
-                                              stride);
-            }
-            turn_sides(terms, sizeof(float));
-#pragma GCC unroll 4
-            for (size_t i = 0; i < SIDE_WORDS; i++) {
-                totals[half] = form.op == PTO_K_ROW_SUM
-                                   ? totals[half] + (SideFloats)terms[i]
-                                   : totals[half] * (SideFloats)terms[i];
+            for (int i = 0; i < SIDE_WORDS; i++) {
+                totals[n] = form.op == PTO_K_ROW_SUM
+                                ? totals[n] + (VecF32)terms[i]
+                                : totals[n] * (VecF32)terms[i];
             }
         }
         a += SIDE_BYTES;
     }
-    memcpy(results, totals, sizeof(results));
 #pragma GCC unroll 2
-    for (size_t i = 0; i < TURNED_ROWS; i += VEC_WORDS) {
-        vec_store(results + i, (Vec)canonical((VecF32)vec_load(results + i)));
-    }
-    if (rows == TURNED_ROWS && args->dst_stride == 1) {
-        memcpy(dst, results, sizeof(results));
-        return;
-    }
-    for (size_t i = 0; i < rows; i++) {
-        dst[i * args->dst_stride] = results[i];
+    for (int n = 0; n < chains; n++, dst += VEC_WORDS * args->dst_stride) {
+        Vec results = (Vec)canonical(totals[n]);
+
+        if (rows == VEC_WORDS && args->dst_stride == 1) {
+            vec_store(dst, results);
+            continue;
+        }
+        for (size_t i = 0; i < rows; i++) {
+            dst[i * args->dst_stride] = results[i];
+        }
     }
 }
 
 VEC_INLINE unsigned turned_loop(const PTOKernel *k, const PTOKernelArgs *args,
                                 Form form, void *unused)
 {
-    size_t first = 0;
+    const size_t stride = args->a_stride * sizeof(float);
+    size_t row = 0;
 
-    for (; first + TURNED_ROWS <= args->rows; first += TURNED_ROWS) {
-        fold_turned_rows(form, args, first, TURNED_ROWS);
+#define FOLD(apart, chains, squares, rows)                                   \
+    fold_turned_rows(form, args,                                             \
+                     (uint32_t *)args->dst + row * args->dst_stride,         \
+                     (const uint8_t *)args->a + row * stride, apart, chains, \
+                     squares, rows)
+
+    for (; row + CHAINS * VEC_WORDS <= args->rows; row += CHAINS * VEC_WORDS) {
+        FOLD(stride, CHAINS, SQUARES, VEC_WORDS);
     }
-    if (first < args->rows) {
-        fold_turned_rows(form, args, first, args->rows - first);
+    while (row + SIDE_WORDS <= args->rows) {
+        int squares = MIN((args->rows - row) / SIDE_WORDS, SQUARES);
+
+        FOLD(stride, 1, squares, squares * SIDE_WORDS);
+        row += squares * SIDE_WORDS;
+    }
+    for (; row < args->rows; row++) {
+        FOLD(0, 1, 1, 1);
     }
     return 0;
 }

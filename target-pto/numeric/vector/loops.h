@@ -191,7 +191,7 @@ VEC_INLINE void fold_columns(Cursor *at, Form form, Folder folder,
     const uint8_t *b = (const uint8_t *)args->b + column * size;
     uint8_t *dst = (uint8_t *)args->dst + column * size;
     Vec scalar = load_splat(size * 8, args->b);
-    Vec totals[2 * FOLD_WAYS];
+    PTO_UNINITIALIZED Vec totals[2 * FOLD_WAYS];
 
 #pragma GCC unroll 8
     for (int i = 0; i < ways; i++) {
@@ -285,7 +285,7 @@ VEC_INLINE Vec fold_rows(Cursor *at, Form form, Folder folder, const uint8_t *a,
     const size_t size = pto_type_bits(form.type) / 8;
     const size_t stride = at->args->a_stride * size;
     const uint8_t *row[FOLD_WAYS];
-    Vec totals[FOLD_WAYS];
+    PTO_UNINITIALIZED Vec totals[FOLD_WAYS];
 
 #pragma GCC unroll 4
     for (int i = 0; i < ways; i++) {

@@ -57,29 +57,16 @@ VEC_INLINE void select_step(Cursor *at, Form form)
     }
 }
 
-/* Otherwise GCC keeps a pointer for each row, and most of them in memory. */
-#define STEP_OPAQUELY(pointer, stride) do { \
-    (pointer) += (stride);                  \
-    asm("" : "+r"(pointer));                \
-} while (0)
-
 VEC_INLINE void turn_squares(uint8_t *dst, size_t dst_stride,
                              const uint8_t *src, size_t src_stride, int size,
                              int squares)
 {
-    const int count = SIDE_BYTES / size;
-    const size_t below = (squares - 1) * count * src_stride;
-    Sides rows[SIDE_BYTES];
+    PTO_UNINITIALIZED Vec columns[SIDE_BYTES];
 
+    load_turned(columns, src, src_stride, size, squares);
 #pragma GCC unroll 16
-    for (int i = 0; i < count; i++) {
-        rows[i] = load_sides(src, src + below);
-        STEP_OPAQUELY(src, src_stride);
-    }
-    turn_sides(rows, size);
-#pragma GCC unroll 16
-    for (int i = 0; i < count; i++) {
-        memcpy(dst, &rows[i], squares * SIDE_BYTES);
+    for (int i = 0; i < SIDE_BYTES / size; i++) {
+        memcpy(dst, &columns[i], squares * SIDE_BYTES);
         STEP_OPAQUELY(dst, dst_stride);
     }
 }
@@ -101,8 +88,13 @@ VEC_INLINE unsigned transpose_loop(const PTOKernel *k,
             turn_squares(dst + row * size, to, src + row * from, from, size,
                          SQUARES);
         }
-        if (SQUARES > 1 && row < all.rows) {
-            turn_squares(dst + row * size, to, src + row * from, from, size, 1);
+#pragma GCC unroll 2
+        for (int squares = SQUARES / 2; squares; squares /= 2) {
+            if (row + squares * form.lanes <= all.rows) {
+                turn_squares(dst + row * size, to, src + row * from, from, size,
+                             squares);
+                row += squares * form.lanes;
+            }
         }
     }
     return 0;

@@ -80,6 +80,16 @@ VEC_INLINE VecF32 vec_great_if_nan(VecF32 x)
     return (VecF32)vbslq_f32(vceqq_f32(x, x), x, vdupq_n_f32(0x1p31f));
 }
 
+#define NEON_ZIP(bits)                                         \
+    ((Vec)(half ? vzip2q_u##bits((VecU##bits)a, (VecU##bits)b) \
+                : vzip1q_u##bits((VecU##bits)a, (VecU##bits)b)))
+
+VEC_INLINE Vec vec_interleave(unsigned bits, Vec a, Vec b, int half)
+{
+    return bits == 8 ? NEON_ZIP(8) : bits == 16 ? NEON_ZIP(16) :
+           bits == 32 ? NEON_ZIP(32) : NEON_ZIP(64);
+}
+
 VEC_INLINE Vec vec_dot_pairs(Vec a, Vec b)
 {
     int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;

@@ -146,8 +146,9 @@ VEC_INLINE bool store_wide_bfloats(Cursor *at, Form form, Producer *produce)
                                   (Vec)((kept & INT16_MAX) - least));
         advance(&next, form, 1);
     }
-    if (unlikely(vec_any(vec_below(16, vec_splat(16, pto_format_max(f) - 1 -
-                                                     least), above_least))) &&
+    if (unlikely(vec_find_less(16, false,
+                               vec_splat(16, pto_format_max(f) - 1 - least),
+                               above_least)) &&
         produces_unusual(*at, form, produce)) {
         return false;
     }

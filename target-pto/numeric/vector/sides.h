@@ -10,53 +10,63 @@
 /* A transposition turns squares whose rows are this wide. */
 #define SIDE_BYTES 16
 
-/* Where vectors allow, it takes two squares, one below the other, at once. */
-#define SQUARES (VEC_BYTES > SIDE_BYTES ? 2 : 1)
+/* A vector takes a side of each of these squares, one below the other. */
+#define SQUARES (VEC_BYTES / SIDE_BYTES)
 
-typedef uint8_t Sides __attribute__((vector_size(SQUARES * SIDE_BYTES)));
+/* Otherwise GCC keeps a pointer for each row, and most of them in memory. */
+#define STEP_OPAQUELY(pointer, stride) do { \
+    (pointer) += (stride);                  \
+    asm("" : "+r"(pointer));                \
+} while (0)
 
-VEC_INLINE Sides load_sides(const uint8_t *first, const uint8_t *second)
+/* From @first and the @offsets after it, of which the first is taken as 0. */
+VEC_INLINE Vec load_sides(const uint8_t *first, const size_t offsets[SQUARES])
 {
-#if VEC_BYTES > SIDE_BYTES
-    return (Sides)_mm256_loadu2_m128i((const void *)second,
-                                      (const void *)first);
+#if SQUARES == 4
+    X86Int sides = _mm512_castsi128_si512(_mm_loadu_epi8(first));
+
+    sides = _mm512_inserti32x4(sides, _mm_loadu_epi8(first + offsets[1]), 1);
+    sides = _mm512_inserti32x4(sides, _mm_loadu_epi8(first + offsets[2]), 2);
+    return (Vec)_mm512_inserti32x4(sides, _mm_loadu_epi8(first + offsets[3]), 3);
+#elif SQUARES == 2
+    return (Vec)_mm256_loadu2_m128i((const void *)(first + offsets[1]),
+                                    (const void *)first);
 #else
-    return (Sides)vec_load(first);
+    return vec_load(first);
 #endif
 }
 
-/* Takes elements of @size bytes from @a and @b in turn, from half of a side. */
-VEC_INLINE Sides interleave(Sides a, Sides b, uint8_t size, int half)
-{
-    const Sides place = {
-        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
-#if VEC_BYTES > SIDE_BYTES
-        16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31,
-#endif
-    };
-    Sides byte = place % SIDE_BYTES, element = byte / size;
-
-    return VEC_SHUFFLE(a, b, element % 2 * (uint8_t)sizeof(Sides) +
-                             (place - byte) + element / 2 * size +
-                             byte % size + (uint8_t)(half * SIDE_BYTES / 2));
-}
-
-/* Each perfect shuffle moves one bit of an index between row and column. */
-VEC_INLINE void turn_sides(Sides *rows, int size)
+/*
+ * Gives the columns of @squares squares from @src on, each in one vector.  The
+ * last square fills the rest.  Each perfect shuffle moves one bit of an index
+ * between row and column.
+ */
+VEC_INLINE void load_turned(Vec *columns, const uint8_t *src, size_t stride,
+                            int size, int squares)
 {
     const int count = SIDE_BYTES / size;
-    Sides shuffled[SIDE_BYTES];
+    PTO_UNINITIALIZED Vec shuffled[SIDE_BYTES];
+    size_t offsets[SQUARES];
 
+#pragma GCC unroll 4
+    for (int i = 0; i < SQUARES; i++) {
+        offsets[i] = MIN(i, squares - 1) * count * stride;
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < count; i++) {
+        columns[i] = load_sides(src, offsets);
+        STEP_OPAQUELY(src, stride);
+    }
 #pragma GCC unroll 4
     for (int round = 1; round < count; round *= 2) {
 #pragma GCC unroll 16
         for (int i = 0; i < count; i++) {
-            shuffled[i] = interleave(rows[i / 2], rows[(i + count) / 2], size,
-                                     i % 2);
+            shuffled[i] = vec_interleave(8 * size, columns[i / 2],
+                                         columns[(i + count) / 2], i % 2);
         }
 #pragma GCC unroll 16
         for (int i = 0; i < count; i++) {
-            rows[i] = shuffled[i];
+            columns[i] = shuffled[i];
         }
     }
 }

@@ -14,6 +14,9 @@
  *   vec_great_if_nan(x)            @x, but a NaN converts to a word far from 0
  *   vec_dot_pairs(a, b)            in each word, the sum of the products of its
  *                                  signed halves
+ *   vec_interleave(bits, a, b, half)
+ *                                  lanes of @a and @b in turn, from one half of
+ *                                  each piece of 128 bits
  *   vec_sqrt(x), vec_sqrt_double(x)
  *   with VEC_HAS_FMA               vec_fma(a, b, c), vec_fma_double(a, b, c)
  *   with VEC_HAS_HALF              vec_load_half(p), vec_store_half(p, x),
@@ -23,8 +26,9 @@
  *   with VEC_HAS_ZIP_BYTES         vec_zip_bytes()
  *   with VEC_HAS_MASKS             vec_find_less(), vec_find_equal(),
  *                                  vec_replace_nans()
- *   with VEC_HAS_PACKS             vec_any_nan(), vec_high_halves(),
- *                                  vec_load_high_halves(), vec_fit_bytes()
+ *   with VEC_HAS_HIGH_HALVES       vec_high_halves()
+ *   with VEC_HAS_PACKS             vec_any_nan(), vec_load_high_halves(),
+ *                                  vec_fit_bytes()
  */
 #ifndef PTO_NUMERIC_VECTOR_H
 #define PTO_NUMERIC_VECTOR_H
@@ -206,18 +210,22 @@ VEC_INLINE Vec vec_unzip(unsigned bits, Vec a, Vec b, int odd)
     return VEC_SHUFFLE(a, b, 2 * vec_iota() + odd);
 }
 
+#ifndef VEC_HAS_HIGH_HALVES
+
+/* Those of the words of @a, and then of @b. */
+VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
+{
+    return vec_unzip(16, a, b, 1);
+}
+
+#endif
+
 #ifndef VEC_HAS_PACKS
 
 VEC_INLINE bool vec_any_nan(const VecF32 x[4])
 {
     return vec_any(VEC_IS_NAN(x[0]) | VEC_IS_NAN(x[1]) | VEC_IS_NAN(x[2]) |
                    VEC_IS_NAN(x[3]));
-}
-
-/* Those of the words of @a, and then of @b. */
-VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
-{
-    return vec_unzip(16, a, b, 1);
 }
 
 /* Gives the words as bytes, if each lies in the range of one. */

@@ -118,6 +118,8 @@ VEC_INLINE Vec vec_load_high_halves(const void *p)
         (X86Int)(vec_iota() * 0x02020000 + 0x01008080));
 }
 
+#define VEC_HAS_HIGH_HALVES
+
 VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
 {
     return (Vec)_mm256_permute4x64_epi64(
@@ -178,12 +180,6 @@ VEC_INLINE Vec vec_load_high_halves(const void *p)
     return (Vec)_mm512_maskz_permutexvar_epi16(
         0xaaaaaaaa, (X86Int)(vec_iota() << 16),
         _mm512_castsi256_si512(_mm256_loadu_si256(p)));
-}
-
-VEC_INLINE Vec vec_high_halves(Vec a, Vec b)
-{
-    return (Vec)_mm512_permutex2var_epi16(
-        (X86Int)a, (X86Int)(vec_iota() * 0x40004 + 0x30001), (X86Int)b);
 }
 
 VEC_INLINE Vec order_packed(X86Int words)
@@ -283,6 +279,16 @@ VEC_INLINE Vec vec_to_nearest(VecF32 x)
 VEC_INLINE VecF32 vec_great_if_nan(VecF32 x)
 {
     return x; /* a NaN converts to the least word */
+}
+
+#define X86_UNPACK(bits)                                        \
+    ((Vec)(half ? X86(unpackhi_epi##bits)((X86Int)a, (X86Int)b) \
+                : X86(unpacklo_epi##bits)((X86Int)a, (X86Int)b)))
+
+VEC_INLINE Vec vec_interleave(unsigned bits, Vec a, Vec b, int half)
+{
+    return bits == 8 ? X86_UNPACK(8) : bits == 16 ? X86_UNPACK(16) :
+           bits == 32 ? X86_UNPACK(32) : X86_UNPACK(64);
 }
 
 VEC_INLINE Vec vec_dot_pairs(Vec a, Vec b)
