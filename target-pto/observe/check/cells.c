@@ -27,7 +27,6 @@ void pto_tags_list_page(TagMap *map, uint64_t page)
     g_array_append_val(map->pages, page);
     map->first_page = MIN(map->first_page, page);
     map->end_page = MAX(map->end_page, page + 1);
-    map->has_new_pages = true;
     note_resident(map, page, 1);
     pto_allowance_count_page(page);
 }
@@ -39,7 +38,6 @@ static void use_huge_pages(TagMap *map)
     uint64_t first = ROUND_DOWN(map->first_page, per_huge_page);
     uint64_t end = MIN(ROUND_UP(map->end_page, per_huge_page), checked_pages());
 
-    map->has_new_pages = false;
     if (map->pages->len >= per_huge_page / 2 &&
         map->end_page - map->first_page <= 2 * map->pages->len &&
         map->pages->len > map->pages_when_advised * 2) {
@@ -47,6 +45,22 @@ static void use_huge_pages(TagMap *map)
                      bytes_for(&map->tags, end - first), QEMU_MADV_HUGEPAGE);
         note_resident(map, first, end - first);
         map->pages_when_advised = map->pages->len;
+    }
+}
+
+/*
+ * Cells are read before they are written. The host would map its page of zeros
+ * for that, and then interrupt all its cores to take it away again.
+ */
+static void populate(TagMap *map)
+{
+    for (; map->ready_pages < map->pages->len; map->ready_pages++) {
+        uint8_t *cells = cell_at(map->tags.width, &map->tags,
+                                 listed_page(map, map->ready_pages));
+
+        for (size_t at = 0; at < bytes_for(&map->tags, 1); at += CHECKED_PAGE) {
+            qatomic_or(cells + at, 0);
+        }
     }
 }
 
@@ -60,11 +74,12 @@ void pto_cells_make(TagMap *map, unsigned width)
     map->tags.width = width;
     map->tags.cells = pto_reserve_zeros(reserved_bytes(&map->tags));
     bitmap_zero(map->resident, checked_pages());
-    map->resident_count = map->pages_when_advised = 0;
+    map->resident_count = map->pages_when_advised = map->ready_pages = 0;
     for (unsigned n = 0; n < map->pages->len; n++) {
         note_resident(map, listed_page(map, n) / CHECKED_PAGE, 1);
     }
     use_huge_pages(map);
+    populate(map);
 }
 
 void pto_cells_free(const Tags *tags)
@@ -83,9 +98,10 @@ uint64_t pto_cells_memory(const TagMap *map)
 
 bool pto_cells_claim(TagMap *map, unsigned times)
 {
+    bool has_new_pages = map->ready_pages < map->pages->len;
     uint64_t bytes;
 
-    if (unlikely(map->has_new_pages)) {
+    if (unlikely(has_new_pages)) {
         use_huge_pages(map);
     }
     bytes = times * pto_cells_memory(map);
@@ -94,6 +110,9 @@ bool pto_cells_claim(TagMap *map, unsigned times)
             return false;
         }
         pto_allowance_change(&map->share, bytes);
+    }
+    if (unlikely(has_new_pages)) {
+        populate(map);
     }
     return true;
 }

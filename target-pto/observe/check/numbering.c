@@ -175,7 +175,7 @@ void pto_tags_clear(TagMap *map)
     g_array_set_size(map->pages, 0);
     map->first_page = UINT64_MAX;
     map->end_page = 0;
-    map->tags.count = map->lanes_offered = 0;
+    map->tags.count = map->lanes_offered = map->ready_pages = 0;
     if (!keeps_cells) {
         pto_cells_free(&map->tags);
         begin_narrow(map);

@@ -193,16 +193,21 @@ static void note_vaguely(Use *use, unsigned start, unsigned size)
     qatomic_store_release(&use->vague_end, MAX(use->vague_end, start + size));
 }
 
+/* If not, the tag is fetched while the lock waits for the guest's load. */
 static bool is_repeat(const CheckedPE *pe, const User *user, uint64_t address,
                       unsigned size)
 {
     const Use *use = &user->uses[address / CHECKED_PAGE];
     const Tags *tags;
 
-    if (use->latest != pe->now || !(use->sizes & size)) {
+    if (!(use->sizes & size)) {
         return false;
     }
     tags = &user->maps[ctz32(size)]->tags;
+    if (use->latest != pe->now) {
+        __builtin_prefetch(WITH_WIDTH(*tags, cell_at, tags, address));
+        return false;
+    }
     return tags->stamps[WITH_WIDTH(*tags, tag_at, tags, address)] == pe->now;
 }
 

@@ -58,7 +58,7 @@ typedef struct TagMap {
     bool has_writes; /* or has had, if it is common */
     GArray *pages;   /* that may have tags */
     uint64_t first_page, end_page; /* of those */
-    bool has_new_pages;
+    unsigned ready_pages; /* so many of the first have the host's memory */
     unsigned pages_when_advised;
 
     /* The pages whose cells may take up the host's memory */
