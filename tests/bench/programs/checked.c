@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <pto/sys.h>
 #include <pto/tile.h>
 
@@ -206,6 +205,17 @@ static void shuffle(unsigned *all, unsigned count)
     }
 }
 
+/* In tiles, since memset() is scalar code in one release. */
+static void fill_table(void)
+{
+    PTO_TILE(FP32, STEP, STEP) ones;
+
+    TEXPANDS(ones, 1);
+    for (size_t n = 0; n < sizeof(table) / sizeof(float); n += STEP * STEP) {
+        TSTORE(&table[n], sizeof(offsets[0]), ones);
+    }
+}
+
 int main(int argc, char **argv)
 {
     pes = pto_pe_count();
@@ -216,7 +226,7 @@ int main(int argc, char **argv)
         shuffle(shuffled[0], SIDE * SIDE);
     }
     if (WORK == look_up) {
-        memset(table, 1, sizeof(table));
+        fill_table();
     }
     for (int turn = atoi(argv[1]); turn > 0; turn--) {
         tickets = 0;
