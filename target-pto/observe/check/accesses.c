@@ -78,7 +78,8 @@ check_unusual(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
         if (touch == PTO_TOUCH_LOAD && size == WORD) {
             trim(pe, place->errand, &address, &size);
         }
-        place = pto_place_for(pe, place->pc, pe->env->gpr[PTO_REG_RA],
+        /* With one place for an unrolled loop, a line has one history. */
+        place = pto_place_for(pe, place->block, pe->env->gpr[PTO_REG_RA],
                               place->name);
     }
     if (size && pto_check_guards(pe, place, address, size, touch) &&

@@ -28,8 +28,7 @@ typedef struct Use {
 /* A PE, in one way. */
 typedef struct User {
     QemuSpin marking;
-    Use *uses;      /* by page */
-    unsigned sizes; /* that it has maps for */
+    Use *uses; /* by page */
     TagMap *maps[ELEMENT_SIZES];
     Stamp latest[ELEMENT_SIZES];
     PTOPlace *vague_place;
@@ -54,8 +53,10 @@ void pto_tables_reset(void)
     for (unsigned n = 0; n < pto_checker.pe_count * WAYS; n++) {
         User *user = &users[n / WAYS][n % WAYS];
 
-        FOR_EACH_BIT(shift, user->sizes) {
-            clear_map(user, user->maps[shift]);
+        for (int shift = 0; shift < ELEMENT_SIZES; shift++) {
+            if (user->maps[shift]) {
+                clear_map(user, user->maps[shift]);
+            }
         }
         qemu_spin_init(&user->marking);
         user->uses = pto_renew_zeros(user->uses, checked_pages() * sizeof(Use));
@@ -69,8 +70,10 @@ void pto_tables_keep_records(void)
     for (unsigned n = 0; n < pto_checker.pe_count * WAYS; n++) {
         User *user = &users[n / WAYS][n % WAYS];
 
-        FOR_EACH_BIT(shift, user->sizes) {
-            pto_tags_keep_records(user->maps[shift]);
+        for (int shift = 0; shift < ELEMENT_SIZES; shift++) {
+            if (user->maps[shift]) {
+                pto_tags_keep_records(user->maps[shift]);
+            }
         }
     }
 }
@@ -153,7 +156,6 @@ static TagMap *map_for(CheckedPE *pe, User *user, unsigned size)
     if (unlikely(!map)) {
         map = user->maps[shift] = g_new0(TagMap, 1);
         pto_tags_init(map, size, TAGS_OWN);
-        user->sizes |= size;
     }
     if (unlikely(user->latest[shift] != pe->now)) {
         if (pto_tags_are_worth_clearing(map) &&
