@@ -249,7 +249,7 @@ static bool arrive(PTOTileFile *file, const PTOBundle *bundle)
             return false;
         }
     }
-    file->leads = bundle->party;
+    qatomic_set(&file->leads, bundle->party);
     return true;
 }
 

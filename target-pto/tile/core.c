@@ -33,7 +33,7 @@ void pto_tiles_reset(PTOTileFile *file)
     memset(file->peak_origins, 0, sizeof(file->peak_origins));
     file->peak_count = 0;
     file->meeting = PTO_MEETING_NONE;
-    file->leads = 0;
+    qatomic_set(&file->leads, 0);
 }
 
 void pto_tiles_free(PTOTileFile *file)

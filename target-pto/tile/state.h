@@ -100,6 +100,7 @@ struct PTOTileFile {
     int job;
     unsigned leads; /* the party that it came last to, until that is over */
     unsigned impatience; /* how many waits will nap without yielding */
+    unsigned grudge;     /* as many, after the next slow yield */
     PTOBundle waiting_for;
     uint64_t barrier; /* the address of the SYNC.CORE that it waits in */
 

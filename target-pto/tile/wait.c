@@ -15,22 +15,25 @@
 #include "trace.h"
 #include "wait.h"
 
-/* A waiting PE polls this often, then yields its host core for this long. */
-#define SPINS 20
-#define YIELD_NS 200000
+/* A waiting PE polls for this long. */
+#define POLL_NS 200000
+
+/* To yield takes microseconds, so for this long it spins for one at work. */
+#define SPIN_NS 10000
 
 /*
  * A yield that takes longer gave the core to a thread with much to do, which
- * only a sleeper would preempt.  So many waits then nap at once.
+ * only a sleeper would preempt.  Some waits then nap at once: few at first, as
+ * the host may merely have stood still.
  */
 #define SLOW_YIELD_NS 1000000
-#define IMPATIENT_WAITS 1024
+#define MOST_IMPATIENT_WAITS 1024
 
 /* A nap costs far less than a halt, but nothing else in QEMU can end it. */
 #define NAP_MS 1
 #define NAPS 8 /* news for other PEs ends one early */
 
-/* A long computation that the last PE offers to a PE that has not halted. */
+/* A PE's long computation, which the last PE offers to all that are awake. */
 enum { JOB_NONE, JOB_OFFERED, JOB_TAKEN };
 
 static bool take_job(PTOTileFile *file)
@@ -44,10 +47,31 @@ static bool take_job(PTOTileFile *file)
     return true;
 }
 
+/* Its own first, whose operands are in this host core's cache. */
+static bool take_jobs(PTOTileFile *file)
+{
+    bool taken = take_job(file);
+
+    FOR_EACH_QUARTER(pe, PTO_MASK_ALL) {
+        taken |= file->core->pes[pe] && take_job(file->core->pes[pe]);
+    }
+    return taken;
+}
+
+static void pause_or_yield(int64_t waited_ns, bool ends_soon)
+{
+    if (ends_soon && waited_ns < SPIN_NS) {
+        cpu_relax();
+    } else {
+        g_thread_yield();
+    }
+}
+
 void pto_compute_in_parallel(PTOTileFile *file, PTORun *const *runs,
                              unsigned count)
 {
     PTOCoreTiles *core = file->core;
+    int64_t start;
 
     for (unsigned n = 0; n < count; n++) {
         qatomic_store_release(&runs[n]->file->job, JOB_OFFERED);
@@ -55,13 +79,11 @@ void pto_compute_in_parallel(PTOTileFile *file, PTORun *const *runs,
     WITH_QEMU_LOCK_GUARD(&core->lock) {
         qemu_cond_broadcast(&core->news);
     }
-    take_job(file);
-    for (unsigned n = 0; n < count; n++) {
-        take_job(runs[n]->file);
-    }
+    take_jobs(file);
+    start = get_clock();
     for (unsigned n = 0; n < count; n++) {
         while (qatomic_load_acquire(&runs[n]->file->job)) {
-            g_thread_yield();
+            pause_or_yield(get_clock() - start, true);
         }
     }
 }
@@ -71,7 +93,7 @@ void pto_wait_begin(PTOTileFile *file, PTOMeeting why, const PTOBundle *bundle)
     if (bundle) {
         file->waiting_for = *bundle;
     }
-    file->leads = 0;
+    qatomic_set(&file->leads, 0);
     qatomic_set(&file->meeting, why);
 }
 
@@ -80,31 +102,43 @@ static bool is_waiting(const PTOTileFile *file)
     return pto_meeting_waits(qatomic_load_acquire(&file->meeting));
 }
 
+/* Whether the last PE is at work for it, and so most likely on a host core. */
+static bool is_led(const PTOTileFile *file)
+{
+    FOR_EACH_QUARTER(pe, PTO_MASK_ALL) {
+        const PTOTileFile *peer = file->core->pes[pe];
+
+        if (peer && qatomic_read(&peer->leads) & file->self) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Returns whether the wait has ended. */
 static bool poll_briefly(PTOTileFile *file)
 {
     int64_t start, now;
 
-    for (unsigned n = 0; n < SPINS && is_waiting(file); n++) {
-        cpu_relax();
-    }
     if (file->impatience) {
         file->impatience--;
         return !is_waiting(file);
     }
+    file->grudge -= !!file->grudge;
     start = now = get_clock();
-    while (is_waiting(file) && now - start < YIELD_NS &&
+    while (is_waiting(file) && now - start < POLL_NS &&
            !cpu_loop_exit_requested(pto_cpu_of(file))) {
         int64_t before = now;
 
-        if (take_job(file)) {
+        if (take_jobs(file)) {
             start = now = get_clock();
             continue;
         }
-        g_thread_yield();
+        pause_or_yield(now - start, is_led(file));
         now = get_clock();
         if (now - before > SLOW_YIELD_NS) {
-            file->impatience = IMPATIENT_WAITS;
+            file->impatience = file->grudge;
+            file->grudge = MIN(4 * (file->grudge + 2), MOST_IMPATIENT_WAITS);
         }
     }
     return !is_waiting(file);
@@ -160,7 +194,7 @@ unsigned pto_wait_end(PTOTileFile *file, PTOMeeting outcome)
 {
     bool asleep = is_asleep(file);
 
-    file->leads = 0;
+    qatomic_set(&file->leads, 0);
     qatomic_store_release(&file->meeting, outcome);
     return asleep ? pto_mask_of_pe(file->pe) : 0;
 }
@@ -183,15 +217,8 @@ bool pto_tiles_in_collective(const PTOTileFile *file)
 
 bool pto_tiles_withdraw(PTOTileFile *file)
 {
-    PTOCoreTiles *core = file->core;
-
-    QEMU_LOCK_GUARD(&core->lock);
-    for (unsigned pe = 0; pe < PTO_QUARTERS; pe++) {
-        if (core->pes[pe] && core->pes[pe]->leads & file->self) {
-            return false;
-        }
-    }
-    if (!is_waiting(file)) {
+    QEMU_LOCK_GUARD(&file->core->lock);
+    if (is_led(file) || !is_waiting(file)) {
         return false; /* it is about to be woken */
     }
     qatomic_set(&file->meeting, PTO_MEETING_NONE);
@@ -206,13 +233,13 @@ bool pto_tiles_leave(PTOTileFile *file)
         return false;
     }
     QEMU_LOCK_GUARD(&file->core->lock);
-    file->leads = 0;
+    qatomic_set(&file->leads, 0);
     return qatomic_xchg(&file->meeting, PTO_MEETING_NONE) == PTO_MEETING_DONE;
 }
 
 void pto_tiles_abandon(PTOTileFile *file)
 {
-    file->leads = 0;
+    qatomic_set(&file->leads, 0);
     qatomic_set(&file->meeting, PTO_MEETING_NONE);
     if (is_asleep(file)) {
         pto_cpu_wake(file->run.env);
