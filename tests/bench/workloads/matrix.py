@@ -16,7 +16,8 @@ from ..row import Row
 KEEP_MEMORY = ["env", "MALLOC_MMAP_THRESHOLD_=30000000",
                "MALLOC_TRIM_THRESHOLD_=1000000000"]
 REFERENCE = PROJECT / "guest/examples/transformer.py"
-BLOCKS = 15
+# NumPy's run must be long, or it drowns in the changing time of Python's start.
+BLOCKS, NUMPY_BLOCKS = 30, 150
 # As in the example of flash attention.
 QUERIES, KEYS, HEAD = 126, 256, 64
 ATTENTION_TURNS = 300
@@ -91,8 +92,8 @@ def transformer(lab: Lab) -> tuple[Measure, Measure]:
     def peer(times: int) -> Command:
         return [*KEEP_MEMORY, REFERENCE, "run", model, output, times]
 
-    def checked(command: Callable[[int], Command]) -> Measure:
-        nanoseconds = lab.loop(command, BLOCKS, host_cores=1)
+    def checked(command: Callable[[int], Command], blocks: int) -> Measure:
+        nanoseconds = lab.loop(command, blocks, host_cores=1)
 
         def sample() -> Sample:
             (lab.directory / output).unlink(missing_ok=True)
@@ -101,7 +102,7 @@ def transformer(lab: Lab) -> tuple[Measure, Measure]:
             return Sample(milliseconds)
         return sample
 
-    return checked(ours), checked(peer)
+    return checked(ours, BLOCKS), checked(peer, NUMPY_BLOCKS)
 
 
 def attention(lab: Lab) -> tuple[Measure, Measure]:
