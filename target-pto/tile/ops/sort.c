@@ -20,8 +20,9 @@ typedef uint16_t Halves __attribute__((vector_size(LANES * sizeof(uint16_t))));
 
 /* The vectors of keys that are compared with each key while it is at hand. */
 #define RANKED 4
-#define FOR_EACH_RANKED(v) \
-    _Pragma("GCC unroll 4") for (int v = 0; v < RANKED; v++)
+#define FOR_EACH_RANKED(v)  \
+    _Pragma("GCC unroll 4") \
+    for (int v = 0; v < RANKED; v++)
 
 /* Above every number's, with room for one more. */
 #define NAN_KEY (INT32_MAX - 1)

@@ -16,7 +16,7 @@ from ..row import Row
 KEEP_MEMORY = ["env", "MALLOC_MMAP_THRESHOLD_=30000000",
                "MALLOC_TRIM_THRESHOLD_=1000000000"]
 REFERENCE = PROJECT / "guest/examples/transformer.py"
-# NumPy's run must be long, or it drowns in the changing time of Python's start.
+# A short run of NumPy's would drown in the changing time of Python's start.
 BLOCKS, NUMPY_BLOCKS = 30, 150
 # As in the example of flash attention.
 QUERIES, KEYS, HEAD = 126, 256, 64
