@@ -327,11 +327,13 @@ VEC_INLINE void store_total(Cursor *at, Form form, void *p, Vec total)
 /* Two vectors of rows hide each other's waits, unless loads take longer. */
 #define CHAINS (SQUARES > 2 ? 1 : 2)
 
-/* Reduces @chains times @squares squares' rows from @a on, into @dst. */
+/* Each chain takes @rows: whole squares, or one row, which fills all lanes. */
 VEC_INLINE void fold_turned_rows(Form form, const PTOKernelArgs *args,
-                                 uint32_t *dst, const uint8_t *a, size_t stride,
-                                 int chains, int squares, size_t rows)
+                                 size_t first, int chains, size_t rows)
 {
+    const size_t stride = rows == 1 ? 0 : args->a_stride * sizeof(float);
+    const uint8_t *a = pto_element_address(args->a, 32, first * args->a_stride);
+    uint32_t *dst = (uint32_t *)args->dst + first * args->dst_stride;
     PTO_UNINITIALIZED VecF32 totals[CHAINS];
 
     for (int n = 0; n < chains; n++) {
@@ -343,7 +345,7 @@ VEC_INLINE void fold_turned_rows(Form form, const PTOKernelArgs *args,
             PTO_UNINITIALIZED Vec terms[SIDE_WORDS];
 
             load_turned(terms, a + n * VEC_WORDS * stride, stride,
-                        sizeof(float), squares);
+                        sizeof(float), DIV_ROUND_UP(rows, SIDE_WORDS));
 #pragma GCC unroll 4
             for (int i = 0; i < SIDE_WORDS; i++) {
                 totals[n] = form.op == PTO_K_ROW_SUM
@@ -370,26 +372,19 @@ VEC_INLINE void fold_turned_rows(Form form, const PTOKernelArgs *args,
 VEC_INLINE unsigned turned_loop(const PTOKernel *k, const PTOKernelArgs *args,
                                 Form form, void *unused)
 {
-    const size_t stride = args->a_stride * sizeof(float);
     size_t row = 0;
 
-#define FOLD(apart, chains, squares, rows)                                   \
-    fold_turned_rows(form, args,                                             \
-                     (uint32_t *)args->dst + row * args->dst_stride,         \
-                     (const uint8_t *)args->a + row * stride, apart, chains, \
-                     squares, rows)
-
     for (; row + CHAINS * VEC_WORDS <= args->rows; row += CHAINS * VEC_WORDS) {
-        FOLD(stride, CHAINS, SQUARES, VEC_WORDS);
+        fold_turned_rows(form, args, row, CHAINS, VEC_WORDS);
     }
     while (row + SIDE_WORDS <= args->rows) {
-        int squares = MIN((args->rows - row) / SIDE_WORDS, SQUARES);
+        size_t rows = MIN(ROUND_DOWN(args->rows - row, SIDE_WORDS), VEC_WORDS);
 
-        FOLD(stride, 1, squares, squares * SIDE_WORDS);
-        row += squares * SIDE_WORDS;
+        fold_turned_rows(form, args, row, 1, rows);
+        row += rows;
     }
     for (; row < args->rows; row++) {
-        FOLD(0, 1, 1, 1);
+        fold_turned_rows(form, args, row, 1, 1);
     }
     return 0;
 }

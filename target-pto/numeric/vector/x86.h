@@ -194,24 +194,6 @@ VEC_INLINE bool have_common_bit(X86Int a, X86Int b)
     return _mm512_test_epi32_mask(a, b);
 }
 
-#define VEC_HAS_ZIP_BYTES
-
-/* Word n of @words gets byte n of each of four rows. */
-VEC_INLINE void vec_zip_bytes(Vec words[4], const uint8_t *row, size_t stride)
-{
-    X86Int a = (X86Int)order_packed((X86Int)vec_load(row));
-    X86Int b = (X86Int)order_packed((X86Int)vec_load(row + stride));
-    X86Int c = (X86Int)order_packed((X86Int)vec_load(row + 2 * stride));
-    X86Int d = (X86Int)order_packed((X86Int)vec_load(row + 3 * stride));
-    X86Int low[] = { _mm512_unpacklo_epi8(a, b), _mm512_unpacklo_epi8(c, d) };
-    X86Int high[] = { _mm512_unpackhi_epi8(a, b), _mm512_unpackhi_epi8(c, d) };
-
-    words[0] = (Vec)_mm512_unpacklo_epi16(low[0], low[1]);
-    words[1] = (Vec)_mm512_unpackhi_epi16(low[0], low[1]);
-    words[2] = (Vec)_mm512_unpacklo_epi16(high[0], high[1]);
-    words[3] = (Vec)_mm512_unpackhi_epi16(high[0], high[1]);
-}
-
 #define VEC_HAS_MASKS
 
 #define X86_COMPARE(name)                                        \
@@ -290,6 +272,27 @@ VEC_INLINE Vec vec_interleave(unsigned bits, Vec a, Vec b, int half)
     return bits == 8 ? X86_UNPACK(8) : bits == 16 ? X86_UNPACK(16) :
            bits == 32 ? X86_UNPACK(32) : X86_UNPACK(64);
 }
+
+#if VEC_BYTES == 64
+
+#define VEC_HAS_ZIP_BYTES
+
+/* Word n of @words gets byte n of each of four rows. */
+VEC_INLINE void vec_zip_bytes(Vec words[4], const uint8_t *row, size_t stride)
+{
+    Vec a = order_packed((X86Int)vec_load(row));
+    Vec b = order_packed((X86Int)vec_load(row + stride));
+    Vec c = order_packed((X86Int)vec_load(row + 2 * stride));
+    Vec d = order_packed((X86Int)vec_load(row + 3 * stride));
+
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        words[i] = vec_interleave(16, vec_interleave(8, a, b, i / 2),
+                                  vec_interleave(8, c, d, i / 2), i % 2);
+    }
+}
+
+#endif
 
 VEC_INLINE Vec vec_dot_pairs(Vec a, Vec b)
 {
