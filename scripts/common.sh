@@ -44,3 +44,17 @@ take_sanitize_option() {
     *) return 1 ;;
     esac
 }
+
+# Print where to make BUILD-DIR/DIR. Like QEMU, Kbuild cannot work in a path
+# with a space, so it then goes along as NAME, and DIR is a link.
+kbuild_dir() {
+    case $1 in
+    *[[:space:]]*)
+        set -- "$1/$2" "$(realpath "$1/qemu")/$3"
+        mkdir -p "${1%/*}"
+        ln -sfn "$2" "$1"
+        echo "$2"
+        ;;
+    *) echo "$1/$2" ;;
+    esac
+}

@@ -152,3 +152,18 @@ def test_rows_are_chosen_by_name():
     assert run(bench, "--list", "START TO EXIT").stdout.splitlines() == [
         "start to exit, time", "start to exit, memory"]
     assert "no row" in run(bench, "--list", "nothing such").stderr
+
+
+@pytest.mark.parametrize("name", ["plain", "a space"])
+def test_kbuild_works_where_there_is_no_space(tmp_path, name):
+    build, away = tmp_path / name, tmp_path / "away"
+    build.mkdir()
+    away.mkdir()
+    (build / "qemu").symlink_to(away)
+    script = '. "${0%/*}/common.sh"; kbuild_dir "$1" programs/box box'
+
+    printed = subprocess.check_output(
+        ["sh", "-c", script, PROJECT / "scripts/build-program", build],
+        text=True).removesuffix("\n")
+    assert " " not in printed
+    assert printed == str((build / "programs/box").resolve())
