@@ -11,6 +11,7 @@
 #include "qobject/qjson.h"
 #include "qobject/qlist.h"
 #include "system/reset.h"
+#include "system/runstate.h"
 #include "system/system.h"
 #include "check.h"
 #include "host/exit.h"
@@ -53,6 +54,13 @@ static void stop(void)
 static void reset(void *opaque)
 {
     pto_checker_reset();
+}
+
+static void note_run_state(void *opaque, bool running, RunState state)
+{
+    if (!running) {
+        pto_checker_settle();
+    }
 }
 
 static void add_programs(PTOVirtState *s)
@@ -99,6 +107,7 @@ bool pto_check_init(PTOVirtState *s, Error **errp)
         .stop = stop,
     });
     qemu_register_reset(reset, NULL);
+    qemu_add_vm_change_state_handler(note_run_state, NULL);
     qemu_add_exit_notifier(&at_exit);
     return true;
 }

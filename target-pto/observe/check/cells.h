@@ -114,7 +114,11 @@ uint64_t pto_cells_memory(const TagMap *map);
 /* Gets the memory to mark the listed pages, in tags @times as wide. */
 bool pto_cells_claim(TagMap *map, unsigned times);
 
-/* numbering.c: 0 if the allowance has no room. */
+/* numbering.c */
+
+/* The one that @place has had since the PE's last tick, or 0. */
+uint32_t pto_tag_in_use(TagMap *map, const CheckedPE *pe, const PTOPlace *place);
+/* The same, or else a new one. 0 if the allowance has no room. */
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
                      PTOTouch touch);
 

@@ -23,6 +23,9 @@ void pto_checker_start(const PTOCheckedMachine *machine);
 /* Warns of something that will not be found. */
 void G_GNUC_PRINTF(1, 2) pto_checker_cannot(const char *format, ...);
 
+/* Judges the accesses that were left for later. No PE may be running. */
+void pto_checker_settle(void);
+
 /* Forgets what the program did, but for the findings. No PE may be running. */
 void pto_checker_reset(void);
 

@@ -88,6 +88,7 @@ PTOPlace *pto_place_for(CheckedPE *pe, uint64_t pc, uint64_t caller,
 
 void pto_checker_reset(void)
 {
+    pto_checker_settle();
     pto_races_finish();
     pto_clocks_reset();
     pto_heap_blocks_reset();
@@ -115,7 +116,12 @@ void pto_checker_start(const PTOCheckedMachine *machine)
         pe->env = cpu_env(cs);
         pe->number = cs->cpu_index;
         pe->now = pe->number;
-        pe->conflicts = g_array_new(false, false, sizeof(Conflict));
+        for (int n = 0; n < ARRAY_SIZE(pe->conflict_lists); n++) {
+            pe->conflict_lists[n] = g_array_new(false, false, sizeof(Conflict));
+        }
+        pe->conflicts = pe->conflict_lists[false];
+        pe->dense_offsets = g_array_new(false, false, sizeof(uint32_t));
+        pe->sifted_offsets = g_array_new(false, false, sizeof(uint32_t));
         pto_checker.pes[pe->number] = pe;
         pto_checker.pe_count++;
     }

@@ -136,6 +136,7 @@ void pto_checker_send(CPUPTOState *env, const void *channel)
     if (!takes_part(pe)) {
         return;
     }
+    settle(pe);
     QEMU_LOCK_GUARD(&pto_checker_lock);
     clock = g_hash_table_lookup(channels, channel);
     if (!clock) {
@@ -154,6 +155,7 @@ void pto_checker_receive(CPUPTOState *env, const void *channel)
     if (!takes_part(pe)) {
         return;
     }
+    settle(pe);
     QEMU_LOCK_GUARD(&pto_checker_lock);
     clock = g_hash_table_lookup(channels, channel);
     if (clock) {
@@ -167,6 +169,7 @@ void pto_checker_meet(CPUPTOState *const *envs, unsigned count)
 
     memset(all, 0, clock_size());
     for (unsigned n = 0; n < count; n++) {
+        settle(checked_pe(envs[n]));
         join(all, checked_pe(envs[n])->seen);
     }
     for (unsigned n = 0; n < count; n++) {

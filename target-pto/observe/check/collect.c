@@ -106,7 +106,7 @@ static void collect(CPUState *cs, run_on_cpu_data unused)
 
 void pto_shadow_collect_soon(void)
 {
-    async_safe_run_on_cpu(current_cpu, collect, RUN_ON_CPU_NULL);
+    async_safe_run_on_cpu(current_cpu ?: first_cpu, collect, RUN_ON_CPU_NULL);
 }
 
 void pto_shadow_reset(void)

@@ -63,7 +63,7 @@ void pto_position_at(CheckedPE *pe, const PTOPlace *place,
                      PTOPosition *position)
 {
     *position = (PTOPosition) { .pc = place->pc };
-    memcpy(position->gpr, pe->env->gpr, sizeof(position->gpr));
+    memcpy(position->gpr, pe->late_gpr ?: pe->env->gpr, sizeof(position->gpr));
 }
 
 static void list_frames_at(QList *frames, uint64_t pc, uint64_t site)

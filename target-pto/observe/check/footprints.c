@@ -169,7 +169,8 @@ static bool is_news_to(const CheckedPE *pe, const Footprint *footprint)
 /* The PE asks itself first, as the others' clocks are in other host caches. */
 static bool is_known_to_all(const CheckedPE *pe, const Footprint *footprint)
 {
-    if (is_news_to(pe, footprint)) {
+    if (is_news_to(pe, footprint) ||
+        !all_have_seen(footprint->latest[pe->number])) {
         return false;
     }
     FOR_EACH_BIT(n, footprint->pes) {
@@ -187,6 +188,12 @@ static bool may_meet(const CheckedPE *pe, const Footprint *footprint,
            (overlaps(&footprint->recent, lanes) ||
             !comes_before(pe, qatomic_read(&footprint->moved_on))) &&
            is_news_to(pe, footprint);
+}
+
+/* Then the vague maps have nothing more to say of it. */
+static bool is_suspected(const PTOPlace *place)
+{
+    return qatomic_read(&place->reported) & BIT(FINDING_SUSPICION);
 }
 
 /* Making footprints */
@@ -210,16 +217,23 @@ static bool gives_way(const CheckedPE *pe, const Footprint *current,
            is_known_to_all(pe, other);
 }
 
+static unsigned current_footprint(const Walker *walker, bool way, unsigned size)
+{
+    unsigned first = way * PER_WAY + ctz32(size) * TURNS;
+
+    return first + extract32(qatomic_read(&walker->second_turn), first, 1);
+}
+
 static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
                               const Lanes *lanes)
 {
     bool way = touch_writes(touch) || walker == &common[true];
-    unsigned first = way * PER_WAY + ctz32(lanes->size) * TURNS;
-    unsigned number = first + extract32(walker->second_turn, first, 1);
+    unsigned number = current_footprint(walker, way, lanes->size);
     Footprint *all = walker->footprints;
 
     if (gives_way(pe, &all[number], &all[number ^ 1], lanes)) {
-        walker->second_turn ^= BIT(first);
+        qatomic_set(&walker->second_turn,
+                    walker->second_turn ^ BIT(ROUND_DOWN(number, TURNS)));
         number ^= 1;
     }
     if (!(walker->in_use & BIT(number))) {
@@ -270,7 +284,7 @@ static bool will_cover(const Footprint *footprint, const Lanes *lanes)
 {
     return lanes->in_one_object &&
            (lanes->end - lanes->start) / CHECKED_PAGE / PAGES_PER_SAMPLE <=
-               footprint->map.pages->len + lanes->rows * lanes->columns;
+               footprint->map.pages->len + lanes->count;
 }
 
 static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
@@ -301,7 +315,7 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     pto_lock(&walker->marking);
     number = footprint_for(pe, walker, touch, lanes);
     footprint = &walker->footprints[number];
-    if (walker == &vague && touch_writes(touch) &&
+    if (walker == &vague && touch_writes(touch) && !is_suspected(place) &&
         may_meet(pe, footprint, lanes)) {
         pto_tags_meet_lanes(&footprint->map, pe, touch, lanes);
     }
@@ -374,7 +388,8 @@ static const Footprint *mark_somewhere(CheckedPE *pe, PTOPlace *place,
     const Footprint *done;
 
     if (has_range(&common[true], lanes) ||
-        (touch_writes(touch) && is_crowded(pe, lanes))) {
+        ((touch_writes(touch) || lanes->will_be_written) &&
+         is_crowded(pe, lanes))) {
         marking = mark_in_common(pe, true, place, touch, lanes, &done);
         if (marking == OCCUPIED && !touch_writes(touch)) {
             marking = mark_in_common(pe, false, place, touch, lanes, &done);
@@ -401,12 +416,28 @@ static inline void search(CheckedPE *pe, Walker *walker, PTOTouch touch,
     }
 }
 
-void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
-                        const Lanes *lanes)
+/* A lane that repeats one of this tick adds nothing, and needs no lock. */
+static void sift(CheckedPE *pe, const PTOPlace *place, Lanes *lanes)
 {
+    Walker *walker = &common[true];
+    unsigned number = current_footprint(walker, true, lanes->size);
+
+    if (qatomic_load_acquire(&walker->in_use) & BIT(number) &&
+        overlaps(&walker->footprints[number].whole, lanes)) {
+        pto_tags_sift(&walker->footprints[number].map, pe, place, lanes);
+    }
+}
+
+void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                        const Lanes *all)
+{
+    Lanes sifted = *all, *lanes = &sifted;
     const Footprint *done;
 
-    pay_tick(pe, touch);
+    sift(pe, place, lanes);
+    if (!lanes->count) {
+        return;
+    }
     done = mark_somewhere(pe, place, touch, lanes);
     smp_mb(); /* pairs with itself, and with the lock of a page's shadow */
     pto_pages_meet(pe, place, touch, lanes);
@@ -415,7 +446,9 @@ void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
         search(pe, &walkers[n], touch, lanes, done);
     }
     for (unsigned n = 0; n < ARRAY_SIZE(shared); n++) {
-        search(pe, shared[n], touch, lanes, done);
+        if (shared[n] != &vague || !is_suspected(place)) {
+            search(pe, shared[n], touch, lanes, done);
+        }
     }
     pto_races_judge_lanes(pe, place, touch);
 }

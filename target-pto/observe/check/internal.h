@@ -184,6 +184,10 @@ typedef struct CheckedPE {
     uint32_t words[1 << MEMO_BITS]; /* quads of bytes that it has made */
     Transfer transfers[RECENT_TRANSFERS];
     GArray *conflicts; /* of the access in hand */
+    GArray *conflict_lists[2]; /* for that, by whether it is a late one */
+    const uint64_t *late_gpr;  /* the registers then, if it was postponed */
+    unsigned postponed_gathers;
+    GArray *dense_offsets, *sifted_offsets;
     uint64_t loaded_address, loaded_block;
 
     Region stack; /* that sp is in */
@@ -277,8 +281,23 @@ static inline bool all_have_seen(Stamp stamp)
     return true;
 }
 
+/* postponed.c */
+
+/* Before the PE stores, so that their backtraces can still be found. */
+void pto_settle_gathers(CheckedPE *pe);
+void pto_settle_reads(CheckedPE *pe);
+
+/* Before its clock changes in any way, and with no lock of the checker's. */
+static inline void settle(CheckedPE *pe)
+{
+    if (unlikely(pe->postponed_gathers)) {
+        pto_settle_reads(pe);
+    }
+}
+
 static inline void tick(CheckedPE *pe)
 {
+    settle(pe);
     pe->now += CHECKED_PES;
     qatomic_set(&pe->seen[pe->number], pe->now);
     pe->owes_tick = false;
@@ -364,14 +383,27 @@ bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
 
 /* footprints.c */
 
-/* Rows of aligned elements, all in RAM between @start and @end. */
+/* Aligned elements, all in RAM between @start and @end. */
 typedef struct Lanes {
     uint64_t base, start, end;
     const uint32_t *offsets;
-    size_t stride, rows, columns;
+    size_t count;
     unsigned size;
     bool in_one_object;
+    bool will_be_written; /* a guess: their array, by a scatter */
 } Lanes;
+
+static inline uint32_t *room_in(GArray *offsets, size_t count)
+{
+    if (unlikely(offsets->len < count)) {
+        g_array_set_size(offsets, count);
+    }
+    return &g_array_index(offsets, uint32_t, 0);
+}
+
+/* postponed.c: records a gather or a scatter, now or when the PE settles. */
+void pto_races_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                     const Lanes *lanes);
 
 void pto_footprints_reset(void);
 void pto_footprints_keep_records(void);

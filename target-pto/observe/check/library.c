@@ -166,6 +166,7 @@ void helper_checker_call(CPUPTOState *env, const void *opaque, uint64_t pc)
     if (pe->call.function || !ra) {
         return;
     }
+    settle(pe);
     caller = pe->caller_of_new ? function_around(ra - 1) : NULL;
     pe->call.caller =
         caller && caller->role == ROLE_NEW ? pe->caller_of_new : ra;

@@ -17,6 +17,7 @@ pto_ss.add(files(
   'objects.c',
   'pages.c',
   'polls.c',
+  'postponed.c',
   'races.c',
   'shadow.c',
   'tables.c',

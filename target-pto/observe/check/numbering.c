@@ -39,10 +39,11 @@ static void resize_numbering(TagMap *map)
 
 static uint32_t add_tag(TagMap *map, const Record *record, Stamp stamp)
 {
-    uint32_t tag = ++map->tags.count;
+    uint32_t tag = map->tags.count + 1;
 
     map->tags.records[tag] = record;
     qatomic_store_release(&map->tags.stamps[tag], stamp);
+    qatomic_store_release(&map->tags.count, tag);
     smp_wmb(); /* before any element has the tag */
     return tag;
 }
@@ -109,6 +110,15 @@ static bool __attribute__((noinline)) make_room(TagMap *map)
     return tags->count < tags->limit;
 }
 
+uint32_t pto_tag_in_use(TagMap *map, const CheckedPE *pe, const PTOPlace *place)
+{
+    uint32_t tag = *newest_tag(map, pe->number, place);
+
+    return tag <= qatomic_load_acquire(&map->tags.count) &&
+           map->tags.stamps[tag] == pe->now &&
+           map->tags.records[tag]->place == place ? tag : 0;
+}
+
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
                      PTOTouch touch)
 {
@@ -122,8 +132,7 @@ uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
         return map->tags.count
                ?: add_tag(map, pto_shadow_record(pe, place, touch), NEVER_SEEN);
     }
-    if (*tag <= map->tags.count && map->tags.stamps[*tag] == pe->now &&
-        map->tags.records[*tag]->place == place) {
+    if (pto_tag_in_use(map, pe, place)) {
         return *tag;
     }
     if (map->tags.count == map->tags.limit && !make_room(map)) {

@@ -261,9 +261,18 @@ static bool judge_slowly(CheckedPE *pe, const Record *later,
            (is_flag(conflict->address) || later->place->use == USE_DECISION);
 }
 
+/* Then a read that is judged late may well have come before @other. */
+static bool has_been_heard_by(const CheckedPE *pe, const Conflict *other)
+{
+    const CheckedPE *rival = pto_checker.pes[other->earlier.stamp % CHECKED_PES];
+
+    return qatomic_read(&rival->seen[pe->number]) >= pe->now;
+}
+
 static void __attribute__((noinline))
 judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
 {
+    settle(pe);
     for (unsigned n = 0; n < pe->conflicts->len; n++) {
         const Conflict *conflict = &g_array_index(pe->conflicts, Conflict, n);
         const Record *earlier = &conflict->earlier;
@@ -271,13 +280,16 @@ judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
                           is_excusable(later->touch, earlier->touch) &&
                           !is_block(later->touch) && !is_block(earlier->touch);
 
+        if (pe->late_gpr && has_been_heard_by(pe, conflict)) {
+            continue;
+        }
         if (conflict->is_vague) {
             if (!is_excused) {
                 pto_suspect_race(later->place, later->touch, earlier);
             }
         } else if ((is_excused ||
                     judge_slowly(pe, later, conflict, address, size)) &&
-                   later->touch == PTO_TOUCH_LOAD) {
+                   later->touch == PTO_TOUCH_LOAD && !pe->late_gpr) {
             pto_learn_from(pe, earlier);
         }
     }
@@ -327,6 +339,14 @@ static void finish_observing(CheckedPE *pe)
     tick_after_learning(pe);
 }
 
+static inline void prepare_for(CheckedPE *pe, PTOTouch touch)
+{
+    pay_tick(pe, touch);
+    if (unlikely(pe->postponed_gathers) && touch_writes(touch)) {
+        pto_settle_gathers(pe);
+    }
+}
+
 void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                       uint64_t size, PTOTouch touch)
 {
@@ -334,9 +354,10 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
         return;
     }
     if (unlikely(touch == PTO_TOUCH_ATOMIC || touch == PTO_TOUCH_OBSERVE)) {
+        settle(pe);
         note_atomic(place, address, size);
     }
-    pay_tick(pe, touch);
+    prepare_for(pe, touch);
     pto_shadow_access(pe, place, address, size, touch);
     meet_maps(pe, address, size, touch);
     if (unlikely(touch == PTO_TOUCH_OBSERVE)) {
@@ -373,7 +394,7 @@ static bool is_repeated(CheckedPE *pe, const PTOPlace *place, Rows rows)
 
 void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
 {
-    pay_tick(pe, touch);
+    prepare_for(pe, touch);
     if (is_repeated(pe, place, rows)) {
         return;
     }

@@ -19,7 +19,7 @@ static inline bool is_before(const CheckedPE *pe, const Tags *tags, uint32_t tag
 FOR_WIDTH void fetch(unsigned width, const Tags *tags, const Lanes *lanes,
                      const uint32_t *offset, int distance, bool to_write)
 {
-    const uint32_t *end = lanes->offsets + lanes->rows * lanes->stride;
+    const uint32_t *end = lanes->offsets + lanes->count;
     const void *cell;
 
     if (unlikely(end - offset <= distance)) {
@@ -53,6 +53,41 @@ FOR_WIDTH Marking mark_own(unsigned width, Tags tags, const Lanes *lanes,
         put_tag(width, &tags, address, width == 1 ? 1 : tag);
     }
     return MARKED;
+}
+
+FOR_WIDTH size_t sift(unsigned width, Tags tags, Lanes lanes, uint32_t tag,
+                      uint32_t *others)
+{
+    size_t count = 0;
+
+    FOR_EACH_ADDRESS(address, &lanes) {
+        if (tag) {
+            fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, LANES_AHEAD, false);
+            others[count] = *OFFSET_OF_ADDRESS;
+            count += tag_at(width, &tags, address) != tag;
+        } else {
+            fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, 0, true);
+        }
+    }
+    return count;
+}
+
+void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
+                   Lanes *lanes)
+{
+    uint32_t *others = room_in(pe->sifted_offsets, lanes->count);
+    uint32_t tag;
+    size_t count;
+
+    g_rw_lock_reader_lock(&map->renumbering);
+    tag = stat64_get(&pe->overheard) == pe->now
+              ? 0 : pto_tag_in_use(map, pe, place);
+    count = WITH_WIDTH(map->tags, sift, map->tags, *lanes, tag, others);
+    g_rw_lock_reader_unlock(&map->renumbering);
+    if (tag) {
+        lanes->offsets = others;
+        lanes->count = count;
+    }
 }
 
 /* As all_have_seen(), which reads the clocks of other host cores. */
@@ -97,7 +132,7 @@ Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
 {
     uint32_t tag;
 
-    map->lanes_offered += lanes->rows * lanes->columns;
+    map->lanes_offered += lanes->count;
     tag = pto_tag_for(map, pe, place, touch);
     if (!tag) {
         return NO_MEMORY;

@@ -14,21 +14,18 @@
     for (uint64_t left_##n = (bits), n;                            \
          left_##n && (n = ctz64(left_##n), true); left_##n &= left_##n - 1)
 
-#define FOR_EACH_ADDRESS(address, lanes)                                      \
-    for (const uint32_t *row_ = (lanes)->offsets,                             \
-         *last_ = row_ + (lanes)->rows * (lanes)->stride;                     \
-         row_ < last_; row_ += (lanes)->stride)                               \
-        for (uint64_t at_ = 0, address, base_ = (lanes)->base,                \
-             count_ = (lanes)->columns;                                       \
-             at_ < count_ && (address = base_ + row_[at_], true); at_++)
+#define FOR_EACH_ADDRESS(address, lanes)                                   \
+    for (const uint32_t *at_ = (lanes)->offsets,                           \
+         *last_ = at_ + (lanes)->count; at_ < last_; at_ = last_)          \
+        for (uint64_t address, base_ = (lanes)->base;                      \
+             at_ < last_ && (address = base_ + *at_, true); at_++)
 
 /* Within that loop. */
-#define OFFSET_OF_ADDRESS (row_ + at_)
+#define OFFSET_OF_ADDRESS at_
 
 static inline bool has_more_pages_than_lanes(const Lanes *lanes)
 {
-    return (lanes->end - lanes->start) / CHECKED_PAGE >
-           lanes->rows * lanes->columns;
+    return (lanes->end - lanes->start) / CHECKED_PAGE > lanes->count;
 }
 
 #define FOR_EACH_PAGE(page, lanes)                              \
@@ -92,6 +89,12 @@ typedef enum Marking {
     NO_MEMORY, /* never in a vague map */
 } Marking;
 
+/*
+ * Leaves out the lanes whose elements have the tag that they would get. The
+ * others' cells are then on their way to this host core. It needs no lock.
+ */
+void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
+                   Lanes *lanes);
 Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
                       PTOTouch touch, const Lanes *lanes);
 

@@ -230,16 +230,15 @@ static void record_lanes(const Visit *visit, const PTORun *run)
 static void add_footprint(const Visit *visit, const PTORun *run)
 {
     const PTOTransfer *hull = &run->transfer[0];
-    g_autofree uint32_t *offsets = g_new(uint32_t, run->lane_count);
+    uint32_t *offsets = room_in(visit->pe->dense_offsets, run->lane_count);
 
     for (unsigned n = 0; n < run->lane_count; n++) {
         offsets[n] = run->lanes[n].address - hull->lowest;
     }
-    pto_footprints_add(visit->pe, visit->place, visit->touch, &(Lanes) {
+    pto_races_lanes(visit->pe, visit->place, visit->touch, &(Lanes) {
         .base = hull->lowest, .start = hull->lowest,
         .end = hull->lowest + hull->span, .offsets = offsets,
-        .stride = run->lane_count, .rows = 1, .columns = run->lane_count,
-        .size = pto_lane_bytes(run),
+        .count = run->lane_count, .size = pto_lane_bytes(run),
         .in_one_object = region_holds(&visit->object, hull->lowest, hull->span),
     });
 }
@@ -283,24 +282,39 @@ void pto_checker_lanes(const PTORun *run, PTOTouch touch)
     }
 }
 
+static const uint32_t *valid_offsets(CheckedPE *pe, const PTORun *run,
+                                     const PTOTile *tile)
+{
+    const uint32_t *all = tile->data;
+    size_t columns = run->shape.valid_columns;
+    uint32_t *valid;
+
+    if (tile->shape.columns == columns) {
+        return all;
+    }
+    valid = room_in(pe->dense_offsets, run->lane_count);
+    for (size_t row = 0; row < run->shape.valid_rows; row++) {
+        memcpy(valid + row * columns, all + row * tile->shape.columns,
+               columns * sizeof(*all));
+    }
+    return valid;
+}
+
 bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
                          PTOTouch touch)
 {
     const PTOTransfer *hull = &run->transfer[0];
     Visit visit = begin_visit(run, touch, run->scalar[0]);
-    bool is_dense = offsets->shape.columns == run->shape.valid_columns;
 
     if (!is_in_bounds(&visit, hull->lowest, hull->span) ||
         !is_plain(&visit, hull->lowest, hull->span)) {
         return false;
     }
     if (pto_checker.pe_count > 1) {
-        pto_footprints_add(visit.pe, visit.place, touch, &(Lanes) {
+        pto_races_lanes(visit.pe, visit.place, touch, &(Lanes) {
             .base = run->scalar[0], .start = hull->lowest,
-            .end = hull->lowest + hull->span, .offsets = offsets->data,
-            .stride = is_dense ? run->lane_count : offsets->shape.columns,
-            .rows = is_dense ? 1 : run->shape.valid_rows,
-            .columns = is_dense ? run->lane_count : run->shape.valid_columns,
+            .end = hull->lowest + hull->span, .count = run->lane_count,
+            .offsets = valid_offsets(visit.pe, run, offsets),
             .size = pto_lane_bytes(run), .in_one_object = visit.object.kind,
         });
     }
