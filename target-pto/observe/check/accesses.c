@@ -6,7 +6,7 @@
 #include "qemu/units.h"
 #include "exec/helper-proto.h"
 #include "observe/check/code.h"
-#include "observe/check/internal.h"
+#include "observe/check/tables.h"
 #include "observe/report.h"
 #include "observe/symbols.h"
 
@@ -88,6 +88,17 @@ check_unusual(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
     }
 }
 
+/* With few steps between a guest's loads, the host overlaps their misses. */
+static inline bool may_be_lookup(const CheckedPE *pe, uint64_t address,
+                                 uint64_t size)
+{
+    return address < pe->env->ram_end &&
+           is_table(address / CHECKED_PAGE, false) && size <= WORD &&
+           !((address | size) & (size - 1)) &&
+           !qatomic_read(&pto_checker.has_footprints) &&
+           !qatomic_read(&pto_checker.has_histograms);
+}
+
 /* Before a store and after a load, so that a load meets what it has read. */
 void helper_checker_access(CPUPTOState *env, void *opaque, uint64_t address,
                            uint64_t size, uint32_t touch)
@@ -114,11 +125,20 @@ void helper_checker_access(CPUPTOState *env, void *opaque, uint64_t address,
     if (touch == PTO_TOUCH_LOAD) {
         pe->loaded_address = address;
         pe->loaded_block = place->block;
+        if (unlikely(may_be_lookup(pe, address, size)) &&
+            pto_table_look_up_if_clear(pe, place, address, size)) {
+            return;
+        }
     } else if (touch == PTO_TOUCH_STORE && address == pe->loaded_address &&
                place->block == pe->loaded_block) {
         touch = PTO_TOUCH_UPDATE;
     }
     pto_races_access(pe, place, address, size, touch);
+}
+
+void helper_checker_settle(CPUPTOState *env)
+{
+    settle(checked_pe(env));
 }
 
 /* Stacks */
@@ -173,6 +193,11 @@ void helper_checker_stack(CPUPTOState *env, void *place, uint64_t sp)
 {
     CheckedPE *pe = checked_pe(env);
 
+    /* Their backtraces may be in frames that are about to be used again. */
+    if (unlikely(pe->postponed_gathers) &&
+        env->gpr[PTO_REG_SP] > pe->lowest_gather_sp) {
+        pto_settle_gathers(pe);
+    }
     if (unlikely(!region_holds(&pe->stack, sp - 1, 1))) {
         leave_stack(pe, place, sp);
     }

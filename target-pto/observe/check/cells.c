@@ -98,7 +98,7 @@ uint64_t pto_cells_memory(const TagMap *map)
 
 bool pto_cells_claim(TagMap *map, unsigned times)
 {
-    bool has_new_pages = map->ready_pages < map->pages->len;
+    bool has_new_pages = !has_memory_for_pages(map);
     uint64_t bytes;
 
     if (unlikely(has_new_pages)) {

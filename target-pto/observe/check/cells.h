@@ -8,6 +8,7 @@
 #include "observe/check/tags.h"
 
 #define WIDEST 32
+#define HINTED_PLACES 1024
 #define NEVER_SEEN UINT64_MAX /* the stamp of a vague tag */
 
 /* Makes @body for each width, which is then a constant. */
@@ -104,6 +105,23 @@ static inline uint64_t listed_elements(const TagMap *map)
     return map->pages->len * (uint64_t)CHECKED_PAGE >> map->tags.shift;
 }
 
+static inline bool has_memory_for_pages(const TagMap *map)
+{
+    return map->ready_pages == map->pages->len;
+}
+
+/* The one that @place has had since the PE's last tick, or 0. */
+static inline uint32_t tag_in_use(const TagMap *map, const CheckedPE *pe,
+                                  const PTOPlace *place)
+{
+    const uint32_t *hints = map->by_place[pe->number];
+    uint32_t tag = hints ? hints[place->number % HINTED_PLACES] : 0;
+
+    return tag <= qatomic_load_acquire(&map->tags.count) &&
+           map->tags.stamps[tag] == pe->now &&
+           map->tags.records[tag]->place == place ? tag : 0;
+}
+
 /* cells.c */
 
 /* All are 0. The earlier ones are the caller's to free. */
@@ -116,9 +134,7 @@ bool pto_cells_claim(TagMap *map, unsigned times);
 
 /* numbering.c */
 
-/* The one that @place has had since the PE's last tick, or 0. */
-uint32_t pto_tag_in_use(TagMap *map, const CheckedPE *pe, const PTOPlace *place);
-/* The same, or else a new one. 0 if the allowance has no room. */
+/* The tag in use, or else a new one. 0 if the allowance has no room. */
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
                      PTOTouch touch);
 

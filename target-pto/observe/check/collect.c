@@ -10,10 +10,10 @@
 #include "observe/check/tables.h"
 
 #define MAX_RECORDS (1 << 27)
-#define MAX_QUADS (1 << 28)
+#define SPLIT_LINES_FOR_HOMES (LINES_PER_PAGE / 4)
 
 Shadow pto_shadow;
-Items pto_all_records = { MAX_RECORDS }, pto_all_quads = { MAX_QUADS };
+Items pto_all_records = { MAX_RECORDS }, pto_all_quads = { POOLED_QUADS };
 
 /* Of each PE, the last that all have seen. */
 static Stamp past[CHECKED_PES];
@@ -49,26 +49,58 @@ static void keep_list(Cell *link)
     }
 }
 
-static void keep_cell(Cell *at)
+/* Gives how many quads it has kept. */
+static unsigned keep_cell(Cell *at, uint64_t base, unsigned bits)
 {
+    unsigned kept = 0;
     Cell *quad;
 
     if (!(*at & SPLIT)) {
         keep_list(at);
-        return;
+        return 0;
     }
-    if (test_bit(*at - SPLIT, pto_all_quads.marks)) {
-        return;
+    if (!is_at_home(*at) && test_bit(*at - SPLIT, pto_all_quads.marks)) {
+        return 0;
     }
     quad = quad_at(*at);
-    for (int n = 0; n < QUARTERS; n++) {
-        keep_cell(&quad[n]);
+    bits -= QUARTER_BITS;
+    for (unsigned n = 0; n < QUARTERS; n++) {
+        kept += keep_cell(&quad[n], base + (n << bits), bits);
     }
     if (is_one_list(quad)) {
         *at = quad[0];
+        return 0;
+    }
+    if (bits && pto_shadow.has_homes[base / CHECKED_PAGE]) {
+        *at = fill_quad(home_for(base, bits + QUARTER_BITS == LINE_BITS), quad);
     } else {
         pto_items_mark(&pto_all_quads, *at - SPLIT);
     }
+    return kept + 1;
+}
+
+static uint64_t pages_with_room_for_homes(void)
+{
+    return MIN(checked_pages(), (SPLIT - POOLED_QUADS) / HOMES_PER_PAGE);
+}
+
+/* Gives how many cells it has. */
+static unsigned keep_page(uint64_t page)
+{
+    Cell *lines = &pto_shadow.lines[page * LINES_PER_PAGE];
+    unsigned split = 0, cells = LINES_PER_PAGE;
+
+    for (int n = 0; n < LINES_PER_PAGE; n++) {
+        split += !!(lines[n] & SPLIT);
+    }
+    if (split >= SPLIT_LINES_FOR_HOMES && page < pages_with_room_for_homes()) {
+        pto_shadow.has_homes[page] = true;
+    }
+    for (uint64_t n = 0; n < LINES_PER_PAGE; n++) {
+        cells += QUARTERS * keep_cell(&lines[n], page * CHECKED_PAGE + n * LINE,
+                                      LINE_BITS);
+    }
+    return cells;
 }
 
 void pto_shadow_keep(const Record *record)
@@ -85,13 +117,10 @@ static void collect(CPUState *cs, run_on_cpu_data unused)
     pto_items_unmark(&pto_all_quads);
     pto_knowledge_unmark();
     for (uint64_t page = 0; page < checked_pages(); page++) {
-        for (int n = 0; *version_of(page) && n < LINES_PER_PAGE; n++, roots++) {
-            keep_cell(&pto_shadow.lines[page * LINES_PER_PAGE + n]);
-        }
+        roots += *version_of(page) ? keep_page(page) : 0;
     }
     pto_footprints_keep_records();
     pto_tables_keep_records();
-    roots += (uint64_t)pto_all_quads.marked_count * QUARTERS;
     pto_items_set_budget(&pto_all_records, roots);
     pto_items_set_budget(&pto_all_quads, roots);
     for (unsigned n = 0; n < pto_checker.pe_count; n++) {
@@ -111,11 +140,14 @@ void pto_shadow_collect_soon(void)
 
 void pto_shadow_reset(void)
 {
+    uint64_t quads = POOLED_QUADS + pages_with_room_for_homes() * HOMES_PER_PAGE;
+
     if (!pto_shadow.lines) {
         pto_shadow = (Shadow) {
             pto_reserve_zeros(checked_pages() * sizeof(Cell[LINES_PER_PAGE])),
             pto_reserve_zeros(MAX_RECORDS * sizeof(Record)),
-            pto_reserve_zeros(MAX_QUADS * sizeof(Quad)),
+            pto_reserve_zeros(quads * sizeof(Quad)),
+            pto_reserve_zeros(checked_pages()),
         };
         pto_checker.versions = pto_reserve_zeros(
             ROUND_UP(checked_pages(), VERSIONS_MIXED) * sizeof(uint64_t));

@@ -186,7 +186,8 @@ typedef struct CheckedPE {
     GArray *conflicts; /* of the access in hand */
     GArray *conflict_lists[2]; /* for that, by whether it is a late one */
     const uint64_t *late_gpr;  /* the registers then, if it was postponed */
-    unsigned postponed_gathers;
+    unsigned postponed_gathers, unfenced_lookups;
+    uint64_t lowest_gather_sp;
     GArray *dense_offsets, *sifted_offsets;
     uint64_t loaded_address, loaded_block;
 
@@ -283,14 +284,14 @@ static inline bool all_have_seen(Stamp stamp)
 
 /* postponed.c */
 
-/* Before the PE stores, so that their backtraces can still be found. */
 void pto_settle_gathers(CheckedPE *pe);
+void pto_settle_lookups(CheckedPE *pe);
 void pto_settle_reads(CheckedPE *pe);
 
 /* Before its clock changes in any way, and with no lock of the checker's. */
 static inline void settle(CheckedPE *pe)
 {
-    if (unlikely(pe->postponed_gathers)) {
+    if (unlikely(pe->postponed_gathers | pe->unfenced_lookups)) {
         pto_settle_reads(pe);
     }
 }

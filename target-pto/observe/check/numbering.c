@@ -9,7 +9,6 @@
 #include "observe/check/cells.h"
 
 #define NOT_YET UINT32_MAX
-#define HINTED_PLACES 1024
 #define LEAST_SPARE_TAGS 1024
 /* Renumbering is then a small part of what each tag costs. */
 #define ELEMENTS_PER_SPARE_TAG 32
@@ -110,15 +109,6 @@ static bool __attribute__((noinline)) make_room(TagMap *map)
     return tags->count < tags->limit;
 }
 
-uint32_t pto_tag_in_use(TagMap *map, const CheckedPE *pe, const PTOPlace *place)
-{
-    uint32_t tag = *newest_tag(map, pe->number, place);
-
-    return tag <= qatomic_load_acquire(&map->tags.count) &&
-           map->tags.stamps[tag] == pe->now &&
-           map->tags.records[tag]->place == place ? tag : 0;
-}
-
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
                      PTOTouch touch)
 {
@@ -132,7 +122,7 @@ uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
         return map->tags.count
                ?: add_tag(map, pto_shadow_record(pe, place, touch), NEVER_SEEN);
     }
-    if (pto_tag_in_use(map, pe, place)) {
+    if (tag_in_use(map, pe, place)) {
         return *tag;
     }
     if (map->tags.count == map->tags.limit && !make_room(map)) {

@@ -12,6 +12,8 @@
 
 /* To examine a page's shadow costs as much as so many looks at a part. */
 #define LOOKS_PER_EXAMINATION 16
+/* With this, a version is only the last that the PE has looked at. */
+#define UNEXAMINED BIT_ULL(63)
 
 /* Of each page, for a PE's reads or for its writes. */
 typedef struct View {
@@ -111,6 +113,9 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
     uint64_t page = start / CHECKED_PAGE, version = lock_page(version_of(page));
     bool is_due = end - start == CHECKED_PAGE ||
                   view->looks[page]++ % LOOKS_PER_EXAMINATION == 0;
+    uint64_t *last = &view->safe_versions[page];
+    bool may_last = end - start == CHECKED_PAGE || !(*last & UNEXAMINED) ||
+                    *last == (version | UNEXAMINED);
     bool is_safe;
 
     if (is_table(page, true) || (touch_writes(touch) && is_table(page, false))) {
@@ -119,11 +124,12 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
         }
         is_safe = false;
     } else if (has_clearance(pe, touch, page, version) ||
-               (is_due && examine(pe, touch, page, version))) {
+               (is_due && may_last && examine(pe, touch, page, version))) {
         is_safe = true;
-        view->safe_versions[page] = version;
+        *last = version;
     } else {
         is_safe = pto_shadow_is_clear(pe, start, end, touch, NULL);
+        *last = version | UNEXAMINED;
     }
     qatomic_store_release(version_of(page), version);
     return is_safe;

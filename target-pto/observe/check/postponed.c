@@ -62,9 +62,21 @@ void pto_settle_gathers(CheckedPE *pe)
     }
 }
 
+void pto_settle_lookups(CheckedPE *pe)
+{
+    static const uint64_t unknown[PTO_GPRS];
+
+    begin_late(pe, unknown);
+    pto_tables_fence(pe);
+    end_late(pe);
+}
+
 void pto_settle_reads(CheckedPE *pe)
 {
     pto_settle_gathers(pe);
+    if (pe->unfenced_lookups && !pe->late_gpr) {
+        pto_settle_lookups(pe);
+    }
 }
 
 void pto_checker_settle(void)
@@ -76,10 +88,14 @@ void pto_checker_settle(void)
 
 static void postpone(CheckedPE *pe, PTOPlace *place, const Lanes *lanes)
 {
+    uint64_t sp = pe->env->gpr[PTO_REG_SP];
     Gather **slot, *gather;
 
     if (pe->postponed_gathers == MOST_GATHERS) {
         settle_oldest_gather(pe);
+    }
+    if (!pe->postponed_gathers || sp < pe->lowest_gather_sp) {
+        pe->lowest_gather_sp = sp;
     }
     slot = &gathers[pe->number][pe->postponed_gathers++];
     if (!*slot) {

@@ -238,7 +238,7 @@ static bool judge_slowly(CheckedPE *pe, const Record *later,
     };
 
     QEMU_LOCK_GUARD(&pto_checker_lock);
-    if (polls(pe, later, true) || polls(pe, earlier, false) ||
+    if (polls(pe, later, !pe->late_gpr) || polls(pe, earlier, false) ||
         (are_scalar &&
          (is_in_atomic_code(later) || is_in_atomic_code(earlier) ||
           (!g_hash_table_contains(pairs, &key) &&
@@ -339,10 +339,13 @@ static void finish_observing(CheckedPE *pe)
     tick_after_learning(pe);
 }
 
-static inline void prepare_for(CheckedPE *pe, PTOTouch touch)
+/* Whoever hears of a store also hears of the gathers before it. */
+static inline void prepare_for(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                               PTOTouch touch)
 {
     pay_tick(pe, touch);
-    if (unlikely(pe->postponed_gathers) && touch_writes(touch)) {
+    if (unlikely(pe->postponed_gathers) && touch_writes(touch) &&
+        (touch_is_atomic(touch) || may_raise_flags(place) || is_flag(address))) {
         pto_settle_gathers(pe);
     }
 }
@@ -357,7 +360,7 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
         settle(pe);
         note_atomic(place, address, size);
     }
-    prepare_for(pe, touch);
+    prepare_for(pe, place, address, touch);
     pto_shadow_access(pe, place, address, size, touch);
     meet_maps(pe, address, size, touch);
     if (unlikely(touch == PTO_TOUCH_OBSERVE)) {
@@ -394,7 +397,7 @@ static bool is_repeated(CheckedPE *pe, const PTOPlace *place, Rows rows)
 
 void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
 {
-    prepare_for(pe, touch);
+    prepare_for(pe, place, rows.first, touch);
     if (is_repeated(pe, place, rows)) {
         return;
     }

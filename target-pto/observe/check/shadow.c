@@ -27,15 +27,16 @@ static Cell new_quad(CheckedPE *pe, const Quad parts)
     } else {
         cell = SPLIT + take(&pto_all_quads, &pe->quads);
     }
-    for (int n = 0; n < QUARTERS; n++) {
-        qatomic_set(&quad_at(cell)[n], parts[n]);
-    }
-    return cell;
+    return fill_quad(cell, parts);
 }
 
-static Cell split(CheckedPE *pe, Cell list)
+static Cell split(CheckedPE *pe, Cell list, uint64_t address, bool is_line)
 {
-    return new_quad(pe, (Quad) { list, list, list, list });
+    Quad parts = { list, list, list, list };
+
+    return pto_shadow.has_homes[address / PAGE]
+               ? fill_quad(home_for(address, is_line), parts)
+               : new_quad(pe, parts);
 }
 
 static Cell join_if_alike(CheckedPE *pe, Cell cell)
@@ -45,8 +46,10 @@ static Cell join_if_alike(CheckedPE *pe, Cell cell)
     if (!is_one_list(quad)) {
         return cell;
     }
-    qatomic_set(&quad[0], pe->free_quad);
-    pe->free_quad = cell;
+    if (!is_at_home(cell)) {
+        qatomic_set(&quad[0], pe->free_quad);
+        pe->free_quad = cell;
+    }
     return first;
 }
 
@@ -109,8 +112,10 @@ static inline void change(Access *access, Cell *at, uint64_t base,
     if (bits == WORD_BITS) {
         cell = change_bytes(access, cell, base);
     } else {
-        cell = change_parts(access, cell & SPLIT ? cell : split(access->pe, cell),
-                            base, bits - QUARTER_BITS);
+        if (!(cell & SPLIT)) {
+            cell = split(access->pe, cell, base, bits == LINE_BITS);
+        }
+        cell = change_parts(access, cell, base, bits - QUARTER_BITS);
     }
     qatomic_store_release(at, cell);
 }
@@ -327,6 +332,10 @@ static bool __attribute__((noinline)) uses_table(const Access *access)
     uint64_t size = access->end - access->start;
     bool way = touch_writes(access->touch);
 
+    if (!way && pto_table_look_up(access->pe, access->place, access->start, size,
+                                  access->version)) {
+        return true;
+    }
     if (!pto_table_use(access->pe, access->place, access->start, size, way) ||
         !is_quiet(access)) {
         return false;
@@ -360,6 +369,10 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
         pto_table_is_clear(access->pe, page, way, access->version) &&
         uses_table(access)) {
         return true;
+    }
+    if (unlikely(pto_shadow.has_homes[page])) {
+        __builtin_prefetch(quad_at(home_for(address, true)));
+        __builtin_prefetch(quad_at(home_for(address, false)));
     }
     word = qatomic_load_acquire(path[0]);
     while (word & SPLIT && level < WORD_DEPTH) {
@@ -404,7 +417,7 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
         after = word_of(access->pe, bytes);
     }
     for (; level < WORD_DEPTH; level++) {
-        Cell quad = split(access->pe, list);
+        Cell quad = split(access->pe, list, address, !level);
 
         qatomic_store_release(path[level], quad);
         path[level + 1] = quarter_at(quad, address, level + 1);
@@ -414,9 +427,9 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
     while (level-- && join_if_alike(access->pe, *path[level]) == after) {
         qatomic_store_release(path[level], after);
     }
-    if (unlikely(access->pe->misses != misses) && suits_tables(access) &&
-        meets_its_like(access, list)) {
-        pto_table_count_miss(page, way);
+    if (unlikely(access->pe->misses != misses || pto_shadow.has_homes[page]) &&
+        suits_tables(access) && meets_its_like(access, list)) {
+        pto_table_count_miss(address, way);
     }
     unlock_changed(access, access->version);
     return true;

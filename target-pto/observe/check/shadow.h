@@ -7,6 +7,9 @@
  * or else a quad: four cells for its quarters. So a tile costs a step for each
  * line, and yet single bytes are told apart. The quad of a word's four bytes is
  * never changed either, and shared likewise.
+ *
+ * Quads come from a pool. In a page that stays broken up they get homes that
+ * follow from their addresses, so that all levels can be fetched at once.
  */
 #ifndef PTO_OBSERVE_CHECK_SHADOW_H
 #define PTO_OBSERVE_CHECK_SHADOW_H
@@ -19,6 +22,8 @@
 #define QUARTER_BITS 2
 #define QUARTERS (1 << QUARTER_BITS)
 #define SPLIT (1U << 31)
+#define POOLED_QUADS (1U << 28)
+#define HOMES_PER_PAGE (LINES_PER_PAGE * (1 + QUARTERS))
 
 typedef uint32_t Cell;
 typedef Cell Quad[QUARTERS];
@@ -27,6 +32,7 @@ typedef struct Shadow {
     Cell *lines;
     Record *records;
     Quad *quads;
+    bool *has_homes; /* by page */
 } Shadow;
 
 extern Shadow pto_shadow;
@@ -43,6 +49,29 @@ static inline Record *record_at(Cell list)
 static inline Cell *quad_at(Cell cell)
 {
     return pto_shadow.quads[cell - SPLIT];
+}
+
+/* For the quad of a line, or else of a quarter of one. */
+static inline Cell home_for(uint64_t address, bool of_line)
+{
+    unsigned offset = address % CHECKED_PAGE;
+
+    return SPLIT + POOLED_QUADS + address / CHECKED_PAGE * HOMES_PER_PAGE +
+           (of_line ? offset / LINE
+                    : LINES_PER_PAGE + offset / (LINE / QUARTERS));
+}
+
+static inline bool is_at_home(Cell cell)
+{
+    return cell >= SPLIT + POOLED_QUADS;
+}
+
+static inline Cell fill_quad(Cell cell, const Quad parts)
+{
+    for (int n = 0; n < QUARTERS; n++) {
+        qatomic_set(&quad_at(cell)[n], parts[n]);
+    }
+    return cell;
 }
 
 static inline bool is_one_list(const Quad quad)

@@ -14,6 +14,9 @@
 
 #define MEETINGS_PER_DROP 64
 #define LOOKS_BEFORE_EXAMINATION 32
+#define MOST_UNFENCED 64
+/* The elements whose tags may share a byte are in one such line. */
+#define LINE (CHECKED_PAGE / 64)
 
 /* Of one page. */
 typedef struct Use {
@@ -25,6 +28,11 @@ typedef struct Use {
     uint8_t sizes;                   /* of the maps that list the page */
 } Use;
 
+typedef struct Lookup {
+    PTOPlace *place;
+    uint64_t address, size, version;
+} Lookup;
+
 /* A PE, in one way. */
 typedef struct User {
     QemuSpin marking;
@@ -33,6 +41,8 @@ typedef struct User {
     Stamp latest[ELEMENT_SIZES];
     PTOPlace *vague_place;
     unsigned meetings;
+    bool has_no_room; /* when it last wanted a tag, since its last fence */
+    Lookup unfenced[MOST_UNFENCED];
 } QEMU_ALIGNED(64) User;
 
 Table (*pto_tables)[WAYS];
@@ -80,17 +90,59 @@ void pto_tables_keep_records(void)
 
 /* Becoming a table, and ceasing to be one */
 
-void pto_table_count_miss(uint64_t page, bool way)
+/* Of those at @address and at the page's ends, it takes the largest. */
+static void note_object(Table *table, uint64_t address)
 {
-    Table *table = &pto_tables[page][way];
+    uint64_t page = ROUND_DOWN(address, CHECKED_PAGE);
+    const uint64_t samples[] = { address, page, page + CHECKED_PAGE - 1 };
+    Region largest = { };
+
+    for (int n = 0; n < ARRAY_SIZE(samples); n++) {
+        Region object = pto_object_at(samples[n]);
+
+        if (region_holds(&object, samples[n], 1) && object.size > largest.size) {
+            largest = object;
+        }
+    }
+    if (largest.size) {
+        qatomic_set(&table->object_start, MAX(largest.start, page) - page);
+        qatomic_store_release(
+            &table->object_end,
+            page_part_end(page, largest.start + largest.size) - page);
+        qatomic_set(&table->may_be_vague, true);
+    }
+}
+
+static bool is_in_object(const Table *table, uint64_t address, unsigned size)
+{
+    unsigned offset = address % CHECKED_PAGE;
+
+    return offset >= qatomic_read(&table->object_start) &&
+           offset + size <= qatomic_read(&table->object_end);
+}
+
+static bool reaches_object(const Table *table, uint64_t start, uint64_t end)
+{
+    unsigned offset = start % CHECKED_PAGE;
+
+    return offset < qatomic_load_acquire(&table->object_end) &&
+           offset + end - start > qatomic_read(&table->object_start);
+}
+
+static uint64_t lines_between(uint64_t start, uint64_t end)
+{
+    return MAKE_64BIT_MASK(start % CHECKED_PAGE / LINE,
+                           (end - 1) / LINE - start / LINE + 1);
+}
+
+void pto_table_count_miss(uint64_t address, bool way)
+{
+    Table *table = &pto_tables[address / CHECKED_PAGE][way];
 
     if (table->misses == TABLE_MISSES - 1 && way) {
         qatomic_set(&pto_checker.has_histograms, true);
-    } else if (table->misses == TABLE_MISSES - 1) {
-        Region object = pto_object_at(page * CHECKED_PAGE);
-
-        qatomic_set(&table->may_be_vague,
-                    region_holds(&object, page * CHECKED_PAGE, CHECKED_PAGE));
+    } else if (table->misses == TABLE_MISSES - 1 && !table->object_end) {
+        note_object(table, address);
     }
     qatomic_set(&table->misses, MIN(table->misses + 1, TABLE_MISSES));
 }
@@ -226,7 +278,14 @@ bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
     }
     pto_lock(&user->marking);
     is_noted = tag_element(pe, place, address, size, way);
-    if (!is_noted && qatomic_read(&table->may_be_vague)) {
+    user->has_no_room = !is_noted;
+    if (!is_in_object(table, address, size)) {
+        uint64_t line = lines_between(address, address + size);
+
+        if (!(qatomic_read(&table->other_lines) & line)) {
+            qatomic_or(&table->other_lines, line);
+        }
+    } else if (!is_noted && qatomic_read(&table->may_be_vague)) {
         qatomic_store_release(&user->vague_place, place);
         note_vaguely(use, address % CHECKED_PAGE, size);
         is_noted = true;
@@ -238,6 +297,103 @@ bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
     qemu_spin_unlock(&user->marking);
     smp_mb(); /* pairs with itself, and with the lock of the page's shadow */
     return is_noted;
+}
+
+static bool is_user(const CheckedPE *pe, uint64_t page)
+{
+    return qatomic_read(&pto_tables[page][false].users) & BIT_ULL(pe->number);
+}
+
+/* Without the lock, which keeps a PE's allocator from the cells of its block. */
+static inline QEMU_ALWAYS_INLINE bool
+notes_freely(CheckedPE *pe, User *user, PTOPlace *place, uint64_t address,
+             unsigned size)
+{
+    const Table *table = &pto_tables[address / CHECKED_PAGE][false];
+    const Use *use = &user->uses[address / CHECKED_PAGE];
+    unsigned offset = address % CHECKED_PAGE;
+    TagMap *map;
+    uint32_t tag;
+
+    if (!(use->sizes & size) ||
+        !is_in_object(table, ROUND_DOWN(address, LINE), LINE)) {
+        return false;
+    }
+    if (user->has_no_room) {
+        return qatomic_read(&table->may_be_vague) &&
+               offset >= use->vague_start &&
+               offset + size <= qatomic_read(&use->vague_end);
+    }
+    map = user->maps[ctz32(size)];
+    tag = has_memory_for_pages(map) ? tag_in_use(map, pe, place) : 0;
+    if (tag) {
+        map->lanes_offered++;
+        WITH_WIDTH(map->tags, put_tag, &map->tags, address, tag);
+    }
+    return tag;
+}
+
+static inline QEMU_ALWAYS_INLINE bool
+look_up(CheckedPE *pe, PTOPlace *place, uint64_t address, unsigned size,
+        uint64_t version)
+{
+    User *user = &users[pe->number][false];
+    uint64_t page = address / CHECKED_PAGE;
+
+    if (pe->late_gpr || !is_user(pe, page) ||
+        !notes_freely(pe, user, place, address, size)) {
+        return false;
+    }
+    qatomic_set(&user->uses[page].latest, pe->now);
+    user->unfenced[pe->unfenced_lookups++] =
+        (Lookup) { place, address, size, version };
+    if (pe->unfenced_lookups == MOST_UNFENCED) {
+        pto_settle_lookups(pe);
+    }
+    return true;
+}
+
+bool pto_table_look_up(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                       unsigned size, uint64_t version)
+{
+    return look_up(pe, place, address, size, version);
+}
+
+bool pto_table_look_up_if_clear(CheckedPE *pe, PTOPlace *place,
+                                uint64_t address, unsigned size)
+{
+    uint64_t page = address / CHECKED_PAGE;
+    const Use *use = &users[pe->number][false].uses[page];
+
+    return use->is_clear && use->version == qatomic_read(version_of(page)) &&
+           look_up(pe, place, address, size, use->version);
+}
+
+/* The lock keeps others from dropping the PE as a user of the past. */
+void pto_tables_fence(CheckedPE *pe)
+{
+    User *user = &users[pe->number][false];
+    uint64_t doubtful = 0;
+
+    pto_lock(&user->marking);
+    smp_mb(); /* as in pto_table_use() */
+    for (unsigned n = 0; n < pe->unfenced_lookups; n++) {
+        uint64_t page = user->unfenced[n].address / CHECKED_PAGE;
+
+        if (qatomic_read(version_of(page)) != user->unfenced[n].version ||
+            !is_user(pe, page)) {
+            doubtful |= BIT_ULL(n);
+        }
+    }
+    qemu_spin_unlock(&user->marking);
+    pe->unfenced_lookups = 0;
+    user->has_no_room = false;
+    FOR_EACH_BIT(n, doubtful) {
+        const Lookup *lookup = &user->unfenced[n];
+
+        pto_races_access(pe, lookup->place, lookup->address, lookup->size,
+                         PTO_TOUCH_LOAD);
+    }
 }
 
 /* Meeting one with a range of bytes */
@@ -268,12 +424,17 @@ void pto_tables_meet(CheckedPE *pe, uint64_t address, uint64_t size,
     FOR_EACH_PAGE_PART(start, end, address, size) {
         uint64_t page = start / CHECKED_PAGE;
         Table *table = &pto_tables[page][way];
+        bool is_to_object = reaches_object(table, start, end);
 
+        if (!is_to_object &&
+            !(qatomic_read(&table->other_lines) & lines_between(start, end))) {
+            continue;
+        }
         FOR_EACH_BIT(n, qatomic_load_acquire(&table->users)) {
             User *user = &users[n][way];
 
             if (!comes_before(pe, qatomic_read(&user->uses[page].latest))) {
-                if (qatomic_read(&table->may_be_vague)) {
+                if (is_to_object && qatomic_read(&table->may_be_vague)) {
                     qatomic_set(&table->may_be_vague, false);
                 }
                 meet_user(pe, user, touch, start, end);
@@ -302,12 +463,21 @@ static void forget_use(User *user, uint64_t start, uint64_t end)
     qemu_spin_unlock(&user->marking);
 }
 
+static void forget_object(Table *table)
+{
+    qatomic_set(&table->other_lines, UINT64_MAX);
+    qatomic_store_release(&table->object_end, 0);
+}
+
 void pto_tables_forget(uint64_t address, uint64_t size)
 {
     FOR_EACH_PAGE_PART(start, end, address, size) {
         for (int way = 0; way < WAYS; way++) {
-            const Table *table = &pto_tables[start / CHECKED_PAGE][way];
+            Table *table = &pto_tables[start / CHECKED_PAGE][way];
 
+            if (reaches_object(table, start, end)) {
+                forget_object(table);
+            }
             FOR_EACH_BIT(n, qatomic_load_acquire(&table->users)) {
                 forget_use(&users[n][way], start, end);
             }

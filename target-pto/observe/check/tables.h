@@ -13,7 +13,11 @@
 typedef struct Table {
     uint64_t users;  /* a bit for each PE whose accesses may be news to some */
     unsigned misses; /* shared accesses that made new history; under its lock */
-    bool may_be_vague; /* as no write is likely to ask which loads were made */
+
+    /* For loads: the part of the page that has the object they went to. */
+    uint16_t object_start, object_end;
+    bool may_be_vague;    /* there, as no write is likely to ask about them */
+    uint64_t other_lines; /* a bit for each with loads outside that part */
 } Table;
 
 extern Table (*pto_tables)[WAYS];
@@ -33,7 +37,7 @@ void pto_tables_keep_records(void);
 void pto_tables_forget(uint64_t address, uint64_t size);
 
 /* With the page's lock, which then gives it a new version. */
-void pto_table_count_miss(uint64_t page, bool way);
+void pto_table_count_miss(uint64_t address, bool way);
 /* Likewise. It is a table no longer, if all PEs have heard of its accesses. */
 bool pto_table_retire(uint64_t page, bool way);
 
@@ -46,6 +50,17 @@ bool pto_table_is_clear(CheckedPE *pe, uint64_t page, bool way,
 /* Notes an aligned access, and is a barrier of the host's; or is false. */
 bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
                    unsigned size, bool way);
+/*
+ * The same for a load, with no barrier, given a version of the page in which it
+ * has no conflict. If false, nothing is done.
+ */
+bool pto_table_look_up(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                       unsigned size, uint64_t version);
+/* Likewise, if pto_table_is_clear() has said so of the page as it is. */
+bool pto_table_look_up_if_clear(CheckedPE *pe, PTOPlace *place,
+                                uint64_t address, unsigned size);
+/* That barrier. Checks again the loads that a write may not have found. */
+void pto_tables_fence(CheckedPE *pe);
 /* Adds to pe->conflicts the accesses of one way that @touch races with. */
 void pto_tables_meet(CheckedPE *pe, uint64_t address, uint64_t size,
                      PTOTouch touch, bool way);

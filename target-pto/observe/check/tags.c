@@ -81,7 +81,7 @@ void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
 
     g_rw_lock_reader_lock(&map->renumbering);
     tag = stat64_get(&pe->overheard) == pe->now
-              ? 0 : pto_tag_in_use(map, pe, place);
+              ? 0 : tag_in_use(map, pe, place);
     count = WITH_WIDTH(map->tags, sift, map->tags, *lanes, tag, others);
     g_rw_lock_reader_unlock(&map->renumbering);
     if (tag) {

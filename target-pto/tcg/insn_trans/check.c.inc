@@ -34,6 +34,14 @@ static void gen_check_access(DisasContext *ctx, TCGv address, MemOp op,
     }
 }
 
+/* An atomic access would do this itself, but while other PEs wait for it. */
+static void gen_settle_reads(void)
+{
+    if (pto_checking) {
+        gen_helper_checker_settle(tcg_env);
+    }
+}
+
 static void gen_check_sp(DisasContext *ctx, TCGv sp)
 {
     if (pto_checking) {

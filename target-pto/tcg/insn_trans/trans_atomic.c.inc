@@ -15,6 +15,7 @@ static void drop_reservation(DisasContext *ctx)
 
 static void gen_begin_atomic(DisasContext *ctx, TCGv address, MemOp op)
 {
+    gen_settle_reads();
     gen_lock_granule(ctx, PTO_TOUCH_ATOMIC, address);
     gen_check_access(ctx, address, op, PTO_TOUCH_ATOMIC);
 }
