@@ -3,41 +3,69 @@
  * How much of the host's memory tags may take
  *
  * It grows with the RAM that gathers and scatters range over, so that checking
- * a program takes at most three times what the program does.
+ * a program takes at most three times what the program does. Lookups leave
+ * the part that written pages bring: vague reads of a table do no harm, but
+ * vague writes soon meet each other.
  */
 #include "qemu/osdep.h"
 #include "observe/check/items.h"
 
 #define BYTES_PER_PAGE (CHECKED_PAGE + CHECKED_PAGE / 4)
 
-static unsigned long *counted; /* a bit for each page */
-static uint64_t counted_pages, taken;
+typedef struct Pages {
+    unsigned long *bits;
+    uint64_t count;
+} Pages;
+
+static Pages all_pages, written_pages;
+static uint64_t taken, taken_by_lookups;
 
 void pto_allowance_init(void)
 {
-    counted = bitmap_new(checked_pages());
+    all_pages.bits = bitmap_new(checked_pages());
+    written_pages.bits = bitmap_new(checked_pages());
 }
 
-void pto_allowance_count_page(uint64_t page)
+static void count(Pages *pages, uint64_t page)
 {
-    unsigned long *word = &counted[BIT_WORD(page)];
+    unsigned long *word = &pages->bits[BIT_WORD(page)];
 
     if (!(qatomic_read(word) & BIT_MASK(page)) &&
         !(qatomic_fetch_or(word, BIT_MASK(page)) & BIT_MASK(page))) {
-        qatomic_inc(&counted_pages);
+        qatomic_inc(&pages->count);
     }
 }
 
-bool pto_allowance_has(uint64_t bytes)
+void pto_allowance_count_page(const Portion *portion, uint64_t page)
 {
-    int64_t excess = qatomic_read(&taken) + bytes -
-                     qatomic_read(&counted_pages) * BYTES_PER_PAGE;
+    count(&all_pages, page);
+    if (!portion->is_for_lookups) {
+        count(&written_pages, page);
+    }
+}
+
+static bool fits(uint64_t bytes, int64_t pages)
+{
+    int64_t excess = bytes - pages * BYTES_PER_PAGE;
 
     return excess <= 0 || excess <= pto_checker.machine.spare_memory;
 }
 
-void pto_allowance_change(uint64_t *share, uint64_t bytes)
+bool pto_allowance_has(const Portion *portion, uint64_t more)
 {
-    qatomic_add(&taken, bytes - *share);
-    *share = bytes;
+    uint64_t pages = qatomic_read(&all_pages.count);
+
+    return fits(qatomic_read(&taken) + more, pages) &&
+           (!portion->is_for_lookups ||
+            fits(qatomic_read(&taken_by_lookups) + more,
+                 pages - qatomic_read(&written_pages.count)));
+}
+
+void pto_allowance_change(Portion *portion, uint64_t bytes)
+{
+    qatomic_add(&taken, bytes - portion->bytes);
+    if (portion->is_for_lookups) {
+        qatomic_add(&taken_by_lookups, bytes - portion->bytes);
+    }
+    portion->bytes = bytes;
 }

@@ -28,7 +28,7 @@ void pto_tags_list_page(TagMap *map, uint64_t page)
     map->first_page = MIN(map->first_page, page);
     map->end_page = MAX(map->end_page, page + 1);
     note_resident(map, page, 1);
-    pto_allowance_count_page(page);
+    pto_allowance_count_page(&map->portion, page);
 }
 
 /* Random lanes miss the host's TLB, and small pages are slow to come by. */
@@ -105,11 +105,11 @@ bool pto_cells_claim(TagMap *map, unsigned times)
         use_huge_pages(map);
     }
     bytes = times * pto_cells_memory(map);
-    if (unlikely(bytes > map->share) && map->kind != TAGS_VAGUE) {
-        if (!pto_allowance_has(bytes - map->share)) {
+    if (unlikely(bytes > map->portion.bytes) && map->kind != TAGS_VAGUE) {
+        if (!pto_allowance_has(&map->portion, bytes - map->portion.bytes)) {
             return false;
         }
-        pto_allowance_change(&map->share, bytes);
+        pto_allowance_change(&map->portion, bytes);
     }
     if (unlikely(has_new_pages)) {
         populate(map);

@@ -237,7 +237,7 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
         number ^= 1;
     }
     if (!(walker->in_use & BIT(number))) {
-        pto_tags_init(&all[number].map, lanes->size, walker->kind);
+        pto_tags_init(&all[number].map, lanes->size, walker->kind, way);
         qatomic_store_release(&walker->in_use, walker->in_use | BIT(number));
         if (walker->kind == TAGS_OWN) {
             qatomic_or(&users[way], BIT_ULL(pe->number));
@@ -365,27 +365,41 @@ static bool is_crowded(const CheckedPE *pe, const Lanes *lanes)
     return false;
 }
 
+/* A lane that repeats one of this tick adds nothing, and needs no lock. */
+static void sift(CheckedPE *pe, bool way, const PTOPlace *place, Lanes *lanes)
+{
+    Walker *walker = &common[way];
+    unsigned number = current_footprint(walker, way, lanes->size);
+
+    if (qatomic_load_acquire(&walker->in_use) & BIT(number) &&
+        overlaps(&walker->footprints[number].whole, lanes)) {
+        pto_tags_sift(&walker->footprints[number].map, pe, place, lanes);
+    }
+}
+
 /* What was in the way stays there until the PE hears of it. */
 static Marking mark_in_common(CheckedPE *pe, bool way, PTOPlace *place,
-                              PTOTouch touch, const Lanes *lanes,
+                              PTOTouch touch, Lanes *lanes,
                               const Footprint **done)
 {
     Stamp *refused = &walkers[pe->number].refused[way][touch_writes(touch)];
     Marking marking = OCCUPIED;
 
     if (*refused <= pe->last_learnt) {
-        marking = mark(pe, &common[way], place, touch, lanes, done);
+        sift(pe, way, place, lanes);
+        marking = lanes->count ? mark(pe, &common[way], place, touch, lanes, done)
+                               : MARKED;
         *refused = marking == OCCUPIED ? pe->now : 0;
     }
     return marking;
 }
 
-/* Gives the footprint that it has used, which needs no search. */
+/* Gives the footprint that needs no search, and may leave fewer @lanes. */
 static const Footprint *mark_somewhere(CheckedPE *pe, PTOPlace *place,
-                                       PTOTouch touch, const Lanes *lanes)
+                                       PTOTouch touch, Lanes *lanes)
 {
     Marking marking = OCCUPIED;
-    const Footprint *done;
+    const Footprint *done = NULL;
 
     if (has_range(&common[true], lanes) ||
         ((touch_writes(touch) || lanes->will_be_written) &&
@@ -416,29 +430,16 @@ static inline void search(CheckedPE *pe, Walker *walker, PTOTouch touch,
     }
 }
 
-/* A lane that repeats one of this tick adds nothing, and needs no lock. */
-static void sift(CheckedPE *pe, const PTOPlace *place, Lanes *lanes)
-{
-    Walker *walker = &common[true];
-    unsigned number = current_footprint(walker, true, lanes->size);
-
-    if (qatomic_load_acquire(&walker->in_use) & BIT(number) &&
-        overlaps(&walker->footprints[number].whole, lanes)) {
-        pto_tags_sift(&walker->footprints[number].map, pe, place, lanes);
-    }
-}
-
 void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *all)
 {
     Lanes sifted = *all, *lanes = &sifted;
     const Footprint *done;
 
-    sift(pe, place, lanes);
+    done = mark_somewhere(pe, place, touch, lanes);
     if (!lanes->count) {
         return;
     }
-    done = mark_somewhere(pe, place, touch, lanes);
     smp_mb(); /* pairs with itself, and with the lock of a page's shadow */
     pto_pages_meet(pe, place, touch, lanes);
     FOR_EACH_BIT(n, qatomic_read(&users[true]) |

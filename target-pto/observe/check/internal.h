@@ -427,12 +427,17 @@ void pto_pages_meet(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                     const Lanes *lanes);
 
 /* allowance.c */
+
+typedef struct Portion {
+    uint64_t bytes;
+    bool is_for_lookups; /* reads that are not kept with any writes */
+} Portion;
+
 void pto_allowance_init(void);
 /* Some lanes range over it. */
-void pto_allowance_count_page(uint64_t page);
-bool pto_allowance_has(uint64_t bytes);
-/* Makes one's @share, which begins as 0, so many @bytes. */
-void pto_allowance_change(uint64_t *share, uint64_t bytes);
+void pto_allowance_count_page(const Portion *portion, uint64_t page);
+bool pto_allowance_has(const Portion *portion, uint64_t more);
+void pto_allowance_change(Portion *portion, uint64_t bytes);
 
 /* races.c */
 void pto_races_reset(void);

@@ -14,6 +14,9 @@
 #define ELEMENTS_PER_SPARE_TAG 32
 /* To clear so many bytes of cells costs as much as to mark a lane. */
 #define CLEARED_PER_LANE 64
+/* A merge visits at most so many elements for each lane since the last. */
+#define MERGED_PER_LANE 8
+#define UNMERGED_TICKS 4
 
 static uint32_t *newest_tag(TagMap *map, unsigned pe, const PTOPlace *place)
 {
@@ -64,8 +67,56 @@ FOR_WIDTH void copy_page(unsigned width, Tags old, TagMap *map, uint64_t start,
     }
 }
 
+/* Tags with one key differ only in ticks that no PE now tells apart. */
+static uint64_t merging_key(const Record *record, Stamp stamp)
+{
+    unsigned pe = stamp % CHECKED_PES, hearers = 0;
+    Stamp now = qatomic_read(&pto_checker.pes[pe]->seen[pe]);
+
+    /* The others are about to hear of the last, or may poll for any. */
+    if (now - stamp < UNMERGED_TICKS * CHECKED_PES ||
+        qatomic_read(&record->place->raises_flags)) {
+        return 0;
+    }
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        hearers += qatomic_read(&pto_checker.pes[n]->seen[pe]) >= stamp;
+    }
+    return ((uint64_t)record->place->number * CHECKED_PES + pe) *
+           (CHECKED_PES + 1) + hearers;
+}
+
+/*
+ * A merged tag has the first's record and the last's stamp. A PE that comes to
+ * hear of the one and not of the other is left in doubt.
+ */
+static void merge(TagMap *map, const Tags *old, uint32_t *new_tags)
+{
+    g_autoptr(GHashTable) merged = g_hash_table_new(NULL, NULL);
+    Tags *tags = &map->tags;
+
+    for (uint32_t n = 1; n <= old->count; n++) {
+        const Record *record = old->records[n];
+        void *key = new_tags[n] ? (void *)merging_key(record, old->stamps[n])
+                                : NULL;
+        uint32_t tag = GPOINTER_TO_UINT(g_hash_table_lookup(merged, key));
+
+        if (!key) {
+            continue;
+        }
+        if (!tag) {
+            tag = add_tag(map, record, old->stamps[n]);
+            g_hash_table_insert(merged, key, GUINT_TO_POINTER(tag));
+        }
+        if (record->stamp < tags->records[tag]->stamp) {
+            tags->records[tag] = record;
+        }
+        tags->stamps[tag] = MAX(tags->stamps[tag], old->stamps[n]);
+        new_tags[n] = tag;
+    }
+}
+
 /* Without what no element has any longer, or what all PEs have seen. */
-static void renumber(TagMap *map, unsigned width)
+static void renumber(TagMap *map, unsigned width, bool merges)
 {
     Tags old = map->tags;
     g_autofree uint32_t *tags = g_new0(uint32_t, old.count + 1);
@@ -81,6 +132,9 @@ static void renumber(TagMap *map, unsigned width)
     for (uint32_t tag = 1; tag <= old.count; tag++) {
         tags[tag] = all_have_seen(old.stamps[tag]) ? 0 : NOT_YET;
     }
+    if (merges) {
+        merge(map, &old, tags);
+    }
     for (unsigned n = 0; n < map->pages->len; n++) {
         WITH_WIDTH(old, copy_page, old, map, listed_page(map, n), tags);
     }
@@ -91,7 +145,9 @@ static void renumber(TagMap *map, unsigned width)
     g_free(old.stamps);
     resize_numbering(map);
     map->lanes_offered = 0;
-    pto_allowance_change(&map->share, pto_cells_memory(map));
+    if (!merges) {
+        pto_allowance_change(&map->portion, pto_cells_memory(map));
+    }
 }
 
 /* Wider tags are taken if renumbering would cost more than marking has. */
@@ -101,12 +157,30 @@ static bool __attribute__((noinline)) make_room(TagMap *map)
     uint32_t greatest = greatest_tag(tags->width);
 
     if (map->lanes_offered >= listed_elements(map) || tags->limit < greatest) {
-        renumber(map, tags->width);
+        renumber(map, tags->width, false);
     }
     if (tags->count > greatest / 2 && pto_cells_claim(map, 2)) {
-        renumber(map, tags->width * 2);
+        renumber(map, tags->width * 2, false);
     }
     return tags->count < tags->limit;
+}
+
+static bool has_room(TagMap *map)
+{
+    return pto_cells_claim(map, 1) &&
+           (map->tags.count < map->tags.limit || make_room(map));
+}
+
+/* The last thing to try before lanes that may be written become vague. */
+static bool __attribute__((noinline)) makes_room_by_merging(TagMap *map)
+{
+    if (map->portion.is_for_lookups || !has_memory_for_pages(map) ||
+        map->tags.width < BITS_PER_BYTE ||
+        map->lanes_offered * MERGED_PER_LANE < listed_elements(map)) {
+        return false;
+    }
+    renumber(map, map->tags.width, true);
+    return has_room(map);
 }
 
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
@@ -114,18 +188,17 @@ uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
 {
     uint32_t *tag = newest_tag(map, pe->number, place);
 
-    if (!pto_cells_claim(map, 1)) {
-        return 0;
-    }
     if (map->kind == TAGS_VAGUE) {
+        pto_cells_claim(map, 1);
         /* The first lanes stand for all. */
         return map->tags.count
                ?: add_tag(map, pto_shadow_record(pe, place, touch), NEVER_SEEN);
     }
-    if (tag_in_use(map, pe, place)) {
+    if (tag_in_use(map, pe, place) &&
+        (has_memory_for_pages(map) || pto_cells_claim(map, 1))) {
         return *tag;
     }
-    if (map->tags.count == map->tags.limit && !make_room(map)) {
+    if (!has_room(map) && !makes_room_by_merging(map)) {
         return 0;
     }
     *tag = add_tag(map, pto_shadow_record(pe, place, touch), pe->now);
@@ -137,12 +210,13 @@ static void begin_narrow(TagMap *map)
 {
     pto_cells_make(map, map->kind == TAGS_COMMON ? BITS_PER_BYTE : 1);
     resize_numbering(map);
-    pto_allowance_change(&map->share, 0);
+    pto_allowance_change(&map->portion, 0);
 }
 
-void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind)
+void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way)
 {
     map->kind = kind;
+    map->portion.is_for_lookups = !way && kind != TAGS_COMMON;
     map->tags.shift = ctz32(element_size);
     map->pages = g_array_new(false, false, sizeof(uint64_t));
     map->first_page = UINT64_MAX;
@@ -161,9 +235,9 @@ bool pto_tags_are_worth_clearing(const TagMap *map)
 void pto_tags_clear(TagMap *map)
 {
     bool keeps_cells = map->kind == TAGS_VAGUE ||
-                       (pto_cells_memory(map) <= map->share &&
-                        (pto_allowance_has(map->share) ||
-                         map->lanes_offered < map->share));
+                       (pto_cells_memory(map) <= map->portion.bytes &&
+                        (pto_allowance_has(&map->portion, map->portion.bytes) ||
+                         map->lanes_offered < map->portion.bytes));
     g_autoptr(GRWLockWriterLocker) locker G_GNUC_UNUSED =
         g_rw_lock_writer_locker_new(&map->renumbering);
 

@@ -25,6 +25,7 @@ typedef struct Use {
     uint16_t looks;                      /* at that version */
     bool is_clear;                       /* in that version */
     uint16_t vague_start, vague_end; /* of the loads that got no tag */
+    bool has_object;                 /* it has loaded from the table's */
     uint8_t sizes;                   /* of the maps that list the page */
 } Use;
 
@@ -47,6 +48,8 @@ typedef struct User {
 
 Table (*pto_tables)[WAYS];
 static User users[CHECKED_PES][WAYS];
+/* A bit for each byte that was loaded beside the object of a table. */
+static unsigned long *strays;
 
 static void clear_map(User *user, TagMap *map)
 {
@@ -71,6 +74,8 @@ void pto_tables_reset(void)
         qemu_spin_init(&user->marking);
         user->uses = pto_renew_zeros(user->uses, checked_pages() * sizeof(Use));
     }
+    strays = pto_renew_zeros(strays,
+                             checked_pages() * CHECKED_PAGE / BITS_PER_BYTE);
     pto_tables =
         pto_renew_zeros(pto_tables, checked_pages() * sizeof(*pto_tables));
 }
@@ -129,10 +134,17 @@ static bool reaches_object(const Table *table, uint64_t start, uint64_t end)
            offset + end - start > qatomic_read(&table->object_start);
 }
 
-static uint64_t lines_between(uint64_t start, uint64_t end)
+static bool has_strays(uint64_t start, uint64_t end)
 {
-    return MAKE_64BIT_MASK(start % CHECKED_PAGE / LINE,
-                           (end - 1) / LINE - start / LINE + 1);
+    for (uint64_t at = start; at < end; at = ROUND_UP(at + 1, BITS_PER_LONG)) {
+        unsigned count = MIN(end, ROUND_UP(at + 1, BITS_PER_LONG)) - at;
+
+        if (extract64(qatomic_read(&strays[BIT_WORD(at)]), at % BITS_PER_LONG,
+                      count)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void pto_table_count_miss(uint64_t address, bool way)
@@ -157,6 +169,7 @@ static void drop_past_users(uint64_t page, bool way)
             pto_lock(&user->marking);
             if (all_have_seen(use->latest)) {
                 qatomic_set(&use->vague_end, 0);
+                qatomic_set(&use->has_object, false);
                 qatomic_and(&pto_tables[page][way].users, ~BIT_ULL(n));
             }
             qemu_spin_unlock(&user->marking);
@@ -200,14 +213,15 @@ bool pto_table_is_clear(CheckedPE *pe, uint64_t page, bool way,
     return use->is_clear;
 }
 
-static TagMap *map_for(CheckedPE *pe, User *user, unsigned size)
+static TagMap *map_for(CheckedPE *pe, bool way, unsigned size)
 {
+    User *user = &users[pe->number][way];
     unsigned shift = ctz32(size);
     TagMap *map = user->maps[shift];
 
     if (unlikely(!map)) {
         map = user->maps[shift] = g_new0(TagMap, 1);
-        pto_tags_init(map, size, TAGS_OWN);
+        pto_tags_init(map, size, TAGS_OWN, way);
     }
     if (unlikely(user->latest[shift] != pe->now)) {
         if (pto_tags_are_worth_clearing(map) &&
@@ -224,7 +238,7 @@ static bool tag_element(CheckedPE *pe, PTOPlace *place, uint64_t address,
 {
     User *user = &users[pe->number][way];
     Use *use = &user->uses[address / CHECKED_PAGE];
-    TagMap *map = map_for(pe, user, size);
+    TagMap *map = map_for(pe, way, size);
     uint32_t tag;
 
     if (unlikely(!(use->sizes & size))) {
@@ -245,6 +259,16 @@ static void note_vaguely(Use *use, unsigned start, unsigned size)
         qatomic_set(&use->vague_start, start);
     }
     qatomic_store_release(&use->vague_end, MAX(use->vague_end, start + size));
+}
+
+static void note_stray(const Table *table, uint64_t address, unsigned size)
+{
+    unsigned long *word = &strays[BIT_WORD(address)];
+    unsigned long bytes = MAKE_64BIT_MASK(address % BITS_PER_LONG, size);
+
+    if (qatomic_read(&table->object_end) && ~qatomic_read(word) & bytes) {
+        qatomic_or(word, bytes);
+    }
 }
 
 /* If not, the tag is fetched while the lock waits for the guest's load. */
@@ -280,15 +304,14 @@ bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
     is_noted = tag_element(pe, place, address, size, way);
     user->has_no_room = !is_noted;
     if (!is_in_object(table, address, size)) {
-        uint64_t line = lines_between(address, address + size);
-
-        if (!(qatomic_read(&table->other_lines) & line)) {
-            qatomic_or(&table->other_lines, line);
+        note_stray(table, address, size);
+    } else {
+        qatomic_set(&use->has_object, true);
+        if (!is_noted && qatomic_read(&table->may_be_vague)) {
+            qatomic_store_release(&user->vague_place, place);
+            note_vaguely(use, address % CHECKED_PAGE, size);
+            is_noted = true;
         }
-    } else if (!is_noted && qatomic_read(&table->may_be_vague)) {
-        qatomic_store_release(&user->vague_place, place);
-        note_vaguely(use, address % CHECKED_PAGE, size);
-        is_noted = true;
     }
     qatomic_set(&use->latest, pe->now);
     if (unlikely(!(qatomic_read(&table->users) & BIT_ULL(pe->number)))) {
@@ -315,7 +338,7 @@ notes_freely(CheckedPE *pe, User *user, PTOPlace *place, uint64_t address,
     TagMap *map;
     uint32_t tag;
 
-    if (!(use->sizes & size) ||
+    if (!(use->sizes & size) || !qatomic_read(&use->has_object) ||
         !is_in_object(table, ROUND_DOWN(address, LINE), LINE)) {
         return false;
     }
@@ -426,15 +449,16 @@ void pto_tables_meet(CheckedPE *pe, uint64_t address, uint64_t size,
         Table *table = &pto_tables[page][way];
         bool is_to_object = reaches_object(table, start, end);
 
-        if (!is_to_object &&
-            !(qatomic_read(&table->other_lines) & lines_between(start, end))) {
+        if (!is_to_object && qatomic_read(&table->object_end) &&
+            !has_strays(start, end)) {
             continue;
         }
         FOR_EACH_BIT(n, qatomic_load_acquire(&table->users)) {
             User *user = &users[n][way];
 
             if (!comes_before(pe, qatomic_read(&user->uses[page].latest))) {
-                if (is_to_object && qatomic_read(&table->may_be_vague)) {
+                if (is_to_object && qatomic_read(&table->may_be_vague) &&
+                    qatomic_read(&user->uses[page].has_object)) {
                     qatomic_set(&table->may_be_vague, false);
                 }
                 meet_user(pe, user, touch, start, end);
@@ -463,12 +487,6 @@ static void forget_use(User *user, uint64_t start, uint64_t end)
     qemu_spin_unlock(&user->marking);
 }
 
-static void forget_object(Table *table)
-{
-    qatomic_set(&table->other_lines, UINT64_MAX);
-    qatomic_store_release(&table->object_end, 0);
-}
-
 void pto_tables_forget(uint64_t address, uint64_t size)
 {
     FOR_EACH_PAGE_PART(start, end, address, size) {
@@ -476,7 +494,7 @@ void pto_tables_forget(uint64_t address, uint64_t size)
             Table *table = &pto_tables[start / CHECKED_PAGE][way];
 
             if (reaches_object(table, start, end)) {
-                forget_object(table);
+                qatomic_set(&table->object_end, 0);
             }
             FOR_EACH_BIT(n, qatomic_load_acquire(&table->users)) {
                 forget_use(&users[n][way], start, end);

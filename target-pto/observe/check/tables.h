@@ -12,12 +12,10 @@
 /* Every page has one for each way: for loads, and for atomic instructions. */
 typedef struct Table {
     uint64_t users;  /* a bit for each PE whose accesses may be news to some */
-    unsigned misses; /* shared accesses that made new history; under its lock */
-
-    /* For loads: the part of the page that has the object they went to. */
+    uint8_t misses; /* shared accesses that made new history; under its lock */
+    bool may_be_vague; /* in the object, as no write is likely to ask */
+    /* For loads: the part of the page that the table's object has, if known. */
     uint16_t object_start, object_end;
-    bool may_be_vague;    /* there, as no write is likely to ask about them */
-    uint64_t other_lines; /* a bit for each with loads outside that part */
 } Table;
 
 extern Table (*pto_tables)[WAYS];

@@ -80,8 +80,10 @@ void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
     size_t count;
 
     g_rw_lock_reader_lock(&map->renumbering);
-    tag = stat64_get(&pe->overheard) == pe->now
-              ? 0 : tag_in_use(map, pe, place);
+    tag = tag_in_use(map, pe, place);
+    if (stat64_get(&pe->overheard) == pe->now) {
+        tag = 0; /* others may have come in between, in good order */
+    }
     count = WITH_WIDTH(map->tags, sift, map->tags, *lanes, tag, others);
     g_rw_lock_reader_unlock(&map->renumbering);
     if (tag) {
@@ -153,17 +155,23 @@ list_conflict(CheckedPE *pe, PTOTouch touch, const Tags *tags, uint32_t tag,
               uint64_t address)
 {
     const Record *record = tags->records[tag];
-    Conflict conflict = { *record, address, tags->stamps[tag] == NEVER_SEEN };
+    Stamp last = qatomic_read(&tags->stamps[tag]);
+    Conflict conflict = {
+        *record, address, last == NEVER_SEEN || comes_before(pe, record->stamp),
+    };
 
     if (!may_race(touch, record->touch)) {
         return;
+    }
+    if (!conflict.is_vague) {
+        conflict.earlier.stamp = last; /* a poll may have read that one */
     }
     for (unsigned n = 0; n < pe->conflicts->len; n++) {
         const Conflict *listed = &g_array_index(pe->conflicts, Conflict, n);
 
         if (listed->earlier.place == record->place &&
             listed->is_vague == conflict.is_vague &&
-            (listed->earlier.stamp == record->stamp ||
+            (listed->earlier.stamp == conflict.earlier.stamp ||
              address - listed->address >= FLAG_BYTES)) {
             return;
         }

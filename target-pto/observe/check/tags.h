@@ -45,7 +45,7 @@ typedef struct Tags {
     unsigned shift; /* from an address to the number of its element */
     void *cells;
     const Record **records; /* by tag; the first is none */
-    Stamp *stamps;          /* theirs, which lie closer together here */
+    Stamp *stamps;          /* theirs, or the last of those that were merged */
     uint32_t count, limit;
 } Tags;
 
@@ -61,7 +61,7 @@ typedef struct TagMap {
     /* The pages whose cells may take up the host's memory */
     unsigned long *resident;
     uint64_t resident_count;
-    uint64_t share; /* of the allowance */
+    Portion portion; /* of the allowance */
 
     GRWLock renumbering;
     Tags tags;
@@ -70,7 +70,7 @@ typedef struct TagMap {
     Stamp past[CHECKED_PES]; /* all have seen each PE's stamps up to this */
 } TagMap;
 
-void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind);
+void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way);
 /* Once, before any of the page is marked. */
 void pto_tags_list_page(TagMap *map, uint64_t page);
 bool pto_tags_are_worth_clearing(const TagMap *map);
