@@ -70,6 +70,30 @@ def test_a_variable_beside_a_table_is_not_suspected(pto, memory):
                  f"check-memory={memory}") == (set(), set())
 
 
+def test_a_variable_beside_a_table_races(pto):
+    lines = HEAD.splitlines()
+    lines += ("static char table[2048], beside[8];",
+              "if (!me) table[0] = beside[0] = 1; pto_barrier();",
+              loads(1, range(2048), "table"),
+              "if (me) own[me][1] = beside[2];", pause("!me"),
+              "if (!me) beside[1] = 1;", "if (!me) beside[2] = 1;")
+    assert_races(pto, lines, PES, {(len(lines) - 3, len(lines))})
+
+
+@pytest.mark.parametrize("last", (1, 63, 64, 65))
+def test_each_of_many_lookups_in_one_tick_races(pto, last):
+    """The byte that is then written is read only so far from the end."""
+    lines = HEAD.splitlines()
+    lines += (loads(1, range(2048)), "pto_barrier();",
+              f"for (int n = 0, sum = 0; me && n < 1000 + {last}; n++)",
+              "sum += ((volatile char *)all)[n];",
+              "static volatile int zero;",
+              "for (int n = 0; n < (me ? 9000000 : 1000000); n++) zero;",
+              "if (!me) all[1000] = 1;", f"if (!me) all[1000 + {last}] = 1;")
+    assert_races(pto, lines, PES, {(len(lines) - 4, len(lines) - 1)},
+                 level="-O1")
+
+
 def test_a_flag_in_a_table_orders(pto):
     lines = HEAD.splitlines()
     lines += (loads(4, range(0, 2048, 4)),
@@ -172,3 +196,19 @@ def test_a_store_outlives_the_collections(pto, step):
     elf = pto.compile(LARGE, "-g", "-O2", f"-DSTEP={STEPS[step]}",
                       "-DLAST=all[7] = 2", "-DEND=")
     assert check(pto, elf, 8, "schedule=lockstep") == ({(8, 13)}, set())
+
+
+def test_words_side_by_side_race_only_where_they_meet(pto):
+    """Enough of them are updated at random to break up every page."""
+    lines = HEAD.splitlines()
+    lines += ("static int words[1 << 19]; unsigned at = me;",
+              "if (me == 0) words[40000] = 1;",
+              "if (me == 1) ((char *)words)[4 * 40005 + 1] = 1;",
+              "for (int n = 0; n < 400000; n++) { at = at * 69069 + 1;",
+              "if ((at >> 15) / 2 != 5000) words[at >> 15 << 2 | me] += n; }",
+              "if (me == 2) own[2][0] = words[40000];",
+              "if (me == 3) ((char *)words)[4 * 40005] = 1;",
+              "if (me == 3) ((short *)words)[2 * 40005] = 1;")
+    last = len(lines)
+    assert_races(pto, lines, PES, {(last - 6, last - 2), (last - 5, last)},
+                 level="-O1")

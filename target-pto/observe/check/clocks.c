@@ -74,6 +74,15 @@ void pto_knowledge_keep(Knowledge knowledge)
     pto_items_mark(&all_copies, knowledge);
 }
 
+bool pto_may_have_heard(const Record *store, Stamp stamp)
+{
+    const Stamp *seen = store->knowledge
+                            ? seen_in(store->knowledge)
+                            : pto_checker.pes[store->stamp % CHECKED_PES]->seen;
+
+    return qatomic_read(&seen[stamp % CHECKED_PES]) >= stamp;
+}
+
 static void note_learning(CheckedPE *pe)
 {
     pe->knowledge = 0;

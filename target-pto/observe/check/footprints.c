@@ -56,8 +56,13 @@ typedef struct Walker {
 
 /* With a lock for each way, one PE can gather while another scatters. */
 static Walker walkers[CHECKED_PES], common[WAYS], vague;
-static uint64_t users[WAYS];       /* a bit for each PE with such footprints */
 static uint64_t (*visitors)[WAYS]; /* of each page: a bit for each PE */
+
+/* Of all the PEs' own footprints in one way, for a first look. */
+static struct {
+    uint64_t pes;
+    Stat64 start, end;
+} owners[WAYS];
 
 static unsigned footprints_of(bool way)
 {
@@ -106,6 +111,19 @@ static bool overlaps(const Extent *extent, const Lanes *lanes)
     return reaches(extent, lanes->start, lanes->end);
 }
 
+static uint64_t owners_near(bool way, uint64_t start, uint64_t end)
+{
+    return stat64_get(&owners[way].start) < end &&
+           stat64_get(&owners[way].end) > start
+               ? qatomic_read(&owners[way].pes) : 0;
+}
+
+static uint64_t rivals_near(PTOTouch touch, uint64_t start, uint64_t end)
+{
+    return owners_near(true, start, end) |
+           (touch_writes(touch) ? owners_near(false, start, end) : 0);
+}
+
 static void erase(Walker *walker, unsigned number)
 {
     Footprint *footprint = &walker->footprints[number];
@@ -127,6 +145,8 @@ void pto_footprints_reset(void)
         visitors = pto_reserve_zeros(checked_pages() * sizeof(*visitors));
         pto_allowance_init();
         pto_pages_init();
+        stat64_init(&owners[false].start, UINT64_MAX);
+        stat64_init(&owners[true].start, UINT64_MAX);
     }
     FOR_EACH_WALKER(n) {
         Walker *walker = walker_at(n);
@@ -240,7 +260,7 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
         pto_tags_init(&all[number].map, lanes->size, walker->kind, way);
         qatomic_store_release(&walker->in_use, walker->in_use | BIT(number));
         if (walker->kind == TAGS_OWN) {
-            qatomic_or(&users[way], BIT_ULL(pe->number));
+            qatomic_or(&owners[way].pes, BIT_ULL(pe->number));
         }
         qatomic_set(&pto_checker.has_footprints, true);
     }
@@ -321,6 +341,10 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     }
     list_pages(walker, number, lanes);
     extend(&footprint->whole, lanes);
+    if (walker->kind == TAGS_OWN) {
+        stat64_min(&owners[number / PER_WAY].start, lanes->start);
+        stat64_max(&owners[number / PER_WAY].end, lanes->end);
+    }
     if (walker->kind != TAGS_OWN || overlaps(&footprint->recent, lanes)) {
         extend(&footprint->recent, lanes);
     } else {
@@ -354,7 +378,7 @@ static bool is_crowded(const CheckedPE *pe, const Lanes *lanes)
     if (lanes->end - lanes->start > MOST_OWN_ELEMENTS * lanes->size) {
         return true;
     }
-    FOR_EACH_BIT(n, qatomic_read(&users[true])) {
+    FOR_EACH_BIT(n, owners_near(true, lanes->start, lanes->end)) {
         FOR_EACH_BIT(number, footprints_of(true) &
                              qatomic_load_acquire(&walkers[n].in_use)) {
             if (may_meet(pe, &walkers[n].footprints[number], lanes)) {
@@ -442,8 +466,7 @@ void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
     }
     smp_mb(); /* pairs with itself, and with the lock of a page's shadow */
     pto_pages_meet(pe, place, touch, lanes);
-    FOR_EACH_BIT(n, qatomic_read(&users[true]) |
-                    (touch_writes(touch) ? qatomic_read(&users[false]) : 0)) {
+    FOR_EACH_BIT(n, rivals_near(touch, lanes->start, lanes->end)) {
         search(pe, &walkers[n], touch, lanes, done);
     }
     for (unsigned n = 0; n < ARRAY_SIZE(shared); n++) {
@@ -485,7 +508,7 @@ static void visit_rivals(CheckedPE *pe, uint64_t address, uint64_t size,
         if (touch_writes(touch)) {
             pes |= qatomic_load_acquire(&visitors[page][false]);
         }
-        FOR_EACH_BIT(n, pes) {
+        FOR_EACH_BIT(n, pes ? pes & rivals_near(touch, start, end) : 0) {
             visit_walker(pe, &walkers[n], touch, start, end, visit);
         }
         for (unsigned n = 0; n < ARRAY_SIZE(shared); n++) {

@@ -187,8 +187,8 @@ typedef struct CheckedPE {
     GArray *conflict_lists[2]; /* for that, by whether it is a late one */
     const uint64_t *late_gpr;  /* the registers then, if it was postponed */
     unsigned postponed_gathers, unfenced_lookups;
-    uint64_t lowest_gather_sp;
-    GArray *dense_offsets, *sifted_offsets;
+    uint64_t lowest_gather_sp; /* of those */
+    GArray *dense_offsets, *sifted_offsets; /* room for lanes */
     uint64_t loaded_address, loaded_block;
 
     Region stack; /* that sp is in */
@@ -283,7 +283,6 @@ static inline bool all_have_seen(Stamp stamp)
 }
 
 /* postponed.c */
-
 void pto_settle_gathers(CheckedPE *pe);
 void pto_settle_lookups(CheckedPE *pe);
 void pto_settle_reads(CheckedPE *pe);
@@ -357,6 +356,8 @@ void pto_clocks_reset(void);
 Knowledge pto_knowledge_of(CheckedPE *pe);
 /* What came before @store now comes before what @pe does after a tick. */
 void pto_learn_from(CheckedPE *pe, const Record *store);
+/* Whether the PE that made @store had heard of @stamp, as far as is known. */
+bool pto_may_have_heard(const Record *store, Stamp stamp);
 /* For a collection, which frees the copies that are not then kept. */
 void pto_knowledge_unmark(void);
 void pto_knowledge_keep(Knowledge knowledge);

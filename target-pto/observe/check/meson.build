@@ -23,4 +23,5 @@ pto_ss.add(files(
   'tables.c',
   'tags.c',
   'tiles.c',
+  'uses.c',
 ))

@@ -4,7 +4,8 @@
  *
  * A read races with the same accesses for as long as its PE's clock stands
  * still. So a gather can wait to see whether it is scattered back, and then
- * needs no record: the scatter races with all that it does.
+ * needs no record: the scatter races with all that it does. And lookups in a
+ * table can wait for one fence.
  */
 #include "qemu/osdep.h"
 #include "observe/check/tables.h"

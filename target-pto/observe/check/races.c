@@ -261,14 +261,6 @@ static bool judge_slowly(CheckedPE *pe, const Record *later,
            (is_flag(conflict->address) || later->place->use == USE_DECISION);
 }
 
-/* Then a read that is judged late may well have come before @other. */
-static bool has_been_heard_by(const CheckedPE *pe, const Conflict *other)
-{
-    const CheckedPE *rival = pto_checker.pes[other->earlier.stamp % CHECKED_PES];
-
-    return qatomic_read(&rival->seen[pe->number]) >= pe->now;
-}
-
 static void __attribute__((noinline))
 judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
 {
@@ -280,16 +272,18 @@ judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
                           is_excusable(later->touch, earlier->touch) &&
                           !is_block(later->touch) && !is_block(earlier->touch);
 
-        if (pe->late_gpr && has_been_heard_by(pe, conflict)) {
-            continue;
-        }
         if (conflict->is_vague) {
             if (!is_excused) {
                 pto_suspect_race(later->place, later->touch, earlier);
             }
+        } else if (pe->late_gpr) {
+            /* The write may have come after the read, and in good order. */
+            if (!is_excused && !pto_may_have_heard(earlier, pe->now)) {
+                judge_slowly(pe, later, conflict, address, size);
+            }
         } else if ((is_excused ||
                     judge_slowly(pe, later, conflict, address, size)) &&
-                   later->touch == PTO_TOUCH_LOAD && !pe->late_gpr) {
+                   later->touch == PTO_TOUCH_LOAD) {
             pto_learn_from(pe, earlier);
         }
     }
