@@ -97,7 +97,8 @@ def test_a_gather_is_judged_though_its_pe_does_nothing_more(pto):
     lines = ["#include <stdlib.h>", *HEAD.splitlines()]
     lines += (f"if (me == 1) {{ {bundles((False, [0, 4, 8, 12]))} for (;;); }}",
               pause("!me"), "if (!me) { all[4] = 1; exit(0); }")
-    assert_races(pto, lines, PES, {(len(lines) - 2, len(lines))}, ["lockstep"])
+    assert_races(pto, lines, PES, {(len(lines) - 2, len(lines))}, ["lockstep"],
+                 "-O1")
 
 
 # No PE polls while this place stores, so it is soon taken for an ordinary one.
