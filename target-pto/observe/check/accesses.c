@@ -95,8 +95,8 @@ static inline bool may_be_lookup(const CheckedPE *pe, uint64_t address,
     return address < pe->env->ram_end &&
            is_table(address / CHECKED_PAGE, false) && size <= WORD &&
            !((address | size) & (size - 1)) &&
-           !qatomic_read(&pto_checker.has_footprints) &&
-           !qatomic_read(&pto_checker.has_histograms);
+           !has_users(address / CHECKED_PAGE, true) &&
+           !may_meet_footprints(PTO_TOUCH_LOAD, address, address + size);
 }
 
 /* Before a store and after a load, so that a load meets what it has read. */

@@ -116,6 +116,7 @@ void pto_checker_start(const PTOCheckedMachine *machine)
         pe->env = cpu_env(cs);
         pe->number = cs->cpu_index;
         pe->now = pe->number;
+        pe->line_credit = MOST_LINE_CREDIT;
         for (int n = 0; n < ARRAY_SIZE(pe->conflict_lists); n++) {
             pe->conflict_lists[n] = g_array_new(false, false, sizeof(Conflict));
         }

@@ -59,7 +59,7 @@ static unsigned keep_cell(Cell *at, uint64_t base, unsigned bits)
         keep_list(at);
         return 0;
     }
-    if (!is_at_home(*at) && test_bit(*at - SPLIT, pto_all_quads.marks)) {
+    if (!is_at_home(*at) && test_bit(number_of(*at), pto_all_quads.marks)) {
         return 0;
     }
     quad = quad_at(*at);
@@ -71,17 +71,17 @@ static unsigned keep_cell(Cell *at, uint64_t base, unsigned bits)
         *at = quad[0];
         return 0;
     }
-    if (bits && pto_shadow.has_homes[base / CHECKED_PAGE]) {
+    if (is_private(*at) && pto_shadow.has_homes[base / CHECKED_PAGE]) {
         *at = fill_quad(home_for(base, bits + QUARTER_BITS == LINE_BITS), quad);
     } else {
-        pto_items_mark(&pto_all_quads, *at - SPLIT);
+        pto_items_mark(&pto_all_quads, number_of(*at));
     }
     return kept + 1;
 }
 
 static uint64_t pages_with_room_for_homes(void)
 {
-    return MIN(checked_pages(), (SPLIT - POOLED_QUADS) / HOMES_PER_PAGE);
+    return MIN(checked_pages(), (FROZEN - POOLED_QUADS) / HOMES_PER_PAGE);
 }
 
 /* Gives how many cells it has. */
@@ -91,7 +91,7 @@ static unsigned keep_page(uint64_t page)
     unsigned split = 0, cells = LINES_PER_PAGE;
 
     for (int n = 0; n < LINES_PER_PAGE; n++) {
-        split += !!(lines[n] & SPLIT);
+        split += is_private(lines[n]);
     }
     if (split >= SPLIT_LINES_FOR_HOMES && page < pages_with_room_for_homes()) {
         pto_shadow.has_homes[page] = true;
@@ -129,7 +129,8 @@ static void collect(CPUState *cs, run_on_cpu_data unused)
         pe->records = pe->quads = (Share) { };
         pe->free_quad = 0;
         memset(pe->memos, 0, sizeof(pe->memos));
-        memset(pe->words, 0, sizeof(pe->words));
+        memset(pe->line_memos, 0, sizeof(pe->line_memos));
+        memset(pe->frozen, 0, sizeof(pe->frozen));
     }
 }
 

@@ -57,12 +57,7 @@ typedef struct Walker {
 /* With a lock for each way, one PE can gather while another scatters. */
 static Walker walkers[CHECKED_PES], common[WAYS], vague;
 static uint64_t (*visitors)[WAYS]; /* of each page: a bit for each PE */
-
-/* Of all the PEs' own footprints in one way, for a first look. */
-static struct {
-    uint64_t pes;
-    Stat64 start, end;
-} owners[WAYS];
+static uint64_t owners[WAYS];      /* a bit for each PE with such footprints */
 
 static unsigned footprints_of(bool way)
 {
@@ -113,9 +108,7 @@ static bool overlaps(const Extent *extent, const Lanes *lanes)
 
 static uint64_t owners_near(bool way, uint64_t start, uint64_t end)
 {
-    return stat64_get(&owners[way].start) < end &&
-           stat64_get(&owners[way].end) > start
-               ? qatomic_read(&owners[way].pes) : 0;
+    return is_near_footprints(way, start, end) ? qatomic_read(&owners[way]) : 0;
 }
 
 static uint64_t rivals_near(PTOTouch touch, uint64_t start, uint64_t end)
@@ -145,8 +138,8 @@ void pto_footprints_reset(void)
         visitors = pto_reserve_zeros(checked_pages() * sizeof(*visitors));
         pto_allowance_init();
         pto_pages_init();
-        stat64_init(&owners[false].start, UINT64_MAX);
-        stat64_init(&owners[true].start, UINT64_MAX);
+        stat64_init(&pto_checker.footprints[false].start, UINT64_MAX);
+        stat64_init(&pto_checker.footprints[true].start, UINT64_MAX);
     }
     FOR_EACH_WALKER(n) {
         Walker *walker = walker_at(n);
@@ -260,9 +253,8 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
         pto_tags_init(&all[number].map, lanes->size, walker->kind, way);
         qatomic_store_release(&walker->in_use, walker->in_use | BIT(number));
         if (walker->kind == TAGS_OWN) {
-            qatomic_or(&owners[way].pes, BIT_ULL(pe->number));
+            qatomic_or(&owners[way], BIT_ULL(pe->number));
         }
-        qatomic_set(&pto_checker.has_footprints, true);
     }
     if (all[number].latest[pe->number] != pe->now &&
         pto_tags_are_worth_clearing(&all[number].map) &&
@@ -341,10 +333,8 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     }
     list_pages(walker, number, lanes);
     extend(&footprint->whole, lanes);
-    if (walker->kind == TAGS_OWN) {
-        stat64_min(&owners[number / PER_WAY].start, lanes->start);
-        stat64_max(&owners[number / PER_WAY].end, lanes->end);
-    }
+    stat64_min(&pto_checker.footprints[number / PER_WAY].start, lanes->start);
+    stat64_max(&pto_checker.footprints[number / PER_WAY].end, lanes->end);
     if (walker->kind != TAGS_OWN || overlaps(&footprint->recent, lanes)) {
         extend(&footprint->recent, lanes);
     } else {
@@ -508,7 +498,7 @@ static void visit_rivals(CheckedPE *pe, uint64_t address, uint64_t size,
         if (touch_writes(touch)) {
             pes |= qatomic_load_acquire(&visitors[page][false]);
         }
-        FOR_EACH_BIT(n, pes ? pes & rivals_near(touch, start, end) : 0) {
+        FOR_EACH_BIT(n, pes) {
             visit_walker(pe, &walkers[n], touch, start, end, visit);
         }
         for (unsigned n = 0; n < ARRAY_SIZE(shared); n++) {

@@ -22,6 +22,8 @@
 #define WAYS 2 /* of reads and of writes */
 #define HISTOGRAM_WORDS 4096
 #define MEMO_BITS 12
+#define LINE_MEMO_BITS 9
+#define MOST_LINE_CREDIT 256
 #define RECENT_TRANSFERS 1024
 #define RECENT_PLACES 64
 
@@ -138,6 +140,7 @@ typedef struct Record {
     Knowledge knowledge;
     uint32_t next;
     PTOTouch touch;
+    uint32_t readers; /* of its list: bit PE % 32, or all if it has a write */
 } Record;
 
 typedef struct Conflict {
@@ -152,6 +155,12 @@ typedef struct Memo {
     uintptr_t key;
     uint32_t before, after;
 } Memo;
+
+/* What a transfer made of a line, of which it touched this part. */
+typedef struct LineMemo {
+    Memo step;
+    uint16_t part;
+} LineMemo;
 
 /* A transfer that has been recorded. To repeat it in one tick adds nothing. */
 typedef struct Transfer {
@@ -179,9 +188,11 @@ typedef struct CheckedPE {
 
     Share records, quads, copies;
     uint32_t free_quad;
-    unsigned misses; /* of memos[] and words[] */
+    unsigned misses; /* of memos[] and frozen[] */
     Memo memos[1 << MEMO_BITS];
-    uint32_t words[1 << MEMO_BITS]; /* quads of bytes that it has made */
+    LineMemo line_memos[1 << LINE_MEMO_BITS];
+    int line_credit; /* they are made while it is above 0 */
+    uint32_t frozen[1 << MEMO_BITS]; /* such quads as it has made */
     Transfer transfers[RECENT_TRANSFERS];
     GArray *conflicts; /* of the access in hand */
     GArray *conflict_lists[2]; /* for that, by whether it is a late one */
@@ -216,7 +227,10 @@ typedef struct Checker {
     CheckedPE *pes[CHECKED_PES];
     uint64_t guarded_end; /* no null or read-only address is above this */
     unsigned heap_version;
-    bool has_footprints, has_histograms;
+    bool has_histograms;
+    struct {
+        Stat64 start, end;
+    } footprints[WAYS]; /* all of them lie within these */
     uint64_t *versions;
 } Checker;
 
@@ -226,6 +240,19 @@ extern QemuRecMutex pto_checker_lock;
 static inline CheckedPE *checked_pe(CPUPTOState *env)
 {
     return pto_checker.pes[env_cpu(env)->cpu_index];
+}
+
+static inline bool is_near_footprints(bool way, uint64_t start, uint64_t end)
+{
+    return stat64_get(&pto_checker.footprints[way].end) > start &&
+           stat64_get(&pto_checker.footprints[way].start) < end;
+}
+
+static inline bool may_meet_footprints(PTOTouch touch, uint64_t start,
+                                       uint64_t end)
+{
+    return is_near_footprints(true, start, end) ||
+           (touch_writes(touch) && is_near_footprints(false, start, end));
 }
 
 static inline uint64_t checked_pages(void)

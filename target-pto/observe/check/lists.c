@@ -5,10 +5,17 @@
 #include "qemu/osdep.h"
 #include "observe/check/lists.h"
 
+#define FEWEST_SKIPPED 4
+
 /* Whether all that would race with @record would race with @touch after it. */
 static bool replaces(PTOTouch touch, const Record *record)
 {
     return touch == record->touch || is_plain_store(touch);
+}
+
+static uint32_t reader_bit(Stamp stamp)
+{
+    return BIT(stamp % 32);
 }
 
 static Cell add_record(CheckedPE *pe, Record record, Cell next)
@@ -16,6 +23,9 @@ static Cell add_record(CheckedPE *pe, Record record, Cell next)
     Cell cell = take(&pto_all_records, &pe->records);
 
     record.next = next;
+    record.readers = touch_writes(record.touch)
+                         ? UINT32_MAX
+                         : reader_bit(record.stamp) | record_at(next)->readers;
     *record_at(cell) = record;
     return cell;
 }
@@ -58,6 +68,16 @@ static Cell without_replaced(const Access *access, Cell list)
     return rest == record->next ? list : add_record(access->pe, *record, rest);
 }
 
+/* A read then only joins them, and need not go through a list that is long. */
+static bool has_only_other_readers(const Access *access, Cell list)
+{
+    uint32_t readers = record_at(list)->readers;
+
+    return !touch_writes(access->touch) &&
+           !(readers & reader_bit(access->pe->now)) &&
+           ctpop32(readers) >= FEWEST_SKIPPED;
+}
+
 Cell pto_list_with(const Access *access, Cell list, uint64_t address)
 {
     CheckedPE *pe = access->pe;
@@ -65,6 +85,12 @@ Cell pto_list_with(const Access *access, Cell list, uint64_t address)
     Cell rest, after = list;
 
     pe->misses++;
+    if (has_only_other_readers(access, list)) {
+        after = add_record(pe, record_of(pe, access->place, access->touch, false),
+                           list);
+        remember(access, list, after);
+        return after;
+    }
     for (Cell cell = list; cell; cell = record_at(cell)->next) {
         const Record *record = record_at(cell);
 

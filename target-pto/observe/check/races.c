@@ -312,7 +312,7 @@ bool pto_races_cover(CheckedPE *pe, uint64_t address, uint64_t size)
 static inline void meet_maps(CheckedPE *pe, uint64_t address, uint64_t size,
                              PTOTouch touch)
 {
-    if (unlikely(qatomic_read(&pto_checker.has_footprints)) &&
+    if (unlikely(may_meet_footprints(touch, address, address + size)) &&
         touch != PTO_TOUCH_OBSERVE) {
         pto_footprints_meet(pe, address, size, touch);
     }
@@ -396,7 +396,7 @@ void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
         return;
     }
     pto_shadow_rows(pe, place, rows, touch);
-    if (qatomic_read(&pto_checker.has_footprints) ||
+    if (may_meet_footprints(touch, 0, UINT64_MAX) ||
         qatomic_read(&pto_checker.has_histograms)) {
         for (unsigned n = 0; n < rows.count; n++) {
             meet_maps(pe, rows.first + n * rows.stride, rows.bytes, touch);

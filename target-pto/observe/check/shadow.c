@@ -4,12 +4,14 @@
  */
 #include "qemu/osdep.h"
 #include "observe/check/lists.h"
+#include "observe/check/quads.h"
 #include "observe/check/tables.h"
 
 #define PAGE CHECKED_PAGE
 #define WORD_BITS QUARTER_BITS
 #define WORD_DEPTH ((LINE_BITS - WORD_BITS) / QUARTER_BITS)
 #define FETCHED_ROWS 64
+#define MISSES_BEFORE_RETRY 8192
 
 /* Each cell stands for 2 ** @bits bytes at @base. */
 
@@ -18,115 +20,116 @@
          last_ = MIN(((access)->end - 1 - (base)) >> (bits), QUARTERS - 1);    \
          n <= last_; n++)
 
-static Cell new_quad(CheckedPE *pe, const Quad parts)
+static inline bool covers(const Access *access, uint64_t base, unsigned bits)
 {
-    Cell cell = pe->free_quad;
-
-    if (cell) {
-        pe->free_quad = quad_at(cell)[0];
-    } else {
-        cell = SPLIT + take(&pto_all_quads, &pe->quads);
-    }
-    return fill_quad(cell, parts);
+    return base >= access->start && base + BIT(bits) <= access->end;
 }
 
-static Cell split(CheckedPE *pe, Cell list, uint64_t address, bool is_line)
+/* Gives the cell that follows. New quads are frozen if @freezes, or of bytes. */
+static Cell changed(Access *access, Cell cell, uint64_t base, unsigned bits,
+                    bool freezes)
 {
-    Quad parts = { list, list, list, list };
-
-    return pto_shadow.has_homes[address / PAGE]
-               ? fill_quad(home_for(address, is_line), parts)
-               : new_quad(pe, parts);
-}
-
-static Cell join_if_alike(CheckedPE *pe, Cell cell)
-{
-    Cell *quad = quad_at(cell), first = quad[0];
-
-    if (!is_one_list(quad)) {
-        return cell;
-    }
-    if (!is_at_home(cell)) {
-        qatomic_set(&quad[0], pe->free_quad);
-        pe->free_quad = cell;
-    }
-    return first;
-}
-
-static inline Cell byte_of(Cell word, unsigned n)
-{
-    return word & SPLIT ? qatomic_read(&quad_at(word)[n]) : word;
-}
-
-static inline Cell word_of(CheckedPE *pe, const Quad bytes)
-{
-    uint32_t hash = 0;
-    Cell *known;
-
-    if (is_one_list(bytes)) {
-        return bytes[0];
-    }
-    for (int n = 0; n < QUARTERS; n++) {
-        hash = (hash + bytes[n]) * HASH_FACTOR;
-    }
-    known = &pe->words[hash >> (32 - MEMO_BITS)];
-    if (!*known || memcmp(quad_at(*known), bytes, sizeof(Quad))) {
-        *known = new_quad(pe, bytes);
-        pe->misses++;
-    }
-    return *known;
-}
-
-static Cell change_bytes(Access *access, Cell word, uint64_t base)
-{
-    Quad bytes;
-
-    for (int n = 0; n < QUARTERS; n++) {
-        bytes[n] = byte_of(word, n);
-    }
-    FOR_EACH_QUARTER_OF(n, access, base, 0) {
-        bytes[n] = step(access, bytes[n], base + n);
-    }
-    return word_of(access->pe, bytes);
-}
-
-static Cell change_parts(Access *access, Cell cell, uint64_t base,
-                         unsigned bits);
-
-static inline void change(Access *access, Cell *at, uint64_t base,
-                          unsigned bits)
-{
-    Cell cell = *at;
+    Quad copy;
+    Cell *parts = copy;
 
     if (!(cell & SPLIT)) {
         Cell after = step(access, cell, base);
 
-        if (after == cell) {
-            return;
-        }
-        if (base >= access->start && base + BIT(bits) <= access->end) {
-            qatomic_store_release(at, after);
-            return;
+        if (after == cell || covers(access, base, bits)) {
+            return after;
         }
     }
-    if (bits == WORD_BITS) {
-        cell = change_bytes(access, cell, base);
+    g_assert(bits >= QUARTER_BITS);
+    if (!is_private(cell) && !freezes && bits > WORD_BITS) {
+        cell = private_copy(access->pe, cell, base, bits == LINE_BITS);
+    }
+    if (is_private(cell)) {
+        parts = quad_at(cell);
     } else {
-        if (!(cell & SPLIT)) {
-            cell = split(access->pe, cell, base, bits == LINE_BITS);
-        }
-        cell = change_parts(access, cell, base, bits - QUARTER_BITS);
+        copy_parts(copy, cell);
     }
-    qatomic_store_release(at, cell);
+    bits -= QUARTER_BITS;
+    FOR_EACH_QUARTER_OF(n, access, base, bits) {
+        Cell part = parts[n];
+
+        qatomic_store_release(
+            &parts[n], !(part & SPLIT) && covers(access, base + (n << bits), bits)
+                           ? step(access, part, base + (n << bits))
+                           : changed(access, part, base + (n << bits), bits,
+                                     freezes));
+    }
+    return is_private(cell) ? join_if_alike(access->pe, cell)
+                            : frozen_quad(access->pe, copy);
 }
 
-static Cell change_parts(Access *access, Cell cell, uint64_t base,
-                         unsigned bits)
+/* The rows of a tile mostly end alike, in lines that are alike. */
+
+static inline bool has_line_memos(const Access *access)
 {
-    FOR_EACH_QUARTER_OF(n, access, base, bits) {
-        change(access, &quad_at(cell)[n], base + (n << bits), bits);
+    return access->place &&
+           (access->touch == PTO_TOUCH_BLOCK_LOAD ||
+            access->touch == PTO_TOUCH_BLOCK_STORE);
+}
+
+static inline uint16_t part_of_line(const Access *access, uint64_t base)
+{
+    return (MAX(access->start, base) - base) * (LINE + 1) +
+           MIN(access->end - base, LINE);
+}
+
+static inline LineMemo *line_memo_for(const Access *access, Cell line,
+                                      uint16_t part)
+{
+    uint32_t hash = (key_of(access) + line * 0x10001U + part) * HASH_FACTOR;
+
+    return &access->pe->line_memos[hash >> (32 - LINE_MEMO_BITS)];
+}
+
+static inline bool is_memo_of(const LineMemo *memo, const Access *access,
+                              Cell line, uint16_t part)
+{
+    return memo->step.stamp == access->pe->now &&
+           memo->step.key == key_of(access) && memo->step.before == line &&
+           memo->part == part;
+}
+
+/* Where rows come at random, each line is soon like no other. */
+static inline bool memos_pay(CheckedPE *pe, bool has_hit)
+{
+    pe->line_credit = has_hit ? MIN(pe->line_credit + 1, MOST_LINE_CREDIT)
+                              : pe->line_credit - 1;
+    if (pe->line_credit == -MISSES_BEFORE_RETRY) {
+        pe->line_credit = MOST_LINE_CREDIT;
     }
-    return join_if_alike(access->pe, cell);
+    return has_hit || pe->line_credit > 0;
+}
+
+static inline Cell changed_line(Access *access, Cell line, uint64_t base)
+{
+    LineMemo *memo;
+    uint16_t part;
+    bool is_known;
+
+    if (!(line & SPLIT) && covers(access, base, LINE_BITS)) {
+        return step(access, line, base);
+    }
+    if (is_private(line) || !has_line_memos(access)) {
+        return changed(access, line, base, LINE_BITS, false);
+    }
+    part = part_of_line(access, base);
+    memo = line_memo_for(access, line, part);
+    is_known = is_memo_of(memo, access, line, part);
+    if (!memos_pay(access->pe, is_known)) {
+        return changed(access, line, base, LINE_BITS, false);
+    }
+    if (!is_known) {
+        Cell after = changed(access, line, base, LINE_BITS, true);
+
+        *memo = (LineMemo) {
+            { access->pe->now, key_of(access), line, after }, part,
+        };
+    }
+    return memo->step.after;
 }
 
 static inline bool list_stays(Access *access, Cell list)
@@ -169,6 +172,18 @@ static bool parts_stay(Access *access, Cell cell, uint64_t base, unsigned bits)
     return true;
 }
 
+/* Without a memo, a tile takes the lock, and makes one. */
+static inline bool split_line_stays(Access *access, Cell line, uint64_t base)
+{
+    uint16_t part = part_of_line(access, base);
+    const LineMemo *memo = line_memo_for(access, line, part);
+
+    if (is_private(line) || !has_line_memos(access)) {
+        return parts_stay(access, line, base, LINE_BITS - QUARTER_BITS);
+    }
+    return is_memo_of(memo, access, line, part) && memo->step.after == line;
+}
+
 /* The first line that the access may change, or its end. Takes no lock. */
 static inline uint64_t first_to_change(Access *access)
 {
@@ -178,8 +193,7 @@ static inline uint64_t first_to_change(Access *access)
     for (; base < access->end; base += LINE) {
         Cell cell = qatomic_load_acquire(&pto_shadow.lines[base / LINE]);
 
-        if (!(cell & SPLIT ? parts_stay(access, cell, base,
-                                        LINE_BITS - QUARTER_BITS)
+        if (!(cell & SPLIT ? split_line_stays(access, cell, base)
                            : list_stays(access, cell))) {
             break;
         }
@@ -251,7 +265,12 @@ static void change_lines(Access *access, uint64_t base)
     uint64_t version = lock_page(version_of(base / PAGE));
 
     for (; base < access->end; base += LINE) {
-        change(access, &pto_shadow.lines[base / LINE], base, LINE_BITS);
+        Cell *at = &pto_shadow.lines[base / LINE];
+        Cell after = changed_line(access, *at, base);
+
+        if (after != *at) {
+            qatomic_store_release(at, after);
+        }
     }
     unlock_changed(access, version);
 }
@@ -380,9 +399,9 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
         path[level] = quarter_at(word, address, level);
         word = qatomic_read(path[level]);
     }
-    list = in_bytes ? byte_of(word, byte) : word;
+    list = in_bytes ? part_of(word, byte) : word;
     if (two_cells && level == WORD_DEPTH &&
-        list != (in_bytes ? byte_of(word, byte + 1)
+        list != (in_bytes ? part_of(word, byte + 1)
                           : qatomic_read(path[level] + 1))) {
         return false;
     }
@@ -412,15 +431,16 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
         Quad bytes;
 
         for (unsigned n = 0; n < QUARTERS; n++) {
-            bytes[n] = n - byte <= two_cells ? after : byte_of(word, n);
+            bytes[n] = n - byte <= two_cells ? after : part_of(word, n);
         }
-        after = word_of(access->pe, bytes);
+        after = frozen_quad(access->pe, bytes);
     }
-    for (; level < WORD_DEPTH; level++) {
-        Cell quad = split(access->pe, list, address, !level);
-
-        qatomic_store_release(path[level], quad);
-        path[level + 1] = quarter_at(quad, address, level + 1);
+    for (level = 0; level < WORD_DEPTH; level++) {
+        if (!is_private(*path[level])) {
+            qatomic_store_release(path[level], private_copy(
+                access->pe, *path[level], address, !level));
+        }
+        path[level + 1] = quarter_at(*path[level], address, level + 1);
     }
     qatomic_set(path[level], after);
     qatomic_set(path[level] + (two_cells && !in_bytes), after);

@@ -5,11 +5,12 @@
  * They are a list of records, which no access changes, so all bytes with the
  * same history share one. A line of 64 bytes has one cell, which names a list
  * or else a quad: four cells for its quarters. So a tile costs a step for each
- * line, and yet single bytes are told apart. The quad of a word's four bytes is
- * never changed either, and shared likewise.
+ * line, and yet single bytes are told apart.
  *
- * Quads come from a pool. In a page that stays broken up they get homes that
- * follow from their addresses, so that all levels can be fetched at once.
+ * A frozen quad is never changed either, and is shared likewise: that of a
+ * word's bytes, or of a line in which a row ends. Scalar accesses make private
+ * quads, and change them in place. In a page that stays broken up those get
+ * homes that follow from their addresses, so all levels can be fetched at once.
  */
 #ifndef PTO_OBSERVE_CHECK_SHADOW_H
 #define PTO_OBSERVE_CHECK_SHADOW_H
@@ -22,6 +23,7 @@
 #define QUARTER_BITS 2
 #define QUARTERS (1 << QUARTER_BITS)
 #define SPLIT (1U << 31)
+#define FROZEN (1U << 30)
 #define POOLED_QUADS (1U << 28)
 #define HOMES_PER_PAGE (LINES_PER_PAGE * (1 + QUARTERS))
 
@@ -46,9 +48,19 @@ static inline Record *record_at(Cell list)
     return &pto_shadow.records[list];
 }
 
+static inline uint32_t number_of(Cell quad)
+{
+    return quad % FROZEN;
+}
+
 static inline Cell *quad_at(Cell cell)
 {
-    return pto_shadow.quads[cell - SPLIT];
+    return pto_shadow.quads[number_of(cell)];
+}
+
+static inline bool is_private(Cell cell)
+{
+    return (cell & (SPLIT | FROZEN)) == SPLIT;
 }
 
 /* For the quad of a line, or else of a quarter of one. */
@@ -63,7 +75,7 @@ static inline Cell home_for(uint64_t address, bool of_line)
 
 static inline bool is_at_home(Cell cell)
 {
-    return cell >= SPLIT + POOLED_QUADS;
+    return number_of(cell) >= POOLED_QUADS;
 }
 
 static inline Cell fill_quad(Cell cell, const Quad parts)

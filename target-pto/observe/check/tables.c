@@ -117,7 +117,6 @@ static void drop_past_users(uint64_t page, bool way)
             pto_lock(&user->marking);
             if (all_have_seen(use->latest)) {
                 qatomic_set(&use->vague_end, 0);
-                qatomic_set(&use->has_object, false);
                 qatomic_and(&pto_tables[page][way].users, ~BIT_ULL(n));
             }
             qemu_spin_unlock(&user->marking);
@@ -137,6 +136,11 @@ bool pto_table_retire(uint64_t page, bool way)
 
 /* Meeting one with a range of bytes */
 
+static bool has_news_in_object(const CheckedPE *pe, const Use *use)
+{
+    return !comes_before(pe, qatomic_read(&use->latest_in_object));
+}
+
 static void meet_user(CheckedPE *pe, User *user, PTOTouch touch,
                       uint64_t start, uint64_t end)
 {
@@ -146,7 +150,8 @@ static void meet_user(CheckedPE *pe, User *user, PTOTouch touch,
     FOR_EACH_BIT(shift, qatomic_load_acquire(&use->sizes)) {
         pto_tags_meet_range(user->maps[shift], pe, touch, start, end);
     }
-    if (start < page_start + qatomic_load_acquire(&use->vague_end) &&
+    if (has_news_in_object(pe, use) &&
+        start < page_start + qatomic_load_acquire(&use->vague_end) &&
         end > page_start + qatomic_read(&use->vague_start)) {
         Conflict conflict = {
             .earlier.place = qatomic_load_acquire(&user->vague_place),
@@ -174,7 +179,7 @@ void pto_tables_meet(CheckedPE *pe, uint64_t address, uint64_t size,
 
             if (!comes_before(pe, qatomic_read(&user->uses[page].latest))) {
                 if (is_to_object && qatomic_read(&table->may_be_vague) &&
-                    qatomic_read(&user->uses[page].has_object)) {
+                    has_news_in_object(pe, &user->uses[page])) {
                     qatomic_set(&table->may_be_vague, false);
                 }
                 meet_user(pe, user, touch, start, end);

@@ -148,7 +148,7 @@ bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
     if (!is_in_object(table, address, size)) {
         note_stray(table, address, size);
     } else {
-        qatomic_set(&use->has_object, true);
+        qatomic_set(&use->latest_in_object, pe->now);
         if (!is_noted && qatomic_read(&table->may_be_vague)) {
             qatomic_store_release(&user->vague_place, place);
             note_vaguely(use, address % CHECKED_PAGE, size);
@@ -183,7 +183,7 @@ notes_freely(CheckedPE *pe, User *user, PTOPlace *place, uint64_t address,
     TagMap *map;
     uint32_t tag;
 
-    if (!(use->sizes & size) || !qatomic_read(&use->has_object) ||
+    if (!(use->sizes & size) ||
         !is_in_object(table, ROUND_DOWN(address, LINE), LINE)) {
         return false;
     }
@@ -213,6 +213,7 @@ look_up(CheckedPE *pe, PTOPlace *place, uint64_t address, unsigned size,
         return false;
     }
     qatomic_set(&user->uses[page].latest, pe->now);
+    qatomic_set(&user->uses[page].latest_in_object, pe->now);
     user->unfenced[pe->unfenced_lookups++] =
         (Lookup) { place, address, size, version };
     if (pe->unfenced_lookups == MOST_UNFENCED) {

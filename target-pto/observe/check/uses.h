@@ -12,12 +12,11 @@
 
 /* Of one page. */
 typedef struct Use {
-    Stamp latest;
+    Stamp latest, latest_in_object;
     uint64_t version;                /* of the shadow, at the last look */
     uint16_t looks;                  /* at that version */
     bool is_clear;                   /* in that version */
     uint16_t vague_start, vague_end; /* of the loads that got no tag */
-    bool has_object;                 /* it has loaded from the table's */
     uint8_t sizes;                   /* of the maps that list the page */
 } Use;
 

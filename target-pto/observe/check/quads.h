@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Making the shadow's quads
+ */
+#ifndef PTO_OBSERVE_CHECK_QUADS_H
+#define PTO_OBSERVE_CHECK_QUADS_H
+
+#include "observe/check/lists.h"
+
+static inline Cell part_of(Cell cell, unsigned n)
+{
+    return cell & SPLIT ? qatomic_read(&quad_at(cell)[n]) : cell;
+}
+
+static inline void copy_parts(Quad parts, Cell cell)
+{
+    for (int n = 0; n < QUARTERS; n++) {
+        parts[n] = part_of(cell, n);
+    }
+}
+
+static inline Cell new_quad(CheckedPE *pe, const Quad parts)
+{
+    Cell cell = pe->free_quad;
+
+    if (cell) {
+        pe->free_quad = quad_at(cell)[0];
+    } else {
+        cell = SPLIT + take(&pto_all_quads, &pe->quads);
+    }
+    return fill_quad(cell, parts);
+}
+
+/* Of a list or a frozen quad, for a line or else for a quarter of one. */
+static inline Cell private_copy(CheckedPE *pe, Cell cell, uint64_t address,
+                                bool is_line)
+{
+    Quad parts;
+
+    copy_parts(parts, cell);
+    return pto_shadow.has_homes[address / CHECKED_PAGE]
+               ? fill_quad(home_for(address, is_line), parts)
+               : new_quad(pe, parts);
+}
+
+/* Frees a private quad, and gives its list, if it has only one. */
+static inline Cell join_if_alike(CheckedPE *pe, Cell cell)
+{
+    Cell *quad = quad_at(cell), first = quad[0];
+
+    if (!is_one_list(quad)) {
+        return cell;
+    }
+    if (!is_at_home(cell)) {
+        qatomic_set(&quad[0], pe->free_quad);
+        pe->free_quad = cell;
+    }
+    return first;
+}
+
+/* Or the list, if @parts have only one. */
+static inline Cell frozen_quad(CheckedPE *pe, const Quad parts)
+{
+    uint32_t hash = 0, difference = 0;
+    Cell *known;
+
+    if (is_one_list(parts)) {
+        return parts[0];
+    }
+    for (int n = 0; n < QUARTERS; n++) {
+        hash = (hash + parts[n]) * HASH_FACTOR;
+    }
+    known = &pe->frozen[hash >> (32 - MEMO_BITS)];
+    /* Wider loads, as in memcmp(), would wait for the stores of @parts. */
+    for (int n = 0; n < QUARTERS; n++) {
+        difference |= part_of(*known, n) ^ parts[n];
+    }
+    if (difference) {
+        *known = new_quad(pe, parts) | FROZEN;
+        pe->misses++;
+    }
+    return *known;
+}
+
+#endif
