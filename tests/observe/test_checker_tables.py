@@ -70,6 +70,18 @@ def test_a_variable_beside_a_table_is_not_suspected(pto, memory):
                  f"check-memory={memory}") == (set(), set())
 
 
+def test_tables_that_share_a_page_take_turns(pto):
+    """Each is looked up while the other is written, with no room for tags."""
+    lines = HEAD.splitlines()
+    lines += ("static int one[1 << 14], two[1 << 14]; unsigned at = me;",
+              "for (int turn = 0; turn < 6; turn++) { pto_barrier();",
+              "int *from = turn % 2 ? one : two, *to = turn % 2 ? two : one;",
+              "for (int n = me; n < 1 << 14; n += 8, at = at * 69069 + 1) {",
+              f"{TICK} to[n] = from[at >> 18]; }} }}")
+    assert check(pto, compiled(pto, lines, "-O1"), 8,
+                 "schedule=lockstep,check-memory=0") == (set(), set())
+
+
 def test_a_variable_beside_a_table_races(pto):
     lines = HEAD.splitlines()
     lines += ("static char table[2048], beside[8];",

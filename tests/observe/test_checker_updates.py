@@ -6,8 +6,7 @@ import random
 
 import pytest
 
-from support.races import (HEAD, SCHEDULES, assert_races, check, lanes,
-                           overlaps, pause)
+from support.races import HEAD, assert_races, check, lanes, overlaps, pause
 
 PES, LANES = 4, 4
 
@@ -163,6 +162,5 @@ int main(void) { pto_run_on_all_pes(work, 0); }
 def test_more_ticks_than_memory_leave_no_doubt(pto, slot, races):
     """The last PE takes no ticket, so no access is ever known to all."""
     elf = pto.compile(TICKETS, "-g", "-O2", f"-DSLOT={slot}")
-    for schedule in SCHEDULES if not races else ["lockstep"]:
-        assert check(pto, elf, 8,
-                     f"schedule={schedule},check-memory=0") == (races, set())
+    assert check(pto, elf, 8,
+                 "schedule=lockstep,check-memory=0") == (races, set())

@@ -5,10 +5,11 @@
  * It grows with the RAM that gathers and scatters range over, so that checking
  * a program takes at most three times what the program does. Lookups leave
  * the part that written pages bring: vague reads of a table do no harm, but
- * vague writes soon meet each other.
+ * vague writes soon meet each other. Nor do they get that of a page whose
+ * shadow is broken up, and has taken as much already.
  */
 #include "qemu/osdep.h"
-#include "observe/check/items.h"
+#include "observe/check/shadow.h"
 
 #define BYTES_PER_PAGE (CHECKED_PAGE + CHECKED_PAGE / 4)
 
@@ -17,13 +18,13 @@ typedef struct Pages {
     uint64_t count;
 } Pages;
 
-static Pages all_pages, written_pages;
+static Pages all_pages, reserved_pages;
 static uint64_t taken, taken_by_lookups;
 
 void pto_allowance_init(void)
 {
     all_pages.bits = bitmap_new(checked_pages());
-    written_pages.bits = bitmap_new(checked_pages());
+    reserved_pages.bits = bitmap_new(checked_pages());
 }
 
 static void count(Pages *pages, uint64_t page)
@@ -39,8 +40,8 @@ static void count(Pages *pages, uint64_t page)
 void pto_allowance_count_page(const Portion *portion, uint64_t page)
 {
     count(&all_pages, page);
-    if (!portion->is_for_lookups) {
-        count(&written_pages, page);
+    if (!portion->is_for_lookups || pto_shadow.has_homes[page]) {
+        count(&reserved_pages, page);
     }
 }
 
@@ -58,7 +59,7 @@ bool pto_allowance_has(const Portion *portion, uint64_t more)
     return fits(qatomic_read(&taken) + more, pages) &&
            (!portion->is_for_lookups ||
             fits(qatomic_read(&taken_by_lookups) + more,
-                 pages - qatomic_read(&written_pages.count)));
+                 pages - qatomic_read(&reserved_pages.count)));
 }
 
 void pto_allowance_change(Portion *portion, uint64_t bytes)

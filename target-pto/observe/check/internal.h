@@ -21,6 +21,8 @@
 #define FLAG_BYTES 8
 #define WAYS 2 /* of reads and of writes */
 #define HISTOGRAM_WORDS 4096
+#define BYTES_PER_CROWDING 1024
+#define MOST_CROWDING (1024 * BYTES_PER_CROWDING)
 #define MEMO_BITS 12
 #define LINE_MEMO_BITS 9
 #define MOST_LINE_CREDIT 256
@@ -74,6 +76,7 @@ struct PTOPlace {
     int flag_credit;   /* for how many more stores it may be raising a flag */
     bool raises_flags;
     unsigned bins; /* words that it used atomically: first, or in a histogram */
+    int crowding;  /* see looks_up_rows() */
 
     LoadUse use;
     bool use_is_final;    /* it was judged with its callers known */
@@ -99,6 +102,28 @@ static inline bool fills_histogram(const PTOPlace *place)
 {
     return qatomic_read(&place->bins) >= HISTOGRAM_WORDS &&
            !qatomic_read(&place->raises_flags);
+}
+
+/* Its load has met what several PEs have read, in a history that is rare. */
+static inline void note_crowding(PTOPlace *place)
+{
+    qatomic_set(&place->crowding,
+                MIN(qatomic_read(&place->crowding) + BYTES_PER_CROWDING,
+                    MOST_CROWDING));
+}
+
+/*
+ * Whether its tiles are short pieces of a table, which many PEs read at random.
+ * Asked at each load, as the bytes between new histories speak against that.
+ */
+static inline bool looks_up_rows(PTOPlace *place, int bytes)
+{
+    int crowding = qatomic_read(&place->crowding);
+
+    if (crowding && crowding < MOST_CROWDING) {
+        qatomic_set(&place->crowding, MAX(crowding - bytes, 0));
+    }
+    return crowding == MOST_CROWDING;
 }
 
 typedef enum RegionKind {
@@ -401,7 +426,8 @@ const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 /* Records an access to RAM, and lists its possible races in pe->conflicts. */
 void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                        uint64_t size, PTOTouch touch);
-void pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch);
+void pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
+                     PTOTouch touch);
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 /*
  * Whether nothing in this part of a locked page could race. Unless it is NULL,
@@ -474,7 +500,8 @@ bool pto_races_cover(CheckedPE *pe, uint64_t address, uint64_t size);
 void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                       uint64_t size, PTOTouch touch);
 /* The same for a tile's rows, which are all RAM, and too long to be flags. */
-void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch);
+void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
+                    PTOTouch touch);
 /* Judges pe->conflicts, which are all between gathers and scatters. */
 void pto_races_judge_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size);

@@ -5,7 +5,7 @@
 #include "qemu/osdep.h"
 #include "observe/check/lists.h"
 
-#define FEWEST_SKIPPED 4
+#define FEWEST_SKIPPED 3
 
 /* Whether all that would race with @record would race with @touch after it. */
 static bool replaces(PTOTouch touch, const Record *record)
@@ -13,19 +13,18 @@ static bool replaces(PTOTouch touch, const Record *record)
     return touch == record->touch || is_plain_store(touch);
 }
 
-static uint32_t reader_bit(Stamp stamp)
+static uint32_t readers_bit(PTOTouch touch, Stamp stamp)
 {
-    return BIT(stamp % 32);
+    return touch_writes(touch) ? UINT32_MAX : BIT(stamp % 32);
 }
 
-static Cell add_record(CheckedPE *pe, Record record, Cell next)
+/* @readers has at least those of the records that follow. */
+static Cell add_record(CheckedPE *pe, Record record, Cell next, uint32_t readers)
 {
     Cell cell = take(&pto_all_records, &pe->records);
 
     record.next = next;
-    record.readers = touch_writes(record.touch)
-                         ? UINT32_MAX
-                         : reader_bit(record.stamp) | record_at(next)->readers;
+    record.readers = readers | readers_bit(record.touch, record.stamp);
     *record_at(cell) = record;
     return cell;
 }
@@ -45,7 +44,7 @@ const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
     bool informs = touch == PTO_TOUCH_ATOMIC ||
                    (touch_writes(touch) && may_raise_flags(place));
 
-    return record_at(add_record(pe, record_of(pe, place, touch, informs), 0));
+    return record_at(add_record(pe, record_of(pe, place, touch, informs), 0, 0));
 }
 
 /*
@@ -65,49 +64,55 @@ static Cell without_replaced(const Access *access, Cell list)
         (replaces(access->touch, record) || all_have_seen(record->stamp))) {
         return rest;
     }
-    return rest == record->next ? list : add_record(access->pe, *record, rest);
+    return rest == record->next
+               ? list : add_record(access->pe, *record, rest, record->readers);
 }
 
-/* A read then only joins them, and need not go through a list that is long. */
-static bool has_only_other_readers(const Access *access, Cell list)
+/* Gives the readers, exactly. */
+static uint32_t meet_list(const Access *access, Cell list, uint64_t address,
+                          bool *is_repeat)
 {
-    uint32_t readers = record_at(list)->readers;
+    uint32_t readers = 0;
 
-    return !touch_writes(access->touch) &&
-           !(readers & reader_bit(access->pe->now)) &&
-           ctpop32(readers) >= FEWEST_SKIPPED;
+    for (; list; list = record_at(list)->next) {
+        const Record *record = record_at(list);
+
+        *is_repeat |= repeats(access, record);
+        readers |= readers_bit(record->touch, record->stamp);
+        if (!comes_before(access->pe, record->stamp) &&
+            may_race(access->touch, record->touch)) {
+            g_array_append_vals(access->pe->conflicts,
+                                &(Conflict) { *record, address }, 1);
+        }
+    }
+    return readers;
 }
 
 Cell pto_list_with(const Access *access, Cell list, uint64_t address)
 {
     CheckedPE *pe = access->pe;
-    bool is_clean = true, is_repeat = false;
+    unsigned conflicts = pe->conflicts->len;
+    uint32_t readers = record_at(list)->readers;
+    /* A new reader need not go through a long list of others. */
+    bool only_joins = readers_in(list) >= FEWEST_SKIPPED &&
+                      !(readers & readers_bit(access->touch, pe->now));
+    bool is_clean, is_repeat = false;
     Cell rest, after = list;
 
     pe->misses++;
-    if (has_only_other_readers(access, list)) {
-        after = add_record(pe, record_of(pe, access->place, access->touch, false),
-                           list);
-        remember(access, list, after);
-        return after;
+    if (!only_joins) {
+        readers = meet_list(access, list, address, &is_repeat);
+    } else if (access->touch == PTO_TOUCH_BLOCK_LOAD) {
+        note_crowding(access->place);
     }
-    for (Cell cell = list; cell; cell = record_at(cell)->next) {
-        const Record *record = record_at(cell);
-
-        is_repeat |= repeats(access, record);
-        if (!comes_before(pe, record->stamp) &&
-            may_race(access->touch, record->touch)) {
-            g_array_append_vals(pe->conflicts,
-                                &(Conflict) { *record, address }, 1);
-            is_clean = false;
-        }
-    }
+    is_clean = pe->conflicts->len == conflicts;
     if (!is_repeat) {
         /* Bytes that differed only in what is replaced are now alike. */
-        rest = without_replaced(access, list);
+        rest = only_joins ? list : without_replaced(access, list);
         if (!recall(access, rest, &after)) {
             after = add_record(pe, record_of(pe, access->place, access->touch,
-                                             touch_writes(access->touch)), rest);
+                                             touch_writes(access->touch)),
+                               rest, rest ? readers : 0);
         }
         if (is_clean) {
             remember(access, rest, after);

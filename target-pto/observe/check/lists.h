@@ -29,6 +29,14 @@ static inline uint32_t take(Items *items, Share *share)
     return share->next++;
 }
 
+/* About how many PEs have read, if none has written; or else 0. */
+static inline unsigned readers_in(Cell list)
+{
+    uint32_t readers = record_at(list)->readers;
+
+    return readers == UINT32_MAX ? 0 : ctpop32(readers);
+}
+
 static inline bool is_plain_store(PTOTouch touch)
 {
     return touch_writes(touch) && !touch_is_atomic(touch);

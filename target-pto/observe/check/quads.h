@@ -31,6 +31,14 @@ static inline Cell new_quad(CheckedPE *pe, const Quad parts)
     return fill_quad(cell, parts);
 }
 
+static inline void fetch_homes(uint64_t address)
+{
+    if (unlikely(pto_shadow.has_homes[address / CHECKED_PAGE])) {
+        __builtin_prefetch(quad_at(home_for(address, true)));
+        __builtin_prefetch(quad_at(home_for(address, false)));
+    }
+}
+
 /* Of a list or a frozen quad, for a line or else for a quarter of one. */
 static inline Cell private_copy(CheckedPE *pe, Cell cell, uint64_t address,
                                 bool is_line)

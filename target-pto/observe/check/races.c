@@ -376,12 +376,12 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
  * Whoever races with the second of two such transfers finds the first, unless
  * it has heard of that one.
  */
-static bool is_repeated(CheckedPE *pe, const PTOPlace *place, Rows rows)
+static bool is_repeated(CheckedPE *pe, const PTOPlace *place, const Rows *rows)
 {
     Transfer now = {
-        pe->now, place, rows, qatomic_read(&pto_checker.heap_version),
+        pe->now, place, *rows, qatomic_read(&pto_checker.heap_version),
     };
-    Transfer *last = &pe->transfers[qemu_xxhash4(rows.first, place->pc) %
+    Transfer *last = &pe->transfers[qemu_xxhash4(rows->first, place->pc) %
                                     ARRAY_SIZE(pe->transfers)];
     bool same = !memcmp(last, &now, sizeof(now));
 
@@ -389,20 +389,21 @@ static bool is_repeated(CheckedPE *pe, const PTOPlace *place, Rows rows)
     return same && stat64_get(&pe->overheard) != pe->now;
 }
 
-void pto_races_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
+void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
+                    PTOTouch touch)
 {
-    prepare_for(pe, place, rows.first, touch);
+    prepare_for(pe, place, rows->first, touch);
     if (is_repeated(pe, place, rows)) {
         return;
     }
     pto_shadow_rows(pe, place, rows, touch);
     if (may_meet_footprints(touch, 0, UINT64_MAX) ||
         qatomic_read(&pto_checker.has_histograms)) {
-        for (unsigned n = 0; n < rows.count; n++) {
-            meet_maps(pe, rows.first + n * rows.stride, rows.bytes, touch);
+        for (unsigned n = 0; n < rows->count; n++) {
+            meet_maps(pe, rows->first + n * rows->stride, rows->bytes, touch);
         }
     }
-    judge_any(pe, place, rows.first, rows.bytes, touch);
+    judge_any(pe, place, rows->first, rows->bytes, touch);
 }
 
 /* As neither side is a poll, no word can prove to be a flag. */

@@ -290,25 +290,37 @@ static inline void access_row(Access *access, uint64_t start, uint64_t end)
     }
 }
 
+/* Whether it has ended in a line of its own, which several PEs have read. */
+static bool is_crowded(const Access *access)
+{
+    return is_private(qatomic_read(&pto_shadow.lines[access->start / LINE])) &&
+           readers_in(access->after) > 1;
+}
+
 void __attribute__((noinline))
-pto_shadow_rows(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch)
+pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows, PTOTouch touch)
 {
     Access access = { pe, place, touch, .before = SPLIT };
+    uint64_t start = rows->first;
 
+    fetch_homes(start);
+    fetch_homes(start + rows->bytes - !!rows->bytes);
     /* Other host cores mostly have these, and each row's lock would wait. */
-    for (unsigned n = 1; n < MIN(rows.count, FETCHED_ROWS); n++) {
-        __builtin_prefetch(
-            &pto_shadow.lines[(rows.first + n * rows.stride) / LINE]);
+    for (unsigned n = 1; n < MIN(rows->count, FETCHED_ROWS); n++) {
+        __builtin_prefetch(&pto_shadow.lines[(start + n * rows->stride) / LINE]);
     }
-    for (; rows.count--; rows.first += rows.stride) {
-        access_row(&access, rows.first, rows.first + rows.bytes);
+    for (unsigned n = 0; n < rows->count; n++, start += rows->stride) {
+        access_row(&access, start, start + rows->bytes);
+    }
+    if (touch == PTO_TOUCH_BLOCK_LOAD && unlikely(is_crowded(&access))) {
+        note_crowding(place);
     }
 }
 
 static inline void access_range(CheckedPE *pe, PTOPlace *place,
                                 uint64_t address, uint64_t size, PTOTouch touch)
 {
-    pto_shadow_rows(pe, place, (Rows) { address, 0, size, 1 }, touch);
+    pto_shadow_rows(pe, place, &(Rows) { address, 0, size, 1 }, touch);
 }
 
 static inline Cell *quarter_at(Cell cell, uint64_t address, unsigned level)
@@ -389,10 +401,7 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
         uses_table(access)) {
         return true;
     }
-    if (unlikely(pto_shadow.has_homes[page])) {
-        __builtin_prefetch(quad_at(home_for(address, true)));
-        __builtin_prefetch(quad_at(home_for(address, false)));
-    }
+    fetch_homes(address);
     word = qatomic_load_acquire(path[0]);
     while (word & SPLIT && level < WORD_DEPTH) {
         level++;

@@ -9,6 +9,7 @@
 
 /* No allocator leaves less than this between two blocks, for its own use. */
 #define BLOCK_GAP 8
+#define FEWEST_LANES 8
 #define MAX_LIBRARY_FRAMES 12
 
 /* One bundle's accesses, as one PE makes them. */
@@ -61,7 +62,8 @@ caller_of_library(CheckedPE *pe, const PTOPlace *place)
     return gpr[PTO_REG_RA];
 }
 
-static Visit begin_visit(const PTORun *run, PTOTouch touch, uint64_t origin)
+static inline QEMU_ALWAYS_INLINE Visit
+begin_visit(const PTORun *run, PTOTouch touch, uint64_t origin)
 {
     CheckedPE *pe = checked_pe(run->env);
     uint64_t bpc = *run->registers.bpc;
@@ -159,6 +161,18 @@ static bool is_plain(const Visit *visit, uint64_t start, uint64_t span)
            pto_races_cover(visit->pe, start, span);
 }
 
+/* @offsets are from the start of @hull. */
+static void add_lanes(const Visit *visit, const PTOTransfer *hull,
+                      const uint32_t *offsets, size_t count, unsigned size)
+{
+    pto_races_lanes(visit->pe, visit->place, visit->touch, &(Lanes) {
+        .base = hull->lowest, .start = hull->lowest,
+        .end = hull->lowest + hull->span, .offsets = offsets, .count = count,
+        .size = size,
+        .in_one_object = region_holds(&visit->object, hull->lowest, hull->span),
+    });
+}
+
 /*
  * The quarters of a collective belong to one object if all its PEs give one
  * base. Otherwise a base may lie anywhere, to bring a quarter to its own place.
@@ -176,6 +190,46 @@ static uint64_t origin_of(const PTORun *run, const PTOTransfer *transfer)
         }
     }
     return transfer->base;
+}
+
+static void record_as_lanes(const Visit *visit, const PTOTransfer *hull,
+                            const Rows *rows)
+{
+    unsigned size = BIT(ctz64(rows->first | rows->bytes | FLAG_BYTES |
+                              (rows->count > 1 ? rows->stride : 0)));
+    size_t per_row = rows->bytes / size, count = rows->count * per_row;
+    uint32_t *offsets = room_in(visit->pe->dense_offsets, count);
+
+    for (size_t row = 0; row < rows->count; row++) {
+        uint32_t first = rows->first + row * rows->stride - hull->lowest;
+
+        for (size_t n = 0; n < per_row; n++) {
+            offsets[row * per_row + n] = first + n * size;
+        }
+    }
+    add_lanes(visit, hull, offsets, count, size);
+}
+
+/* Columns, and rows at random, would break the shadow up. */
+static void record_rows(const Visit *visit, const PTOTransfer *hull,
+                        const Rows *rows)
+{
+    bool is_whole = hull->span && uabs64((int64_t)rows->stride) <= rows->bytes;
+    bool is_narrow = rows->bytes <= FLAG_BYTES;
+    bool plain = hull->span && is_plain(visit, hull->lowest, hull->span);
+
+    if (plain && ((is_narrow && !is_whole && rows->count >= FEWEST_LANES) ||
+                  looks_up_rows(visit->place, rows->count * rows->bytes))) {
+        record_as_lanes(visit, hull, rows);
+    } else if (is_whole) {
+        record(visit, hull->lowest, hull->span);
+    } else if (plain && !is_narrow) {
+        pto_races_rows(visit->pe, visit->place, rows, visit->touch);
+    } else {
+        for (unsigned n = 0; n < rows->count; n++) {
+            record(visit, rows->first + n * rows->stride, rows->bytes);
+        }
+    }
 }
 
 void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
@@ -196,19 +250,8 @@ void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
             check_part(&visit, first + n * stride, bytes, top + n, -1);
         }
     }
-    if (pto_checker.pe_count == 1) {
-        return;
-    }
-    if (transfer->span && uabs64((int64_t)stride) <= bytes) {
-        record(&visit, transfer->lowest, transfer->span);
-    } else if (bytes > FLAG_BYTES &&
-               is_plain(&visit, transfer->lowest, transfer->span)) {
-        pto_races_rows(visit.pe, visit.place,
-                       (Rows) { first, stride, bytes, rows }, touch);
-    } else {
-        for (unsigned n = 0; n < rows; n++) {
-            record(&visit, first + n * stride, bytes);
-        }
+    if (pto_checker.pe_count > 1) {
+        record_rows(&visit, transfer, &(Rows) { first, stride, bytes, rows });
     }
 }
 
@@ -235,12 +278,7 @@ static void add_footprint(const Visit *visit, const PTORun *run)
     for (unsigned n = 0; n < run->lane_count; n++) {
         offsets[n] = run->lanes[n].address - hull->lowest;
     }
-    pto_races_lanes(visit->pe, visit->place, visit->touch, &(Lanes) {
-        .base = hull->lowest, .start = hull->lowest,
-        .end = hull->lowest + hull->span, .offsets = offsets,
-        .count = run->lane_count, .size = pto_lane_bytes(run),
-        .in_one_object = region_holds(&visit->object, hull->lowest, hull->span),
-    });
+    add_lanes(visit, hull, offsets, run->lane_count, pto_lane_bytes(run));
 }
 
 void pto_checker_lanes(const PTORun *run, PTOTouch touch)

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Tiles whose rows end anywhere in a line race just where they overlap."""
+
+import random
+
+import pytest
+
+from support.races import HEAD, assert_races, overlaps, pause
+
+PES = 8
+
+
+def access(rng, stride):
+    """Its statement, whether it writes, and its bytes."""
+    writes, start = rng.random() < 0.4, rng.randrange(3 * stride)
+    if rng.random() < 0.2:
+        byte = f"((volatile char *)all)[{start}]"
+        return f"{byte} = 1;" if writes else f"{byte};", writes, {start}
+    rows, columns = rng.choice(((1, 100), (4, 33), (8, 1), (8, 8), (12, 4)))
+    move = (f"TSTORE(all + {start}, {stride}, v)" if writes else
+            f"TLOAD(v, all + {start}, {stride})")
+    return (f"PTO_TILE(U8, {rows}, {columns}) v; TEXPANDS(v, 1); {move};",
+            writes, {start + row * stride + column
+                     for row in range(rows) for column in range(columns)})
+
+
+@pytest.mark.parametrize("stride", (128, 136, 201))
+def test_races_are_the_overlaps(pto, stride):
+    rng, lines, expected = random.Random(stride), HEAD.splitlines(), set()
+    for _ in range(30):
+        made = {}
+        for pe in range(PES):
+            text, *made[len(lines) + 1] = access(rng, stride)
+            lines.append(f"if (me == {pe}) {{ {text} }}")
+        lines.append("pto_barrier();")
+        expected |= overlaps(made)
+    assert 30 < len(expected) < 300
+    assert_races(pto, lines, PES, expected)
+
+
+def test_a_write_races_with_each_of_many_readers(pto):
+    lines = HEAD.splitlines()
+    lines += (f"if (me == {pe}) {{ PTO_TILE(U8, 1, 64) v; TLOAD(v, all, 0); }}"
+              for pe in range(1, PES))
+    lines += (pause("!me"), "if (!me) all[9] = 1;")
+    last = len(lines)
+    assert_races(pto, lines, PES,
+                 {(line, last) for line in range(last - PES, last - 1)})
+
+
+@pytest.mark.parametrize("offset", (0, 4, 5))
+def test_rows_of_a_table_at_random(pto, offset):
+    """Row 0 is never read, and row 1 only at the end."""
+    lines = HEAD.splitlines()
+    lines += (
+        "static _Alignas(64) char rows[4097 * 128]; unsigned at = me;",
+        f"char *table = rows + {offset}; PTO_TILE(U8, 1, 128) v;",
+        "for (int left = 20000; me && left--; at = at * 69069 + 1)",
+        "TLOAD(v, table + 128 * (left ? at >> 20 | 2 : 1), 0);",
+        pause("!me"),
+        "if (!me) table[127] = 1;",
+        "if (!me) table[128] = 1;",
+        "if (!me) table[255] = 1;")
+    last = len(lines)
+    assert_races(pto, lines, PES, {(last - 4, last - 1), (last - 4, last)})
