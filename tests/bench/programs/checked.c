@@ -51,6 +51,25 @@ static void copy(void *unused)
     }
 }
 
+/* Each tile is loaded five times, one element apart, so no row is aligned. */
+static void halo(void *unused)
+{
+    for (int row = 1 + pto_pe_id() * STEP; row < SIDE - STEP; row += pes * STEP) {
+        for (int column = 1; column < SIDE - STEP; column += STEP) {
+            PTO_TILE(FP32, STEP, STEP) sum, next;
+
+            TLOAD(sum, &a[row][column], sizeof(a[0]));
+            for (int side = -1; side <= 1; side += 2) {
+                TLOAD(next, &a[row + side][column], sizeof(a[0]));
+                TADD(sum, sum, next);
+                TLOAD(next, &a[row][column + side], sizeof(a[0]));
+                TADD(sum, sum, next);
+            }
+            TSTORE(&c[row][column], sizeof(c[0]), sum);
+        }
+    }
+}
+
 static void gather(void *unused)
 {
     PTO_TILE(U32, STEP, STEP) at;
@@ -132,6 +151,37 @@ static void small_update(void *unused)
         TADDS(values, values, 1);
         MSCATTER(c, at, values);
     }
+}
+
+/* The worst case: a ticket for each small tile, which goes to other lanes. */
+static void small_move(void *unused)
+{
+    PTO_TILE(U32, 1, STEP) from, to;
+    PTO_TILE(FP32, 1, STEP) values;
+
+    for (int n; (n = atomic_fetch_add(&tickets, 2 * STEP)) < SIDE * SIDE;) {
+        TLOAD(from, shuffled[0] + n, sizeof(offsets[0]));
+        TLOAD(to, shuffled[0] + n + STEP, sizeof(offsets[0]));
+        MGATHER(values, c, from);
+        MSCATTER(c, to, values);
+    }
+}
+
+/* Sums of random rows of a table, as for embeddings. */
+static void embed(void *unused)
+{
+    static unsigned seeds[64];
+    unsigned at = seeds[pto_pe_id()] + pto_pe_id() * 7777;
+    PTO_TILE(FP32, 1, 2 * STEP) row, sum;
+
+    TEXPANDS(sum, 0);
+    for (int n = 0; n < SIDE * SIDE; n += pes) {
+        at = at * 69069 + 1;
+        TLOAD(row, &table[(at >> 15) * 2 * STEP], 0);
+        TADD(sum, sum, row);
+    }
+    TSTORE(c[pto_pe_id()], 0, sum);
+    seeds[pto_pe_id()] = at;
 }
 
 /* For each ticket, random elements of a table that no cache holds. */
@@ -222,10 +272,11 @@ int main(int argc, char **argv)
     for (int n = 0; n < STEP * STEP; n++) {
         offsets[n / STEP][n % STEP] = rand() % (SIDE * SIDE / 2) * 4;
     }
-    if (WORK == unrolled || WORK == update || WORK == small_update) {
+    if (WORK == unrolled || WORK == update || WORK == small_update ||
+        WORK == small_move) {
         shuffle(shuffled[0], SIDE * SIDE);
     }
-    if (WORK == look_up) {
+    if (WORK == look_up || WORK == embed) {
         fill_table();
     }
     for (int turn = atoi(argv[1]); turn > 0; turn--) {
