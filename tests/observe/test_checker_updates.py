@@ -23,6 +23,9 @@ def bundles(*moves):
     return f"{{ {text} }}"
 
 
+GATHER = bundles((False, [0, 4, 8, 12]))
+
+
 @pytest.mark.parametrize("level", ("-O0", "-O2"))
 @pytest.mark.parametrize("seed", range(2))
 def test_races_are_the_overlaps(pto, seed, level):
@@ -79,7 +82,8 @@ int main(void) { pto_run_on_all_pes(work, 0); }
 
 
 @pytest.mark.parametrize("level", ("-O0", "-O2"))
-@pytest.mark.parametrize("then", ("", "detour()", "free(malloc(9))", "for (;;)"))
+@pytest.mark.parametrize(
+    "then", ("", "detour()", "free(malloc(9))", "for (;;)"))
 def test_a_gather_has_its_backtrace_whatever_follows(pto, then, level):
     elf = pto.compile(BACKTRACE, "-g", level, "-w", f"-DTHEN={then}")
     path = pto.directory / "report.json"
@@ -94,7 +98,7 @@ def test_a_gather_has_its_backtrace_whatever_follows(pto, then, level):
 
 def test_a_gather_is_judged_though_its_pe_does_nothing_more(pto):
     lines = ["#include <stdlib.h>", *HEAD.splitlines()]
-    lines += (f"if (me == 1) {{ {bundles((False, [0, 4, 8, 12]))} for (;;); }}",
+    lines += (f"if (me == 1) {{ {GATHER} for (;;); }}",
               pause("!me"), "if (!me) { all[4] = 1; exit(0); }")
     assert_races(pto, lines, PES, {(len(lines) - 2, len(lines))}, ["lockstep"],
                  "-O1")
@@ -109,10 +113,10 @@ for (int n = 0; !me && n < 1000000; n++) zero; while (!me && !words[1023]);"""
 
 
 @pytest.mark.parametrize("early", (False, True))
-def test_a_late_gather_tells_writes_before_a_signal_from_those_after(pto, early):
+def test_a_late_gather_races_only_with_writes_before_a_signal(pto, early):
     lines = HEAD.splitlines()
     lines += (f"if (!me && {int(early)}) all[0] = 1;",
-              *SIGNAL.format(bundles((False, [0, 4, 8, 12]))).splitlines(),
+              *SIGNAL.format(GATHER).splitlines(),
               "if (!me) all[4] = 1;")
     first = len(lines) - 5
     assert_races(pto, lines, PES, {(first, first + 2)} if early else set(),

@@ -141,7 +141,8 @@ void pto_shadow_collect_soon(void)
 
 void pto_shadow_reset(void)
 {
-    uint64_t quads = POOLED_QUADS + pages_with_room_for_homes() * HOMES_PER_PAGE;
+    uint64_t quads =
+        POOLED_QUADS + pages_with_room_for_homes() * HOMES_PER_PAGE;
 
     if (!pto_shadow.lines) {
         pto_shadow = (Shadow) {

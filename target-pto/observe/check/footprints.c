@@ -401,8 +401,10 @@ static Marking mark_in_common(CheckedPE *pe, bool way, PTOPlace *place,
 
     if (*refused <= pe->last_learnt) {
         sift(pe, way, place, lanes);
-        marking = lanes->count ? mark(pe, &common[way], place, touch, lanes, done)
-                               : MARKED;
+        if (!lanes->count) {
+            return MARKED;
+        }
+        marking = mark(pe, &common[way], place, touch, lanes, done);
         *refused = marking == OCCUPIED ? pe->now : 0;
     }
     return marking;

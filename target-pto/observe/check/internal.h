@@ -421,7 +421,7 @@ void pto_shadow_keep(const Record *record);
 /* lists.c: one that is in no list. A collection frees it unless it is kept. */
 const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 
-/* shadow.c */
+/* shadow.c and words.c */
 
 /* Records an access to RAM, and lists its possible races in pe->conflicts. */
 void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,

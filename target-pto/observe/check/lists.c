@@ -19,7 +19,8 @@ static uint32_t readers_bit(PTOTouch touch, Stamp stamp)
 }
 
 /* @readers has at least those of the records that follow. */
-static Cell add_record(CheckedPE *pe, Record record, Cell next, uint32_t readers)
+static Cell add_record(CheckedPE *pe, Record record, Cell next,
+                       uint32_t readers)
 {
     Cell cell = take(&pto_all_records, &pe->records);
 
@@ -44,7 +45,8 @@ const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
     bool informs = touch == PTO_TOUCH_ATOMIC ||
                    (touch_writes(touch) && may_raise_flags(place));
 
-    return record_at(add_record(pe, record_of(pe, place, touch, informs), 0, 0));
+    return record_at(
+        add_record(pe, record_of(pe, place, touch, informs), 0, 0));
 }
 
 /*
@@ -123,4 +125,22 @@ Cell pto_list_with(const Access *access, Cell list, uint64_t address)
         remember(access, list, after);
     }
     return after;
+}
+
+bool pto_list_is_clear(const Access *access, Cell list, Stamp *latest)
+{
+    for (; list; list = record_at(list)->next) {
+        Stamp stamp = record_at(list)->stamp;
+
+        if (!may_race(access->touch, record_at(list)->touch)) {
+            continue;
+        }
+        if (!comes_before(access->pe, stamp)) {
+            return false;
+        }
+        if (latest && stamp > latest[stamp % CHECKED_PES]) {
+            latest[stamp % CHECKED_PES] = stamp;
+        }
+    }
+    return true;
 }

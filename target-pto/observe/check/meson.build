@@ -24,4 +24,5 @@ pto_ss.add(files(
   'tags.c',
   'tiles.c',
   'uses.c',
+  'words.c',
 ))

@@ -34,8 +34,8 @@ static void resize_numbering(TagMap *map)
                      listed_elements(map) / ELEMENTS_PER_SPARE_TAG;
 
     tags->limit = MIN(greatest_tag(tags->width), tags->count + spare);
-    tags->records = g_renew(const Record *, tags->records, tags->limit + 1);
-    tags->stamps = g_renew(Stamp, tags->stamps, tags->limit + 1);
+    tags->records = g_renew(const Record *, tags->records, tags->limit + 1ULL);
+    tags->stamps = g_renew(Stamp, tags->stamps, tags->limit + 1ULL);
     tags->stamps[0] = 0;
 }
 

@@ -17,7 +17,7 @@ typedef struct Gather {
     PTOPlace *place;
     Lanes lanes;
     GArray *offsets;
-    uint64_t gpr[PTO_GPRS]; /* with the stack as it is, enough for a backtrace */
+    uint64_t gpr[PTO_GPRS]; /* with the stack, enough for a backtrace */
 } Gather;
 
 /* The oldest first. Those that are not in use keep their arrays. */

@@ -1,11 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Making the shadow's quads
+ * Changing the shadow's quads, under the lock of their page
  */
 #ifndef PTO_OBSERVE_CHECK_QUADS_H
 #define PTO_OBSERVE_CHECK_QUADS_H
 
 #include "observe/check/lists.h"
+#include "observe/check/tables.h"
+
+#define WORD_BITS QUARTER_BITS
+
+static inline bool is_quiet(const Access *access)
+{
+    smp_rmb(); /* the cell was read before the version is */
+    return qatomic_read(version_of(access->start / CHECKED_PAGE)) ==
+           access->version;
+}
+
+static inline void unlock_changed(const Access *access, uint64_t version)
+{
+    uint64_t page = access->start / CHECKED_PAGE;
+
+    qatomic_store_release(version_of(page), version + 2);
+    if (touch_writes(access->touch) && unlikely(has_users(page, false)) &&
+        access->place) {
+        pto_tables_meet(access->pe, access->start, access->end - access->start,
+                        access->touch, false);
+    }
+}
 
 static inline Cell part_of(Cell cell, unsigned n)
 {

@@ -339,7 +339,8 @@ static inline void prepare_for(CheckedPE *pe, PTOPlace *place, uint64_t address,
 {
     pay_tick(pe, touch);
     if (unlikely(pe->postponed_gathers) && touch_writes(touch) &&
-        (touch_is_atomic(touch) || may_raise_flags(place) || is_flag(address))) {
+        (touch_is_atomic(touch) || may_raise_flags(place) ||
+         is_flag(address))) {
         pto_settle_gathers(pe);
     }
 }

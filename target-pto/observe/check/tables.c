@@ -5,7 +5,7 @@
  * In the shadow each element would get a history of its own, which host cores
  * would take from each other at every access. So in such a page an access tags
  * its element in a map of its PE's, and then sees that the shadow has not
- * changed: see uses.c. Any other changes the shadow, and then looks at the maps.
+ * changed (uses.c). Any other changes the shadow, and then looks at the maps.
  */
 #include "qemu/osdep.h"
 #include "observe/check/items.h"
@@ -30,8 +30,8 @@ void pto_tables_reset(void)
         qemu_spin_init(&user->marking);
         user->uses = pto_renew_zeros(user->uses, checked_pages() * sizeof(Use));
     }
-    pto_strays = pto_renew_zeros(pto_strays,
-                                 checked_pages() * CHECKED_PAGE / BITS_PER_BYTE);
+    pto_strays = pto_renew_zeros(
+        pto_strays, checked_pages() * CHECKED_PAGE / BITS_PER_BYTE);
     pto_tables =
         pto_renew_zeros(pto_tables, checked_pages() * sizeof(*pto_tables));
 }
@@ -61,7 +61,8 @@ static void note_object(Table *table, uint64_t address)
     for (int n = 0; n < ARRAY_SIZE(samples); n++) {
         Region object = pto_object_at(samples[n]);
 
-        if (region_holds(&object, samples[n], 1) && object.size > largest.size) {
+        if (region_holds(&object, samples[n], 1) &&
+            object.size > largest.size) {
             largest = object;
         }
     }

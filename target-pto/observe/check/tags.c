@@ -5,7 +5,7 @@
 #include "qemu/osdep.h"
 #include "observe/check/cells.h"
 
-#define LANES_AHEAD 24
+#define LANES_AHEAD 64
 
 static inline bool is_before(const CheckedPE *pe, const Tags *tags, uint32_t tag)
 {
@@ -37,6 +37,14 @@ FOR_WIDTH void fetch(unsigned width, const Tags *tags, const Lanes *lanes,
 #endif
 }
 
+FOR_WIDTH void fetch_first(unsigned width, const Tags *tags, const Lanes *lanes,
+                           size_t count, bool to_write)
+{
+    for (int n = 0; n < MIN(count, lanes->count); n++) {
+        fetch(width, tags, lanes, lanes->offsets, n, to_write);
+    }
+}
+
 /* Marking */
 
 void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end)
@@ -60,14 +68,11 @@ FOR_WIDTH size_t sift(unsigned width, Tags tags, Lanes lanes, uint32_t tag,
 {
     size_t count = 0;
 
+    fetch_first(width, &tags, &lanes, LANES_AHEAD, false);
     FOR_EACH_ADDRESS(address, &lanes) {
-        if (tag) {
-            fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, LANES_AHEAD, false);
-            others[count] = *OFFSET_OF_ADDRESS;
-            count += tag_at(width, &tags, address) != tag;
-        } else {
-            fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, 0, true);
-        }
+        fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, LANES_AHEAD, false);
+        others[count] = *OFFSET_OF_ADDRESS;
+        count += tag_at(width, &tags, address) != tag;
     }
     return count;
 }
@@ -75,21 +80,22 @@ FOR_WIDTH size_t sift(unsigned width, Tags tags, Lanes lanes, uint32_t tag,
 void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
                    Lanes *lanes)
 {
-    uint32_t *others = room_in(pe->sifted_offsets, lanes->count);
     uint32_t tag;
-    size_t count;
 
     g_rw_lock_reader_lock(&map->renumbering);
     tag = tag_in_use(map, pe, place);
-    if (stat64_get(&pe->overheard) == pe->now) {
-        tag = 0; /* others may have come in between, in good order */
-    }
-    count = WITH_WIDTH(map->tags, sift, map->tags, *lanes, tag, others);
-    g_rw_lock_reader_unlock(&map->renumbering);
-    if (tag) {
+    /* Once overheard, others may have come in between, in good order. */
+    if (tag && stat64_get(&pe->overheard) != pe->now) {
+        uint32_t *others = room_in(pe->sifted_offsets, lanes->count);
+
+        lanes->count =
+            WITH_WIDTH(map->tags, sift, map->tags, *lanes, tag, others);
         lanes->offsets = others;
-        lanes->count = count;
+    } else {
+        WITH_WIDTH(map->tags, fetch_first, &map->tags, lanes, lanes->count,
+                   true);
     }
+    g_rw_lock_reader_unlock(&map->renumbering);
 }
 
 /* As all_have_seen(), which reads the clocks of other host cores. */
@@ -107,9 +113,7 @@ FOR_WIDTH Marking mark_common(unsigned width, Tags tags, TagMap *map,
                               const CheckedPE *pe, Lanes lanes, uint32_t tag,
                               bool replaces_all)
 {
-    for (int n = 0; n < LANES_AHEAD; n++) {
-        fetch(width, &tags, &lanes, lanes.offsets, n, true);
-    }
+    fetch_first(width, &tags, &lanes, LANES_AHEAD, true);
     FOR_EACH_ADDRESS(address, &lanes) {
         uint32_t old = tag_at(width, &tags, address);
         Stamp stamp = tags.stamps[old];
@@ -192,6 +196,7 @@ FOR_WIDTH void meet(unsigned width, const Tags *tags, CheckedPE *pe,
 FOR_WIDTH void meet_lanes(unsigned width, Tags tags, CheckedPE *pe,
                           PTOTouch touch, Lanes lanes)
 {
+    fetch_first(width, &tags, &lanes, LANES_AHEAD, false);
     for (uint64_t end = lanes.base + lanes.size; lanes.base != end;
          lanes.base += MIN(BIT(tags.shift), lanes.size)) {
         FOR_EACH_ADDRESS(address, &lanes) {

@@ -4,7 +4,7 @@
  *
  * A fence after each load's tag would keep the host from overlapping the misses
  * of a guest's loads. So one fence serves many. A write that came too soon to
- * find a tag has changed the page's version, and the load is then checked again.
+ * find a tag has changed the page's version, and the load is checked again.
  */
 #include "qemu/osdep.h"
 #include "observe/check/uses.h"
@@ -106,7 +106,7 @@ static void note_vaguely(Use *use, unsigned start, unsigned size)
 static void note_stray(const Table *table, uint64_t address, unsigned size)
 {
     unsigned long *word = &pto_strays[BIT_WORD(address)];
-    unsigned long bytes = MAKE_64BIT_MASK(address % BITS_PER_LONG, size);
+    unsigned long bytes = (BIT(size) - 1) << address % BITS_PER_LONG;
 
     if (qatomic_read(&table->object_end) && ~qatomic_read(word) & bytes) {
         qatomic_or(word, bytes);

@@ -54,7 +54,8 @@ static void copy(void *unused)
 /* Each tile is loaded five times, one element apart, so no row is aligned. */
 static void halo(void *unused)
 {
-    for (int row = 1 + pto_pe_id() * STEP; row < SIDE - STEP; row += pes * STEP) {
+    for (int row = 1 + pto_pe_id() * STEP; row < SIDE - STEP;
+         row += pes * STEP) {
         for (int column = 1; column < SIDE - STEP; column += STEP) {
             PTO_TILE(FP32, STEP, STEP) sum, next;
 
