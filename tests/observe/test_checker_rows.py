@@ -63,3 +63,20 @@ def test_rows_of_a_table_at_random(pto, offset):
         "if (!me) table[255] = 1;")
     last = len(lines)
     assert_races(pto, lines, PES, {(last - 4, last - 1), (last - 4, last)})
+
+
+@pytest.mark.parametrize("waits_for", (PES, PES - 1))
+def test_a_column_of_flags_orders(pto, waits_for):
+    """Each PE raises its flag in every PE's row, and polls its own row."""
+    lines = HEAD.splitlines()
+    lines += (
+        "static volatile int flags[8][16]; static int data[40][8];",
+        "for (int turn = 1; turn < 40; turn++) {",
+        "data[turn][me] = turn;",
+        "PTO_TILE(S32, 8, 1) up; TEXPANDS(up, turn);",
+        "TSTORE((int *)&flags[0][me], sizeof flags[0], up);",
+        f"for (int n = 0; n < {waits_for}; n++) while (flags[me][n] < turn);",
+        "own[me][0] = data[turn][7]; pto_barrier(); }")
+    last = len(lines)
+    assert_races(pto, lines, PES,
+                 set() if waits_for == PES else {(last - 4, last)}, level="-O1")
