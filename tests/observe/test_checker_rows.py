@@ -78,5 +78,5 @@ def test_a_column_of_flags_orders(pto, waits_for):
         f"for (int n = 0; n < {waits_for}; n++) while (flags[me][n] < turn);",
         "own[me][0] = data[turn][7]; pto_barrier(); }")
     last = len(lines)
-    assert_races(pto, lines, PES,
-                 set() if waits_for == PES else {(last - 4, last)}, level="-O1")
+    expected = set() if waits_for == PES else {(last - 4, last)}
+    assert_races(pto, lines, PES, expected, level="-O1")
