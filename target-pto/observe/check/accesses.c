@@ -93,8 +93,8 @@ static inline bool may_be_lookup(const CheckedPE *pe, uint64_t address,
                                  uint64_t size)
 {
     return address < pe->env->ram_end &&
-           is_table(address / CHECKED_PAGE, false) && size <= WORD &&
-           !((address | size) & (size - 1)) &&
+           is_table(address / CHECKED_PAGE, false) &&
+           is_aligned_scalar(address, size) &&
            !has_users(address / CHECKED_PAGE, true) &&
            !may_meet_footprints(PTO_TOUCH_LOAD, address, address + size);
 }

@@ -46,6 +46,11 @@ static inline bool may_race(PTOTouch a, PTOTouch b)
            !(touch_is_atomic(a) && touch_is_atomic(b));
 }
 
+static inline bool is_aligned_scalar(uint64_t address, uint64_t size)
+{
+    return size && size <= sizeof(uint64_t) && !((address | size) & (size - 1));
+}
+
 /* Functions of the C library that access memory for their callers. */
 typedef enum Errand {
     ERRAND_NONE,

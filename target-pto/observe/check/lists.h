@@ -56,13 +56,19 @@ static inline Memo *memo_for(const Access *access, Cell list)
     return &access->pe->memos[hash >> (32 - MEMO_BITS)];
 }
 
+static inline bool is_step_from(const Memo *memo, const Access *access,
+                                Cell before)
+{
+    return memo->stamp == access->pe->now && memo->key == key_of(access) &&
+           memo->before == before;
+}
+
 static inline bool recall(const Access *access, Cell list, Cell *after)
 {
     const Memo *memo = memo_for(access, list);
 
     *after = memo->after;
-    return memo->stamp == access->pe->now && memo->key == key_of(access) &&
-           memo->before == list;
+    return is_step_from(memo, access, list);
 }
 
 static inline void remember(const Access *access, Cell list, Cell after)

@@ -98,11 +98,12 @@ static void merge(TagMap *map, const Tags *old, uint32_t *new_tags)
         const Record *record = old->records[n];
         void *key = new_tags[n] ? (void *)merging_key(record, old->stamps[n])
                                 : NULL;
-        uint32_t tag = GPOINTER_TO_UINT(g_hash_table_lookup(merged, key));
+        uint32_t tag;
 
         if (!key) {
             continue;
         }
+        tag = GPOINTER_TO_UINT(g_hash_table_lookup(merged, key));
         if (!tag) {
             tag = add_tag(map, record, old->stamps[n]);
             g_hash_table_insert(merged, key, GUINT_TO_POINTER(tag));

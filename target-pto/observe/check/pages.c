@@ -111,10 +111,10 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
 {
     const View *view = view_for(pe, touch);
     uint64_t page = start / CHECKED_PAGE, version = lock_page(version_of(page));
-    bool is_due = end - start == CHECKED_PAGE ||
-                  view->looks[page]++ % LOOKS_PER_EXAMINATION == 0;
+    bool is_whole = end - start == CHECKED_PAGE;
+    bool is_due = is_whole || view->looks[page]++ % LOOKS_PER_EXAMINATION == 0;
     uint64_t *last = &view->safe_versions[page];
-    bool may_last = end - start == CHECKED_PAGE || !(*last & UNEXAMINED) ||
+    bool may_last = is_whole || !(*last & UNEXAMINED) ||
                     *last == (version | UNEXAMINED);
     bool is_safe;
 

@@ -9,7 +9,6 @@
  */
 #include "qemu/osdep.h"
 #include "observe/check/tables.h"
-#include "observe/check/tags.h"
 
 #define MOST_GATHERS 4
 

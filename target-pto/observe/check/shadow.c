@@ -82,9 +82,7 @@ static inline LineMemo *line_memo_for(const Access *access, Cell line,
 static inline bool is_memo_of(const LineMemo *memo, const Access *access,
                               Cell line, uint16_t part)
 {
-    return memo->step.stamp == access->pe->now &&
-           memo->step.key == key_of(access) && memo->step.before == line &&
-           memo->part == part;
+    return is_step_from(&memo->step, access, line) && memo->part == part;
 }
 
 /* Where rows come at random, each line is soon like no other. */

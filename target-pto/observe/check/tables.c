@@ -83,19 +83,6 @@ static bool reaches_object(const Table *table, uint64_t start, uint64_t end)
            offset + end - start > qatomic_read(&table->object_start);
 }
 
-static bool has_strays(uint64_t start, uint64_t end)
-{
-    for (uint64_t at = start; at < end; at = ROUND_UP(at + 1, BITS_PER_LONG)) {
-        unsigned first = at % BITS_PER_LONG;
-
-        if (extract64(qatomic_read(&pto_strays[BIT_WORD(at)]), first,
-                      MIN(end - at, BITS_PER_LONG - first))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void pto_table_count_miss(uint64_t address, bool way)
 {
     Table *table = &pto_tables[address / CHECKED_PAGE][way];
@@ -172,7 +159,7 @@ void pto_tables_meet(CheckedPE *pe, uint64_t address, uint64_t size,
         bool is_to_object = reaches_object(table, start, end);
 
         if (!is_to_object && qatomic_read(&table->object_end) &&
-            !has_strays(start, end)) {
+            find_next_bit(pto_strays, end, start) >= end) {
             continue;
         }
         FOR_EACH_BIT(n, qatomic_load_acquire(&table->users)) {

@@ -161,12 +161,12 @@ static bool is_plain(const Visit *visit, uint64_t start, uint64_t span)
            pto_races_cover(visit->pe, start, span);
 }
 
-/* @offsets are from the start of @hull. */
 static void add_lanes(const Visit *visit, const PTOTransfer *hull,
-                      const uint32_t *offsets, size_t count, unsigned size)
+                      uint64_t base, const uint32_t *offsets, size_t count,
+                      unsigned size)
 {
     pto_races_lanes(visit->pe, visit->place, visit->touch, &(Lanes) {
-        .base = hull->lowest, .start = hull->lowest,
+        .base = base, .start = hull->lowest,
         .end = hull->lowest + hull->span, .offsets = offsets, .count = count,
         .size = size,
         .in_one_object = region_holds(&visit->object, hull->lowest, hull->span),
@@ -207,7 +207,7 @@ static void record_as_lanes(const Visit *visit, const PTOTransfer *hull,
             offsets[row * per_row + n] = first + n * size;
         }
     }
-    add_lanes(visit, hull, offsets, count, size);
+    add_lanes(visit, hull, hull->lowest, offsets, count, size);
 }
 
 /* Columns, and rows at random, would break the shadow up. */
@@ -278,7 +278,8 @@ static void add_footprint(const Visit *visit, const PTORun *run)
     for (unsigned n = 0; n < run->lane_count; n++) {
         offsets[n] = run->lanes[n].address - hull->lowest;
     }
-    add_lanes(visit, hull, offsets, run->lane_count, pto_lane_bytes(run));
+    add_lanes(visit, hull, hull->lowest, offsets, run->lane_count,
+              pto_lane_bytes(run));
 }
 
 void pto_checker_lanes(const PTORun *run, PTOTouch touch)
@@ -349,12 +350,9 @@ bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
         return false;
     }
     if (pto_checker.pe_count > 1) {
-        pto_races_lanes(visit.pe, visit.place, touch, &(Lanes) {
-            .base = run->scalar[0], .start = hull->lowest,
-            .end = hull->lowest + hull->span, .count = run->lane_count,
-            .offsets = valid_offsets(visit.pe, run, offsets),
-            .size = pto_lane_bytes(run), .in_one_object = visit.object.kind,
-        });
+        add_lanes(&visit, hull, run->scalar[0],
+                  valid_offsets(visit.pe, run, offsets), run->lane_count,
+                  pto_lane_bytes(run));
     }
     return true;
 }

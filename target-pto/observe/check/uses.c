@@ -7,11 +7,10 @@
  * find a tag has changed the page's version, and the load is checked again.
  */
 #include "qemu/osdep.h"
+#include "observe/check/shadow.h"
 #include "observe/check/uses.h"
 
 #define LOOKS_BEFORE_EXAMINATION 32
-/* The elements whose tags may share a byte are in one such line. */
-#define LINE (CHECKED_PAGE / 64)
 
 void pto_user_clear_map(User *user, TagMap *map)
 {
@@ -170,8 +169,8 @@ static bool is_user(const CheckedPE *pe, uint64_t page)
 }
 
 /*
- * Without the lock. So it must be within the object, or an allocator on another
- * PE could be clearing other tags in the same byte.
+ * Without the lock. So its whole line must be within the object, or an
+ * allocator on another PE could be clearing other tags in the same byte.
  */
 static inline QEMU_ALWAYS_INLINE bool
 notes_freely(CheckedPE *pe, User *user, PTOPlace *place, uint64_t address,

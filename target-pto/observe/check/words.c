@@ -169,7 +169,7 @@ void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
 {
     Access access = { pe, place, touch, address, address + size };
 
-    if (size && size <= 8 && !((address | size) & (size - 1))) {
+    if (is_aligned_scalar(address, size)) {
         do {
             if (size >= 4 ? access_scalar(&access, false, size == 8)
                           : access_scalar(&access, true, size == 2)) {
