@@ -12,6 +12,7 @@
 #include "qemu/stats64.h"
 #include "cpu.h"
 #include "observe/check/check.h"
+#include "observe/check/fetch.h"
 #include "observe/debug-info.h"
 #include "pe/lock.h"
 

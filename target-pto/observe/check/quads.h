@@ -56,8 +56,8 @@ static inline Cell new_quad(CheckedPE *pe, const Quad parts)
 static inline void fetch_homes(uint64_t address)
 {
     if (unlikely(pto_shadow.has_homes[address / CHECKED_PAGE])) {
-        __builtin_prefetch(quad_at(home_for(address, true)));
-        __builtin_prefetch(quad_at(home_for(address, false)));
+        fetch_line(quad_at(home_for(address, true)), false);
+        fetch_line(quad_at(home_for(address, false)), false);
     }
 }
 

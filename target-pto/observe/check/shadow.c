@@ -270,8 +270,7 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
     fetch_homes(start + rows->bytes - !!rows->bytes);
     /* Other host cores mostly have these, and each row's lock would wait. */
     for (unsigned n = 1; n < MIN(rows->count, FETCHED_ROWS); n++) {
-        __builtin_prefetch(
-            &pto_shadow.lines[(start + n * rows->stride) / LINE]);
+        fetch_line(&pto_shadow.lines[(start + n * rows->stride) / LINE], false);
     }
     for (unsigned n = 0; n < rows->count; n++, start += rows->stride) {
         access_row(&access, start, start + rows->bytes);

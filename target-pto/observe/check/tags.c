@@ -12,29 +12,14 @@ static inline bool is_before(const CheckedPE *pe, const Tags *tags, uint32_t tag
     return comes_before(pe, qatomic_load_acquire(&tags->stamps[tag]));
 }
 
-/*
- * For the lane that comes @distance after @offset. A load would get another
- * core's line to share it, and a store would then have to ask again.
- */
+/* For the lane that comes @distance after @offset. */
 FOR_WIDTH void fetch(unsigned width, const Tags *tags, const Lanes *lanes,
                      const uint32_t *offset, int distance, bool to_write)
 {
-    const uint32_t *end = lanes->offsets + lanes->count;
-    const void *cell;
-
-    if (unlikely(end - offset <= distance)) {
-        return;
+    if (likely(lanes->offsets + lanes->count - offset > distance)) {
+        fetch_line(cell_at(width, tags, lanes->base + offset[distance]),
+                   to_write);
     }
-    cell = cell_at(width, tags, lanes->base + offset[distance]);
-    if (!to_write) {
-        __builtin_prefetch(cell);
-        return;
-    }
-#ifdef __x86_64__
-    asm("prefetchw %a0" : : "p"(cell)); /* GCC does not count on having it */
-#else
-    __builtin_prefetch(cell, 1);
-#endif
 }
 
 FOR_WIDTH void fetch_first(unsigned width, const Tags *tags, const Lanes *lanes,

@@ -124,7 +124,7 @@ static bool is_repeat(const CheckedPE *pe, const User *user, uint64_t address,
     }
     tags = &user->maps[ctz32(size)]->tags;
     if (use->latest != pe->now) {
-        __builtin_prefetch(WITH_WIDTH(*tags, cell_at, tags, address));
+        fetch_line(WITH_WIDTH(*tags, cell_at, tags, address), false);
         return false;
     }
     return tags->stamps[WITH_WIDTH(*tags, tag_at, tags, address)] == pe->now;
