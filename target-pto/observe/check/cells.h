@@ -132,6 +132,16 @@ uint64_t pto_cells_memory(const TagMap *map);
 /* Gets the memory to mark the listed pages, in tags @times as wide. */
 bool pto_cells_claim(TagMap *map, unsigned times);
 
+/* tags.c */
+
+/* Waits for those who search it. Others wait until it is opened again. */
+void pto_tags_shut(TagMap *map);
+
+static inline void open_tags(TagMap *map)
+{
+    qatomic_store_release(&map->is_shut, false);
+}
+
 /* numbering.c */
 
 /* The tag in use, or else a new one. 0 if the allowance has no room. */

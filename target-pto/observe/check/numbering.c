@@ -121,9 +121,8 @@ static void renumber(TagMap *map, unsigned width, bool merges)
 {
     Tags old = map->tags;
     g_autofree uint32_t *tags = g_new0(uint32_t, old.count + 1);
-    g_autoptr(GRWLockWriterLocker) locker G_GNUC_UNUSED =
-        g_rw_lock_writer_locker_new(&map->renumbering);
 
+    pto_tags_shut(map);
     if (width != old.width) {
         pto_cells_make(map, width);
     }
@@ -145,6 +144,7 @@ static void renumber(TagMap *map, unsigned width, bool merges)
     g_free(old.records);
     g_free(old.stamps);
     resize_numbering(map);
+    open_tags(map);
     map->lanes_offered = 0;
     if (!merges) {
         pto_allowance_change(&map->portion, pto_cells_memory(map));
@@ -239,9 +239,8 @@ void pto_tags_clear(TagMap *map)
                        (pto_cells_memory(map) <= map->portion.bytes &&
                         (pto_allowance_has(&map->portion, map->portion.bytes) ||
                          map->lanes_offered < map->portion.bytes));
-    g_autoptr(GRWLockWriterLocker) locker G_GNUC_UNUSED =
-        g_rw_lock_writer_locker_new(&map->renumbering);
 
+    pto_tags_shut(map);
     for (unsigned n = 0; keeps_cells && n < map->pages->len; n++) {
         memset(cell_at(map->tags.width, &map->tags, listed_page(map, n)), 0,
                bytes_for(&map->tags, 1));
@@ -254,6 +253,7 @@ void pto_tags_clear(TagMap *map)
         pto_cells_free(&map->tags);
         begin_narrow(map);
     }
+    open_tags(map);
 }
 
 void pto_tags_keep_records(const TagMap *map)

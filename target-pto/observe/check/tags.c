@@ -30,6 +30,41 @@ FOR_WIDTH void fetch_first(unsigned width, const Tags *tags, const Lanes *lanes,
     }
 }
 
+/* The readers of a GRWLock would take its line from each other's host cores. */
+
+static struct {
+    const TagMap *map;
+} QEMU_ALIGNED(64) searched[CHECKED_PES];
+
+static inline void end_search(const CheckedPE *pe)
+{
+    qatomic_store_release(&searched[pe->number].map, NULL);
+}
+
+static inline void begin_search(const CheckedPE *pe, const TagMap *map)
+{
+    for (unsigned spins = 0;;) {
+        qatomic_set_mb(&searched[pe->number].map, map);
+        if (likely(!qatomic_load_acquire(&map->is_shut))) {
+            return;
+        }
+        end_search(pe);
+        while (qatomic_read(&map->is_shut)) {
+            pto_lock_pause(spins++);
+        }
+    }
+}
+
+void pto_tags_shut(TagMap *map)
+{
+    qatomic_set_mb(&map->is_shut, true);
+    for (unsigned n = 0, spins = 0; n < pto_checker.pe_count; n++) {
+        while (qatomic_load_acquire(&searched[n].map) == map) {
+            pto_lock_pause(spins++);
+        }
+    }
+}
+
 /* Marking */
 
 void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end)
@@ -67,7 +102,7 @@ void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
 {
     uint32_t tag;
 
-    g_rw_lock_reader_lock(&map->renumbering);
+    begin_search(pe, map);
     tag = tag_in_use(map, pe, place);
     /* Once overheard, others may have come in between, in good order. */
     if (tag && stat64_get(&pe->overheard) != pe->now) {
@@ -80,7 +115,7 @@ void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
         WITH_WIDTH(map->tags, fetch_first, &map->tags, lanes, lanes->count,
                    true);
     }
-    g_rw_lock_reader_unlock(&map->renumbering);
+    end_search(pe);
 }
 
 /* As all_have_seen(), which reads the clocks of other host cores. */
@@ -202,15 +237,15 @@ FOR_WIDTH void meet_range(unsigned width, Tags tags, CheckedPE *pe,
 void pto_tags_meet_lanes(TagMap *map, CheckedPE *pe, PTOTouch touch,
                          const Lanes *lanes)
 {
-    g_rw_lock_reader_lock(&map->renumbering);
+    begin_search(pe, map);
     WITH_WIDTH(map->tags, meet_lanes, map->tags, pe, touch, *lanes);
-    g_rw_lock_reader_unlock(&map->renumbering);
+    end_search(pe);
 }
 
 void pto_tags_meet_range(TagMap *map, CheckedPE *pe, PTOTouch touch,
                          uint64_t start, uint64_t end)
 {
-    g_rw_lock_reader_lock(&map->renumbering);
+    begin_search(pe, map);
     WITH_WIDTH(map->tags, meet_range, map->tags, pe, touch, start, end);
-    g_rw_lock_reader_unlock(&map->renumbering);
+    end_search(pe);
 }

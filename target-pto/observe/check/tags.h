@@ -63,11 +63,11 @@ typedef struct TagMap {
     uint64_t resident_count;
     Portion portion; /* of the allowance */
 
-    GRWLock renumbering;
+    bool is_shut; /* to searches, while it is renumbered or cleared */
     Tags tags;
     uint32_t *by_place[CHECKED_PES]; /* hints at each PE's newest tags */
-    uint64_t lanes_offered; /* since it was last renumbered or cleared */
     Stamp past[CHECKED_PES]; /* all have seen each PE's stamps up to this */
+    uint64_t lanes_offered; /* since it was last renumbered or cleared */
 } TagMap;
 
 void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way);
