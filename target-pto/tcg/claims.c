@@ -12,6 +12,7 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "pe/fetch.h"
 #include "pe/lock.h"
 #include "pe/memory.h"
 #include "tcg/claims.h"
@@ -110,6 +111,7 @@ void helper_lock_granule(CPUPTOState *env, uint64_t address)
     if (granule) {
         held = &locks[granule / PTO_RESERVATION_BYTES % LOCKS].spin;
         pto_lock(held);
+        pto_fetch_line((void *)granule, true);
     }
 }
 

@@ -4,7 +4,6 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/madvise.h"
-#include "qemu/units.h"
 #include "observe/check/cells.h"
 #include "observe/check/items.h"
 
@@ -35,15 +34,18 @@ void pto_tags_list_page(TagMap *map, uint64_t page)
 static void use_huge_pages(TagMap *map)
 {
     uint64_t per_huge_page = HUGE_PAGE / bytes_for(&map->tags, 1);
-    uint64_t first = ROUND_DOWN(map->first_page, per_huge_page);
-    uint64_t end = MIN(ROUND_UP(map->end_page, per_huge_page), checked_pages());
+    uint64_t start = ROUND_UP(map->first_page, per_huge_page);
+    uint64_t end = ROUND_DOWN(map->end_page, per_huge_page);
 
-    if (map->pages->len >= per_huge_page / 2 &&
+    if (map->pages->len && start < end &&
         map->end_page - map->first_page <= 2 * map->pages->len &&
         map->pages->len > map->pages_when_advised * 2) {
-        qemu_madvise(map->tags.cells + bytes_for(&map->tags, first),
-                     bytes_for(&map->tags, end - first), QEMU_MADV_HUGEPAGE);
-        note_resident(map, first, end - first);
+        for (unsigned n = 0; n < map->layers; n++) {
+            qemu_madvise(cell_at(map->tags.width, &map->tags,
+                                 start * CHECKED_PAGE + n * layer_size()),
+                         bytes_for(&map->tags, end - start), QEMU_MADV_HUGEPAGE);
+        }
+        note_resident(map, start, end - start);
         map->pages_when_advised = map->pages->len;
     }
 }
@@ -54,19 +56,21 @@ static void use_huge_pages(TagMap *map)
  */
 static void populate(TagMap *map)
 {
-    for (; map->ready_pages < map->pages->len; map->ready_pages++) {
-        uint8_t *cells = cell_at(map->tags.width, &map->tags,
-                                 listed_page(map, map->ready_pages));
+    for (unsigned n = map->ready_pages * map->layers; n < listed_pages(map);
+         n++) {
+        uint8_t *cells =
+            cell_at(map->tags.width, &map->tags, listed_page(map, n));
 
         for (size_t at = 0; at < bytes_for(&map->tags, 1); at += CHECKED_PAGE) {
             qatomic_or(cells + at, 0);
         }
     }
+    map->ready_pages = map->pages->len;
 }
 
 static uint64_t reserved_bytes(const Tags *tags)
 {
-    return ROUND_UP(bytes_for(tags, checked_pages()), HUGE_PAGE);
+    return bytes_for(tags, MOST_LAYERS * layer_size() / CHECKED_PAGE);
 }
 
 void pto_cells_make(TagMap *map, unsigned width)
@@ -76,7 +80,7 @@ void pto_cells_make(TagMap *map, unsigned width)
     bitmap_zero(map->resident, checked_pages());
     map->resident_count = map->pages_when_advised = map->ready_pages = 0;
     for (unsigned n = 0; n < map->pages->len; n++) {
-        note_resident(map, listed_page(map, n) / CHECKED_PAGE, 1);
+        note_resident(map, g_array_index(map->pages, uint64_t, n), 1);
     }
     use_huge_pages(map);
     populate(map);
@@ -87,13 +91,14 @@ void pto_cells_free(const Tags *tags)
     munmap(tags->cells, reserved_bytes(tags));
 }
 
-uint64_t pto_cells_memory(const TagMap *map)
+uint64_t pto_cells_memory(const TagMap *map, unsigned times)
 {
-    size_t per_tag = sizeof(Record) + sizeof(Record *) + sizeof(Stamp);
+    size_t per_tag = sizeof(Record) + sizeof(Record *) + sizeof(Stamp) +
+                     sizeof(bool);
 
-    return bytes_for(&map->tags, map->resident_count) +
+    return bytes_for(&map->tags, map->resident_count) * map->layers * times +
            map->pages->len * sizeof(uint64_t) +
-           ROUND_UP(map->tags.count + 1, TAGS_PER_CHARGE) * per_tag;
+           ROUND_UP(map->count + 1, TAGS_PER_CHARGE) * per_tag;
 }
 
 bool pto_cells_claim(TagMap *map, unsigned times)
@@ -104,7 +109,7 @@ bool pto_cells_claim(TagMap *map, unsigned times)
     if (unlikely(has_new_pages)) {
         use_huge_pages(map);
     }
-    bytes = times * pto_cells_memory(map);
+    bytes = pto_cells_memory(map, times);
     if (unlikely(bytes > map->portion.bytes) && map->kind != TAGS_VAGUE) {
         if (!pto_allowance_has(&map->portion, bytes - map->portion.bytes)) {
             return false;
@@ -114,5 +119,17 @@ bool pto_cells_claim(TagMap *map, unsigned times)
     if (unlikely(has_new_pages)) {
         populate(map);
     }
+    return true;
+}
+
+bool pto_cells_add_layer(TagMap *map)
+{
+    if (!pto_cells_claim(map, MOST_LAYERS)) {
+        return false;
+    }
+    map->layers = MOST_LAYERS;
+    map->pages_when_advised = map->ready_pages = 0;
+    use_huge_pages(map);
+    populate(map);
     return true;
 }

@@ -5,9 +5,13 @@
 #ifndef PTO_OBSERVE_CHECK_CELLS_H
 #define PTO_OBSERVE_CHECK_CELLS_H
 
+#include "qemu/units.h"
 #include "observe/check/tags.h"
 
 #define WIDEST 32
+#define NUMBER_BITS 24
+#define MOST_LAYERS 2
+#define LAYER_ALIGNMENT (128 * MiB) /* a huge page of the densest cells */
 #define HINTED_PLACES 1024
 #define NEVER_SEEN UINT64_MAX /* the stamp of a vague tag */
 
@@ -25,6 +29,40 @@
 static inline uint32_t greatest_tag(unsigned width)
 {
     return MAKE_64BIT_MASK(0, width);
+}
+
+/*
+ * A tag is the number of a record. The widest also count the ticks since, so
+ * that a loop with an atomic instruction seldom needs another record.
+ */
+
+static inline uint32_t number_in(uint32_t tag)
+{
+    return extract32(tag, 0, NUMBER_BITS);
+}
+
+static inline Stamp delay_in(uint32_t tag)
+{
+    return (tag >> NUMBER_BITS) * CHECKED_PES;
+}
+
+#define MOST_DELAY delay_in(UINT32_MAX)
+
+static inline const Record *record_of_tag(const Tags *tags, uint32_t tag)
+{
+    return tags->records[number_in(tag)];
+}
+
+static inline Stamp stamp_of_tag(const Tags *tags, uint32_t tag)
+{
+    return qatomic_load_acquire(&tags->stamps[number_in(tag)]) + delay_in(tag);
+}
+
+/* As against one that has been merged or stretched. */
+static inline bool is_of_one_tick(const Tags *tags, uint32_t tag)
+{
+    return record_of_tag(tags, tag)->stamp ==
+           qatomic_read(&tags->stamps[number_in(tag)]);
 }
 
 FOR_WIDTH void *cell_at(unsigned width, const Tags *tags, uint64_t address)
@@ -95,14 +133,27 @@ static inline uint64_t bytes_for(const Tags *tags, uint64_t pages)
     return (pages * CHECKED_PAGE >> tags->shift) * tags->width / BITS_PER_BYTE;
 }
 
+/* The cells of the second layer are those of addresses so far above. */
+static inline uint64_t layer_size(void)
+{
+    return ROUND_UP(pto_checker.machine.ram_size, LAYER_ALIGNMENT);
+}
+
+/* Counted in each layer. */
+static inline unsigned listed_pages(const TagMap *map)
+{
+    return map->pages->len * map->layers;
+}
+
 static inline uint64_t listed_page(const TagMap *map, unsigned n)
 {
-    return g_array_index(map->pages, uint64_t, n) * CHECKED_PAGE;
+    return g_array_index(map->pages, uint64_t, n / map->layers) * CHECKED_PAGE +
+           n % map->layers * layer_size();
 }
 
 static inline uint64_t listed_elements(const TagMap *map)
 {
-    return map->pages->len * (uint64_t)CHECKED_PAGE >> map->tags.shift;
+    return listed_pages(map) * (uint64_t)CHECKED_PAGE >> map->tags.shift;
 }
 
 static inline bool has_memory_for_pages(const TagMap *map)
@@ -110,16 +161,24 @@ static inline bool has_memory_for_pages(const TagMap *map)
     return map->ready_pages == map->pages->len;
 }
 
-/* The one that @place has had since the PE's last tick, or 0. */
+/* The one that the PE last took for @place, or 0. */
+static inline uint32_t last_tag(const TagMap *map, const CheckedPE *pe,
+                                const PTOPlace *place)
+{
+    const Hint *hints = map->by_place[pe->number];
+    const Hint *hint = hints ? &hints[place->number % HINTED_PLACES] : NULL;
+
+    return hint && hint->numbering == map->numbering &&
+           record_of_tag(&map->tags, hint->tag)->place == place ? hint->tag : 0;
+}
+
+/* The same, if that was since its last tick. */
 static inline uint32_t tag_in_use(const TagMap *map, const CheckedPE *pe,
                                   const PTOPlace *place)
 {
-    const uint32_t *hints = map->by_place[pe->number];
-    uint32_t tag = hints ? hints[place->number % HINTED_PLACES] : 0;
+    uint32_t tag = last_tag(map, pe, place);
 
-    return tag <= qatomic_load_acquire(&map->tags.count) &&
-           map->tags.stamps[tag] == pe->now &&
-           map->tags.records[tag]->place == place ? tag : 0;
+    return stamp_of_tag(&map->tags, tag) == pe->now ? tag : 0;
 }
 
 /* cells.c */
@@ -127,10 +186,12 @@ static inline uint32_t tag_in_use(const TagMap *map, const CheckedPE *pe,
 /* All are 0. The earlier ones are the caller's to free. */
 void pto_cells_make(TagMap *map, unsigned width);
 void pto_cells_free(const Tags *tags);
-/* What the map takes, with room for one more tag. */
-uint64_t pto_cells_memory(const TagMap *map);
+/* What the map takes in tags @times as wide, with room for one more. */
+uint64_t pto_cells_memory(const TagMap *map, unsigned times);
 /* Gets the memory to mark the listed pages, in tags @times as wide. */
 bool pto_cells_claim(TagMap *map, unsigned times);
+/* False if the allowance has no room for it. */
+bool pto_cells_add_layer(TagMap *map);
 
 /* tags.c */
 

@@ -7,6 +7,8 @@
 #include "observe/check/items.h"
 
 #define MOST_COPIED_BYTES (4 * GiB)
+#define COPIES_AHEAD 4
+#define STAMPS_PER_LINE 8
 
 static GHashTable *channels; /* of Stamp[] */
 static Stamp *copies;        /* by Knowledge */
@@ -52,6 +54,9 @@ Knowledge pto_knowledge_of(CheckedPE *pe)
         }
         pe->knowledge = pe->copies.next++;
         memcpy(seen_in(pe->knowledge), pe->seen, clock_size());
+        for (unsigned n = 0; n < pto_checker.pe_count; n += STAMPS_PER_LINE) {
+            pto_fetch_line(seen_in(pe->knowledge + COPIES_AHEAD) + n, true);
+        }
     }
     return pe->knowledge;
 }

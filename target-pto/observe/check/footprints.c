@@ -9,9 +9,8 @@
  * Whichever of two comes second finds the other.
  *
  * PEs that scatter to one array would all have to search each other's maps, so
- * they share a common one. It has room for one access to each element. Gathers
- * from that array try it too, so that an update needs no other; then a common
- * map of reads; and only then their own.
+ * they share a common one. It has room for the accesses to an element while
+ * each comes after the last. Gathers from that array try it too.
  *
  * When the maps have taken all the memory that they may, lanes go to vague
  * ones. What meets such a lane can only be suspected of a race.
@@ -50,12 +49,11 @@ typedef struct Walker {
     /* These change at every bundle, and every PE reads the rest. */
     struct {
         QemuSpin marking;
-        Stamp refused[WAYS][WAYS]; /* when a common map had no room for a way */
+        Stamp refused[WAYS]; /* when the common map had no room for a way */
     } QEMU_ALIGNED(64);
 } Walker;
 
-/* With a lock for each way, one PE can gather while another scatters. */
-static Walker walkers[CHECKED_PES], common[WAYS], vague;
+static Walker walkers[CHECKED_PES], common, vague;
 static uint64_t (*visitors)[WAYS]; /* of each page: a bit for each PE */
 static uint64_t owners[WAYS];      /* a bit for each PE with such footprints */
 
@@ -69,7 +67,7 @@ static unsigned rivals_of(PTOTouch touch)
     return footprints_of(true) | (touch_writes(touch) ? footprints_of(0) : 0);
 }
 
-static Walker *const shared[] = { &common[false], &common[true], &vague };
+static Walker *const shared[] = { &common, &vague };
 
 /* The PEs' and then the shared ones. */
 static Walker *walker_at(unsigned n)
@@ -240,7 +238,7 @@ static unsigned current_footprint(const Walker *walker, bool way, unsigned size)
 static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
                               const Lanes *lanes)
 {
-    bool way = touch_writes(touch) || walker == &common[true];
+    bool way = touch_writes(touch) || walker == &common;
     unsigned number = current_footprint(walker, way, lanes->size);
     Footprint *all = walker->footprints;
 
@@ -379,32 +377,42 @@ static bool is_crowded(const CheckedPE *pe, const Lanes *lanes)
     return false;
 }
 
-/* A lane that repeats one of this tick adds nothing, and needs no lock. */
-static void sift(CheckedPE *pe, bool way, const PTOPlace *place, Lanes *lanes)
+/* The one that is being marked, if it reaches the lanes. It takes no lock. */
+static TagMap *current_map(Walker *walker, bool way, const Lanes *lanes)
 {
-    Walker *walker = &common[way];
     unsigned number = current_footprint(walker, way, lanes->size);
 
-    if (qatomic_load_acquire(&walker->in_use) & BIT(number) &&
-        overlaps(&walker->footprints[number].whole, lanes)) {
-        pto_tags_sift(&walker->footprints[number].map, pe, place, lanes);
+    return qatomic_load_acquire(&walker->in_use) & BIT(number) &&
+           overlaps(&walker->footprints[number].whole, lanes)
+               ? &walker->footprints[number].map : NULL;
+}
+
+void pto_footprints_fetch(CheckedPE *pe, const PTOPlace *place,
+                          const Lanes *lanes)
+{
+    TagMap *map = current_map(&common, true, lanes);
+
+    if (map) {
+        pto_tags_fetch(map, pe, place, lanes);
     }
 }
 
 /* What was in the way stays there until the PE hears of it. */
-static Marking mark_in_common(CheckedPE *pe, bool way, PTOPlace *place,
-                              PTOTouch touch, Lanes *lanes,
-                              const Footprint **done)
+static Marking mark_in_common(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                              Lanes *lanes, const Footprint **done)
 {
-    Stamp *refused = &walkers[pe->number].refused[way][touch_writes(touch)];
+    Stamp *refused = &walkers[pe->number].refused[touch_writes(touch)];
+    TagMap *map = current_map(&common, true, lanes);
     Marking marking = OCCUPIED;
 
     if (*refused <= pe->last_learnt) {
-        sift(pe, way, place, lanes);
+        if (map) {
+            pto_tags_sift(map, pe, place, lanes);
+        }
         if (!lanes->count) {
             return MARKED;
         }
-        marking = mark(pe, &common[way], place, touch, lanes, done);
+        marking = mark(pe, &common, place, touch, lanes, done);
         *refused = marking == OCCUPIED ? pe->now : 0;
     }
     return marking;
@@ -417,13 +425,10 @@ static const Footprint *mark_somewhere(CheckedPE *pe, PTOPlace *place,
     Marking marking = OCCUPIED;
     const Footprint *done = NULL;
 
-    if (has_range(&common[true], lanes) ||
+    if (has_range(&common, lanes) ||
         ((touch_writes(touch) || lanes->will_be_written) &&
          is_crowded(pe, lanes))) {
-        marking = mark_in_common(pe, true, place, touch, lanes, &done);
-        if (marking == OCCUPIED && !touch_writes(touch)) {
-            marking = mark_in_common(pe, false, place, touch, lanes, &done);
-        }
+        marking = mark_in_common(pe, place, touch, lanes, &done);
     }
     if (marking == OCCUPIED) {
         marking = mark(pe, &walkers[pe->number], place, touch, lanes, &done);

@@ -12,8 +12,8 @@
 #include "qemu/stats64.h"
 #include "cpu.h"
 #include "observe/check/check.h"
-#include "observe/check/fetch.h"
 #include "observe/debug-info.h"
+#include "pe/fetch.h"
 #include "pe/lock.h"
 
 #define CHECKED_PES 64
@@ -25,6 +25,9 @@
 #define BYTES_PER_CROWDING 1024
 #define MOST_CROWDING (1024 * BYTES_PER_CROWDING)
 #define MEMO_BITS 12
+#define MEMOS (1 << MEMO_BITS)
+#define FEW_MEMOS 8
+#define ROOM_FOR_FEW_MEMOS 64
 #define LINE_MEMO_BITS 9
 #define MOST_LINE_CREDIT 256
 #define RECENT_TRANSFERS 1024
@@ -220,17 +223,18 @@ typedef struct CheckedPE {
     Share records, quads, copies;
     uint32_t free_quad;
     unsigned misses; /* of memos[] and frozen[] */
-    Memo memos[1 << MEMO_BITS];
+    unsigned memos_made, memo_mask; /* since its last tick; of those in use */
+    Memo memos[MEMOS];
     LineMemo line_memos[1 << LINE_MEMO_BITS];
     int line_credit; /* they are made while it is above 0 */
-    uint32_t frozen[1 << MEMO_BITS]; /* such quads as it has made */
+    uint32_t frozen[MEMOS]; /* such quads as it has made */
     Transfer transfers[RECENT_TRANSFERS];
     GArray *conflicts; /* of the access in hand */
     GArray *conflict_lists[2]; /* for that, by whether it is a late one */
     const uint64_t *late_gpr;  /* the registers then, if it was postponed */
     unsigned postponed_gathers, unfenced_lookups;
     uint64_t lowest_gather_sp; /* of those */
-    GArray *dense_offsets, *sifted_offsets; /* room for lanes */
+    GArray *dense_offsets, *sifted_offsets, *covering_offsets; /* room */
     uint64_t loaded_address, loaded_block;
 
     Region stack; /* that sp is in */
@@ -340,6 +344,16 @@ static inline bool all_have_seen(Stamp stamp)
     return true;
 }
 
+static inline Stamp last_seen_by_all(unsigned of)
+{
+    Stamp last = UINT64_MAX;
+
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        last = MIN(last, qatomic_read(&pto_checker.pes[n]->seen[of]));
+    }
+    return last;
+}
+
 /* postponed.c */
 void pto_settle_gathers(CheckedPE *pe);
 void pto_settle_lookups(CheckedPE *pe);
@@ -359,6 +373,15 @@ static inline void tick(CheckedPE *pe)
     pe->now += CHECKED_PES;
     qatomic_set(&pe->seen[pe->number], pe->now);
     pe->owes_tick = false;
+    /* Memos last for a tick. If those are short, a few stay in the cache. */
+    pe->memo_mask = (pe->memos_made > FEW_MEMOS ? MEMOS : ROOM_FOR_FEW_MEMOS) - 1;
+    pe->memos_made = 0;
+}
+
+/* Its accesses then seldom repeat, so they change the shadow. */
+static inline bool has_short_ticks(const CheckedPE *pe)
+{
+    return pe->memo_mask < ROOM_FOR_FEW_MEMOS;
 }
 
 static inline void pay_tick(CheckedPE *pe, PTOTouch touch)
@@ -468,6 +491,9 @@ void pto_races_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
 
 void pto_footprints_reset(void);
 void pto_footprints_keep_records(void);
+/* Sends for tags that the lanes are likely to need. */
+void pto_footprints_fetch(CheckedPE *pe, const PTOPlace *place,
+                          const Lanes *lanes);
 /* Records a gather or a scatter, and judges its races. */
 void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *lanes);

@@ -6,6 +6,7 @@
 #include "observe/check/lists.h"
 
 #define FEWEST_SKIPPED 3
+#define RECORDS_AHEAD 8
 
 /* Whether all that would race with @record would race with @touch after it. */
 static bool replaces(PTOTouch touch, const Record *record)
@@ -24,6 +25,7 @@ static Cell add_record(CheckedPE *pe, Record record, Cell next,
 {
     Cell cell = take(&pto_all_records, &pe->records);
 
+    pto_fetch_line(record_at(cell + RECORDS_AHEAD), true);
     record.next = next;
     record.readers = readers | readers_bit(record.touch, record.stamp);
     *record_at(cell) = record;

@@ -53,7 +53,7 @@ static inline Memo *memo_for(const Access *access, Cell list)
 {
     uint32_t hash = (key_of(access) + list * 0x10001U) * HASH_FACTOR;
 
-    return &access->pe->memos[hash >> (32 - MEMO_BITS)];
+    return &access->pe->memos[hash >> (32 - MEMO_BITS) & access->pe->memo_mask];
 }
 
 static inline bool is_step_from(const Memo *memo, const Access *access,
@@ -73,6 +73,9 @@ static inline bool recall(const Access *access, Cell list, Cell *after)
 
 static inline void remember(const Access *access, Cell list, Cell after)
 {
+    if (++access->pe->memos_made == 2 * FEW_MEMOS) {
+        access->pe->memo_mask = MEMOS - 1;
+    }
     *memo_for(access, list) =
         (Memo) { access->pe->now, key_of(access), list, after };
 }

@@ -16,53 +16,75 @@
 #define CLEARED_PER_LANE 64
 /* A merge visits at most so many elements for each lane since the last. */
 #define MERGED_PER_LANE 8
+/* With so many lanes for each element, renumbering is not felt. */
+#define LANES_PER_RENUMBERED 8
 #define UNMERGED_TICKS 4
 
-static uint32_t *newest_tag(TagMap *map, unsigned pe, const PTOPlace *place)
+static uint32_t greatest_number(unsigned width)
 {
-    if (!map->by_place[pe]) {
-        map->by_place[pe] = g_new0(uint32_t, HINTED_PLACES);
-    }
-    return &map->by_place[pe][place->number % HINTED_PLACES];
+    return number_in(greatest_tag(width));
 }
 
-/* Leaves room for the tags that there are, and for a good many more. */
+/* Leaves room for the numbers that there are, and for a good many more. */
 static void resize_numbering(TagMap *map)
 {
     Tags *tags = &map->tags;
-    uint64_t spare = LEAST_SPARE_TAGS + tags->count +
+    uint64_t spare = LEAST_SPARE_TAGS + map->count +
                      listed_elements(map) / ELEMENTS_PER_SPARE_TAG;
 
-    tags->limit = MIN(greatest_tag(tags->width), tags->count + spare);
-    tags->records = g_renew(const Record *, tags->records, tags->limit + 1ULL);
-    tags->stamps = g_renew(Stamp, tags->stamps, tags->limit + 1ULL);
-    tags->stamps[0] = 0;
+    map->limit = MIN(greatest_number(tags->width), map->count + spare);
+    tags->records = g_renew(const Record *, tags->records, map->limit + 1);
+    tags->stamps = g_renew(Stamp, tags->stamps, map->limit + 1);
+    tags->writes = g_renew(bool, tags->writes, map->limit + 1);
+    tags->stamps[0] = tags->writes[0] = 0;
 }
 
 static uint32_t add_tag(TagMap *map, const Record *record, Stamp stamp)
 {
-    uint32_t tag = map->tags.count + 1;
+    uint32_t tag = ++map->count;
 
     map->tags.records[tag] = record;
+    map->tags.writes[tag] = touch_writes(record->touch);
     qatomic_store_release(&map->tags.stamps[tag], stamp);
-    qatomic_store_release(&map->tags.count, tag);
     smp_wmb(); /* before any element has the tag */
     return tag;
 }
 
-FOR_WIDTH void copy_page(unsigned width, Tags old, TagMap *map, uint64_t start,
-                         uint32_t *new_tags)
+/* The latest that any element with this number can have. */
+static Stamp last_stamp(const Tags *tags, uint32_t number)
 {
-    FOR_EACH_TAGGED(at, width, &old, start, start + CHECKED_PAGE) {
-        uint32_t tag = tag_at(width, &old, at);
+    Stamp stamp = tags->stamps[number];
+    unsigned pe = stamp % CHECKED_PES;
 
-        if (new_tags[tag] == NOT_YET) {
-            new_tags[tag] = add_tag(map, old.records[tag], old.stamps[tag]);
+    return tags->width < WIDEST
+               ? stamp : MIN(stamp + MOST_DELAY,
+                             qatomic_read(&pto_checker.pes[pe]->seen[pe]));
+}
+
+FOR_WIDTH void copy_page(unsigned width, Tags old, TagMap *map, uint64_t start,
+                         uint32_t *numbers)
+{
+    for (uint64_t at = start; at < start + CHECKED_PAGE; at += BIT(old.shift)) {
+        uint32_t tag, number;
+
+        /* Few wide cells fit a word, and the host would often guess wrong. */
+        if (width < BITS_PER_BYTE) {
+            at = skip_empty(width, &old, at, start + CHECKED_PAGE);
+            if (at == start + CHECKED_PAGE) {
+                return;
+            }
         }
+        tag = tag_at(width, &old, at);
+        number = number_in(tag);
+        if (unlikely(numbers[number] == NOT_YET)) {
+            numbers[number] =
+                add_tag(map, old.records[number], old.stamps[number]);
+        }
+        tag = numbers[number] ? tag - number + numbers[number] : 0;
         if (map->tags.width == width) {
-            put_tag(width, &old, at, new_tags[tag]);
-        } else if (new_tags[tag]) {
-            put_tag(MIN(2 * width, WIDEST), &map->tags, at, new_tags[tag]);
+            put_tag(width, &old, at, tag);
+        } else {
+            put_tag(MIN(2 * width, WIDEST), &map->tags, at, tag);
         }
     }
 }
@@ -89,12 +111,13 @@ static uint64_t merging_key(const Record *record, Stamp stamp)
  * A merged tag has the first's record and the last's stamp. A PE that comes to
  * hear of the one and not of the other is left in doubt.
  */
-static void merge(TagMap *map, const Tags *old, uint32_t *new_tags)
+static void merge(TagMap *map, const Tags *old, uint32_t count,
+                  uint32_t *new_tags)
 {
     g_autoptr(GHashTable) merged = g_hash_table_new(NULL, NULL);
     Tags *tags = &map->tags;
 
-    for (uint32_t n = 1; n <= old->count; n++) {
+    for (uint32_t n = 1; n <= count; n++) {
         const Record *record = old->records[n];
         void *key = new_tags[n] ? (void *)merging_key(record, old->stamps[n])
                                 : NULL;
@@ -116,26 +139,33 @@ static void merge(TagMap *map, const Tags *old, uint32_t *new_tags)
     }
 }
 
+static void forget_numbers(TagMap *map)
+{
+    map->numbering++;
+    map->count = map->lanes_offered = 0;
+}
+
 /* Without what no element has any longer, or what all PEs have seen. */
 static void renumber(TagMap *map, unsigned width, bool merges)
 {
     Tags old = map->tags;
-    g_autofree uint32_t *tags = g_new0(uint32_t, old.count + 1);
+    uint32_t count = map->count;
+    g_autofree uint32_t *tags = g_new0(uint32_t, count + 1);
 
     pto_tags_shut(map);
     if (width != old.width) {
         pto_cells_make(map, width);
     }
-    map->tags.count = 0;
-    map->tags.records = g_new(const Record *, old.count + 1);
-    map->tags.stamps = g_new(Stamp, old.count + 1);
-    for (uint32_t tag = 1; tag <= old.count; tag++) {
-        tags[tag] = all_have_seen(old.stamps[tag]) ? 0 : NOT_YET;
+    forget_numbers(map);
+    map->tags.records = g_new(const Record *, count + 1);
+    map->tags.stamps = g_new(Stamp, count + 1);
+    for (uint32_t n = 1; n <= count; n++) {
+        tags[n] = all_have_seen(last_stamp(&old, n)) ? 0 : NOT_YET;
     }
     if (merges) {
-        merge(map, &old, tags);
+        merge(map, &old, count, tags);
     }
-    for (unsigned n = 0; n < map->pages->len; n++) {
+    for (unsigned n = 0; n < listed_pages(map); n++) {
         WITH_WIDTH(old, copy_page, old, map, listed_page(map, n), tags);
     }
     if (width != old.width) {
@@ -145,70 +175,148 @@ static void renumber(TagMap *map, unsigned width, bool merges)
     g_free(old.stamps);
     resize_numbering(map);
     open_tags(map);
-    map->lanes_offered = 0;
     if (!merges) {
-        pto_allowance_change(&map->portion, pto_cells_memory(map));
+        pto_allowance_change(&map->portion, pto_cells_memory(map, 1));
     }
+}
+
+static bool may_widen(const TagMap *map)
+{
+    uint64_t bytes = pto_cells_memory(map, 2);
+
+    return bytes <= map->portion.bytes ||
+           pto_allowance_has(&map->portion, bytes - map->portion.bytes);
+}
+
+/* In the widest tags, its numbers last so long that renumbering is rare. */
+static bool is_better_widest(const TagMap *map)
+{
+    return map->kind == TAGS_COMMON && 2 * map->tags.width == WIDEST &&
+           map->lanes_offered < listed_elements(map) * LANES_PER_RENUMBERED &&
+           may_widen(map);
 }
 
 /* Wider tags are taken if renumbering would cost more than marking has. */
 static bool __attribute__((noinline)) make_room(TagMap *map)
 {
-    const Tags *tags = &map->tags;
-    uint32_t greatest = greatest_tag(tags->width);
+    unsigned width = map->tags.width;
+    uint32_t greatest = greatest_number(width);
+    bool widens = is_better_widest(map);
 
-    if (map->lanes_offered >= listed_elements(map) || tags->limit < greatest) {
-        renumber(map, tags->width, false);
+    if (!widens &&
+        (map->lanes_offered >= listed_elements(map) || map->limit < greatest)) {
+        renumber(map, width, false);
     }
-    if (tags->count > greatest / 2 && pto_cells_claim(map, 2)) {
-        renumber(map, tags->width * 2, false);
+    if ((widens || map->count > greatest / 2) && width < WIDEST &&
+        pto_cells_claim(map, 2)) {
+        renumber(map, 2 * width, false);
     }
-    return tags->count < tags->limit;
+    return map->count < map->limit;
 }
 
 static bool has_room(TagMap *map)
 {
     return pto_cells_claim(map, 1) &&
-           (map->tags.count < map->tags.limit || make_room(map));
+           (map->count < map->limit || make_room(map));
 }
 
-/* The last thing to try before lanes that may be written become vague. */
+/* The last numbers are for PEs and places that have no tag to stretch. */
+static bool has_room_to_spare(TagMap *map)
+{
+    return has_room(map) &&
+           (map->kind != TAGS_COMMON ||
+            map->count <= greatest_number(map->tags.width) / 2 ||
+            may_widen(map));
+}
+
 static bool __attribute__((noinline)) makes_room_by_merging(TagMap *map)
 {
-    if (map->portion.is_for_lookups || !has_memory_for_pages(map) ||
-        map->tags.width < BITS_PER_BYTE ||
+    if (map->tags.width < BITS_PER_BYTE || map->tags.width == WIDEST ||
         map->lanes_offered * MERGED_PER_LANE < listed_elements(map)) {
         return false;
     }
     renumber(map, map->tags.width, true);
-    return has_room(map);
+    return has_room_to_spare(map);
+}
+
+/* Whoever polls for a store has to learn what its PE knew at that very tick. */
+static bool may_last(const Tags *tags, uint32_t tag)
+{
+    const Record *record = record_of_tag(tags, tag);
+
+    return tag && !record->knowledge &&
+           !qatomic_read(&record->place->raises_flags);
+}
+
+/* Gives a tag for @now with the number of @tag, or 0. */
+static uint32_t delayed(const Tags *tags, uint32_t tag, Stamp now)
+{
+    Stamp delay = now - tags->stamps[number_in(tag)];
+
+    return tags->width == WIDEST && delay <= MOST_DELAY && may_last(tags, tag)
+               ? number_in(tag) | delay / CHECKED_PES << NUMBER_BITS : 0;
+}
+
+/* Merges the tick in hand into @tag. That still tells whose an access is. */
+static bool stretches(TagMap *map, uint32_t tag, Stamp now)
+{
+    Tags *tags = &map->tags;
+
+    if (tags->width == WIDEST || !may_last(tags, tag) ||
+        (all_have_seen(tags->stamps[tag]) && has_room(map))) {
+        return false;
+    }
+    qatomic_set(&tags->stamps[tag], now);
+    smp_wmb(); /* before any further element has the tag */
+    return true;
+}
+
+static uint32_t next_tag(TagMap *map, CheckedPE *pe, PTOPlace *place,
+                         PTOTouch touch)
+{
+    uint32_t tag = delayed(&map->tags, last_tag(map, pe, place), pe->now);
+
+    if (tag) {
+        return tag;
+    }
+    /* Vague lookups do no harm, but lanes that may be written soon meet. */
+    if (!has_room_to_spare(map) && !map->portion.is_for_lookups &&
+        !makes_room_by_merging(map)) {
+        tag = last_tag(map, pe, place);
+        if (stretches(map, tag, pe->now)) {
+            return tag;
+        }
+    }
+    return has_room(map)
+               ? add_tag(map, pto_shadow_record(pe, place, touch), pe->now) : 0;
 }
 
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
                      PTOTouch touch)
 {
-    uint32_t *tag = newest_tag(map, pe->number, place);
+    Hint **hints = &map->by_place[pe->number];
+    uint32_t tag;
 
-    if (map->kind == TAGS_VAGUE) {
-        pto_cells_claim(map, 1);
-        /* The first lanes stand for all. */
-        return map->tags.count
-               ?: add_tag(map, pto_shadow_record(pe, place, touch), NEVER_SEEN);
-    }
-    if (tag_in_use(map, pe, place) &&
-        (has_memory_for_pages(map) || pto_cells_claim(map, 1))) {
-        return *tag;
-    }
-    if (!has_room(map) && !makes_room_by_merging(map)) {
+    if (!has_memory_for_pages(map) && !pto_cells_claim(map, 1)) {
         return 0;
     }
-    *tag = add_tag(map, pto_shadow_record(pe, place, touch), pe->now);
-    return *tag;
+    if (map->kind == TAGS_VAGUE) {
+        /* The first lanes stand for all. */
+        return map->count
+               ?: add_tag(map, pto_shadow_record(pe, place, touch), NEVER_SEEN);
+    }
+    tag = tag_in_use(map, pe, place);
+    if (!tag && (tag = next_tag(map, pe, place, touch))) {
+        *hints = *hints ?: g_new0(Hint, HINTED_PLACES);
+        (*hints)[place->number % HINTED_PLACES] = (Hint) { map->numbering, tag };
+    }
+    return tag;
 }
 
 /* Whole bytes are quicker, and there is only one common map to pay for. */
 static void begin_narrow(TagMap *map)
 {
+    map->layers = 1;
     pto_cells_make(map, map->kind == TAGS_COMMON ? BITS_PER_BYTE : 1);
     resize_numbering(map);
     pto_allowance_change(&map->portion, 0);
@@ -222,6 +330,7 @@ void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way)
     map->pages = g_array_new(false, false, sizeof(uint64_t));
     map->first_page = UINT64_MAX;
     map->resident = bitmap_new(checked_pages());
+    forget_numbers(map);
     begin_narrow(map);
 }
 
@@ -229,26 +338,27 @@ void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way)
 bool pto_tags_are_worth_clearing(const TagMap *map)
 {
     return map->lanes_offered * CLEARED_PER_LANE + CHECKED_PAGE >=
-           bytes_for(&map->tags, map->pages->len);
+           bytes_for(&map->tags, listed_pages(map));
 }
 
 /* Where memory is short, a map gives its own back once it has paid its way. */
 void pto_tags_clear(TagMap *map)
 {
     bool keeps_cells = map->kind == TAGS_VAGUE ||
-                       (pto_cells_memory(map) <= map->portion.bytes &&
+                       (pto_cells_memory(map, 1) <= map->portion.bytes &&
                         (pto_allowance_has(&map->portion, map->portion.bytes) ||
                          map->lanes_offered < map->portion.bytes));
 
     pto_tags_shut(map);
-    for (unsigned n = 0; keeps_cells && n < map->pages->len; n++) {
+    for (unsigned n = 0; keeps_cells && n < listed_pages(map); n++) {
         memset(cell_at(map->tags.width, &map->tags, listed_page(map, n)), 0,
                bytes_for(&map->tags, 1));
     }
     g_array_set_size(map->pages, 0);
     map->first_page = UINT64_MAX;
     map->end_page = 0;
-    map->tags.count = map->lanes_offered = map->ready_pages = 0;
+    map->ready_pages = 0;
+    forget_numbers(map);
     if (!keeps_cells) {
         pto_cells_free(&map->tags);
         begin_narrow(map);
@@ -258,7 +368,7 @@ void pto_tags_clear(TagMap *map)
 
 void pto_tags_keep_records(const TagMap *map)
 {
-    for (uint32_t tag = 1; tag <= map->tags.count; tag++) {
+    for (uint32_t tag = 1; tag <= map->count; tag++) {
         pto_shadow_keep(map->tags.records[tag]);
     }
 }

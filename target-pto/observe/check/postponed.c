@@ -145,6 +145,7 @@ void pto_races_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                      const Lanes *lanes)
 {
     pay_tick(pe, touch);
+    pto_footprints_fetch(pe, place, lanes);
     if (touch_writes(touch)) {
         scatter(pe, place, lanes);
     } else {

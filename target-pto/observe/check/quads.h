@@ -53,11 +53,11 @@ static inline Cell new_quad(CheckedPE *pe, const Quad parts)
     return fill_quad(cell, parts);
 }
 
-static inline void fetch_homes(uint64_t address)
+static inline void fetch_homes(uint64_t address, bool to_write)
 {
     if (unlikely(pto_shadow.has_homes[address / CHECKED_PAGE])) {
-        fetch_line(quad_at(home_for(address, true)), false);
-        fetch_line(quad_at(home_for(address, false)), false);
+        pto_fetch_line(quad_at(home_for(address, true)), to_write);
+        pto_fetch_line(quad_at(home_for(address, false)), to_write);
     }
 }
 

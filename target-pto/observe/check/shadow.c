@@ -265,12 +265,18 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
 {
     Access access = { pe, place, touch, .before = SPLIT };
     uint64_t start = rows->first;
+    bool will_change = has_short_ticks(pe);
 
-    fetch_homes(start);
-    fetch_homes(start + rows->bytes - !!rows->bytes);
+    if (will_change) {
+        pto_fetch_line(version_of(start / CHECKED_PAGE), true);
+        pto_fetch_line(&pto_shadow.lines[start / LINE], true);
+    }
+    fetch_homes(start, will_change);
+    fetch_homes(start + rows->bytes - !!rows->bytes, will_change);
     /* Other host cores mostly have these, and each row's lock would wait. */
     for (unsigned n = 1; n < MIN(rows->count, FETCHED_ROWS); n++) {
-        fetch_line(&pto_shadow.lines[(start + n * rows->stride) / LINE], false);
+        pto_fetch_line(&pto_shadow.lines[(start + n * rows->stride) / LINE],
+                       will_change);
     }
     for (unsigned n = 0; n < rows->count; n++, start += rows->stride) {
         access_row(&access, start, start + rows->bytes);

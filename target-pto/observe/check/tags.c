@@ -6,18 +6,14 @@
 #include "observe/check/cells.h"
 
 #define LANES_AHEAD 64
-
-static inline bool is_before(const CheckedPE *pe, const Tags *tags, uint32_t tag)
-{
-    return comes_before(pe, qatomic_load_acquire(&tags->stamps[tag]));
-}
+#define COVERED_PER_LOOK 1024
 
 /* For the lane that comes @distance after @offset. */
 FOR_WIDTH void fetch(unsigned width, const Tags *tags, const Lanes *lanes,
                      const uint32_t *offset, int distance, bool to_write)
 {
     if (likely(lanes->offsets + lanes->count - offset > distance)) {
-        fetch_line(cell_at(width, tags, lanes->base + offset[distance]),
+        pto_fetch_line(cell_at(width, tags, lanes->base + offset[distance]),
                    to_write);
     }
 }
@@ -69,8 +65,11 @@ void pto_tags_shut(TagMap *map)
 
 void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end)
 {
-    FOR_EACH_TAGGED(at, map->tags.width, &map->tags, start, end) {
-        put_tag(map->tags.width, &map->tags, at, 0);
+    for (unsigned n = 0; n < map->layers; n++) {
+        FOR_EACH_TAGGED(at, map->tags.width, &map->tags,
+                        start + n * layer_size(), end + n * layer_size()) {
+            put_tag(map->tags.width, &map->tags, at, 0);
+        }
     }
 }
 
@@ -104,8 +103,9 @@ void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
 
     begin_search(pe, map);
     tag = tag_in_use(map, pe, place);
-    /* Once overheard, others may have come in between, in good order. */
-    if (tag && stat64_get(&pe->overheard) != pe->now) {
+    /* Else others may have heard of it, and come in between in good order. */
+    if (tag && is_of_one_tick(&map->tags, tag) &&
+        stat64_get(&pe->overheard) != pe->now) {
         uint32_t *others = room_in(pe->sifted_offsets, lanes->count);
 
         lanes->count =
@@ -118,39 +118,81 @@ void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
     end_search(pe);
 }
 
-/* As all_have_seen(), which reads the clocks of other host cores. */
-static inline bool is_past(TagMap *map, Stamp stamp)
+/* Within a tick, tags mostly stay as they are, and host cores share them. */
+void pto_tags_fetch(TagMap *map, CheckedPE *pe, const PTOPlace *place,
+                    const Lanes *lanes)
 {
-    Stamp *past = &map->past[stamp % CHECKED_PES];
-
-    if (unlikely(stamp > *past) && all_have_seen(stamp)) {
-        *past = stamp;
+    begin_search(pe, map);
+    if (!tag_in_use(map, pe, place)) {
+        WITH_WIDTH(map->tags, fetch_first, &map->tags, lanes, LANES_AHEAD, true);
     }
-    return stamp <= *past;
+    end_search(pe);
 }
 
+/* Writes that not all have seen are kept beneath the reads that cover them. */
+FOR_WIDTH Marking cover(unsigned width, Tags tags, TagMap *map,
+                        const CheckedPE *pe, Lanes lanes, uint32_t tag)
+{
+    FOR_EACH_ADDRESS(address, &lanes) {
+        uint32_t old = tag_at(width, &tags, address);
+        Stamp stamp = stamp_of_tag(&tags, old);
+
+        if (stamp == pe->now) {
+            continue;
+        }
+        /* That reads the clocks of other host cores, so it is seldom asked. */
+        if (unlikely(map->layers < MOST_LAYERS ||
+                     ++map->covered % COVERED_PER_LOOK == 0)) {
+            Stamp *past = &map->past[stamp % CHECKED_PES];
+
+            if (stamp > *past) {
+                *past = last_seen_by_all(stamp % CHECKED_PES);
+            }
+            if (stamp <= *past) {
+                put_tag(width, &tags, address, tag);
+                continue;
+            }
+            if (map->layers < MOST_LAYERS && !pto_cells_add_layer(map)) {
+                return OCCUPIED;
+            }
+        }
+        pto_fetch_line(cell_at(width, &tags, address + layer_size()), true);
+        put_tag(width, &tags, address + layer_size(), old);
+        smp_wmb(); /* pairs with meet_news() */
+        put_tag(width, &tags, address, tag);
+    }
+    return MARKED;
+}
+
+/* The host could not foresee which lanes cover a write, so those are listed. */
 FOR_WIDTH Marking mark_common(unsigned width, Tags tags, TagMap *map,
                               const CheckedPE *pe, Lanes lanes, uint32_t tag,
                               bool replaces_all)
 {
-    fetch_first(width, &tags, &lanes, LANES_AHEAD, true);
+    uint32_t *covering = room_in(pe->covering_offsets, lanes.count);
+    size_t count = 0;
+
     FOR_EACH_ADDRESS(address, &lanes) {
         uint32_t old = tag_at(width, &tags, address);
-        Stamp stamp = tags.stamps[old];
+        Stamp stamp = stamp_of_tag(&tags, old);
+        bool covers;
 
         fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, LANES_AHEAD, true);
         if (unlikely(!comes_before(pe, stamp))) {
             return OCCUPIED;
         }
-        if (replaces_all || stamp <= map->past[stamp % CHECKED_PES] ||
-            !touch_writes(tags.records[old]->touch) ||
-            (stamp != pe->now && is_past(map, stamp))) {
-            put_tag(width, &tags, address, tag);
-        } else if (stamp != pe->now) {
-            return OCCUPIED;
+        covers = !replaces_all &&
+                 tags.writes[number_in(old)] &
+                     (stamp > map->past[stamp % CHECKED_PES]);
+        put_tag(width, &tags, address, tag ^ ((tag ^ old) & -covers));
+        if (!replaces_all) {
+            covering[count] = *OFFSET_OF_ADDRESS;
+            count += covers;
         }
     }
-    return MARKED;
+    lanes.offsets = covering;
+    lanes.count = count;
+    return cover(width, tags, map, pe, lanes, tag);
 }
 
 Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
@@ -166,29 +208,29 @@ Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
     if (map->kind != TAGS_COMMON) {
         return WITH_WIDTH(map->tags, mark_own, map->tags, lanes, tag);
     }
-    map->has_writes |= touch_writes(touch);
-    return WITH_WIDTH(map->tags, mark_common, map->tags, map, pe, *lanes, tag,
-                      touch_writes(touch) || !map->has_writes);
+    return touch_writes(touch)
+        ? WITH_WIDTH(map->tags, mark_common, map->tags, map, pe, *lanes, tag, 1)
+        : WITH_WIDTH(map->tags, mark_common, map->tags, map, pe, *lanes, tag, 0);
 }
 
 /* Searching */
 
 /* Two places make one finding, but a poll learns from each of its stores. */
-static void __attribute__((noinline))
-list_conflict(CheckedPE *pe, PTOTouch touch, const Tags *tags, uint32_t tag,
-              uint64_t address)
+static void list_conflict(CheckedPE *pe, PTOTouch touch, const Tags *tags,
+                          uint32_t tag, uint64_t address)
 {
-    const Record *record = tags->records[tag];
-    Stamp last = qatomic_read(&tags->stamps[tag]);
+    const Record *record = record_of_tag(tags, tag);
+    Stamp first = record->stamp + delay_in(tag), last = stamp_of_tag(tags, tag);
     Conflict conflict = {
-        *record, address, last == NEVER_SEEN || comes_before(pe, record->stamp),
+        *record, address, last == NEVER_SEEN || comes_before(pe, first),
     };
 
     if (!may_race(touch, record->touch)) {
         return;
     }
-    if (!conflict.is_vague) {
+    if (!conflict.is_vague && last != record->stamp) {
         conflict.earlier.stamp = last; /* a poll may have read that one */
+        conflict.earlier.knowledge = 0;
     }
     for (unsigned n = 0; n < pe->conflicts->len; n++) {
         const Conflict *listed = &g_array_index(pe->conflicts, Conflict, n);
@@ -203,13 +245,27 @@ list_conflict(CheckedPE *pe, PTOTouch touch, const Tags *tags, uint32_t tag,
     g_array_append_val(pe->conflicts, conflict);
 }
 
+static void __attribute__((noinline))
+meet_news(CheckedPE *pe, PTOTouch touch, const Tags *tags, uint32_t tag,
+          uint64_t address)
+{
+    list_conflict(pe, touch, tags, tag, address);
+    if (!tags->writes[number_in(tag)]) {
+        smp_rmb(); /* pairs with cover() */
+        tag = WITH_WIDTH(*tags, tag_at, tags, address + layer_size());
+        if (!comes_before(pe, stamp_of_tag(tags, tag))) {
+            list_conflict(pe, touch, tags, tag, address);
+        }
+    }
+}
+
 FOR_WIDTH void meet(unsigned width, const Tags *tags, CheckedPE *pe,
                     PTOTouch touch, uint64_t address)
 {
     uint32_t tag = tag_at(width, tags, address);
 
-    if (unlikely(!is_before(pe, tags, tag))) {
-        list_conflict(pe, touch, tags, tag, address);
+    if (unlikely(!comes_before(pe, stamp_of_tag(tags, tag)))) {
+        meet_news(pe, touch, tags, tag, address);
     }
 }
 

@@ -44,15 +44,20 @@ typedef struct Tags {
     unsigned width; /* in bits; a power of two */
     unsigned shift; /* from an address to the number of its element */
     void *cells;
-    const Record **records; /* by tag; the first is none */
-    Stamp *stamps;          /* theirs, or the last of those that were merged */
-    uint32_t count, limit;
+    const Record **records; /* by number; the first is none */
+    Stamp *stamps;          /* theirs, or the last that a number stands for */
+    bool *writes;           /* and whether they write */
 } Tags;
+
+typedef struct Hint {
+    uint32_t numbering; /* of the map, when the tag was given out */
+    uint32_t tag;
+} Hint;
 
 /* One thread at a time may change it, while any may search it. */
 typedef struct TagMap {
     TagKind kind;
-    bool has_writes; /* or has had, if it is common */
+    unsigned layers; /* a second has the writes that reads have covered */
     GArray *pages;   /* that may have tags */
     uint64_t first_page, end_page; /* of those */
     unsigned ready_pages; /* so many of the first have the host's memory */
@@ -65,9 +70,16 @@ typedef struct TagMap {
 
     bool is_shut; /* to searches, while it is renumbered or cleared */
     Tags tags;
-    uint32_t *by_place[CHECKED_PES]; /* hints at each PE's newest tags */
+    uint32_t numbering; /* counts from 1 how often its numbers began anew */
+    Hint *by_place[CHECKED_PES]; /* each PE's newest tags */
     Stamp past[CHECKED_PES]; /* all have seen each PE's stamps up to this */
-    uint64_t lanes_offered; /* since it was last renumbered or cleared */
+
+    /* Only who changes the map reads these. */
+    struct {
+        uint32_t count, limit;  /* of numbers */
+        uint64_t lanes_offered; /* since it was last renumbered or cleared */
+        unsigned covered;       /* counts writes */
+    } QEMU_ALIGNED(64);
 } TagMap;
 
 void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way);
@@ -82,8 +94,8 @@ typedef enum Marking {
     MARKED,
     /*
      * A common map stops at the first element whose tag is of an access that
-     * does not come before. A read stops at a write too, unless all have seen
-     * that, or the PE has made it since its last tick.
+     * does not come before. A read stops at a write too, if there is no memory
+     * to keep that beneath it.
      */
     OCCUPIED,
     NO_MEMORY, /* never in a vague map */
@@ -95,6 +107,9 @@ typedef enum Marking {
  */
 void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
                    Lanes *lanes);
+/* Only sends for the cells of the first lanes, to mark them soon. */
+void pto_tags_fetch(TagMap *map, CheckedPE *pe, const PTOPlace *place,
+                    const Lanes *lanes);
 Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
                       PTOTouch touch, const Lanes *lanes);
 

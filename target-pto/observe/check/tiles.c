@@ -10,6 +10,7 @@
 /* No allocator leaves less than this between two blocks, for its own use. */
 #define BLOCK_GAP 8
 #define FEWEST_LANES 8
+#define FETCHED_LANES 64
 #define MAX_LIBRARY_FRAMES 12
 
 /* One bundle's accesses, as one PE makes them. */
@@ -251,6 +252,10 @@ void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
         }
     }
     if (pto_checker.pe_count > 1) {
+        if (transfer->host) {
+            pto_fetch_line(transfer->host, touch_writes(touch));
+            pto_fetch_line(transfer->host + bytes - 1, touch_writes(touch));
+        }
         record_rows(&visit, transfer, &(Rows) { first, stride, bytes, rows });
     }
 }
@@ -350,8 +355,14 @@ bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
         return false;
     }
     if (pto_checker.pe_count > 1) {
-        add_lanes(&visit, hull, run->scalar[0],
-                  valid_offsets(visit.pe, run, offsets), run->lane_count,
+        const uint32_t *valid = valid_offsets(visit.pe, run, offsets);
+        const uint8_t *memory = hull->host - (hull->lowest - run->scalar[0]);
+
+        /* The guest's misses then overlap the checker's. */
+        for (unsigned n = 0; n < MIN(run->lane_count, FETCHED_LANES); n++) {
+            pto_fetch_line(memory + valid[n], touch_writes(touch));
+        }
+        add_lanes(&visit, hull, run->scalar[0], valid, run->lane_count,
                   pto_lane_bytes(run));
     }
     return true;

@@ -15,7 +15,7 @@
 void pto_user_clear_map(User *user, TagMap *map)
 {
     for (unsigned n = 0; n < map->pages->len; n++) {
-        Use *use = &user->uses[listed_page(map, n) / CHECKED_PAGE];
+        Use *use = &user->uses[g_array_index(map->pages, uint64_t, n)];
 
         qatomic_set(&use->sizes, use->sizes & ~BIT(map->tags.shift));
     }
@@ -61,7 +61,7 @@ static TagMap *map_for(CheckedPE *pe, bool way, unsigned size)
     TagMap *map = user->maps[shift];
 
     if (unlikely(!map)) {
-        map = user->maps[shift] = g_new0(TagMap, 1);
+        map = user->maps[shift] = pto_reserve_zeros(sizeof(TagMap));
         pto_tags_init(map, size, TAGS_OWN, way);
     }
     if (unlikely(user->latest[shift] != pe->now)) {
@@ -124,10 +124,11 @@ static bool is_repeat(const CheckedPE *pe, const User *user, uint64_t address,
     }
     tags = &user->maps[ctz32(size)]->tags;
     if (use->latest != pe->now) {
-        fetch_line(WITH_WIDTH(*tags, cell_at, tags, address), false);
+        pto_fetch_line(WITH_WIDTH(*tags, cell_at, tags, address), false);
         return false;
     }
-    return tags->stamps[WITH_WIDTH(*tags, tag_at, tags, address)] == pe->now;
+    return stamp_of_tag(tags, WITH_WIDTH(*tags, tag_at, tags, address)) ==
+           pe->now;
 }
 
 bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,

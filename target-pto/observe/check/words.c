@@ -78,19 +78,26 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
     Cell word, list, after;
     bool way = touch_writes(access->touch);
     bool in_table = suits_tables(access) && is_table(page, way);
+    bool will_change = way && !in_table && has_short_ticks(access->pe);
     bool is_known;
 
+    if (unlikely(will_change)) {
+        pto_fetch_line(version, true);
+    }
     access->version = qatomic_load_acquire(version) & ~1ULL;
     if (unlikely(in_table) &&
         pto_table_is_clear(access->pe, page, way, access->version) &&
         uses_table(access)) {
         return true;
     }
-    fetch_homes(address);
+    fetch_homes(address, false);
     word = qatomic_load_acquire(path[0]);
     while (word & SPLIT && level < WORD_DEPTH) {
         level++;
         path[level] = quarter_at(word, address, level);
+        if (unlikely(will_change) && level == WORD_DEPTH) {
+            pto_fetch_line(path[level], true);
+        }
         word = qatomic_read(path[level]);
     }
     list = in_bytes ? part_of(word, byte) : word;

@@ -2,11 +2,11 @@
 /*
  * Asking the host for lines ahead of their use, so that their misses overlap
  */
-#ifndef PTO_OBSERVE_CHECK_FETCH_H
-#define PTO_OBSERVE_CHECK_FETCH_H
+#ifndef PTO_PE_FETCH_H
+#define PTO_PE_FETCH_H
 
 /* A load would share another core's line, and a store then has to ask again. */
-static inline void fetch_line(const void *at, bool to_write)
+static inline void pto_fetch_line(const void *at, bool to_write)
 {
     if (to_write) {
 #ifdef __x86_64__
