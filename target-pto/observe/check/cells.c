@@ -127,7 +127,7 @@ bool pto_cells_add_layer(TagMap *map)
     if (!pto_cells_claim(map, MOST_LAYERS)) {
         return false;
     }
-    map->layers = MOST_LAYERS;
+    qatomic_set(&map->layers, MOST_LAYERS);
     map->pages_when_advised = map->ready_pages = 0;
     use_huge_pages(map);
     populate(map);

@@ -11,6 +11,7 @@
 #define WIDEST 32
 #define NUMBER_BITS 24
 #define MOST_LAYERS 2
+#define PLENTY_OF_LANES 8 /* for each element */
 #define LAYER_ALIGNMENT (128 * MiB) /* a huge page of the densest cells */
 #define HINTED_PLACES 1024
 #define NEVER_SEEN UINT64_MAX /* the stamp of a vague tag */
@@ -20,7 +21,11 @@
     ((tags).width == 1 ? body(1, __VA_ARGS__) :     \
      (tags).width == 2 ? body(2, __VA_ARGS__) :     \
      (tags).width == 4 ? body(4, __VA_ARGS__) :     \
-     (tags).width == 8 ? body(8, __VA_ARGS__) :     \
+     WITH_WHOLE_WIDTH(tags, body, __VA_ARGS__))
+
+/* For a common map, whose tags are whole bytes. */
+#define WITH_WHOLE_WIDTH(tags, body, ...)           \
+    ((tags).width == 8 ? body(8, __VA_ARGS__) :     \
      (tags).width == 16 ? body(16, __VA_ARGS__) : body(WIDEST, __VA_ARGS__))
 
 #define FOR_WIDTH \
@@ -56,13 +61,6 @@ static inline const Record *record_of_tag(const Tags *tags, uint32_t tag)
 static inline Stamp stamp_of_tag(const Tags *tags, uint32_t tag)
 {
     return qatomic_load_acquire(&tags->stamps[number_in(tag)]) + delay_in(tag);
-}
-
-/* As against one that has been merged or stretched. */
-static inline bool is_of_one_tick(const Tags *tags, uint32_t tag)
-{
-    return record_of_tag(tags, tag)->stamp ==
-           qatomic_read(&tags->stamps[number_in(tag)]);
 }
 
 FOR_WIDTH void *cell_at(unsigned width, const Tags *tags, uint64_t address)
@@ -154,6 +152,12 @@ static inline uint64_t listed_page(const TagMap *map, unsigned n)
 static inline uint64_t listed_elements(const TagMap *map)
 {
     return listed_pages(map) * (uint64_t)CHECKED_PAGE >> map->tags.shift;
+}
+
+/* Then to visit all its elements is not felt. */
+static inline bool has_had_plenty(const TagMap *map)
+{
+    return map->lanes_offered >= listed_elements(map) * PLENTY_OF_LANES;
 }
 
 static inline bool has_memory_for_pages(const TagMap *map)

@@ -23,6 +23,7 @@
 #define TURNS 2
 #define PER_WAY (ELEMENT_SIZES * TURNS)
 #define FOOTPRINTS (WAYS * PER_WAY)
+#define MARKS_PER_RETIREMENT 61 /* odd, so that both ways get a turn */
 #define PAGES_PER_SAMPLE 64
 #define MOST_OWN_ELEMENTS (1 << 20)
 
@@ -37,7 +38,9 @@ typedef struct Footprint {
     Extent recent;
     Stamp moved_on;
     uint64_t pes; /* a bit for each that has marked it */
-    Stamp latest[CHECKED_PES] QEMU_ALIGNED(64);
+    struct {
+        Stamp latest;
+    } QEMU_ALIGNED(64) of[CHECKED_PES];
 } Footprint;
 
 typedef struct Walker {
@@ -49,13 +52,14 @@ typedef struct Walker {
     /* These change at every bundle, and every PE reads the rest. */
     struct {
         QemuSpin marking;
+        unsigned common_marks;
         Stamp refused[WAYS]; /* when the common map had no room for a way */
     } QEMU_ALIGNED(64);
 } Walker;
 
 static Walker walkers[CHECKED_PES], common, vague;
 static uint64_t (*visitors)[WAYS]; /* of each page: a bit for each PE */
-static uint64_t owners[WAYS];      /* a bit for each PE with such footprints */
+static uint64_t owners[WAYS];      /* a bit for each PE whose own may be news */
 
 static unsigned footprints_of(bool way)
 {
@@ -102,6 +106,11 @@ static bool reaches(const Extent *extent, uint64_t start, uint64_t end)
 static bool overlaps(const Extent *extent, const Lanes *lanes)
 {
     return reaches(extent, lanes->start, lanes->end);
+}
+
+static bool is_owner(const CheckedPE *pe, bool way)
+{
+    return qatomic_read(&owners[way]) & BIT_ULL(pe->number);
 }
 
 static uint64_t owners_near(bool way, uint64_t start, uint64_t end)
@@ -170,7 +179,7 @@ void pto_footprints_keep_records(void)
 static bool is_news_to(const CheckedPE *pe, const Footprint *footprint)
 {
     FOR_EACH_BIT(n, qatomic_read(&footprint->pes)) {
-        if (!comes_before(pe, qatomic_read(&footprint->latest[n]))) {
+        if (!comes_before(pe, qatomic_read(&footprint->of[n].latest))) {
             return true;
         }
     }
@@ -181,11 +190,11 @@ static bool is_news_to(const CheckedPE *pe, const Footprint *footprint)
 static bool is_known_to_all(const CheckedPE *pe, const Footprint *footprint)
 {
     if (is_news_to(pe, footprint) ||
-        !all_have_seen(footprint->latest[pe->number])) {
+        !all_have_seen(footprint->of[pe->number].latest)) {
         return false;
     }
     FOR_EACH_BIT(n, footprint->pes) {
-        if (!all_have_seen(footprint->latest[n])) {
+        if (!all_have_seen(footprint->of[n].latest)) {
             return false;
         }
     }
@@ -222,7 +231,7 @@ static bool gives_way(const CheckedPE *pe, const Footprint *current,
     if (!overlaps(&current->whole, lanes) && overlaps(&other->whole, lanes)) {
         return true;
     }
-    return current->latest[pe->number] != pe->now &&
+    return current->of[pe->number].latest != pe->now &&
            (current->map.tags.width == 1 ||
             !overlaps(&current->whole, lanes)) &&
            is_known_to_all(pe, other);
@@ -233,6 +242,25 @@ static unsigned current_footprint(const Walker *walker, bool way, unsigned size)
     unsigned first = way * PER_WAY + ctz32(size) * TURNS;
 
     return first + extract32(qatomic_read(&walker->second_turn), first, 1);
+}
+
+static bool has_all_pages(const Footprint *footprint, const Lanes *lanes)
+{
+    const Extent *whole = &footprint->whole;
+
+    return whole->start <= lanes->start && lanes->end <= whole->end &&
+           footprint->map.pages->len == DIV_ROUND_UP(whole->end, CHECKED_PAGE) -
+                                        whole->start / CHECKED_PAGE;
+}
+
+/* To ask whether all have seen it reads the clocks of other host cores. */
+static bool is_to_be_erased(const CheckedPE *pe, const Footprint *footprint,
+                            const Lanes *lanes)
+{
+    return footprint->of[pe->number].latest != pe->now &&
+           !(pto_tags_last(&footprint->map) && has_all_pages(footprint, lanes)) &&
+           pto_tags_are_worth_clearing(&footprint->map) &&
+           is_known_to_all(pe, footprint);
 }
 
 static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
@@ -250,13 +278,11 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
     if (!(walker->in_use & BIT(number))) {
         pto_tags_init(&all[number].map, lanes->size, walker->kind, way);
         qatomic_store_release(&walker->in_use, walker->in_use | BIT(number));
-        if (walker->kind == TAGS_OWN) {
-            qatomic_or(&owners[way], BIT_ULL(pe->number));
-        }
     }
-    if (all[number].latest[pe->number] != pe->now &&
-        pto_tags_are_worth_clearing(&all[number].map) &&
-        is_known_to_all(pe, &all[number])) {
+    if (walker->kind == TAGS_OWN && !is_owner(pe, way)) {
+        qatomic_or(&owners[way], BIT_ULL(pe->number));
+    }
+    if (is_to_be_erased(pe, &all[number], lanes)) {
         erase(walker, number);
     }
     return number;
@@ -278,15 +304,6 @@ static inline void list_page(Walker *walker, unsigned number, uint64_t page)
             qatomic_or(pes, BIT_ULL(walker - walkers));
         }
     }
-}
-
-static bool has_all_pages(const Footprint *footprint, const Lanes *lanes)
-{
-    const Extent *whole = &footprint->whole;
-
-    return whole->start <= lanes->start && lanes->end <= whole->end &&
-           footprint->map.pages->len == DIV_ROUND_UP(whole->end, CHECKED_PAGE) -
-                                        whole->start / CHECKED_PAGE;
 }
 
 /* Lanes that are spread over one array mostly go on to all of its pages. */
@@ -336,11 +353,11 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     if (walker->kind != TAGS_OWN || overlaps(&footprint->recent, lanes)) {
         extend(&footprint->recent, lanes);
     } else {
-        qatomic_set(&footprint->moved_on, footprint->latest[pe->number]);
+        qatomic_set(&footprint->moved_on, footprint->of[pe->number].latest);
         smp_wmb(); /* before the extent shrinks */
         set_extent(&footprint->recent, lanes->start, lanes->end);
     }
-    qatomic_set(&footprint->latest[pe->number], pe->now);
+    qatomic_set(&footprint->of[pe->number].latest, pe->now);
     if (!(footprint->pes & BIT_ULL(pe->number))) {
         qatomic_set(&footprint->pes, footprint->pes | BIT_ULL(pe->number));
     }
@@ -377,24 +394,36 @@ static bool is_crowded(const CheckedPE *pe, const Lanes *lanes)
     return false;
 }
 
-/* The one that is being marked, if it reaches the lanes. It takes no lock. */
-static TagMap *current_map(Walker *walker, bool way, const Lanes *lanes)
+/* The common one that is being marked, if it reaches the lanes. It takes no lock. */
+static TagMap *current_map(const Lanes *lanes)
 {
-    unsigned number = current_footprint(walker, way, lanes->size);
+    unsigned number = current_footprint(&common, true, lanes->size);
 
-    return qatomic_load_acquire(&walker->in_use) & BIT(number) &&
-           overlaps(&walker->footprints[number].whole, lanes)
-               ? &walker->footprints[number].map : NULL;
+    return qatomic_load_acquire(&common.in_use) & BIT(number) &&
+           overlaps(&common.footprints[number].whole, lanes)
+               ? &common.footprints[number].map : NULL;
 }
 
-void pto_footprints_fetch(CheckedPE *pe, const PTOPlace *place,
-                          const Lanes *lanes)
+void pto_footprints_fetch(CheckedPE *pe, PTOTouch touch, Lanes *lanes)
 {
-    TagMap *map = current_map(&common, true, lanes);
+    TagMap *map = current_map(lanes);
 
     if (map) {
-        pto_tags_fetch(map, pe, place, lanes);
+        lanes->are_fetched = pto_tags_fetch(map, pe, touch, lanes);
     }
+}
+
+/* Once a PE has gone over to the common map, no lane need ask after its own. */
+static void retire_own(const CheckedPE *pe, bool way)
+{
+    const Walker *walker = &walkers[pe->number];
+
+    FOR_EACH_BIT(number, footprints_of(way) & walker->in_use) {
+        if (!all_have_seen(walker->footprints[number].of[pe->number].latest)) {
+            return;
+        }
+    }
+    qatomic_and(&owners[way], ~BIT_ULL(pe->number));
 }
 
 /* What was in the way stays there until the PE hears of it. */
@@ -402,7 +431,7 @@ static Marking mark_in_common(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                               Lanes *lanes, const Footprint **done)
 {
     Stamp *refused = &walkers[pe->number].refused[touch_writes(touch)];
-    TagMap *map = current_map(&common, true, lanes);
+    TagMap *map = lanes->are_fetched ? NULL : current_map(lanes);
     Marking marking = OCCUPIED;
 
     if (*refused <= pe->last_learnt) {
@@ -414,6 +443,10 @@ static Marking mark_in_common(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
         }
         marking = mark(pe, &common, place, touch, lanes, done);
         *refused = marking == OCCUPIED ? pe->now : 0;
+        if (unlikely(is_owner(pe, touch_writes(touch))) &&
+            ++walkers[pe->number].common_marks % MARKS_PER_RETIREMENT == 0) {
+            retire_own(pe, touch_writes(touch));
+        }
     }
     return marking;
 }

@@ -30,6 +30,7 @@
 #define ROOM_FOR_FEW_MEMOS 64
 #define LINE_MEMO_BITS 9
 #define MOST_LINE_CREDIT 256
+#define EARLY_TRANSFERS 8
 #define RECENT_TRANSFERS 1024
 #define RECENT_PLACES 64
 
@@ -218,6 +219,7 @@ typedef struct CheckedPE {
     Knowledge knowledge;     /* a copy of that, or 0 */
     Stat64 overheard; /* the last stamp that others have from a plain store */
     bool owes_tick;    /* before its next access, but for a load or an atomic */
+    unsigned early_transfers; /* how many more count as such */
     Stamp last_learnt; /* when it last heard anything new of another PE */
 
     Share records, quads, copies;
@@ -235,6 +237,7 @@ typedef struct CheckedPE {
     unsigned postponed_gathers, unfenced_lookups;
     uint64_t lowest_gather_sp; /* of those */
     GArray *dense_offsets, *sifted_offsets, *covering_offsets; /* room */
+    unsigned covered_writes;
     uint64_t loaded_address, loaded_block;
 
     Region stack; /* that sp is in */
@@ -267,6 +270,8 @@ typedef struct Checker {
         Stat64 start, end;
     } footprints[WAYS]; /* all of them lie within these */
     uint64_t *versions;
+    /* A bit for each page in whose shadow such an access may find a race. */
+    unsigned long *news[WAYS];
 } Checker;
 
 extern Checker pto_checker;
@@ -312,6 +317,12 @@ static inline uint64_t page_part_end(uint64_t start, uint64_t end)
 static inline uint64_t *version_of(uint64_t page)
 {
     return &pto_checker.versions[page ^ (page * 8 % VERSIONS_MIXED)];
+}
+
+/* It changes only under the page's lock. */
+static inline bool has_news(uint64_t page, bool way)
+{
+    return qatomic_read(&pto_checker.news[way][BIT_WORD(page)]) & BIT_MASK(page);
 }
 
 /* Gives the version, which is stored again, or 2 more, to unlock. */
@@ -376,12 +387,13 @@ static inline void tick(CheckedPE *pe)
     /* Memos last for a tick. If those are short, a few stay in the cache. */
     pe->memo_mask = (pe->memos_made > FEW_MEMOS ? MEMOS : ROOM_FOR_FEW_MEMOS) - 1;
     pe->memos_made = 0;
+    pe->early_transfers = EARLY_TRANSFERS;
 }
 
-/* Its accesses then seldom repeat, so they change the shadow. */
-static inline bool has_short_ticks(const CheckedPE *pe)
+/* Asked once by each. The first after a tick seldom repeat another. */
+static inline bool is_early_transfer(CheckedPE *pe)
 {
-    return pe->memo_mask < ROOM_FOR_FEW_MEMOS;
+    return pe->early_transfers && pe->early_transfers--;
 }
 
 static inline void pay_tick(CheckedPE *pe, PTOTouch touch)
@@ -474,6 +486,7 @@ typedef struct Lanes {
     size_t count;
     unsigned size;
     bool in_one_object;
+    bool are_fetched;     /* their tags, as they are likely to change */
     bool will_be_written; /* a guess: their array, by a scatter */
 } Lanes;
 
@@ -487,13 +500,12 @@ static inline uint32_t *room_in(GArray *offsets, size_t count)
 
 /* postponed.c: records a gather or a scatter, now or when the PE settles. */
 void pto_races_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
-                     const Lanes *lanes);
+                     Lanes *lanes);
 
 void pto_footprints_reset(void);
 void pto_footprints_keep_records(void);
 /* Sends for tags that the lanes are likely to need. */
-void pto_footprints_fetch(CheckedPE *pe, const PTOPlace *place,
-                          const Lanes *lanes);
+void pto_footprints_fetch(CheckedPE *pe, PTOTouch touch, Lanes *lanes);
 /* Records a gather or a scatter, and judges its races. */
 void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *lanes);

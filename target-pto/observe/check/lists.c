@@ -98,7 +98,7 @@ Cell pto_list_with(const Access *access, Cell list, uint64_t address)
     unsigned conflicts = pe->conflicts->len;
     uint32_t readers = record_at(list)->readers;
     /* A new reader need not go through a long list of others. */
-    bool only_joins = readers_in(list) >= FEWEST_SKIPPED &&
+    bool only_joins = has_readers(list, FEWEST_SKIPPED) &&
                       !(readers & readers_bit(access->touch, pe->now));
     bool is_clean, is_repeat = false;
     Cell rest, after = list;

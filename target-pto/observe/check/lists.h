@@ -31,12 +31,18 @@ static inline uint32_t take(Items *items, Share *share)
     return share->next++;
 }
 
-/* About how many PEs have read, if none has written; or else 0. */
-static inline unsigned readers_in(Cell list)
+/* Whether about so many PEs have read, or more, and none has written. */
+static inline bool has_readers(Cell list, unsigned count)
 {
     uint32_t readers = record_at(list)->readers;
 
-    return readers == UINT32_MAX ? 0 : ctpop32(readers);
+    if (readers == UINT32_MAX) {
+        return false;
+    }
+    while (--count) {
+        readers &= readers - 1;
+    }
+    return readers;
 }
 
 static inline bool is_plain_store(PTOTouch touch)

@@ -16,8 +16,6 @@
 #define CLEARED_PER_LANE 64
 /* A merge visits at most so many elements for each lane since the last. */
 #define MERGED_PER_LANE 8
-/* With so many lanes for each element, renumbering is not felt. */
-#define LANES_PER_RENUMBERED 8
 #define UNMERGED_TICKS 4
 
 static uint32_t greatest_number(unsigned width)
@@ -192,8 +190,7 @@ static bool may_widen(const TagMap *map)
 static bool is_better_widest(const TagMap *map)
 {
     return map->kind == TAGS_COMMON && 2 * map->tags.width == WIDEST &&
-           map->lanes_offered < listed_elements(map) * LANES_PER_RENUMBERED &&
-           may_widen(map);
+           !has_had_plenty(map) && may_widen(map);
 }
 
 /* Wider tags are taken if renumbering would cost more than marking has. */
@@ -266,6 +263,7 @@ static bool stretches(TagMap *map, uint32_t tag, Stamp now)
         (all_have_seen(tags->stamps[tag]) && has_room(map))) {
         return false;
     }
+    qatomic_set(&map->has_stretched, true);
     qatomic_set(&tags->stamps[tag], now);
     smp_wmb(); /* before any further element has the tag */
     return true;
@@ -334,6 +332,11 @@ void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way)
     begin_narrow(map);
 }
 
+bool pto_tags_last(const TagMap *map)
+{
+    return map->tags.width == WIDEST;
+}
+
 /* Old tags do no harm, but that they take room. */
 bool pto_tags_are_worth_clearing(const TagMap *map)
 {
@@ -358,6 +361,7 @@ void pto_tags_clear(TagMap *map)
     map->first_page = UINT64_MAX;
     map->end_page = 0;
     map->ready_pages = 0;
+    map->has_stretched = false;
     forget_numbers(map);
     if (!keeps_cells) {
         pto_cells_free(&map->tags);

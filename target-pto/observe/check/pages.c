@@ -3,7 +3,8 @@
  * Meeting the shadow with a gather or a scatter
  *
  * Each PE remembers in which version it found that a page held nothing to race
- * with. So most lanes need no look at the shadow.
+ * with, and a page that all have heard of is passed over altogether. So most
+ * lanes need no look at the shadow.
  */
 #include "qemu/osdep.h"
 #include "observe/check/items.h"
@@ -12,6 +13,8 @@
 
 /* To examine a page's shadow costs as much as so many looks at a part. */
 #define LOOKS_PER_EXAMINATION 16
+#define PAGES_SKIPPED_PER_LANE 256
+#define ENDS_OF_ARRAY 2 /* whose pages it shares with other variables */
 /* With this, a version is only the last that the PE has looked at. */
 #define UNEXAMINED BIT_ULL(63)
 
@@ -31,25 +34,27 @@ typedef struct Clearance {
     Stamp stamps[];
 } Clearance;
 
-static View views[CHECKED_PES][2];
+static View views[CHECKED_PES][WAYS];
 /* Of each page, under its lock: for reads, for writes and for atomics. */
 static Clearance *(*clearances)[3];
 
 void pto_pages_init(void)
 {
     clearances = pto_reserve_zeros(checked_pages() * sizeof(*clearances));
+    for (int way = 0; way < WAYS; way++) {
+        pto_checker.news[way] = bitmap_new(checked_pages());
+        for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+            views[n][way] = (View) {
+                pto_reserve_zeros(checked_pages() * sizeof(uint64_t)),
+                pto_reserve_zeros(checked_pages()),
+            };
+        }
+    }
 }
 
 static const View *view_for(const CheckedPE *pe, PTOTouch touch)
 {
-    View *view = &views[pe->number][touch_writes(touch)];
-
-    if (unlikely(!view->looks)) {
-        view->safe_versions =
-            pto_reserve_zeros(checked_pages() * sizeof(uint64_t));
-        view->looks = pto_reserve_zeros(checked_pages());
-    }
-    return view;
+    return &views[pe->number][touch_writes(touch)];
 }
 
 static Clearance **clearance_for(uint64_t page, PTOTouch touch)
@@ -102,6 +107,19 @@ bool pto_page_is_clear(CheckedPE *pe, PTOTouch touch, uint64_t page,
            examine(pe, touch, page, version);
 }
 
+static void drop_old_news(PTOTouch touch, uint64_t page)
+{
+    const Clearance *clearance = *clearance_for(page, touch);
+
+    for (unsigned n = 0; n < clearance->count; n++) {
+        if (!all_have_seen(clearance->stamps[n])) {
+            return;
+        }
+    }
+    qatomic_and(&pto_checker.news[touch_writes(touch)][BIT_WORD(page)],
+                ~BIT_MASK(page));
+}
+
 /*
  * A page may keep changing, or hold other variables too. So it is only now and
  * then examined as a whole.
@@ -127,6 +145,7 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
                (is_due && may_last && examine(pe, touch, page, version))) {
         is_safe = true;
         *last = version;
+        drop_old_news(touch, page);
     } else {
         is_safe = pto_shadow_is_clear(pe, start, end, touch, NULL);
         *last = version | UNEXAMINED;
@@ -135,14 +154,23 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
     return is_safe;
 }
 
+/* Also false where it would be quicker to go by the lanes. */
 static bool is_safe_throughout(CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
 {
     const uint64_t *safe = view_for(pe, touch)->safe_versions;
+    const unsigned long *news = pto_checker.news[touch_writes(touch)];
+    uint64_t page = lanes->start / CHECKED_PAGE;
+    uint64_t end = DIV_ROUND_UP(lanes->end, CHECKED_PAGE);
+    size_t most = has_more_pages_than_lanes(lanes) ? ENDS_OF_ARRAY : SIZE_MAX;
 
-    FOR_EACH_PAGE(page, lanes) {
-        if (unlikely(safe[page] != qatomic_read(version_of(page))) &&
-            !is_safe_in_page(pe, touch, MAX(lanes->start, page * CHECKED_PAGE),
-                             MIN(lanes->end, (page + 1) * CHECKED_PAGE))) {
+    if (end - page > lanes->count * PAGES_SKIPPED_PER_LANE) {
+        return false;
+    }
+    for (; (page = find_next_bit(news, end, page)) < end; page++) {
+        if (!most-- ||
+            (unlikely(safe[page] != qatomic_read(version_of(page))) &&
+             !is_safe_in_page(pe, touch, MAX(lanes->start, page * CHECKED_PAGE),
+                              MIN(lanes->end, (page + 1) * CHECKED_PAGE)))) {
             return false;
         }
     }
@@ -154,14 +182,14 @@ void pto_pages_meet(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
 {
     const uint64_t *safe = view_for(pe, touch)->safe_versions;
 
-    if (!has_more_pages_than_lanes(lanes) &&
-        is_safe_throughout(pe, touch, lanes)) {
+    if (is_safe_throughout(pe, touch, lanes)) {
         return;
     }
     FOR_EACH_ADDRESS(address, lanes) {
         uint64_t page = address / CHECKED_PAGE;
 
-        if (unlikely(safe[page] != qatomic_read(version_of(page))) &&
+        if (has_news(page, touch_writes(touch)) &&
+            unlikely(safe[page] != qatomic_read(version_of(page))) &&
             !is_safe_in_page(pe, touch, address, address + lanes->size)) {
             pto_races_access(pe, place, address, lanes->size, touch);
         }

@@ -142,10 +142,12 @@ static void scatter(CheckedPE *pe, PTOPlace *place, const Lanes *lanes)
 }
 
 void pto_races_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
-                     const Lanes *lanes)
+                     Lanes *lanes)
 {
     pay_tick(pe, touch);
-    pto_footprints_fetch(pe, place, lanes);
+    if (is_early_transfer(pe)) {
+        pto_footprints_fetch(pe, touch, lanes);
+    }
     if (touch_writes(touch)) {
         scatter(pe, place, lanes);
     } else {

@@ -17,10 +17,21 @@ static inline bool is_quiet(const Access *access)
            access->version;
 }
 
+static inline void note_news(uint64_t page, bool way)
+{
+    if (unlikely(!has_news(page, way))) {
+        qatomic_or(&pto_checker.news[way][BIT_WORD(page)], BIT_MASK(page));
+    }
+}
+
 static inline void unlock_changed(const Access *access, uint64_t version)
 {
     uint64_t page = access->start / CHECKED_PAGE;
 
+    note_news(page, true);
+    if (touch_writes(access->touch)) {
+        note_news(page, false);
+    }
     qatomic_store_release(version_of(page), version + 2);
     if (touch_writes(access->touch) && unlikely(has_users(page, false)) &&
         access->place) {

@@ -237,15 +237,15 @@ static void change_lines(Access *access, uint64_t base)
     unlock_changed(access, version);
 }
 
-static inline void access_row(Access *access, uint64_t start, uint64_t end)
+static inline void access_row(Access *access, uint64_t start, uint64_t end,
+                              bool will_change)
 {
     for (; start < end; start = access->end) {
         uint64_t base;
 
         access->start = start;
         access->end = page_part_end(start, end);
-        base = access->touch == PTO_TOUCH_OBSERVE ? ROUND_DOWN(start, LINE)
-                                                  : first_to_change(access);
+        base = will_change ? ROUND_DOWN(start, LINE) : first_to_change(access);
         if (base < access->end) {
             change_lines(access, base);
         }
@@ -256,7 +256,7 @@ static inline void access_row(Access *access, uint64_t start, uint64_t end)
 static bool is_crowded(const Access *access)
 {
     return is_private(qatomic_read(&pto_shadow.lines[access->start / LINE])) &&
-           readers_in(access->after) > 1;
+           has_readers(access->after, 2);
 }
 
 void __attribute__((noinline))
@@ -265,7 +265,8 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
 {
     Access access = { pe, place, touch, .before = SPLIT };
     uint64_t start = rows->first;
-    bool will_change = has_short_ticks(pe);
+    bool will_change =
+        touch == PTO_TOUCH_OBSERVE || (place && is_early_transfer(pe));
 
     if (will_change) {
         pto_fetch_line(version_of(start / CHECKED_PAGE), true);
@@ -279,7 +280,7 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
                        will_change);
     }
     for (unsigned n = 0; n < rows->count; n++, start += rows->stride) {
-        access_row(&access, start, start + rows->bytes);
+        access_row(&access, start, start + rows->bytes, will_change);
     }
     if (touch == PTO_TOUCH_BLOCK_LOAD && unlikely(is_crowded(&access))) {
         note_crowding(place);

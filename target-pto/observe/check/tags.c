@@ -8,21 +8,22 @@
 #define LANES_AHEAD 64
 #define COVERED_PER_LOOK 1024
 
-/* For the lane that comes @distance after @offset. */
-FOR_WIDTH void fetch(unsigned width, const Tags *tags, const Lanes *lanes,
-                     const uint32_t *offset, int distance, bool to_write)
+FOR_WIDTH void fetch_ahead(unsigned width, const Tags *tags, const Lanes *lanes,
+                           const uint32_t *offset)
 {
-    if (likely(lanes->offsets + lanes->count - offset > distance)) {
-        pto_fetch_line(cell_at(width, tags, lanes->base + offset[distance]),
-                   to_write);
+    if (likely(lanes->offsets + lanes->count - offset > LANES_AHEAD)) {
+        pto_fetch_line(cell_at(width, tags, lanes->base + offset[LANES_AHEAD]),
+                       false);
     }
 }
 
-FOR_WIDTH void fetch_first(unsigned width, const Tags *tags, const Lanes *lanes,
-                           size_t count, bool to_write)
+FOR_WIDTH void fetch_first(unsigned width, Tags tags, Lanes lanes, size_t count,
+                           bool to_write)
 {
-    for (int n = 0; n < MIN(count, lanes->count); n++) {
-        fetch(width, tags, lanes, lanes->offsets, n, to_write);
+    tags.cells = cell_at(width, &tags, lanes.base);
+#pragma GCC unroll 4
+    for (size_t n = 0; n < MIN(count, lanes.count); n++) {
+        pto_fetch_line(cell_at(width, &tags, lanes.offsets[n]), to_write);
     }
 }
 
@@ -82,18 +83,28 @@ FOR_WIDTH Marking mark_own(unsigned width, Tags tags, const Lanes *lanes,
     return MARKED;
 }
 
+/* A read also adds nothing to a write that the PE has made since its tick. */
 FOR_WIDTH size_t sift(unsigned width, Tags tags, Lanes lanes, uint32_t tag,
-                      uint32_t *others)
+                      uint32_t *others, bool reads)
 {
+    Stamp now = stamp_of_tag(&tags, tag);
     size_t count = 0;
 
-    fetch_first(width, &tags, &lanes, LANES_AHEAD, false);
+    fetch_first(width, tags, lanes, LANES_AHEAD, false);
     FOR_EACH_ADDRESS(address, &lanes) {
-        fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, LANES_AHEAD, false);
+        uint32_t old = tag_at(width, &tags, address);
+
+        fetch_ahead(width, &tags, &lanes, OFFSET_OF_ADDRESS);
         others[count] = *OFFSET_OF_ADDRESS;
-        count += tag_at(width, &tags, address) != tag;
+        count += (old != tag) & !(reads && tags.writes[number_in(old)] &
+                                           (stamp_of_tag(&tags, old) == now));
     }
     return count;
+}
+
+static inline void fetch_to_mark(const Tags *tags, Lanes lanes)
+{
+    WITH_WHOLE_WIDTH(*tags, fetch_first, *tags, lanes, lanes.count, true);
 }
 
 void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
@@ -104,34 +115,39 @@ void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
     begin_search(pe, map);
     tag = tag_in_use(map, pe, place);
     /* Else others may have heard of it, and come in between in good order. */
-    if (tag && is_of_one_tick(&map->tags, tag) &&
+    if (tag && !qatomic_read(&map->has_stretched) &&
         stat64_get(&pe->overheard) != pe->now) {
         uint32_t *others = room_in(pe->sifted_offsets, lanes->count);
 
-        lanes->count =
-            WITH_WIDTH(map->tags, sift, map->tags, *lanes, tag, others);
+        lanes->count = map->tags.writes[number_in(tag)]
+            ? WITH_WHOLE_WIDTH(map->tags, sift, map->tags, *lanes, tag, others, false)
+            : WITH_WHOLE_WIDTH(map->tags, sift, map->tags, *lanes, tag, others, true);
         lanes->offsets = others;
-    } else {
-        WITH_WIDTH(map->tags, fetch_first, &map->tags, lanes, lanes->count,
-                   true);
     }
+    fetch_to_mark(&map->tags, *lanes);
     end_search(pe);
 }
 
-/* Within a tick, tags mostly stay as they are, and host cores share them. */
-void pto_tags_fetch(TagMap *map, CheckedPE *pe, const PTOPlace *place,
+bool pto_tags_fetch(TagMap *map, CheckedPE *pe, PTOTouch touch,
                     const Lanes *lanes)
 {
+    Lanes layer = *lanes;
+
+    if (lanes->count > LANES_AHEAD) {
+        return false;
+    }
     begin_search(pe, map);
-    if (!tag_in_use(map, pe, place)) {
-        WITH_WIDTH(map->tags, fetch_first, &map->tags, lanes, LANES_AHEAD, true);
+    for (int n = touch_writes(touch) ? 1 : qatomic_read(&map->layers); n--;) {
+        fetch_to_mark(&map->tags, layer);
+        layer.base += layer_size();
     }
     end_search(pe);
+    return true;
 }
 
 /* Writes that not all have seen are kept beneath the reads that cover them. */
 FOR_WIDTH Marking cover(unsigned width, Tags tags, TagMap *map,
-                        const CheckedPE *pe, Lanes lanes, uint32_t tag)
+                        CheckedPE *pe, Lanes lanes, uint32_t tag)
 {
     FOR_EACH_ADDRESS(address, &lanes) {
         uint32_t old = tag_at(width, &tags, address);
@@ -142,7 +158,7 @@ FOR_WIDTH Marking cover(unsigned width, Tags tags, TagMap *map,
         }
         /* That reads the clocks of other host cores, so it is seldom asked. */
         if (unlikely(map->layers < MOST_LAYERS ||
-                     ++map->covered % COVERED_PER_LOOK == 0)) {
+                     ++pe->covered_writes % COVERED_PER_LOOK == 0)) {
             Stamp *past = &map->past[stamp % CHECKED_PES];
 
             if (stamp > *past) {
@@ -166,18 +182,19 @@ FOR_WIDTH Marking cover(unsigned width, Tags tags, TagMap *map,
 
 /* The host could not foresee which lanes cover a write, so those are listed. */
 FOR_WIDTH Marking mark_common(unsigned width, Tags tags, TagMap *map,
-                              const CheckedPE *pe, Lanes lanes, uint32_t tag,
+                              CheckedPE *pe, Lanes lanes, uint32_t tag,
                               bool replaces_all)
 {
     uint32_t *covering = room_in(pe->covering_offsets, lanes.count);
     size_t count = 0;
 
+    tags.cells = cell_at(width, &tags, lanes.base);
+    lanes.base = 0;
     FOR_EACH_ADDRESS(address, &lanes) {
         uint32_t old = tag_at(width, &tags, address);
         Stamp stamp = stamp_of_tag(&tags, old);
         bool covers;
 
-        fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, LANES_AHEAD, true);
         if (unlikely(!comes_before(pe, stamp))) {
             return OCCUPIED;
         }
@@ -200,7 +217,9 @@ Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
 {
     uint32_t tag;
 
-    map->lanes_offered += lanes->count;
+    if (!has_had_plenty(map)) {
+        map->lanes_offered += lanes->count;
+    }
     tag = pto_tag_for(map, pe, place, touch);
     if (!tag) {
         return NO_MEMORY;
@@ -209,8 +228,8 @@ Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
         return WITH_WIDTH(map->tags, mark_own, map->tags, lanes, tag);
     }
     return touch_writes(touch)
-        ? WITH_WIDTH(map->tags, mark_common, map->tags, map, pe, *lanes, tag, 1)
-        : WITH_WIDTH(map->tags, mark_common, map->tags, map, pe, *lanes, tag, 0);
+        ? WITH_WHOLE_WIDTH(map->tags, mark_common, map->tags, map, pe, *lanes, tag, 1)
+        : WITH_WHOLE_WIDTH(map->tags, mark_common, map->tags, map, pe, *lanes, tag, 0);
 }
 
 /* Searching */
@@ -272,11 +291,11 @@ FOR_WIDTH void meet(unsigned width, const Tags *tags, CheckedPE *pe,
 FOR_WIDTH void meet_lanes(unsigned width, Tags tags, CheckedPE *pe,
                           PTOTouch touch, Lanes lanes)
 {
-    fetch_first(width, &tags, &lanes, LANES_AHEAD, false);
+    fetch_first(width, tags, lanes, LANES_AHEAD, false);
     for (uint64_t end = lanes.base + lanes.size; lanes.base != end;
          lanes.base += MIN(BIT(tags.shift), lanes.size)) {
         FOR_EACH_ADDRESS(address, &lanes) {
-            fetch(width, &tags, &lanes, OFFSET_OF_ADDRESS, LANES_AHEAD, false);
+            fetch_ahead(width, &tags, &lanes, OFFSET_OF_ADDRESS);
             meet(width, &tags, pe, touch, address);
         }
     }

@@ -69,6 +69,7 @@ typedef struct TagMap {
     Portion portion; /* of the allowance */
 
     bool is_shut; /* to searches, while it is renumbered or cleared */
+    bool has_stretched; /* a tag, since it was cleared */
     Tags tags;
     uint32_t numbering; /* counts from 1 how often its numbers began anew */
     Hint *by_place[CHECKED_PES]; /* each PE's newest tags */
@@ -77,14 +78,15 @@ typedef struct TagMap {
     /* Only who changes the map reads these. */
     struct {
         uint32_t count, limit;  /* of numbers */
-        uint64_t lanes_offered; /* since it was last renumbered or cleared */
-        unsigned covered;       /* counts writes */
+        uint64_t lanes_offered; /* since they began anew, up to plenty */
     } QEMU_ALIGNED(64);
 } TagMap;
 
 void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way);
 /* Once, before any of the page is marked. */
 void pto_tags_list_page(TagMap *map, uint64_t page);
+/* Whether it hardly ever runs out of them. */
+bool pto_tags_last(const TagMap *map);
 bool pto_tags_are_worth_clearing(const TagMap *map);
 void pto_tags_clear(TagMap *map);
 void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end);
@@ -107,8 +109,8 @@ typedef enum Marking {
  */
 void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
                    Lanes *lanes);
-/* Only sends for the cells of the first lanes, to mark them soon. */
-void pto_tags_fetch(TagMap *map, CheckedPE *pe, const PTOPlace *place,
+/* Only sends for their cells, to mark them soon. False if they are too many. */
+bool pto_tags_fetch(TagMap *map, CheckedPE *pe, PTOTouch touch,
                     const Lanes *lanes);
 Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
                       PTOTouch touch, const Lanes *lanes);

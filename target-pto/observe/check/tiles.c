@@ -344,6 +344,16 @@ static const uint32_t *valid_offsets(CheckedPE *pe, const PTORun *run,
     return valid;
 }
 
+/* The scatter's own misses then overlap the checker's. */
+static void fetch_targets(const uint8_t *base, const uint32_t *offsets,
+                          size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t n = 0; n < count; n++) {
+        pto_fetch_line(base + offsets[n], true);
+    }
+}
+
 bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
                          PTOTouch touch)
 {
@@ -356,11 +366,10 @@ bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
     }
     if (pto_checker.pe_count > 1) {
         const uint32_t *valid = valid_offsets(visit.pe, run, offsets);
-        const uint8_t *memory = hull->host - (hull->lowest - run->scalar[0]);
 
-        /* The guest's misses then overlap the checker's. */
-        for (unsigned n = 0; n < MIN(run->lane_count, FETCHED_LANES); n++) {
-            pto_fetch_line(memory + valid[n], touch_writes(touch));
+        if (touch_writes(touch)) {
+            fetch_targets(hull->host - (hull->lowest - run->scalar[0]), valid,
+                          MIN(run->lane_count, FETCHED_LANES));
         }
         add_lanes(&visit, hull, run->scalar[0], valid, run->lane_count,
                   pto_lane_bytes(run));

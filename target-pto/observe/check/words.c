@@ -78,7 +78,7 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
     Cell word, list, after;
     bool way = touch_writes(access->touch);
     bool in_table = suits_tables(access) && is_table(page, way);
-    bool will_change = way && !in_table && has_short_ticks(access->pe);
+    bool will_change = access->touch == PTO_TOUCH_ATOMIC && !in_table;
     bool is_known;
 
     if (unlikely(will_change)) {
