@@ -88,15 +88,51 @@ check_unusual(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
     }
 }
 
-/* With few steps between a guest's loads, the host overlaps their misses. */
-static inline bool may_be_lookup(const CheckedPE *pe, uint64_t address,
-                                 uint64_t size)
+/* With few steps between a guest's accesses, the host overlaps their misses. */
+
+static inline bool is_word_in_ram(const CheckedPE *pe, uint64_t address,
+                                  uint64_t size)
 {
-    return address < pe->env->ram_end &&
-           is_table(address / CHECKED_PAGE, false) &&
-           is_aligned_scalar(address, size) &&
-           !has_users(address / CHECKED_PAGE, true) &&
-           !may_meet_footprints(PTO_TOUCH_LOAD, address, address + size);
+    return address < pe->env->ram_end && is_aligned_scalar(address, size);
+}
+
+static void __attribute__((noinline))
+check_lookup(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size)
+{
+    if (has_users(address / CHECKED_PAGE, true) ||
+        may_meet_footprints(PTO_TOUCH_LOAD, address, address + size) ||
+        !pto_table_look_up_if_clear(pe, place, address, size)) {
+        pto_races_access(pe, place, address, size, PTO_TOUCH_LOAD);
+    }
+}
+
+static inline void check_load(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                              uint64_t size)
+{
+    pe->loaded_address = address;
+    pe->loaded_block = place->block;
+    if (unlikely(!is_word_in_ram(pe, address, size))) {
+        pto_races_access(pe, place, address, size, PTO_TOUCH_LOAD);
+    } else if (unlikely(is_table(address / CHECKED_PAGE, false))) {
+        check_lookup(pe, place, address, size);
+    } else {
+        pto_words_load(pe, place, address, size);
+    }
+}
+
+static inline void check_store(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                               uint64_t size)
+{
+    bool updates = address == pe->loaded_address &&
+                   place->block == pe->loaded_block;
+
+    if (unlikely(!is_word_in_ram(pe, address, size) || pe->owes_tick ||
+                 is_likely_signal(place) || is_flag(address))) {
+        pto_races_access(pe, place, address, size,
+                         updates ? PTO_TOUCH_UPDATE : PTO_TOUCH_STORE);
+    } else {
+        pto_words_store(pe, place, address, size, updates);
+    }
 }
 
 /* Before a store and after a load, so that a load meets what it has read. */
@@ -123,17 +159,12 @@ void helper_checker_access(CPUPTOState *env, void *opaque, uint64_t address,
         return;
     }
     if (touch == PTO_TOUCH_LOAD) {
-        pe->loaded_address = address;
-        pe->loaded_block = place->block;
-        if (unlikely(may_be_lookup(pe, address, size)) &&
-            pto_table_look_up_if_clear(pe, place, address, size)) {
-            return;
-        }
-    } else if (touch == PTO_TOUCH_STORE && address == pe->loaded_address &&
-               place->block == pe->loaded_block) {
-        touch = PTO_TOUCH_UPDATE;
+        check_load(pe, place, address, size);
+    } else if (touch == PTO_TOUCH_STORE) {
+        check_store(pe, place, address, size);
+    } else {
+        pto_races_access(pe, place, address, size, touch);
     }
-    pto_races_access(pe, place, address, size, touch);
 }
 
 void helper_checker_settle(CPUPTOState *env)

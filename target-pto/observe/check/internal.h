@@ -93,6 +93,12 @@ struct PTOPlace {
     int8_t in_atomic_code; /* 1, -1, or 0 if not yet known */
 };
 
+static inline bool is_likely_signal(const PTOPlace *place)
+{
+    return qatomic_read(&place->flag_credit) > 0 ||
+           qatomic_read(&place->raises_flags);
+}
+
 /* Asked at each store, which uses up some of the credit. */
 static inline bool may_raise_flags(PTOPlace *place)
 {
@@ -270,6 +276,7 @@ typedef struct Checker {
         Stat64 start, end;
     } footprints[WAYS]; /* all of them lie within these */
     uint64_t *versions;
+    unsigned long *flags; /* a bit for each byte of RAM */
     /* A bit for each page in whose shadow such an access may find a race. */
     unsigned long *news[WAYS];
 } Checker;
@@ -280,6 +287,12 @@ extern QemuRecMutex pto_checker_lock;
 static inline CheckedPE *checked_pe(CPUPTOState *env)
 {
     return pto_checker.pes[env_cpu(env)->cpu_index];
+}
+
+static inline bool is_flag(uint64_t address)
+{
+    return qatomic_read(&pto_checker.flags[BIT_WORD(address)]) &
+           BIT_MASK(address);
 }
 
 static inline bool is_near_footprints(bool way, uint64_t start, uint64_t end)
@@ -469,6 +482,14 @@ void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                        uint64_t size, PTOTouch touch);
 void pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
                      PTOTouch touch);
+/*
+ * As pto_races_access() for an aligned scalar in RAM, but quicker: a load that
+ * is in no table, or a store that neither needs a tick nor may be a signal.
+ */
+void pto_words_load(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                    uint64_t size);
+void pto_words_store(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                     uint64_t size, bool updates);
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 /*
  * Whether nothing in this part of a locked page could race. Unless it is NULL,
@@ -543,7 +564,10 @@ void pto_races_reset(void);
 bool pto_races_cover(CheckedPE *pe, uint64_t address, uint64_t size);
 void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                       uint64_t size, PTOTouch touch);
-/* The same for a tile's rows, which are all RAM, and too long to be flags. */
+/* What is left of that once the shadow has it. */
+void pto_races_conclude(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                        uint64_t size, PTOTouch touch);
+/* As pto_races_access(), for a tile's rows, which are all RAM, and too long to be flags. */
 void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
                     PTOTouch touch);
 /* Judges pe->conflicts, which are all between gathers and scatters. */

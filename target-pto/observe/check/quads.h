@@ -10,6 +10,12 @@
 
 #define WORD_BITS QUARTER_BITS
 
+static inline void note_version(Access *access)
+{
+    access->version =
+        qatomic_load_acquire(version_of(access->start / CHECKED_PAGE)) & ~1ULL;
+}
+
 static inline bool is_quiet(const Access *access)
 {
     smp_rmb(); /* the cell was read before the version is */
@@ -24,7 +30,8 @@ static inline void note_news(uint64_t page, bool way)
     }
 }
 
-static inline void unlock_changed(const Access *access, uint64_t version)
+static inline QEMU_ALWAYS_INLINE void unlock_changed(const Access *access,
+                                                     uint64_t version)
 {
     uint64_t page = access->start / CHECKED_PAGE;
 

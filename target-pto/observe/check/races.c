@@ -27,9 +27,8 @@ typedef struct Pair {
     Finding *finding;
 } Pair;
 
-static unsigned long *flags; /* a bit for each byte of RAM */
 static GHashTable *pairs;
-static GQueue suspects;      /* of Pair */
+static GQueue suspects; /* of Pair */
 
 static guint hash_pair(gconstpointer key)
 {
@@ -53,20 +52,15 @@ void pto_races_reset(void)
     if (!pairs) {
         pairs = g_hash_table_new_full(hash_pair, same_pair, g_free, NULL);
     }
-    flags = pto_renew_zeros(flags, size);
+    pto_checker.flags = pto_renew_zeros(pto_checker.flags, size);
 }
 
 /* Flags */
 
-static bool is_flag(uint64_t address)
-{
-    return qatomic_read(&flags[BIT_WORD(address)]) & BIT_MASK(address);
-}
-
 static void note_flag(uint64_t address, uint64_t size)
 {
     QEMU_LOCK_GUARD(&pto_checker_lock);
-    bitmap_set_atomic(flags, (long)address, (long)size);
+    bitmap_set_atomic(pto_checker.flags, (long)address, (long)size);
     for (GList *link = suspects.head, *next; link; link = next) {
         Pair *pair = link->data;
 
@@ -94,11 +88,14 @@ static void note_atomic(PTOPlace *place, uint64_t address, uint64_t size)
 
 void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size)
 {
+    uint64_t end = address + size;
+
     pto_shadow_forget(pe, address, size);
     pto_footprints_forget(pe, address, size);
     pto_tables_forget(address, size);
-    if (find_next_bit(flags, address + size, address) < address + size) {
-        bitmap_test_and_clear_atomic(flags, (long)address, (long)size);
+    if (find_next_bit(pto_checker.flags, end, address) < end) {
+        bitmap_test_and_clear_atomic(pto_checker.flags, (long)address,
+                                     (long)size);
     }
 }
 
@@ -357,6 +354,12 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
     }
     prepare_for(pe, place, address, touch);
     pto_shadow_access(pe, place, address, size, touch);
+    pto_races_conclude(pe, place, address, size, touch);
+}
+
+void pto_races_conclude(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                        uint64_t size, PTOTouch touch)
+{
     meet_maps(pe, address, size, touch);
     if (unlikely(touch == PTO_TOUCH_OBSERVE)) {
         finish_observing(pe);

@@ -175,8 +175,7 @@ static inline uint64_t first_to_change(Access *access)
 {
     uint64_t base = ROUND_DOWN(access->start, LINE);
 
-    access->version =
-        qatomic_load_acquire(version_of(base / CHECKED_PAGE)) & ~1ULL;
+    note_version(access);
     for (; base < access->end; base += LINE) {
         Cell cell = qatomic_load_acquire(&pto_shadow.lines[base / LINE]);
 

@@ -21,7 +21,7 @@ static inline bool suits_tables(const Access *access)
             fills_histogram(access->place));
 }
 
-static bool meets_its_like(const Access *access, Cell list)
+static inline bool meets_its_like(const Access *access, Cell list)
 {
     return list && record_at(list)->touch == access->touch &&
            record_at(list)->stamp % CHECKED_PES != access->pe->number;
@@ -63,57 +63,136 @@ static bool __attribute__((noinline)) uses_table(const Access *access)
 }
 
 /*
- * The short way for an aligned scalar, which is one or two of the bytes of a
- * word, or of words. False, with nothing done, unless they have one list in a
- * quiet page.
+ * An aligned scalar is one or two of the bytes of a word, or one or two words.
+ * Each function is made for each size, which is then a constant.
  */
-static inline QEMU_ALWAYS_INLINE bool
-access_scalar(Access *access, bool in_bytes, bool two_cells)
+#define FOR_SIZE static inline QEMU_ALWAYS_INLINE
+#define WITH_SIZE(size, body, ...)                                             \
+    ((size) == 4 ? body(4, __VA_ARGS__) : (size) == 8 ? body(8, __VA_ARGS__) : \
+     (size) == 1 ? body(1, __VA_ARGS__) : body(2, __VA_ARGS__))
+
+/* Gives SPLIT unless its bytes have one list, in the access's version. */
+FOR_SIZE Cell find_list(unsigned size, const Access *access, bool will_change)
+{
+    uint64_t address = access->start;
+    const Cell *at = &pto_shadow.lines[address / LINE];
+    Cell cell;
+
+    fetch_homes(address, false);
+    cell = qatomic_load_acquire(at);
+#pragma GCC unroll 2
+    for (unsigned level = 1; level <= WORD_DEPTH; level++) {
+        if (!(cell & SPLIT)) {
+            break;
+        }
+        at = quarter_at(cell, address, level);
+        if (will_change && level == WORD_DEPTH) {
+            pto_fetch_line(at, true);
+        }
+        cell = qatomic_read(at);
+        if (size > QUARTERS && level == WORD_DEPTH &&
+            cell != qatomic_read(at + 1)) {
+            return SPLIT;
+        }
+    }
+    if (size < QUARTERS && cell & SPLIT) {
+        at = &quad_at(cell)[address % QUARTERS];
+        cell = qatomic_read(at);
+        if (size > 1 && cell != qatomic_read(at + 1)) {
+            return SPLIT;
+        }
+    }
+    return is_quiet(access) ? cell : SPLIT;
+}
+
+static inline bool is_repeat_of(const Access *access, Cell list)
+{
+    return !record_at(list)->next && repeats(access, record_at(list));
+}
+
+static inline bool lock_if_quiet(const Access *access)
+{
+    return qatomic_cmpxchg(version_of(access->start / CHECKED_PAGE),
+                           access->version,
+                           access->version + 1) == access->version;
+}
+
+FOR_SIZE void put_list(unsigned size, CheckedPE *pe, uint64_t address, Cell list)
+{
+    Cell *path[WORD_DEPTH + 1] = { &pto_shadow.lines[address / LINE] };
+
+#pragma GCC unroll 2
+    for (int level = 0; level < WORD_DEPTH; level++) {
+        if (!is_private(*path[level])) {
+            qatomic_store_release(
+                path[level], private_copy(pe, *path[level], address, !level));
+        }
+        path[level + 1] = quarter_at(*path[level], address, level + 1);
+    }
+    if (size < QUARTERS) {
+        Quad bytes;
+
+        for (unsigned n = 0; n < QUARTERS; n++) {
+            bytes[n] = n - address % QUARTERS < size
+                           ? list : part_of(*path[WORD_DEPTH], n);
+        }
+        list = frozen_quad(pe, bytes);
+    }
+    qatomic_set(path[WORD_DEPTH], list);
+    if (size > QUARTERS) {
+        qatomic_set(path[WORD_DEPTH] + 1, list);
+    }
+#pragma GCC unroll 2
+    for (int level = WORD_DEPTH - 1; level >= 0; level--) {
+        if (join_if_alike(pe, *path[level]) != list) {
+            break;
+        }
+        qatomic_store_release(path[level], list);
+    }
+}
+
+/* With the page's lock, which it gives up. The PE had so many @misses. */
+FOR_SIZE void replace_list(unsigned size, const Access *access, Cell list,
+                           Cell after, unsigned misses)
+{
+    put_list(size, access->pe, access->start, after);
+    if ((access->pe->misses != misses ||
+         pto_shadow.has_homes[access->start / CHECKED_PAGE]) &&
+        suits_tables(access) && meets_its_like(access, list)) {
+        pto_table_count_miss(access->start, touch_writes(access->touch));
+    }
+    unlock_changed(access, access->version);
+}
+
+/* False, with nothing done, unless its bytes have one list in a quiet page. */
+FOR_SIZE bool access_scalar(unsigned size, Access *access)
 {
     uint64_t address = access->start, page = address / CHECKED_PAGE;
-    uint64_t *version = version_of(page);
-    Cell *path[WORD_DEPTH + 1] = { &pto_shadow.lines[address / LINE] };
-    unsigned level = 0, byte = address % QUARTERS;
     unsigned misses = access->pe->misses;
-    Cell word, list, after;
     bool way = touch_writes(access->touch);
     bool in_table = suits_tables(access) && is_table(page, way);
     bool will_change = access->touch == PTO_TOUCH_ATOMIC && !in_table;
+    Cell list, after;
     bool is_known;
 
-    if (unlikely(will_change)) {
-        pto_fetch_line(version, true);
+    if (will_change) {
+        pto_fetch_line(version_of(page), true);
     }
-    access->version = qatomic_load_acquire(version) & ~1ULL;
+    note_version(access);
     if (unlikely(in_table) &&
         pto_table_is_clear(access->pe, page, way, access->version) &&
         uses_table(access)) {
         return true;
     }
-    fetch_homes(address, false);
-    word = qatomic_load_acquire(path[0]);
-    while (word & SPLIT && level < WORD_DEPTH) {
-        level++;
-        path[level] = quarter_at(word, address, level);
-        if (unlikely(will_change) && level == WORD_DEPTH) {
-            pto_fetch_line(path[level], true);
-        }
-        word = qatomic_read(path[level]);
-    }
-    list = in_bytes ? part_of(word, byte) : word;
-    if (two_cells && level == WORD_DEPTH &&
-        list != (in_bytes ? part_of(word, byte + 1)
-                          : qatomic_read(path[level] + 1))) {
-        return false;
-    }
-    if (list & SPLIT || !is_quiet(access)) {
+    list = find_list(size, access, will_change);
+    if (list & SPLIT) {
         return false;
     }
     if (unlikely(access->touch == PTO_TOUCH_OBSERVE)) {
         observe(access->pe, list);
         return true;
     }
-    if (list && !record_at(list)->next && repeats(access, record_at(list))) {
+    if (is_repeat_of(access, list)) {
         return true;
     }
     is_known = recall(access, list, &after);
@@ -121,48 +200,22 @@ access_scalar(Access *access, bool in_bytes, bool two_cells)
         (in_table && is_harmless(access, list) && uses_table(access))) {
         return true;
     }
-    if (qatomic_cmpxchg(version, access->version, access->version + 1) !=
-        access->version) {
+    if (!lock_if_quiet(access)) {
         return false;
     }
-    if (unlikely(!is_known)) {
+    if (!is_known) {
         after = pto_list_with(access, list, address);
     }
-    if (in_bytes) {
-        Quad bytes;
-
-        for (unsigned n = 0; n < QUARTERS; n++) {
-            bytes[n] = n - byte <= two_cells ? after : part_of(word, n);
-        }
-        after = frozen_quad(access->pe, bytes);
-    }
-    for (level = 0; level < WORD_DEPTH; level++) {
-        if (!is_private(*path[level])) {
-            qatomic_store_release(path[level], private_copy(
-                access->pe, *path[level], address, !level));
-        }
-        path[level + 1] = quarter_at(*path[level], address, level + 1);
-    }
-    qatomic_set(path[level], after);
-    qatomic_set(path[level] + (two_cells && !in_bytes), after);
-    while (level-- && join_if_alike(access->pe, *path[level]) == after) {
-        qatomic_store_release(path[level], after);
-    }
-    if (unlikely(access->pe->misses != misses || pto_shadow.has_homes[page]) &&
-        suits_tables(access) && meets_its_like(access, list)) {
-        pto_table_count_miss(address, way);
-    }
-    unlock_changed(access, access->version);
+    replace_list(size, access, list, after, misses);
     return true;
 }
 
-/* The long way would change the shadow, which all users then read again. */
-static bool waits_for_table(const Access *access)
+/* The long way would wait too, and would change the shadow of a table. */
+static bool waits_for_page(const Access *access)
 {
     uint64_t page = access->start / CHECKED_PAGE;
 
-    if (!suits_tables(access) || !is_table(page, touch_writes(access->touch)) ||
-        is_quiet(access)) {
+    if (is_quiet(access)) {
         return false;
     }
     for (unsigned spins = 0; qatomic_read(version_of(page)) & 1; spins++) {
@@ -178,11 +231,49 @@ void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
 
     if (is_aligned_scalar(address, size)) {
         do {
-            if (size >= 4 ? access_scalar(&access, false, size == 8)
-                          : access_scalar(&access, true, size == 2)) {
+            if (WITH_SIZE(size, access_scalar, &access)) {
                 return;
             }
-        } while (waits_for_table(&access));
+        } while (waits_for_page(&access));
     }
     pto_shadow_rows(pe, place, &(Rows) { address, 0, size, 1 }, touch);
+}
+
+/* Ordinary loads and stores, whose step the PE has made before */
+
+FOR_SIZE void access_plainly(unsigned size, CheckedPE *pe, PTOPlace *place,
+                             uint64_t address, PTOTouch touch)
+{
+    Access access = { pe, place, touch, address, address + size };
+    Cell list, after;
+
+    note_version(&access);
+    after = list = find_list(size, &access, false);
+    if (unlikely(list & SPLIT) ||
+        (!is_repeat_of(&access, list) && !recall(&access, list, &after)) ||
+        (after != list && !lock_if_quiet(&access))) {
+        pto_races_access(pe, place, address, size, touch);
+        return;
+    }
+    if (after != list) {
+        replace_list(size, &access, list, after, pe->misses);
+    }
+    if (unlikely(may_meet_footprints(touch, address, address + size) ||
+                 qatomic_read(&pto_checker.has_histograms) ||
+                 pe->conflicts->len)) {
+        pto_races_conclude(pe, place, address, size, touch);
+    }
+}
+
+void pto_words_load(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                    uint64_t size)
+{
+    WITH_SIZE(size, access_plainly, pe, place, address, PTO_TOUCH_LOAD);
+}
+
+void pto_words_store(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                     uint64_t size, bool updates)
+{
+    WITH_SIZE(size, access_plainly, pe, place, address,
+              updates ? PTO_TOUCH_UPDATE : PTO_TOUCH_STORE);
 }
