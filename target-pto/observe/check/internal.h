@@ -20,6 +20,7 @@
 #define CHECKED_PAGE 4096
 #define VERSIONS_MIXED 64
 #define FLAG_BYTES 8
+#define READER_BITS 55 /* the last PEs share those of the first */
 #define WAYS 2 /* of reads and of writes */
 #define HISTOGRAM_WORDS 4096
 #define BYTES_PER_CROWDING 1024
@@ -180,8 +181,10 @@ typedef struct Record {
     PTOPlace *place;
     Knowledge knowledge;
     uint32_t next;
-    PTOTouch touch;
-    uint32_t readers; /* of its list: bit PE % 32, or all if it has a write */
+    PTOTouch touch:8;
+    /* Of the list that it begins, or of a longer one */
+    bool has_write:1;
+    uint64_t readers:READER_BITS;
 } Record;
 
 typedef struct Conflict {

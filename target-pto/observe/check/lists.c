@@ -14,20 +14,19 @@ static bool replaces(PTOTouch touch, const Record *record)
     return touch == record->touch || is_plain_store(touch);
 }
 
-static uint32_t readers_bit(PTOTouch touch, Stamp stamp)
+static uint64_t bit_of_reader(Stamp stamp)
 {
-    return touch_writes(touch) ? UINT32_MAX : BIT(stamp % 32);
+    return BIT_ULL(stamp % CHECKED_PES % READER_BITS);
 }
 
-/* @readers has at least those of the records that follow. */
-static Cell add_record(CheckedPE *pe, Record record, Cell next,
-                       uint32_t readers)
+static Cell add_record(CheckedPE *pe, Record record, Cell next)
 {
     Cell cell = take(&pto_all_records, &pe->records);
 
     pto_fetch_line(record_at(cell + RECORDS_AHEAD), true);
     record.next = next;
-    record.readers = readers | readers_bit(record.touch, record.stamp);
+    record.has_write = record_at(next)->has_write || touch_writes(record.touch);
+    record.readers = record_at(next)->readers | bit_of_reader(record.stamp);
     *record_at(cell) = record;
     return cell;
 }
@@ -47,8 +46,7 @@ const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
     bool informs = touch == PTO_TOUCH_ATOMIC ||
                    (touch_writes(touch) && may_raise_flags(place));
 
-    return record_at(
-        add_record(pe, record_of(pe, place, touch, informs), 0, 0));
+    return record_at(add_record(pe, record_of(pe, place, touch, informs), 0));
 }
 
 /*
@@ -68,44 +66,41 @@ static Cell without_replaced(const Access *access, Cell list)
         (replaces(access->touch, record) || all_have_seen(record->stamp))) {
         return rest;
     }
-    return rest == record->next
-               ? list : add_record(access->pe, *record, rest, record->readers);
+    return rest == record->next ? list : add_record(access->pe, *record, rest);
 }
 
-/* Gives the readers, exactly. */
-static uint32_t meet_list(const Access *access, Cell list, uint64_t address,
-                          bool *is_repeat)
+/* True if the access repeats one of the list. */
+static bool meet_list(const Access *access, Cell list, uint64_t address)
 {
-    uint32_t readers = 0;
+    bool is_repeat = false;
 
     for (; list; list = record_at(list)->next) {
         const Record *record = record_at(list);
 
-        *is_repeat |= repeats(access, record);
-        readers |= readers_bit(record->touch, record->stamp);
+        is_repeat |= repeats(access, record);
         if (!comes_before(access->pe, record->stamp) &&
             may_race(access->touch, record->touch)) {
             g_array_append_vals(access->pe->conflicts,
                                 &(Conflict) { *record, address }, 1);
         }
     }
-    return readers;
+    return is_repeat;
 }
 
 Cell pto_list_with(const Access *access, Cell list, uint64_t address)
 {
     CheckedPE *pe = access->pe;
     unsigned conflicts = pe->conflicts->len;
-    uint32_t readers = record_at(list)->readers;
     /* A new reader need not go through a long list of others. */
-    bool only_joins = has_readers(list, FEWEST_SKIPPED) &&
-                      !(readers & readers_bit(access->touch, pe->now));
+    bool only_joins = !touch_writes(access->touch) &&
+                      has_readers(list, FEWEST_SKIPPED) &&
+                      !(record_at(list)->readers & bit_of_reader(pe->now));
     bool is_clean, is_repeat = false;
     Cell rest, after = list;
 
     pe->misses++;
     if (!only_joins) {
-        readers = meet_list(access, list, address, &is_repeat);
+        is_repeat = meet_list(access, list, address);
     } else if (access->touch == PTO_TOUCH_BLOCK_LOAD) {
         note_crowding(access->place);
     }
@@ -116,7 +111,7 @@ Cell pto_list_with(const Access *access, Cell list, uint64_t address)
         if (!recall(access, rest, &after)) {
             after = add_record(pe, record_of(pe, access->place, access->touch,
                                              touch_writes(access->touch)),
-                               rest, rest ? readers : 0);
+                               rest);
         }
         if (is_clean) {
             remember(access, rest, after);
@@ -131,7 +126,8 @@ Cell pto_list_with(const Access *access, Cell list, uint64_t address)
 
 bool pto_list_is_clear(const Access *access, Cell list, Stamp *latest)
 {
-    for (; list; list = record_at(list)->next) {
+    for (; list && (record_at(list)->has_write || touch_writes(access->touch));
+         list = record_at(list)->next) {
         Stamp stamp = record_at(list)->stamp;
 
         if (!may_race(access->touch, record_at(list)->touch)) {

@@ -34,9 +34,9 @@ static inline uint32_t take(Items *items, Share *share)
 /* Whether about so many PEs have read, or more, and none has written. */
 static inline bool has_readers(Cell list, unsigned count)
 {
-    uint32_t readers = record_at(list)->readers;
+    uint64_t readers = record_at(list)->readers;
 
-    if (readers == UINT32_MAX) {
+    if (record_at(list)->has_write) {
         return false;
     }
     while (--count) {

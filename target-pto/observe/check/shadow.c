@@ -6,6 +6,7 @@
 #include "observe/check/quads.h"
 
 #define FETCHED_ROWS 64
+#define SHORT_ROW_LINES 9
 #define MISSES_BEFORE_RETRY 8192
 
 /* Each cell stands for 2 ** @bits bytes at @base. */
@@ -79,6 +80,12 @@ static inline LineMemo *line_memo_for(const Access *access, Cell line,
     return &access->pe->line_memos[hash >> (32 - LINE_MEMO_BITS)];
 }
 
+static inline LineMemo line_memo(const Access *access, Cell line, uint16_t part,
+                                 Cell after)
+{
+    return (LineMemo) { { access->pe->now, key_of(access), line, after }, part };
+}
+
 static inline bool is_memo_of(const LineMemo *memo, const Access *access,
                               Cell line, uint16_t part)
 {
@@ -96,32 +103,33 @@ static inline bool memos_pay(CheckedPE *pe, bool has_hit)
     return has_hit || pe->line_credit > 0;
 }
 
-static inline Cell changed_line(Access *access, Cell line, uint64_t base)
+/* Gives the next cell, if lines can share that. It needs no lock. */
+static inline QEMU_ALWAYS_INLINE bool
+find_shared(Access *access, Cell line, uint64_t base, Cell *after)
 {
     LineMemo *memo;
     uint16_t part;
     bool is_known;
 
     if (!(line & SPLIT) && covers(access, base, LINE_BITS)) {
-        return step(access, line, base);
+        *after = step(access, line, base);
+        return true;
     }
     if (is_private(line) || !has_line_memos(access)) {
-        return changed(access, line, base, LINE_BITS, false);
+        return false;
     }
     part = part_of_line(access, base);
     memo = line_memo_for(access, line, part);
     is_known = is_memo_of(memo, access, line, part);
     if (!memos_pay(access->pe, is_known)) {
-        return changed(access, line, base, LINE_BITS, false);
+        return false;
     }
     if (!is_known) {
-        Cell after = changed(access, line, base, LINE_BITS, true);
-
-        *memo = (LineMemo) {
-            { access->pe->now, key_of(access), line, after }, part,
-        };
+        *memo = line_memo(access, line, part,
+                          changed(access, line, base, LINE_BITS, true));
     }
-    return memo->step.after;
+    *after = memo->step.after;
+    return true;
 }
 
 static inline bool list_stays(Access *access, Cell list)
@@ -158,16 +166,22 @@ static bool parts_stay(Access *access, Cell cell, uint64_t base, unsigned bits)
     return true;
 }
 
-/* Without a memo, a tile takes the lock, and makes one. */
 static inline bool split_line_stays(Access *access, Cell line, uint64_t base)
 {
     uint16_t part = part_of_line(access, base);
-    const LineMemo *memo = line_memo_for(access, line, part);
+    LineMemo *memo = line_memo_for(access, line, part);
+    bool has_memo = !is_private(line) && has_line_memos(access);
 
-    if (is_private(line) || !has_line_memos(access)) {
-        return parts_stay(access, line, base, LINE_BITS - QUARTER_BITS);
+    if (has_memo && is_memo_of(memo, access, line, part)) {
+        return memo->step.after == line;
     }
-    return is_memo_of(memo, access, line, part) && memo->step.after == line;
+    if (!parts_stay(access, line, base, LINE_BITS - QUARTER_BITS)) {
+        return false;
+    }
+    if (has_memo) {
+        *memo = line_memo(access, line, part, line);
+    }
+    return true;
 }
 
 /* The first line that the access may change, or its end. Takes no lock. */
@@ -227,8 +241,11 @@ static void change_lines(Access *access, uint64_t base)
 
     for (; base < access->end; base += LINE) {
         Cell *at = &pto_shadow.lines[base / LINE];
-        Cell after = changed_line(access, *at, base);
+        Cell after;
 
+        if (!find_shared(access, *at, base, &after)) {
+            after = changed(access, *at, base, LINE_BITS, false);
+        }
         if (after != *at) {
             qatomic_store_release(at, after);
         }
@@ -251,6 +268,68 @@ static inline void access_row(Access *access, uint64_t start, uint64_t end,
     }
 }
 
+/* What a short row has made of its lines. The next row mostly has the same. */
+typedef struct RowStep {
+    unsigned lines;
+    bool is_known, changes;
+    Cell before[SHORT_ROW_LINES], after[SHORT_ROW_LINES];
+} RowStep;
+
+static inline bool starts_from(const RowStep *row, const Cell *lines)
+{
+    uint32_t difference = 0;
+
+    for (unsigned n = 0; n < row->lines; n++) {
+        difference |= qatomic_load_acquire(&lines[n]) ^ row->before[n];
+    }
+    return !difference;
+}
+
+static bool find_row_step(RowStep *row, Access *access, const Cell *lines)
+{
+    uint64_t base = ROUND_DOWN(access->start, LINE);
+
+    row->is_known = row->changes = false;
+    for (unsigned n = 0; n < row->lines; n++, base += LINE) {
+        row->before[n] = qatomic_load_acquire(&lines[n]);
+        if (!find_shared(access, row->before[n], base, &row->after[n])) {
+            return false;
+        }
+        row->changes |= row->after[n] != row->before[n];
+    }
+    row->is_known = true;
+    return true;
+}
+
+/* False, with the shadow as it was, unless its lines can share their cells. */
+static inline bool access_short_row(RowStep *row, Access *access)
+{
+    uint64_t page = access->start / CHECKED_PAGE, version;
+    Cell *lines = &pto_shadow.lines[access->start / LINE];
+
+    if (row->is_known && starts_from(row, lines)) {
+        memos_pay(access->pe, true);
+    } else if (!find_row_step(row, access, lines)) {
+        return false;
+    }
+    if (!row->changes) {
+        return true;
+    }
+    if (page != (access->end - 1) / CHECKED_PAGE) {
+        return false;
+    }
+    version = lock_page(version_of(page));
+    if (unlikely(!starts_from(row, lines))) {
+        qatomic_store_release(version_of(page), version);
+        return false;
+    }
+    for (unsigned n = 0; n < row->lines; n++) {
+        qatomic_store_release(&lines[n], row->after[n]);
+    }
+    unlock_changed(access, version);
+    return true;
+}
+
 /* Whether it has ended in a line of its own, which several PEs have read. */
 static bool is_crowded(const Access *access)
 {
@@ -266,6 +345,10 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
     uint64_t start = rows->first;
     bool will_change =
         touch == PTO_TOUCH_OBSERVE || (place && is_early_transfer(pe));
+    uint64_t lines = DIV_ROUND_UP(start % LINE + rows->bytes, LINE);
+    bool are_short = rows->count > 1 && rows->stride % LINE == 0 &&
+                     lines <= SHORT_ROW_LINES && has_line_memos(&access);
+    RowStep step = { lines };
 
     if (will_change) {
         pto_fetch_line(version_of(start / CHECKED_PAGE), true);
@@ -279,7 +362,11 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
                        will_change);
     }
     for (unsigned n = 0; n < rows->count; n++, start += rows->stride) {
-        access_row(&access, start, start + rows->bytes, will_change);
+        access.start = start;
+        access.end = start + rows->bytes;
+        if (!are_short || !access_short_row(&step, &access)) {
+            access_row(&access, start, start + rows->bytes, will_change);
+        }
     }
     if (touch == PTO_TOUCH_BLOCK_LOAD && unlikely(is_crowded(&access))) {
         note_crowding(place);
