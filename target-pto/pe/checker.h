@@ -37,12 +37,16 @@ const void *pto_checker_function(uint64_t pc);
 
 /* Bundles, before they access memory */
 
+struct PTOBundle;
 struct PTORun;
 struct PTOTile;
 struct PTOTransfer;
 
 void pto_checker_transfer(const struct PTORun *run,
                           const struct PTOTransfer *transfer, PTOTouch touch);
+/* The same, where @run is not filled in for the @bundle. */
+void pto_checker_copy(const struct PTORun *run, const struct PTOBundle *bundle,
+                      const struct PTOTransfer *transfer, PTOTouch touch);
 void pto_checker_lanes(const struct PTORun *run, PTOTouch touch);
 /* For lanes that are not listed. If false, nothing is done: list them. */
 bool pto_checker_offsets(const struct PTORun *run,

@@ -108,16 +108,15 @@ bool call(Turn t)
 
 /* Whole bytes, at rising addresses in one piece of RAM that nobody watches. */
 static inline QEMU_ALWAYS_INLINE
-bool copy(Turn t)
+bool move_rows(Turn t, bool is_checked)
 {
     CPUPTOState *env = t.file->run.env;
-    uint64_t base = *scalar(t, 0), stride = *scalar(t, 1);
+    uint64_t base = *scalar(t, 0), stride = *scalar(t, 1), span;
     const PTOVerdict *known = recognize(t);
     unsigned size, rows, bytes;
     uint8_t *host, *data;
 
-    if (!known ||
-        unlikely(pto_checking || qemu_loglevel_mask(LOG_GUEST_ERROR))) {
+    if (!known || unlikely(qemu_loglevel_mask(LOG_GUEST_ERROR))) {
         return false;
     }
     size = pto_type_bits(known->shape.type) / 8;
@@ -126,9 +125,16 @@ bool copy(Turn t)
     if (!size || stride > INT32_MAX || (base | stride) & (size - 1)) {
         return false;
     }
-    host = pto_memory_plain(env, base, (rows - 1) * stride + bytes);
+    span = (rows - 1) * stride + bytes;
+    host = pto_memory_plain(env, base, span);
     if (!host || !take_room(t)) {
         return false;
+    }
+    if (is_checked) {
+        pto_checker_copy(&t.file->run, t.bundle, &(PTOTransfer) {
+            .base = base, .stride = stride, .rect.rows = rows, .bytes = bytes,
+            .host = host, .lowest = base, .span = span,
+        }, t.sources ? PTO_TOUCH_BLOCK_STORE : PTO_TOUCH_BLOCK_LOAD);
     }
 
     /* The barriers are those of gm.c. */
@@ -150,6 +156,16 @@ bool copy(Turn t)
     return true;
 }
 
+static inline QEMU_ALWAYS_INLINE bool copy(Turn t)
+{
+    return move_rows(t, false);
+}
+
+static inline QEMU_ALWAYS_INLINE bool checked_copy(Turn t)
+{
+    return move_rows(t, true);
+}
+
 #define WAY(how, sources)                                                    \
     static void how##_##sources(PTOTileFile *file, const PTOBundle *bundle,  \
                                 uintptr_t ra)                                \
@@ -166,6 +182,8 @@ WAY(call, 2)
 WAY(call, 3)
 WAY(copy, 0)
 WAY(copy, 1)
+WAY(checked_copy, 0)
+WAY(checked_copy, 1)
 
 /* The check of such a row looks only for what these types and kernels have. */
 static bool checks_values(const PTOBundle *bundle)
@@ -181,12 +199,15 @@ static bool checks_values(const PTOBundle *bundle)
 PTOBundleFn *pto_repeat_way(const PTOBundle *bundle)
 {
     static PTOBundleFn *const calls[] = { NULL, call_1, call_2, call_3 };
+    static PTOBundleFn *const copies[][2] = {
+        { copy_0, copy_1 }, { checked_copy_0, checked_copy_1 },
+    };
 
     if (bundle->header.control) {
         return NULL;
     }
     if (bundle->schema->copies_rows && bundle->has_scalars) {
-        return bundle->source_count ? copy_1 : copy_0;
+        return copies[pto_checking][bundle->source_count > 0];
     }
     return bundle->schema->call && !checks_values(bundle)
                ? calls[bundle->source_count] : NULL;

@@ -86,6 +86,7 @@ static unsigned keep_page(uint64_t page)
 {
     Cell *lines = &pto_shadow.lines[page * LINES_PER_PAGE];
     unsigned split = 0, cells = LINES_PER_PAGE;
+    Cell before = 0, after = 0; /* neighbours are mostly alike */
 
     for (int n = 0; n < LINES_PER_PAGE; n++) {
         split += is_private(lines[n]);
@@ -94,8 +95,15 @@ static unsigned keep_page(uint64_t page)
         pto_shadow.has_homes[page] = true;
     }
     for (uint64_t n = 0; n < LINES_PER_PAGE; n++) {
-        cells += QUARTERS * keep_cell(&lines[n], page * CHECKED_PAGE + n * LINE,
-                                      LINE_BITS);
+        if (lines[n] != before) {
+            before = lines[n];
+            cells += QUARTERS * keep_cell(&lines[n],
+                                          page * CHECKED_PAGE + n * LINE,
+                                          LINE_BITS);
+            after = lines[n];
+        } else if (after != before) {
+            lines[n] = after;
+        }
     }
     return cells;
 }

@@ -64,11 +64,12 @@ caller_of_library(CheckedPE *pe, const PTOPlace *place)
 }
 
 static inline QEMU_ALWAYS_INLINE Visit
-begin_visit(const PTORun *run, PTOTouch touch, uint64_t origin)
+begin_visit(const PTORun *run, const PTOBundle *bundle, PTOTouch touch,
+            uint64_t origin)
 {
     CheckedPE *pe = checked_pe(run->env);
     uint64_t bpc = *run->registers.bpc;
-    PTOPlace *place = pto_place_for(pe, bpc, 0, pto_op_name(run->bundle->op));
+    PTOPlace *place = pto_place_for(pe, bpc, 0, pto_op_name(bundle->op));
     unsigned version = qatomic_read(&pto_checker.heap_version);
     typeof(&pe->recent_objects[0]) recent =
         &pe->recent_objects[bpc / 2 % RECENT_PLACES];
@@ -233,8 +234,9 @@ static void record_rows(const Visit *visit, const PTOTransfer *hull,
     }
 }
 
-void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
-                          PTOTouch touch)
+static void check_transfer(const PTORun *run, const PTOBundle *bundle,
+                           const PTOTransfer *transfer, PTOTouch touch,
+                           uint64_t origin)
 {
     unsigned top = transfer->rect.row, rows = transfer->rect.rows;
     uint64_t first = pto_transfer_address(transfer, top);
@@ -244,7 +246,7 @@ void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
     if (!rows || !bytes) {
         return;
     }
-    visit = begin_visit(run, touch, origin_of(run, transfer));
+    visit = begin_visit(run, bundle, touch, origin);
     if (!transfer->span ||
         !is_in_bounds(&visit, transfer->lowest, transfer->span)) {
         for (unsigned n = 0; n < rows; n++) {
@@ -258,6 +260,18 @@ void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
         }
         record_rows(&visit, transfer, &(Rows) { first, stride, bytes, rows });
     }
+}
+
+void pto_checker_transfer(const PTORun *run, const PTOTransfer *transfer,
+                          PTOTouch touch)
+{
+    check_transfer(run, run->bundle, transfer, touch, origin_of(run, transfer));
+}
+
+void pto_checker_copy(const PTORun *run, const PTOBundle *bundle,
+                      const PTOTransfer *transfer, PTOTouch touch)
+{
+    check_transfer(run, bundle, transfer, touch, transfer->base);
 }
 
 static void record_lanes(const Visit *visit, const PTORun *run)
@@ -296,7 +310,7 @@ void pto_checker_lanes(const PTORun *run, PTOTouch touch)
     if (!run->lane_count) {
         return;
     }
-    visit = begin_visit(run, touch, base);
+    visit = begin_visit(run, run->bundle, touch, base);
     /* A base at the end of an array, with offsets that go back into it. */
     if (hull->lowest + hull->span <= base &&
         (!visit.object.kind || visit.object.start == base)) {
@@ -358,7 +372,7 @@ bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
                          PTOTouch touch)
 {
     const PTOTransfer *hull = &run->transfer[0];
-    Visit visit = begin_visit(run, touch, run->scalar[0]);
+    Visit visit = begin_visit(run, run->bundle, touch, run->scalar[0]);
 
     if (!is_in_bounds(&visit, hull->lowest, hull->span) ||
         !is_plain(&visit, hull->lowest, hull->span)) {
@@ -380,7 +394,7 @@ bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
 void pto_checker_piece(const PTORun *run, uint64_t base, uint64_t address,
                        uint32_t bytes, unsigned row)
 {
-    Visit visit = begin_visit(run, PTO_TOUCH_BLOCK_LOAD, base);
+    Visit visit = begin_visit(run, run->bundle, PTO_TOUCH_BLOCK_LOAD, base);
 
     if (!is_in_bounds(&visit, address, bytes)) {
         check_part(&visit, address, bytes, row, -1);
