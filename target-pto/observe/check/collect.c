@@ -90,6 +90,8 @@ static unsigned keep_page(uint64_t page)
 
     for (int n = 0; n < LINES_PER_PAGE; n++) {
         split += is_private(lines[n]);
+        pto_fetch_line(lines[n] & SPLIT ? (void *)quad_at(lines[n])
+                                        : record_at(lines[n]), false);
     }
     if (split >= SPLIT_LINES_FOR_HOMES && page < pages_with_room_for_homes()) {
         pto_shadow.has_homes[page] = true;
