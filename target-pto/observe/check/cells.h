@@ -209,6 +209,11 @@ static inline void open_tags(TagMap *map)
 
 /* numbering.c */
 
+/*
+ * Lets a tag of the PE's stand for all its ticks until now, if it can. That
+ * still tells whose an access is, which a vague tag does not.
+ */
+bool pto_tag_stretch(TagMap *map, const CheckedPE *pe, uint32_t tag);
 /* The tag in use, or else a new one. 0 if the allowance has no room. */
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
                      PTOTouch touch);

@@ -24,6 +24,7 @@
 #define PER_WAY (ELEMENT_SIZES * TURNS)
 #define FOOTPRINTS (WAYS * PER_WAY)
 #define MARKS_PER_RETIREMENT 61 /* odd, so that both ways get a turn */
+#define TICKS_PER_ATOMIC 2 /* one for what it tells, one for what it hears */
 #define PAGES_PER_SAMPLE 64
 #define MOST_OWN_ELEMENTS (1 << 20)
 
@@ -263,6 +264,18 @@ static bool is_to_be_erased(const CheckedPE *pe, const Footprint *footprint,
            is_known_to_all(pe, footprint);
 }
 
+/* It has done more than draw a ticket, and has heard of all in the map. */
+static void note_phase(const CheckedPE *pe, Footprint *footprint)
+{
+    if (pe->now - footprint->of[pe->number].latest >
+            TICKS_PER_ATOMIC * CHECKED_PES &&
+        !is_news_to(pe, footprint)) {
+        FOR_EACH_BIT(n, footprint->pes) {
+            footprint->map.phase[n] = footprint->of[n].latest;
+        }
+    }
+}
+
 static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
                               const Lanes *lanes)
 {
@@ -284,6 +297,9 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
     }
     if (is_to_be_erased(pe, &all[number], lanes)) {
         erase(walker, number);
+    }
+    if (unlikely(has_stretched(&all[number].map))) {
+        note_phase(pe, &all[number]);
     }
     return number;
 }
@@ -457,16 +473,18 @@ static const Footprint *mark_somewhere(CheckedPE *pe, PTOPlace *place,
 {
     Marking marking = OCCUPIED;
     const Footprint *done = NULL;
+    bool is_shared = has_range(&common, lanes) ||
+                     ((touch_writes(touch) || lanes->will_be_written) &&
+                      is_crowded(pe, lanes));
 
-    if (has_range(&common, lanes) ||
-        ((touch_writes(touch) || lanes->will_be_written) &&
-         is_crowded(pe, lanes))) {
+    if (is_shared) {
         marking = mark_in_common(pe, place, touch, lanes, &done);
     }
-    if (marking == OCCUPIED) {
+    /* Doubts would soon give each PE a map, which all others then search. */
+    if (marking == OCCUPIED && !(is_shared && is_suspected(place))) {
         marking = mark(pe, &walkers[pe->number], place, touch, lanes, &done);
     }
-    if (marking == NO_MEMORY) {
+    if (marking != MARKED) {
         mark(pe, &vague, place, touch, lanes, &done);
     }
     return done;

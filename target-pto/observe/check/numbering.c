@@ -15,7 +15,7 @@
 /* To clear so many bytes of cells costs as much as to mark a lane. */
 #define CLEARED_PER_LANE 64
 /* A merge visits at most so many elements for each lane since the last. */
-#define MERGED_PER_LANE 8
+#define MERGED_PER_LANE 4
 #define UNMERGED_TICKS 4
 
 static uint32_t greatest_number(unsigned width)
@@ -87,8 +87,13 @@ FOR_WIDTH void copy_page(unsigned width, Tags old, TagMap *map, uint64_t start,
     }
 }
 
+static bool is_of_earlier_phase(const TagMap *map, Stamp stamp)
+{
+    return stamp <= map->phase[stamp % CHECKED_PES];
+}
+
 /* Tags with one key differ only in ticks that no PE now tells apart. */
-static uint64_t merging_key(const Record *record, Stamp stamp)
+static uint64_t merging_key(const TagMap *map, const Record *record, Stamp stamp)
 {
     unsigned pe = stamp % CHECKED_PES, hearers = 0;
     Stamp now = qatomic_read(&pto_checker.pes[pe]->seen[pe]);
@@ -101,8 +106,8 @@ static uint64_t merging_key(const Record *record, Stamp stamp)
     for (unsigned n = 0; n < pto_checker.pe_count; n++) {
         hearers += qatomic_read(&pto_checker.pes[n]->seen[pe]) >= stamp;
     }
-    return ((uint64_t)record->place->number * CHECKED_PES + pe) *
-           (CHECKED_PES + 1) + hearers;
+    return (((uint64_t)record->place->number * CHECKED_PES + pe) *
+            (CHECKED_PES + 1) + hearers) * 2 + is_of_earlier_phase(map, stamp);
 }
 
 /*
@@ -117,8 +122,8 @@ static void merge(TagMap *map, const Tags *old, uint32_t count,
 
     for (uint32_t n = 1; n <= count; n++) {
         const Record *record = old->records[n];
-        void *key = new_tags[n] ? (void *)merging_key(record, old->stamps[n])
-                                : NULL;
+        void *key =
+            new_tags[n] ? (void *)merging_key(map, record, old->stamps[n]) : NULL;
         uint32_t tag;
 
         if (!key) {
@@ -236,13 +241,10 @@ static bool __attribute__((noinline)) makes_room_by_merging(TagMap *map)
     return has_room_to_spare(map);
 }
 
-/* Whoever polls for a store has to learn what its PE knew at that very tick. */
+/* Whoever polls for a store should learn what its PE knew at that very tick. */
 static bool may_last(const Tags *tags, uint32_t tag)
 {
-    const Record *record = record_of_tag(tags, tag);
-
-    return tag && !record->knowledge &&
-           !qatomic_read(&record->place->raises_flags);
+    return tag && !qatomic_read(&record_of_tag(tags, tag)->place->raises_flags);
 }
 
 /* Gives a tag for @now with the number of @tag, or 0. */
@@ -250,23 +252,52 @@ static uint32_t delayed(const Tags *tags, uint32_t tag, Stamp now)
 {
     Stamp delay = now - tags->stamps[number_in(tag)];
 
-    return tags->width == WIDEST && delay <= MOST_DELAY && may_last(tags, tag)
+    return tags->width == WIDEST && delay <= MOST_DELAY &&
+           may_last(tags, tag) && !record_of_tag(tags, tag)->knowledge
                ? number_in(tag) | delay / CHECKED_PES << NUMBER_BITS : 0;
 }
 
-/* Merges the tick in hand into @tag. That still tells whose an access is. */
-static bool stretches(TagMap *map, uint32_t tag, Stamp now)
+bool pto_tag_stretch(TagMap *map, const CheckedPE *pe, uint32_t tag)
 {
     Tags *tags = &map->tags;
 
     if (tags->width == WIDEST || !may_last(tags, tag) ||
-        (all_have_seen(tags->stamps[tag]) && has_room(map))) {
+        tags->stamps[tag] % CHECKED_PES != pe->number) {
         return false;
     }
     qatomic_set(&map->has_stretched, true);
-    qatomic_set(&tags->stamps[tag], now);
+    qatomic_set(&tags->stamps[tag], pe->now);
     smp_wmb(); /* before any further element has the tag */
     return true;
+}
+
+/* As last_tag(), but it outlasts a renumbering. */
+static uint32_t newest_number(const TagMap *map, const CheckedPE *pe,
+                              const PTOPlace *place)
+{
+    const Tags *tags = &map->tags;
+    uint32_t newest = number_in(last_tag(map, pe, place));
+
+    for (uint32_t n = newest ? 0 : map->count; n; n--) {
+        if (tags->stamps[n] % CHECKED_PES == pe->number &&
+            tags->stamps[n] > tags->stamps[newest] &&
+            tags->records[n]->place == place) {
+            newest = n;
+        }
+    }
+    return newest;
+}
+
+/* A new phase gets a new tag, unless that would be one of the last few. */
+static uint32_t stretched(TagMap *map, CheckedPE *pe, const PTOPlace *place)
+{
+    uint32_t tag = map->tags.width < WIDEST ? newest_number(map, pe, place) : 0;
+
+    if (map->count < map->limit - map->limit / 8 &&
+        is_of_earlier_phase(map, map->tags.stamps[tag]) && has_room(map)) {
+        return 0;
+    }
+    return pto_tag_stretch(map, pe, tag) ? tag : 0;
 }
 
 static uint32_t next_tag(TagMap *map, CheckedPE *pe, PTOPlace *place,
@@ -274,19 +305,15 @@ static uint32_t next_tag(TagMap *map, CheckedPE *pe, PTOPlace *place,
 {
     uint32_t tag = delayed(&map->tags, last_tag(map, pe, place), pe->now);
 
-    if (tag) {
-        return tag;
-    }
     /* Vague lookups do no harm, but lanes that may be written soon meet. */
-    if (!has_room_to_spare(map) && !map->portion.is_for_lookups &&
+    if (!tag && !has_room_to_spare(map) && !map->portion.is_for_lookups &&
         !makes_room_by_merging(map)) {
-        tag = last_tag(map, pe, place);
-        if (stretches(map, tag, pe->now)) {
-            return tag;
-        }
+        tag = stretched(map, pe, place);
     }
-    return has_room(map)
-               ? add_tag(map, pto_shadow_record(pe, place, touch), pe->now) : 0;
+    if (!tag && has_room(map)) {
+        tag = add_tag(map, pto_shadow_record(pe, place, touch), pe->now);
+    }
+    return tag;
 }
 
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,

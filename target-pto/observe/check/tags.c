@@ -115,7 +115,7 @@ void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
     begin_search(pe, map);
     tag = tag_in_use(map, pe, place);
     /* Else others may have heard of it, and come in between in good order. */
-    if (tag && !qatomic_read(&map->has_stretched) &&
+    if (tag && !has_stretched(map) &&
         stat64_get(&pe->overheard) != pe->now) {
         uint32_t *others = room_in(pe->sifted_offsets, lanes->count);
 
@@ -169,6 +169,9 @@ FOR_WIDTH Marking cover(unsigned width, Tags tags, TagMap *map,
                 continue;
             }
             if (map->layers < MOST_LAYERS && !pto_cells_add_layer(map)) {
+                if (pto_tag_stretch(map, pe, old)) {
+                    continue;
+                }
                 return OCCUPIED;
             }
         }

@@ -74,6 +74,8 @@ typedef struct TagMap {
     uint32_t numbering; /* counts from 1 how often its numbers began anew */
     Hint *by_place[CHECKED_PES]; /* each PE's newest tags */
     Stamp past[CHECKED_PES]; /* all have seen each PE's stamps up to this */
+    /* Likewise one PE, as after a barrier. No tag is to reach across that. */
+    Stamp phase[CHECKED_PES];
 
     /* Only who changes the map reads these. */
     struct {
@@ -87,6 +89,12 @@ void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way);
 void pto_tags_list_page(TagMap *map, uint64_t page);
 /* Whether it hardly ever runs out of them. */
 bool pto_tags_last(const TagMap *map);
+/* Whether it has had to stretch some, and so has to be told of each phase. */
+static inline bool has_stretched(const TagMap *map)
+{
+    return qatomic_read(&map->has_stretched);
+}
+
 bool pto_tags_are_worth_clearing(const TagMap *map);
 void pto_tags_clear(TagMap *map);
 void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end);
