@@ -38,14 +38,15 @@ def test_races_are_the_overlaps(pto, stride):
     assert_races(pto, lines, PES, expected)
 
 
-def test_a_write_races_with_each_of_many_readers(pto):
+@pytest.mark.parametrize("pes", (PES, 64))
+def test_a_write_races_with_each_of_many_readers(pto, pes):
     lines = HEAD.splitlines()
     lines += (f"if (me == {pe}) {{ PTO_TILE(U8, 1, 64) v; TLOAD(v, all, 0); }}"
-              for pe in range(1, PES))
+              for pe in range(1, pes))
     lines += (pause("!me"), "if (!me) all[9] = 1;")
     last = len(lines)
-    assert_races(pto, lines, PES,
-                 {(line, last) for line in range(last - PES, last - 1)})
+    assert_races(pto, lines, pes,
+                 {(line, last) for line in range(last - pes, last - 1)})
 
 
 @pytest.mark.parametrize("offset", (0, 4, 5))

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from support.races import HEAD, assert_races, check, lanes, overlaps, pause
+from support.races import HEAD, assert_races, lanes, overlaps, pause
 
 PES, LANES = 4, 4
 
@@ -136,35 +136,3 @@ def test_a_repeated_scatter_races_with_who_heard_of_the_first(pto):
         "if (!me) all[8] = 2;")
     assert_races(pto, lines, PES, {(len(lines) - 3, len(lines))}, ["lockstep"],
                  "-O1")
-
-
-TICKETS = """\
-#include <pto/sys.h>
-#include <pto/tile.h>
-unsigned all[1 << 16], table[1 << 16];
-int tickets;
-void work(void *unused) {
-    unsigned me = pto_pe_id();
-    PTO_TILE(U32, 1, 32) x, at, v;
-    TCI(x, me << 5, 0);
-    for (int turn = 0; me < 7 && turn < 20000; turn++) {
-        __atomic_fetch_add(&tickets, 1, __ATOMIC_SEQ_CST);
-        TMULS(x, x, 69069); TADDS(x, x, 1); TSHRS(at, x, 8);
-        TANDS(at, at, (sizeof all - 1) & -32); TADDS(at, at, 4 * me);
-        MGATHER(v, table, at);
-        MSCATTER(all, at, v);
-    }
-    for (volatile int n = 0; me == 7 && n < 30000000; n++);
-    if (me == 7) { TCI(at, 0, 0); TMULS(at, at, 32); TADDS(at, at, 4 * SLOT);
-        MSCATTER(all, at, at); }
-}
-int main(void) { pto_run_on_all_pes(work, 0); }
-"""
-
-
-@pytest.mark.parametrize("slot, races", [(7, set()), (3, {(14, 18)})])
-def test_more_ticks_than_memory_leave_no_doubt(pto, slot, races):
-    """The last PE takes no ticket, so no access is ever known to all."""
-    elf = pto.compile(TICKETS, "-g", "-O2", f"-DSLOT={slot}")
-    assert check(pto, elf, 8,
-                 "schedule=lockstep,check-memory=0") == (races, set())

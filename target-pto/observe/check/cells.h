@@ -63,6 +63,12 @@ static inline Stamp stamp_of_tag(const Tags *tags, uint32_t tag)
     return qatomic_load_acquire(&tags->stamps[number_in(tag)]) + delay_in(tag);
 }
 
+/* Whoever polls for a store should learn what its PE knew at that very tick. */
+static inline bool may_last(const Tags *tags, uint32_t tag)
+{
+    return tag && !qatomic_read(&record_of_tag(tags, tag)->place->raises_flags);
+}
+
 FOR_WIDTH void *cell_at(unsigned width, const Tags *tags, uint64_t address)
 {
     uint64_t element = address >> tags->shift;
@@ -197,25 +203,27 @@ bool pto_cells_claim(TagMap *map, unsigned times);
 /* False if the allowance has no room for it. */
 bool pto_cells_add_layer(TagMap *map);
 
-/* tags.c */
+/* common.c */
 
-/* Waits for those who search it. Others wait until it is opened again. */
-void pto_tags_shut(TagMap *map);
-
-static inline void open_tags(TagMap *map)
-{
-    qatomic_store_release(&map->is_shut, false);
-}
+Marking pto_tags_mark_common(TagMap *map, CheckedPE *pe, const Lanes *lanes,
+                             uint32_t tag);
 
 /* numbering.c */
 
-/*
- * Lets a tag of the PE's stand for all its ticks until now, if it can. That
- * still tells whose an access is, which a vague tag does not.
- */
-bool pto_tag_stretch(TagMap *map, const CheckedPE *pe, uint32_t tag);
+uint32_t pto_tag_add(TagMap *map, const Record *record, Stamp stamp);
 /* The tag in use, or else a new one. 0 if the allowance has no room. */
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
                      PTOTouch touch);
+
+/* merging.c */
+
+/* While renumbering: gives a new tag to each group of the @count old ones. */
+void pto_tags_merge(TagMap *map, const Tags *old, uint32_t count,
+                    uint32_t *new_tags);
+/* Lets a tag stand for all ticks until now, if it is the PE's and it can. */
+bool pto_tag_stretch(TagMap *map, const CheckedPE *pe, uint32_t tag);
+/* The same for the newest of @place. Gives it, or 0. */
+uint32_t pto_tag_stretch_newest(TagMap *map, const CheckedPE *pe,
+                                const PTOPlace *place, bool has_room);
 
 #endif

@@ -6,6 +6,7 @@ pto_ss.add(files(
   'clocks.c',
   'code.c',
   'collect.c',
+  'common.c',
   'declarations.c',
   'findings.c',
   'footprints.c',
@@ -13,6 +14,7 @@ pto_ss.add(files(
   'items.c',
   'library.c',
   'lists.c',
+  'merging.c',
   'numbering.c',
   'objects.c',
   'pages.c',
@@ -24,5 +26,6 @@ pto_ss.add(files(
   'tags.c',
   'tiles.c',
   'uses.c',
+  'walkers.c',
   'words.c',
 ))

@@ -6,7 +6,7 @@
  * narrow as their number allows, so a loop with one gather makes a bitmap.
  */
 #include "qemu/osdep.h"
-#include "observe/check/cells.h"
+#include "observe/check/searches.h"
 
 #define NOT_YET UINT32_MAX
 #define LEAST_SPARE_TAGS 1024
@@ -16,7 +16,6 @@
 #define CLEARED_PER_LANE 64
 /* A merge visits at most so many elements for each lane since the last. */
 #define MERGED_PER_LANE 4
-#define UNMERGED_TICKS 4
 
 static uint32_t greatest_number(unsigned width)
 {
@@ -37,7 +36,7 @@ static void resize_numbering(TagMap *map)
     tags->stamps[0] = tags->writes[0] = 0;
 }
 
-static uint32_t add_tag(TagMap *map, const Record *record, Stamp stamp)
+uint32_t pto_tag_add(TagMap *map, const Record *record, Stamp stamp)
 {
     uint32_t tag = ++map->count;
 
@@ -76,7 +75,7 @@ FOR_WIDTH void copy_page(unsigned width, Tags old, TagMap *map, uint64_t start,
         number = number_in(tag);
         if (unlikely(numbers[number] == NOT_YET)) {
             numbers[number] =
-                add_tag(map, old.records[number], old.stamps[number]);
+                pto_tag_add(map, old.records[number], old.stamps[number]);
         }
         tag = numbers[number] ? tag - number + numbers[number] : 0;
         if (map->tags.width == width) {
@@ -84,61 +83,6 @@ FOR_WIDTH void copy_page(unsigned width, Tags old, TagMap *map, uint64_t start,
         } else {
             put_tag(MIN(2 * width, WIDEST), &map->tags, at, tag);
         }
-    }
-}
-
-static bool is_of_earlier_phase(const TagMap *map, Stamp stamp)
-{
-    return stamp <= map->phase[stamp % CHECKED_PES];
-}
-
-/* Tags with one key differ only in ticks that no PE now tells apart. */
-static uint64_t merging_key(const TagMap *map, const Record *record, Stamp stamp)
-{
-    unsigned pe = stamp % CHECKED_PES, hearers = 0;
-    Stamp now = qatomic_read(&pto_checker.pes[pe]->seen[pe]);
-
-    /* The others are about to hear of the last, or may poll for any. */
-    if (now - stamp < UNMERGED_TICKS * CHECKED_PES ||
-        qatomic_read(&record->place->raises_flags)) {
-        return 0;
-    }
-    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
-        hearers += qatomic_read(&pto_checker.pes[n]->seen[pe]) >= stamp;
-    }
-    return (((uint64_t)record->place->number * CHECKED_PES + pe) *
-            (CHECKED_PES + 1) + hearers) * 2 + is_of_earlier_phase(map, stamp);
-}
-
-/*
- * A merged tag has the first's record and the last's stamp. A PE that comes to
- * hear of the one and not of the other is left in doubt.
- */
-static void merge(TagMap *map, const Tags *old, uint32_t count,
-                  uint32_t *new_tags)
-{
-    g_autoptr(GHashTable) merged = g_hash_table_new(NULL, NULL);
-    Tags *tags = &map->tags;
-
-    for (uint32_t n = 1; n <= count; n++) {
-        const Record *record = old->records[n];
-        void *key =
-            new_tags[n] ? (void *)merging_key(map, record, old->stamps[n]) : NULL;
-        uint32_t tag;
-
-        if (!key) {
-            continue;
-        }
-        tag = GPOINTER_TO_UINT(g_hash_table_lookup(merged, key));
-        if (!tag) {
-            tag = add_tag(map, record, old->stamps[n]);
-            g_hash_table_insert(merged, key, GUINT_TO_POINTER(tag));
-        }
-        if (record->stamp < tags->records[tag]->stamp) {
-            tags->records[tag] = record;
-        }
-        tags->stamps[tag] = MAX(tags->stamps[tag], old->stamps[n]);
-        new_tags[n] = tag;
     }
 }
 
@@ -166,7 +110,7 @@ static void renumber(TagMap *map, unsigned width, bool merges)
         tags[n] = all_have_seen(last_stamp(&old, n)) ? 0 : NOT_YET;
     }
     if (merges) {
-        merge(map, &old, count, tags);
+        pto_tags_merge(map, &old, count, tags);
     }
     for (unsigned n = 0; n < listed_pages(map); n++) {
         WITH_WIDTH(old, copy_page, old, map, listed_page(map, n), tags);
@@ -191,7 +135,7 @@ static bool may_widen(const TagMap *map)
            pto_allowance_has(&map->portion, bytes - map->portion.bytes);
 }
 
-/* In the widest tags, its numbers last so long that renumbering is rare. */
+/* Small bundles soon use up its numbers, which would then last for long. */
 static bool is_better_widest(const TagMap *map)
 {
     return map->kind == TAGS_COMMON && 2 * map->tags.width == WIDEST &&
@@ -241,12 +185,6 @@ static bool __attribute__((noinline)) makes_room_by_merging(TagMap *map)
     return has_room_to_spare(map);
 }
 
-/* Whoever polls for a store should learn what its PE knew at that very tick. */
-static bool may_last(const Tags *tags, uint32_t tag)
-{
-    return tag && !qatomic_read(&record_of_tag(tags, tag)->place->raises_flags);
-}
-
 /* Gives a tag for @now with the number of @tag, or 0. */
 static uint32_t delayed(const Tags *tags, uint32_t tag, Stamp now)
 {
@@ -257,49 +195,6 @@ static uint32_t delayed(const Tags *tags, uint32_t tag, Stamp now)
                ? number_in(tag) | delay / CHECKED_PES << NUMBER_BITS : 0;
 }
 
-bool pto_tag_stretch(TagMap *map, const CheckedPE *pe, uint32_t tag)
-{
-    Tags *tags = &map->tags;
-
-    if (tags->width == WIDEST || !may_last(tags, tag) ||
-        tags->stamps[tag] % CHECKED_PES != pe->number) {
-        return false;
-    }
-    qatomic_set(&map->has_stretched, true);
-    qatomic_set(&tags->stamps[tag], pe->now);
-    smp_wmb(); /* before any further element has the tag */
-    return true;
-}
-
-/* As last_tag(), but it outlasts a renumbering. */
-static uint32_t newest_number(const TagMap *map, const CheckedPE *pe,
-                              const PTOPlace *place)
-{
-    const Tags *tags = &map->tags;
-    uint32_t newest = number_in(last_tag(map, pe, place));
-
-    for (uint32_t n = newest ? 0 : map->count; n; n--) {
-        if (tags->stamps[n] % CHECKED_PES == pe->number &&
-            tags->stamps[n] > tags->stamps[newest] &&
-            tags->records[n]->place == place) {
-            newest = n;
-        }
-    }
-    return newest;
-}
-
-/* A new phase gets a new tag, unless that would be one of the last few. */
-static uint32_t stretched(TagMap *map, CheckedPE *pe, const PTOPlace *place)
-{
-    uint32_t tag = map->tags.width < WIDEST ? newest_number(map, pe, place) : 0;
-
-    if (map->count < map->limit - map->limit / 8 &&
-        is_of_earlier_phase(map, map->tags.stamps[tag]) && has_room(map)) {
-        return 0;
-    }
-    return pto_tag_stretch(map, pe, tag) ? tag : 0;
-}
-
 static uint32_t next_tag(TagMap *map, CheckedPE *pe, PTOPlace *place,
                          PTOTouch touch)
 {
@@ -307,11 +202,11 @@ static uint32_t next_tag(TagMap *map, CheckedPE *pe, PTOPlace *place,
 
     /* Vague lookups do no harm, but lanes that may be written soon meet. */
     if (!tag && !has_room_to_spare(map) && !map->portion.is_for_lookups &&
-        !makes_room_by_merging(map)) {
-        tag = stretched(map, pe, place);
+        !makes_room_by_merging(map) && !touch_is_atomic(touch)) {
+        tag = pto_tag_stretch_newest(map, pe, place, has_room(map));
     }
     if (!tag && has_room(map)) {
-        tag = add_tag(map, pto_shadow_record(pe, place, touch), pe->now);
+        tag = pto_tag_add(map, pto_shadow_record(pe, place, touch), pe->now);
     }
     return tag;
 }
@@ -328,10 +223,15 @@ uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
     if (map->kind == TAGS_VAGUE) {
         /* The first lanes stand for all. */
         return map->count
-               ?: add_tag(map, pto_shadow_record(pe, place, touch), NEVER_SEEN);
+               ?: pto_tag_add(map, pto_shadow_record(pe, place, touch),
+                              NEVER_SEEN);
     }
     tag = tag_in_use(map, pe, place);
-    if (!tag && (tag = next_tag(map, pe, place, touch))) {
+    if (tag) {
+        return tag;
+    }
+    tag = next_tag(map, pe, place, touch);
+    if (tag) {
         *hints = *hints ?: g_new0(Hint, HINTED_PLACES);
         (*hints)[place->number % HINTED_PLACES] = (Hint) { map->numbering, tag };
     }

@@ -66,7 +66,8 @@ static bool __attribute__((noinline)) uses_table(const Access *access)
  * An aligned scalar is one or two of the bytes of a word, or one or two words.
  * Each function is made for each size, which is then a constant.
  */
-#define FOR_SIZE static inline QEMU_ALWAYS_INLINE
+#define FOR_SIZE \
+    static inline QEMU_ALWAYS_INLINE
 #define WITH_SIZE(size, body, ...)                                             \
     ((size) == 4 ? body(4, __VA_ARGS__) : (size) == 8 ? body(8, __VA_ARGS__) : \
      (size) == 1 ? body(1, __VA_ARGS__) : body(2, __VA_ARGS__))
@@ -117,7 +118,8 @@ static inline bool lock_if_quiet(const Access *access)
                            access->version + 1) == access->version;
 }
 
-FOR_SIZE void put_list(unsigned size, CheckedPE *pe, uint64_t address, Cell list)
+FOR_SIZE void put_list(unsigned size, CheckedPE *pe, uint64_t address,
+                       Cell list)
 {
     Cell *path[WORD_DEPTH + 1] = { &pto_shadow.lines[address / LINE] };
 

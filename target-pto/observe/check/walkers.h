@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Whose footprints there are, for the files that make and meet them
+ */
+#ifndef PTO_OBSERVE_CHECK_WALKERS_H
+#define PTO_OBSERVE_CHECK_WALKERS_H
+
+#include "observe/check/tags.h"
+
+/* One is marked, while all PEs come to hear of the other. */
+#define TURNS 2
+#define PER_WAY (ELEMENT_SIZES * TURNS)
+#define FOOTPRINTS (WAYS * PER_WAY)
+
+typedef struct Extent {
+    uint64_t start, end;
+} Extent;
+
+typedef struct Footprint {
+    TagMap map;
+    Extent whole;
+    /* What its one PE has marked after a stamp, when it went on elsewhere. */
+    Extent recent;
+    Stamp moved_on;
+    uint64_t pes; /* a bit for each that has marked it */
+    struct {
+        Stamp latest;
+    } QEMU_ALIGNED(64) of[CHECKED_PES];
+} Footprint;
+
+typedef struct Walker {
+    Footprint *footprints;
+    uint16_t in_use, second_turn; /* a bit for each footprint */
+    TagKind kind;
+    uint16_t *listings; /* of each page: a bit for each footprint */
+
+    /* These change at every bundle, and every PE reads the rest. */
+    struct {
+        QemuSpin marking;
+        unsigned common_marks;
+        Stamp refused[WAYS]; /* when the common map had no room for a way */
+    } QEMU_ALIGNED(64);
+} Walker;
+
+typedef struct Walkers {
+    Walker own[CHECKED_PES], common, vague;
+    uint64_t (*visitors)[WAYS]; /* of each page: a bit for each PE */
+    uint64_t owners[WAYS];      /* a bit for each PE whose own may be news */
+} Walkers;
+
+extern Walkers pto_walkers;
+
+static inline unsigned footprints_of(bool way)
+{
+    return MAKE_64BIT_MASK(way * PER_WAY, PER_WAY);
+}
+
+static inline bool reaches(const Extent *extent, uint64_t start, uint64_t end)
+{
+    return qatomic_load_acquire(&extent->start) < end &&
+           qatomic_load_acquire(&extent->end) > start;
+}
+
+static inline bool overlaps(const Extent *extent, const Lanes *lanes)
+{
+    return reaches(extent, lanes->start, lanes->end);
+}
+
+static inline uint64_t owners_near(bool way, uint64_t start, uint64_t end)
+{
+    return is_near_footprints(way, start, end)
+               ? qatomic_read(&pto_walkers.owners[way]) : 0;
+}
+
+/* Whether it has anything that does not come before what @pe does now. */
+static inline bool is_news_to(const CheckedPE *pe, const Footprint *footprint)
+{
+    FOR_EACH_BIT(n, qatomic_read(&footprint->pes)) {
+        if (!comes_before(pe, qatomic_read(&footprint->of[n].latest))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static inline bool may_meet(const CheckedPE *pe, const Footprint *footprint,
+                            const Lanes *lanes)
+{
+    return overlaps(&footprint->whole, lanes) &&
+           (overlaps(&footprint->recent, lanes) ||
+            !comes_before(pe, qatomic_read(&footprint->moved_on))) &&
+           is_news_to(pe, footprint);
+}
+
+/* Then the vague maps have nothing more to say of it. */
+static inline bool is_suspected(const PTOPlace *place)
+{
+    return qatomic_read(&place->reported) & BIT(FINDING_SUSPICION);
+}
+
+void pto_walker_erase(Walker *walker, unsigned number);
+/* Gives the footprint that needs no search, and may leave fewer @lanes. */
+const Footprint *pto_walkers_mark(CheckedPE *pe, PTOPlace *place,
+                                  PTOTouch touch, Lanes *lanes);
+
+#endif

@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Gathers and scatters with an atomic instruction before each."""
+
+import pytest
+
+from support.races import (HEAD, SCHEDULES, TICK, assert_races, check,
+                           compiled, lanes, pause)
+
+SIGNAL = "__atomic_fetch_add(&ticks[7], 1, __ATOMIC_RELEASE);"
+WAIT = "while (!__atomic_load_n(&ticks[7], __ATOMIC_ACQUIRE));"
+
+
+def lane(writes, size, offset):
+    return lanes(writes, size, [0]).replace("(all,", f"(all + {offset},") \
+        .replace("all, at)", f"all + {offset}, at)")
+
+
+def crowded(size):
+    """Two PEs scatter to both ends of all, so that its tags are shared."""
+    ends = [[size * pe, 10 * 4096 - size * (pe + 1)] for pe in range(2)]
+    return [*HEAD.splitlines(),
+            f"if (me == 2) {lanes(True, size, ends[0])}",
+            pause("me != 2", 100000),
+            f"if (me == 1) {lanes(True, size, ends[1])}"]
+
+
+@pytest.mark.parametrize("writes", (False, True))
+@pytest.mark.parametrize("ticks, signal", [(1, 2000), (1, 9001), (130, 8002)])
+def test_each_turn_is_told_from_the_next(pto, writes, ticks, signal):
+    """Tags grow to count ticks, and with many are then numbered anew."""
+    lines = crowded(4)
+    lines += (
+        "for (int turn = 8; me == 1 && turn < 10000; turn++) {",
+        f"for (int n = 0; n < {ticks}; n++) {TICK}",
+        f"if (turn == {signal}) {SIGNAL}",
+        f"{lane(writes, 4, '4 * turn')} }}",
+        f"if (me == 1) ticks[6] = 1; {pause('!me', 9000000)}",
+        f"if (!me) {{ {WAIT}",
+        f"all[{4 * signal - 4}] = 1;",
+        f"all[{4 * signal}] = 1; }}")
+    assert_races(pto, lines, 4, {(len(lines) - 4, len(lines))}, level="-O1")
+
+
+@pytest.mark.parametrize("turns", (1, 300, 5000))
+@pytest.mark.parametrize("late", ("own[0][0] = all[40];",
+                                  lanes(False, 4, [40])), ids=("load", "lane"))
+def test_a_write_outlasts_the_gather_that_covers_it(pto, turns, late):
+    lines = crowded(4)
+    lines += (
+        f"if (me == 1) {lanes(True, 4, [40])}",
+        f"for (int turn = 0; me == 1 && turn < {turns}; turn++) {{ {TICK}",
+        f"{lanes(False, 4, [40])} }}",
+        pause("!me"), f"if (!me) {{ {late} }}")
+    assert_races(pto, lines, 4, {(len(lines) - 4, len(lines))}, ["lockstep"])
+
+
+def test_a_pe_that_has_gone_over_to_shared_tags_may_come_back(pto):
+    other = lanes(True, 4, [0]).replace("(all,", "(other,")
+    lines = crowded(4)
+    lines += (
+        "static int other[4096]; pto_barrier();",
+        "for (int turn = 0; me == 2 && turn < 200; turn++) "
+        f"{{ {TICK} {lanes(True, 4, [40])} }}",
+        f"if (me == 2) {other}", pause("!me"), f"if (!me) {other}")
+    assert_races(pto, lines, 4, {(len(lines) - 2, len(lines))}, ["lockstep"])
+
+
+def test_a_stretched_tag_hides_no_second_scatter(pto):
+    """Turn 400 scatters to byte 40 before the signal, and turn 420 after."""
+    lines = crowded(1)
+    lines += (
+        "for (int turn = 0; me == 1 && turn <= 420; turn++) {",
+        f"if (turn <= 400) {TICK}",
+        f"if (turn == 401) {{ {SIGNAL} {pause('1')} }}",
+        f"{lane(True, 1, '(turn < 400 || turn % 20 ? 99 : 40)')} }}",
+        f"if (!me) {{ {WAIT} own[0][0] = all[40]; }}")
+    assert check(pto, compiled(pto, lines), 4,
+                 "schedule=lockstep,check-memory=0") == (
+                     {(len(lines) - 1, len(lines))}, set())
+
+
+QUEUE = """\
+#include <pto/sys.h>
+#include <pto/tile.h>
+char all[2 << 20];
+int tickets, turn;
+void work(void *unused) {
+    PTO_TILE(U32, 1, 32) at; PTO_TILE(U8, 1, 32) v; TEXPANDS(v, 1);
+    for (int n; (n = __atomic_fetch_add(&tickets, 32, 5)) < sizeof all;) {
+        TCI(at, n, 0); TMULS(at, at, 2654435761 + 2 * turn);
+        TANDS(at, at, sizeof all - 1);
+        MSCATTER(all, at, v);
+        if (READS_BACK) { __atomic_fetch_add(&tickets, 0, 5);
+            MGATHER(v, all, at); }
+    }
+}
+int main(void) {
+    for (; turn < 3; turn++) { tickets = 0; pto_run_on_all_pes(work, 0); }
+}
+"""
+
+
+@pytest.mark.parametrize("pes, reads_back", [(4, 0), (32, 0), (4, 1)])
+def test_a_queue_of_byte_scatters_leaves_no_doubt(pto, pes, reads_back):
+    """There is memory for one byte of tags for each, and owners change."""
+    elf = pto.compile(QUEUE, "-g", "-O2", "-w", f"-DREADS_BACK={reads_back}")
+    for schedule in SCHEDULES:
+        assert check(pto, elf, pes,
+                     f"schedule={schedule},check-memory=0") == (set(), set())
+
+
+TICKETS = """\
+#include <pto/sys.h>
+#include <pto/tile.h>
+unsigned all[1 << 16], table[1 << 16];
+int tickets;
+void work(void *unused) {
+    unsigned me = pto_pe_id();
+    PTO_TILE(U32, 1, 32) x, at, v;
+    TCI(x, me << 5, 0);
+    for (int turn = 0; me < 7 && turn < 20000; turn++) {
+        __atomic_fetch_add(&tickets, 1, __ATOMIC_SEQ_CST);
+        TMULS(x, x, 69069); TADDS(x, x, 1); TSHRS(at, x, 8);
+        TANDS(at, at, (sizeof all - 1) & -32); TADDS(at, at, 4 * me);
+        MGATHER(v, table, at);
+        MSCATTER(all, at, v);
+    }
+    for (volatile int n = 0; me == 7 && n < 30000000; n++);
+    if (me == 7) { TCI(at, 0, 0); TMULS(at, at, 32); TADDS(at, at, 4 * SLOT);
+        MSCATTER(all, at, at); }
+}
+int main(void) { pto_run_on_all_pes(work, 0); }
+"""
+
+
+@pytest.mark.parametrize("slot, races", [(7, set()), (3, {(14, 18)})])
+def test_more_ticks_than_memory_leave_no_doubt(pto, slot, races):
+    """The last PE takes no ticket, so no access is ever known to all."""
+    elf = pto.compile(TICKETS, "-g", "-O2", f"-DSLOT={slot}")
+    assert check(pto, elf, 8,
+                 "schedule=lockstep,check-memory=0") == (races, set())
