@@ -112,7 +112,7 @@ def test_more_live_accesses_than_sixteen_bits_can_name(pto):
         f"if (me == 0) {lanes(True, 1, [40000])}",
         "for (int turn = 0; !me && turn < 140000; turn++) "
         f"{{ {TICK} char *base = all + turn % 40000; "
-        f"{lanes(True, 1, [0]).replace('(all,', '(base,')} }}",
+        f"{lanes(True, 1, [0], 'base')} }}",
         pause("me", 6000000),
         f"if (me == 1) {lanes(True, 1, [40000, 7])}")
     last = len(lines)
@@ -197,7 +197,7 @@ def test_a_missing_barrier_after_many_lookups(pto):
 @pytest.mark.parametrize("turns", (1, 1000))
 def test_a_scattered_flag_passes_on_what_its_pe_has_heard(pto, turns):
     """Only a scatter's first records have a copy of their PE's clock."""
-    scatter = lanes(True, 4, [0]).replace("(all,", "(all + (left ? 64 : 128),")
+    scatter = lanes(True, 4, [0], "all + (left ? 64 : 128)")
     lines = HEAD.splitlines()
     lines += (
         "if (me == 2) { all[0] = 1; __atomic_fetch_add(&ticks[7], 1, 5); }",

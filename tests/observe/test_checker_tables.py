@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from support.races import (HEAD, TICK, assert_races, check, compiled, lanes,
-                           memory_ratio, assert_each_is_told, overlaps,
-                           pause)
+from support.races import (AFTER_PRACTICE, HEAD, TICK, assert_each_is_told,
+                           assert_races, check, compiled, count, lanes,
+                           memory_ratio, overlaps, pause)
 
 PES, ROUNDS = 4, 16
 TABLE = 2 * 4096
@@ -129,18 +129,6 @@ def test_a_table_on_the_heap(pto, barrier):
                       "--qemu=-M schedule=lockstep", compiled(pto, lines))
     assert result.stderr.count("data race") == (not barrier), result.stderr
     assert ("free" in result.stderr) == (not barrier)
-
-
-BINS = 9 * 1024
-# By its second turn, a loop is known to fill a histogram.
-AFTER_PRACTICE = "for (volatile int t = 0; t < 2; t++) { pto_barrier();"
-
-
-def count(pes):
-    """In all bins but the last of each 64. At -O0 a PE takes each value."""
-    return (f"for (int n = 0; {pes} && n < {BINS}; n++) {{ "
-            f"int bin = n * (6 * me + 5) % {BINS}; if (bin % 64 != 63) "
-            "__atomic_fetch_add((int *)all + bin, 1, __ATOMIC_RELAXED); }")
 
 
 @pytest.mark.parametrize("writes", (False, True))

@@ -3,41 +3,32 @@
 
 import pytest
 
-from support.races import (HEAD, SCHEDULES, TICK, assert_races, check,
-                           compiled, lanes, pause)
-
-SIGNAL = "__atomic_fetch_add(&ticks[7], 1, __ATOMIC_RELEASE);"
-WAIT = "while (!__atomic_load_n(&ticks[7], __ATOMIC_ACQUIRE));"
+from support.races import (HEAD, SCHEDULES, SIGNAL, TICK, WAIT, assert_races,
+                           check, compiled, lanes, pause)
 
 
-def lane(writes, size, offset):
-    return lanes(writes, size, [0]).replace("(all,", f"(all + {offset},") \
-        .replace("all, at)", f"all + {offset}, at)")
-
-
-def crowded(size):
+def crowded():
     """Two PEs scatter to both ends of all, so that its tags are shared."""
-    ends = [[size * pe, 10 * 4096 - size * (pe + 1)] for pe in range(2)]
     return [*HEAD.splitlines(),
-            f"if (me == 2) {lanes(True, size, ends[0])}",
+            f"if (me == 2) {lanes(True, 4, [0, 40956])}",
             pause("me != 2", 100000),
-            f"if (me == 1) {lanes(True, size, ends[1])}"]
+            f"if (me == 1) {lanes(True, 4, [4, 40952])}"]
 
 
 @pytest.mark.parametrize("writes", (False, True))
-@pytest.mark.parametrize("ticks, signal", [(1, 2000), (1, 9001), (130, 8002)])
+@pytest.mark.parametrize("ticks, signal",
+                         [(1, 9001), (130, 3000), (130, 3001)])
 def test_each_turn_is_told_from_the_next(pto, writes, ticks, signal):
     """Tags grow to count ticks, and with many are then numbered anew."""
-    lines = crowded(4)
+    lines = crowded()
     lines += (
         "for (int turn = 8; me == 1 && turn < 10000; turn++) {",
         f"for (int n = 0; n < {ticks}; n++) {TICK}",
         f"if (turn == {signal}) {SIGNAL}",
-        f"{lane(writes, 4, '4 * turn')} }}",
-        f"if (me == 1) ticks[6] = 1; {pause('!me', 9000000)}",
-        f"if (!me) {{ {WAIT}",
-        f"all[{4 * signal - 4}] = 1;",
-        f"all[{4 * signal}] = 1; }}")
+        f"{lanes(writes, 4, [0], 'all + 4 * turn')} }}",
+        WAIT, pause("!me", 30000000),
+        f"if (!me) all[{4 * signal - 4}] = 1;",
+        f"if (!me) all[{4 * signal}] = 1;")
     assert_races(pto, lines, 4, {(len(lines) - 4, len(lines))}, level="-O1")
 
 
@@ -45,7 +36,7 @@ def test_each_turn_is_told_from_the_next(pto, writes, ticks, signal):
 @pytest.mark.parametrize("late", ("own[0][0] = all[40];",
                                   lanes(False, 4, [40])), ids=("load", "lane"))
 def test_a_write_outlasts_the_gather_that_covers_it(pto, turns, late):
-    lines = crowded(4)
+    lines = crowded()
     lines += (
         f"if (me == 1) {lanes(True, 4, [40])}",
         f"for (int turn = 0; me == 1 && turn < {turns}; turn++) {{ {TICK}",
@@ -55,8 +46,8 @@ def test_a_write_outlasts_the_gather_that_covers_it(pto, turns, late):
 
 
 def test_a_pe_that_has_gone_over_to_shared_tags_may_come_back(pto):
-    other = lanes(True, 4, [0]).replace("(all,", "(other,")
-    lines = crowded(4)
+    other = lanes(True, 4, [0], "other")
+    lines = crowded()
     lines += (
         "static int other[4096]; pto_barrier();",
         "for (int turn = 0; me == 2 && turn < 200; turn++) "
@@ -67,14 +58,17 @@ def test_a_pe_that_has_gone_over_to_shared_tags_may_come_back(pto):
 
 def test_a_stretched_tag_hides_no_second_scatter(pto):
     """Turn 400 scatters to byte 40 before the signal, and turn 420 after."""
-    lines = crowded(1)
+    lines = HEAD.splitlines()
     lines += (
+        "static char big[4 << 20]; static volatile int zero;",
         "for (int turn = 0; me == 1 && turn <= 420; turn++) {",
         f"if (turn <= 400) {TICK}",
-        f"if (turn == 401) {{ {SIGNAL} {pause('1')} }}",
-        f"{lane(True, 1, '(turn < 400 || turn % 20 ? 99 : 40)')} }}",
-        f"if (!me) {{ {WAIT} own[0][0] = all[40]; }}")
-    assert check(pto, compiled(pto, lines), 4,
+        f"if (turn == 401) {SIGNAL}",
+        "for (int n = 0; turn == 401 && n < 3000000; n++) zero;",
+        "char *base = big + (turn < 400 || turn % 20 ? 99 : 40);",
+        f"{lanes(True, 1, [0] * 7 + [3 << 19], 'base')} }}",
+        f"if (!me) {{ {WAIT} own[0][0] = big[40]; }}")
+    assert check(pto, compiled(pto, lines, "-O1"), 4,
                  "schedule=lockstep,check-memory=0") == (
                      {(len(lines) - 1, len(lines))}, set())
 

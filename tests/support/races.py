@@ -15,15 +15,27 @@ int ticks[8];
 void work(void *unused) { int me = pto_pe_id();"""
 # It tells a PE's later accesses from its earlier ones, and orders nothing.
 TICK = "__atomic_fetch_add(&ticks[me], 1, __ATOMIC_RELAXED);"
+SIGNAL = "__atomic_fetch_add(&ticks[7], 1, __ATOMIC_RELEASE);"
+WAIT = "while (!__atomic_load_n(&ticks[7], __ATOMIC_ACQUIRE));"
+BINS = 9 * 1024
+# By its second turn, a loop is known to fill a histogram.
+AFTER_PRACTICE = "for (volatile int t = 0; t < 2; t++) { pto_barrier();"
 TAIL = "} int main(void) { pto_run_on_all_pes(work, 0); }"
 
 
-def lanes(writes, size, starts):
-    move = "MSCATTER(all, at, v)" if writes else "MGATHER(v, all, at)"
+def lanes(writes, size, starts, base="all"):
+    move = f"MSCATTER({base}, at, v)" if writes else f"MGATHER(v, {base}, at)"
     return (f"{{ static const int n[] = {{ {str(starts)[1:-1]} }}; "
             f"PTO_TILE(S32, 1, {len(starts)}) at; TLOAD(at, n, 32); "
             f"PTO_TILE(U{8 * size}, 1, {len(starts)}) v; TEXPANDS(v, 1); "
             f"{move}; TSTORE(own[me], 32, v); }}")
+
+
+def count(pes):
+    """In all bins but the last of each 64. At -O0 a PE takes each value."""
+    return (f"for (int n = 0; {pes} && n < {BINS}; n++) {{ "
+            f"int bin = n * (6 * me + 5) % {BINS}; if (bin % 64 != 63) "
+            "__atomic_fetch_add((int *)all + bin, 1, __ATOMIC_RELAXED); }")
 
 
 def pause(pes, turns=3000000):
