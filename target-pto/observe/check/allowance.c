@@ -4,9 +4,9 @@
  *
  * It grows with the RAM that gathers and scatters range over, so that checking
  * a program takes at most three times what the program does. Lookups leave
- * the part that written pages bring: vague reads of a table do no harm, but
- * vague writes soon meet each other. Nor do they get that of a page whose
- * shadow is broken up, and has taken as much already.
+ * half of what is spare, and the part that written pages bring: vague reads of
+ * a table do no harm, but vague writes soon meet each other. Nor do they get
+ * that of a page whose shadow is broken up, and has taken as much already.
  */
 #include "qemu/osdep.h"
 #include "observe/check/shadow.h"
@@ -45,21 +45,22 @@ void pto_allowance_count_page(const Portion *portion, uint64_t page)
     }
 }
 
-static bool fits(uint64_t bytes, int64_t pages)
+static bool fits(uint64_t bytes, int64_t pages, uint64_t spare)
 {
     int64_t excess = bytes - pages * BYTES_PER_PAGE;
 
-    return excess <= 0 || excess <= pto_checker.machine.spare_memory;
+    return excess <= 0 || excess <= spare;
 }
 
 bool pto_allowance_has(const Portion *portion, uint64_t more)
 {
     uint64_t pages = qatomic_read(&all_pages.count);
+    uint64_t spare = pto_checker.machine.spare_memory;
 
-    return fits(qatomic_read(&taken) + more, pages) &&
+    return fits(qatomic_read(&taken) + more, pages, spare) &&
            (!portion->is_for_lookups ||
             fits(qatomic_read(&taken_by_lookups) + more,
-                 pages - qatomic_read(&reserved_pages.count)));
+                 pages - qatomic_read(&reserved_pages.count), spare / 2));
 }
 
 void pto_allowance_change(Portion *portion, uint64_t bytes)

@@ -89,6 +89,17 @@ void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way);
 void pto_tags_list_page(TagMap *map, uint64_t page);
 /* Whether it hardly ever runs out of them. */
 bool pto_tags_last(const TagMap *map);
+/* As all_have_seen(), which reads the clocks of other host cores. */
+static inline bool is_past(TagMap *map, Stamp stamp)
+{
+    Stamp *past = &map->past[stamp % CHECKED_PES];
+
+    if (stamp > *past && all_have_seen(stamp)) {
+        *past = stamp;
+    }
+    return stamp <= *past;
+}
+
 /* Whether it has had to stretch some, and so has to be told of each phase. */
 static inline bool has_stretched(const TagMap *map)
 {

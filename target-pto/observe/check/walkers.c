@@ -56,14 +56,14 @@ void pto_walker_erase(Walker *walker, unsigned number)
 }
 
 /* The PE asks itself first, as the others' clocks are in other host caches. */
-static bool is_known_to_all(const CheckedPE *pe, const Footprint *footprint)
+static bool is_known_to_all(const CheckedPE *pe, Footprint *footprint)
 {
     if (is_news_to(pe, footprint) ||
-        !all_have_seen(footprint->of[pe->number].latest)) {
+        !is_past(&footprint->map, footprint->of[pe->number].latest)) {
         return false;
     }
     FOR_EACH_BIT(n, footprint->pes) {
-        if (!all_have_seen(footprint->of[n].latest)) {
+        if (!is_past(&footprint->map, footprint->of[n].latest)) {
             return false;
         }
     }
@@ -75,7 +75,7 @@ static bool is_known_to_all(const CheckedPE *pe, const Footprint *footprint)
  * from another. A bitmap also gives way rather than widen for the next tick.
  */
 static bool gives_way(const CheckedPE *pe, const Footprint *current,
-                      const Footprint *other, const Lanes *lanes)
+                      Footprint *other, const Lanes *lanes)
 {
     if (!current->pes) {
         return false;
@@ -106,7 +106,7 @@ static bool has_all_pages(const Footprint *footprint, const Lanes *lanes)
 }
 
 /* To ask whether all have seen it reads the clocks of other host cores. */
-static bool is_to_be_erased(const CheckedPE *pe, const Footprint *footprint,
+static bool is_to_be_erased(const CheckedPE *pe, Footprint *footprint,
                             const Lanes *lanes)
 {
     return footprint->of[pe->number].latest != pe->now &&
