@@ -123,7 +123,6 @@ void pto_checker_start(const PTOCheckedMachine *machine)
         pe->conflicts = pe->conflict_lists[false];
         pe->dense_offsets = g_array_new(false, false, sizeof(uint32_t));
         pe->sifted_offsets = g_array_new(false, false, sizeof(uint32_t));
-        pe->covering_offsets = g_array_new(false, false, sizeof(uint32_t));
         pto_checker.pes[pe->number] = pe;
         pto_checker.pe_count++;
     }

@@ -9,7 +9,8 @@
 #include "qemu/osdep.h"
 #include "observe/check/searches.h"
 
-#define COVERED_PER_LOOK 1024
+/* A look at the clocks of other host cores saves writes to the second layer. */
+#define LANES_PER_LOOK 4096
 
 /* Makes @body for each width, and for tags that read or write. */
 #define WITH_KIND(tags, tag, body, ...)                            \
@@ -76,79 +77,66 @@ bool pto_tags_fetch(TagMap *map, CheckedPE *pe, PTOTouch touch,
     return true;
 }
 
-/* That reads the clocks of other host cores, so it is seldom asked in vain. */
-static inline bool proves_past(TagMap *map, CheckedPE *pe, Stamp stamp)
-{
-    Stamp *past = &map->past[stamp % CHECKED_PES];
+typedef enum Covering { COVER, LEAVE, STOP } Covering;
 
-    if (likely(map->layers == MOST_LAYERS) &&
-        likely(++pe->covered_writes % COVERED_PER_LOOK)) {
-        return false;
+/* For a read of what has the tag of a write, while there is only one layer. */
+static Covering __attribute__((noinline))
+first_covering(TagMap *map, const CheckedPE *pe, uint32_t write)
+{
+    Stamp stamp = stamp_of_tag(&map->tags, write);
+
+    if (stamp == pe->now) {
+        return LEAVE;
     }
-    if (stamp > *past) {
-        *past = last_seen_by_all(stamp % CHECKED_PES);
+    if (is_past(map, stamp) || pto_cells_add_layer(map)) {
+        return COVER;
     }
-    return stamp <= *past;
+    return pto_tag_stretch(map, pe, write) ? LEAVE : STOP;
 }
 
-/* Marks reads of elements that have the tags of writes. */
-FOR_WIDTH Marking cover(unsigned width, Tags tags, uint32_t tag, TagMap *map,
-                        CheckedPE *pe, Lanes lanes)
-{
-    FOR_EACH_ADDRESS(address, &lanes) {
-        uint32_t old = tag_at(width, &tags, address);
-        Stamp stamp = stamp_of_tag(&tags, old);
-
-        if (stamp == pe->now) {
-            continue;
-        }
-        if (proves_past(map, pe, stamp)) {
-            put_tag(width, &tags, address, tag);
-        } else if (map->layers == MOST_LAYERS || pto_cells_add_layer(map)) {
-            pto_fetch_line(cell_at(width, &tags, address + layer_size()), true);
-            put_tag(width, &tags, address + layer_size(), old);
-            smp_wmb(); /* pairs with meet_news() */
-            put_tag(width, &tags, address, tag);
-        } else if (!pto_tag_stretch(map, pe, old)) {
-            return OCCUPIED;
-        }
-    }
-    return MARKED;
-}
-
-/* The host could not foresee which lanes cover a write, so those are listed. */
+/* The host could not foresee which lanes cover a write, so that is no branch. */
 FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
                        TagMap *map, CheckedPE *pe, Lanes lanes)
 {
-    uint32_t *covering = room_in(pe->covering_offsets, lanes.count);
-    size_t count = 0;
+    uint64_t beneath = map->layers == MOST_LAYERS ? layer_size() : 0;
 
     tags.cells = cell_at(width, &tags, lanes.base);
     lanes.base = 0;
     FOR_EACH_ADDRESS(address, &lanes) {
         uint32_t old = tag_at(width, &tags, address);
         Stamp stamp = stamp_of_tag(&tags, old);
-        bool covers;
+        bool covers = reads && tags.writes[number_in(old)] &
+                               (stamp > map->past[stamp % CHECKED_PES]);
 
         if (unlikely(!comes_before(pe, stamp))) {
             return OCCUPIED;
         }
-        covers = reads &&
-                 tags.writes[number_in(old)] &
-                     (stamp > map->past[stamp % CHECKED_PES]);
-        put_tag(width, &tags, address, tag ^ ((tag ^ old) & -covers));
-        if (reads) {
-            covering[count] = *OFFSET_OF_ADDRESS;
-            count += covers;
+        if (unlikely(!beneath) && unlikely(covers)) {
+            Covering covering = first_covering(map, pe, old);
+
+            if (covering == STOP) {
+                return OCCUPIED;
+            } else if (covering == LEAVE) {
+                continue;
+            }
+            beneath = map->layers == MOST_LAYERS ? layer_size() : 0;
         }
+        if (reads) {
+            put_tag(width, &tags, address + (beneath & -(uint64_t)covers), old);
+            smp_wmb(); /* pairs with meet_news() */
+        }
+        put_tag(width, &tags, address, tag);
     }
-    lanes.offsets = covering;
-    lanes.count = count;
-    return cover(width, tags, tag, map, pe, lanes);
+    return MARKED;
 }
 
 Marking pto_tags_mark_common(TagMap *map, CheckedPE *pe, const Lanes *lanes,
                              uint32_t tag)
 {
+    pe->common_lanes += lanes->count;
+    if (map->layers == MOST_LAYERS && pe->common_lanes >= LANES_PER_LOOK) {
+        map->past[pe->number] = last_seen_by_all(pe->number);
+        pe->common_lanes = 0;
+    }
     return WITH_KIND(map->tags, tag, mark, map, pe, *lanes);
 }

@@ -139,8 +139,8 @@ typedef struct CheckedPE {
     const uint64_t *late_gpr;  /* the registers then, if it was postponed */
     unsigned postponed_gathers, unfenced_lookups;
     uint64_t lowest_gather_sp; /* of those */
-    GArray *dense_offsets, *sifted_offsets, *covering_offsets; /* room */
-    unsigned covered_writes;
+    GArray *dense_offsets, *sifted_offsets; /* room for lanes */
+    uint64_t common_lanes; /* since it last asked who has heard of them */
     uint64_t loaded_address, loaded_block;
 
     Region stack; /* that sp is in */

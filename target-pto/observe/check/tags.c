@@ -94,7 +94,7 @@ meet_news(CheckedPE *pe, PTOTouch touch, const Tags *tags, uint32_t tag,
 {
     list_conflict(pe, touch, tags, tag, address);
     if (!tags->writes[number_in(tag)]) {
-        smp_rmb(); /* pairs with cover() in common.c */
+        smp_rmb(); /* pairs with mark() in common.c */
         tag = WITH_WIDTH(*tags, tag_at, tags, address + layer_size());
         if (!comes_before(pe, stamp_of_tag(tags, tag))) {
             list_conflict(pe, touch, tags, tag, address);
