@@ -154,7 +154,7 @@ static void small_update(void *unused)
     }
 }
 
-/* The worst case: a ticket for each small tile, which goes to other lanes. */
+/* A ticket for each small tile, which goes to other lanes. */
 static void small_move(void *unused)
 {
     PTO_TILE(U32, 1, STEP) from, to;
@@ -165,6 +165,25 @@ static void small_move(void *unused)
         TLOAD(to, shuffled[0] + n + STEP, sizeof(offsets[0]));
         MGATHER(values, c, from);
         MSCATTER(c, to, values);
+    }
+}
+
+/* The worst case: the same in large tiles, all over a quarter of the table. */
+static void large_move(void *unused)
+{
+    PTO_TILE(U32, STEP, STEP) random, at;
+    PTO_TILE(FP32, STEP, STEP) values;
+
+    TLOAD(random, offsets, sizeof(offsets[0]));
+    while (atomic_fetch_add(&tickets, 1) < 4096) {
+        TMULS(random, random, 69069);
+        TADDS(random, random, 1 + 2 * pto_pe_id());
+        TSHRS(at, random, 6);
+        TANDS(at, at, (sizeof(table) / 4 - 1) & -4 * pes);
+        TADDS(at, at, 4 * pto_pe_id());
+        MGATHER(values, table, at);
+        TXORS(at, at, 4096);
+        MSCATTER(table, at, values);
     }
 }
 

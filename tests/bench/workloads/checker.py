@@ -60,6 +60,8 @@ ROWS = [
         partial(time_of, "small_update", 4, 25)),
     Row("checked small moves by ticket, 4 PEs", "s", PEER, TILES,
         partial(time_of, "small_move", 4, 50)),
+    Row("checked large moves by ticket, 4 PEs", "s", PEER, TILES,
+        partial(time_of, "large_move", 4, 10)),
     Row("checked lookups, 64 PEs", "s", PEER, TILES,
         partial(time_of, "look_up", 64, 2)),
     Row("checked atomic sums, 4 PEs", "s", PEER, TILES,
