@@ -348,7 +348,7 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
     uint64_t lines = DIV_ROUND_UP(start % LINE + rows->bytes, LINE);
     bool are_short = rows->count > 1 && rows->stride % LINE == 0 &&
                      lines <= SHORT_ROW_LINES && has_line_memos(&access);
-    RowStep step = { lines };
+    RowStep row = { lines };
 
     if (will_change) {
         pto_fetch_line(version_of(start / CHECKED_PAGE), true);
@@ -364,7 +364,7 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
     for (unsigned n = 0; n < rows->count; n++, start += rows->stride) {
         access.start = start;
         access.end = start + rows->bytes;
-        if (!are_short || !access_short_row(&step, &access)) {
+        if (!are_short || !access_short_row(&row, &access)) {
             access_row(&access, start, start + rows->bytes, will_change);
         }
     }
