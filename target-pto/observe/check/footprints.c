@@ -21,6 +21,9 @@ static unsigned rivals_of(PTOTouch touch)
 
 static Walker *const shared[] = { &pto_walkers.common, &pto_walkers.vague };
 
+/* Not in the walkers, where they would spread those over many pages. */
+static Footprint footprints[CHECKED_PES + ARRAY_SIZE(shared)][FOOTPRINTS];
+
 /* The PEs' and then the shared ones. */
 static Walker *walker_at(unsigned n)
 {
@@ -57,8 +60,7 @@ void pto_footprints_reset(void)
             walker->listings =
                 pto_reserve_zeros(checked_pages() * sizeof(uint16_t));
             qemu_spin_init(&walker->marking);
-            walker->footprints =
-                pto_reserve_zeros(FOOTPRINTS * sizeof(Footprint));
+            walker->footprints = footprints[n];
         }
         FOR_EACH_BIT(number, walker->in_use) {
             pto_walker_erase(walker, number);

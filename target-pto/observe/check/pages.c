@@ -40,7 +40,7 @@ static Clearance *(*clearances)[3];
 
 void pto_pages_init(void)
 {
-    clearances = pto_reserve_zeros(checked_pages() * sizeof(*clearances));
+    clearances = g_malloc0_n(checked_pages(), sizeof(*clearances));
     for (int way = 0; way < WAYS; way++) {
         pto_checker.news[way] = bitmap_new(checked_pages());
         for (unsigned n = 0; n < pto_checker.pe_count; n++) {

@@ -12,6 +12,8 @@
 
 #define LOOKS_BEFORE_EXAMINATION 32
 
+static TagMap maps[CHECKED_PES][WAYS][ELEMENT_SIZES];
+
 void pto_user_clear_map(User *user, TagMap *map)
 {
     for (unsigned n = 0; n < map->pages->len; n++) {
@@ -61,7 +63,7 @@ static TagMap *map_for(CheckedPE *pe, bool way, unsigned size)
     TagMap *map = user->maps[shift];
 
     if (unlikely(!map)) {
-        map = user->maps[shift] = pto_reserve_zeros(sizeof(TagMap));
+        map = user->maps[shift] = &maps[pe->number][way][shift];
         pto_tags_init(map, size, TAGS_OWN, way);
     }
     if (unlikely(user->latest[shift] != pe->now)) {
