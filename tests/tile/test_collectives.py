@@ -266,6 +266,5 @@ def test_a_thousand_resets_leak_nothing(pto, monkeypatch):
             machine.qmp.event("RESET")
         return machine.memory_kib("VmRSS")
 
-    # A leak shows in each round. The heap settles in steps, at any time.
-    sizes = [resident_after(500) for _ in range(4)]
-    assert min(new - old for old, new in zip(sizes, sizes[1:])) < 1024
+    settled = resident_after(2500)  # the heap grows in steps for so long
+    assert resident_after(1000) < settled + 2048
