@@ -63,6 +63,12 @@ bool pto_allowance_has(const Portion *portion, uint64_t more)
                  pages - qatomic_read(&reserved_pages.count), spare / 2));
 }
 
+bool pto_allowance_lets(const Portion *portion, uint64_t bytes)
+{
+    return bytes <= portion->bytes ||
+           pto_allowance_has(portion, bytes - portion->bytes);
+}
+
 void pto_allowance_change(Portion *portion, uint64_t bytes)
 {
     qatomic_add(&taken, bytes - portion->bytes);

@@ -37,8 +37,7 @@ static void use_huge_pages(TagMap *map)
     uint64_t start = ROUND_UP(map->first_page, per_huge_page);
     uint64_t end = ROUND_DOWN(map->end_page, per_huge_page);
 
-    if (map->pages->len && start < end &&
-        map->end_page - map->first_page <= 2 * map->pages->len &&
+    if (start < end && map->end_page - map->first_page <= 2 * map->pages->len &&
         map->pages->len > map->pages_when_advised * 2) {
         for (unsigned n = 0; n < map->layers; n++) {
             qemu_madvise(cell_at(map->tags.width, &map->tags,
@@ -111,7 +110,7 @@ bool pto_cells_claim(TagMap *map, unsigned times)
     }
     bytes = pto_cells_memory(map, times);
     if (unlikely(bytes > map->portion.bytes) && map->kind != TAGS_VAGUE) {
-        if (!pto_allowance_has(&map->portion, bytes - map->portion.bytes)) {
+        if (!pto_allowance_lets(&map->portion, bytes)) {
             return false;
         }
         pto_allowance_change(&map->portion, bytes);

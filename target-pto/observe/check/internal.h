@@ -453,6 +453,8 @@ void pto_allowance_init(void);
 /* Some lanes range over it. */
 void pto_allowance_count_page(const Portion *portion, uint64_t page);
 bool pto_allowance_has(const Portion *portion, uint64_t more);
+/* Whether the portion has so many in all, or could get them. */
+bool pto_allowance_lets(const Portion *portion, uint64_t bytes);
 void pto_allowance_change(Portion *portion, uint64_t bytes);
 
 /* races.c */

@@ -93,6 +93,11 @@ static inline bool repeats(const Access *access, const Record *record)
            (record->touch == access->touch || is_plain_store(record->touch));
 }
 
+static inline bool is_repeat_of(const Access *access, Cell list)
+{
+    return !record_at(list)->next && repeats(access, record_at(list));
+}
+
 static inline void observe(CheckedPE *pe, Cell list)
 {
     for (; list; list = record_at(list)->next) {

@@ -82,7 +82,7 @@ static uint32_t newest_number(const TagMap *map, const CheckedPE *pe,
                               const PTOPlace *place)
 {
     const Tags *tags = &map->tags;
-    uint32_t newest = number_in(last_tag(map, pe, place));
+    uint32_t newest = last_tag(map, pe, place);
 
     for (uint32_t n = newest ? 0 : map->count; n; n--) {
         if (tags->stamps[n] % CHECKED_PES == pe->number &&

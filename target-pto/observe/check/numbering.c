@@ -129,10 +129,7 @@ static void renumber(TagMap *map, unsigned width, bool merges)
 
 static bool may_widen(const TagMap *map)
 {
-    uint64_t bytes = pto_cells_memory(map, 2);
-
-    return bytes <= map->portion.bytes ||
-           pto_allowance_has(&map->portion, bytes - map->portion.bytes);
+    return pto_allowance_lets(&map->portion, pto_cells_memory(map, 2));
 }
 
 /* Small bundles soon use up its numbers, which would then last for long. */
@@ -199,16 +196,24 @@ static uint32_t next_tag(TagMap *map, CheckedPE *pe, PTOPlace *place,
                          PTOTouch touch)
 {
     uint32_t tag = delayed(&map->tags, last_tag(map, pe, place), pe->now);
+    bool is_free = true; /* a number */
 
+    if (tag) {
+        return tag;
+    }
     /* Vague lookups do no harm, but lanes that may be written soon meet. */
-    if (!tag && !has_room_to_spare(map) && !map->portion.is_for_lookups &&
-        !makes_room_by_merging(map) && !touch_is_atomic(touch)) {
-        tag = pto_tag_stretch_newest(map, pe, place, has_room(map));
+    if (map->portion.is_for_lookups) {
+        is_free = has_room(map);
+    } else if (!has_room_to_spare(map) && !makes_room_by_merging(map)) {
+        is_free = has_room(map);
+        if (!touch_is_atomic(touch)) {
+            tag = pto_tag_stretch_newest(map, pe, place, is_free);
+        }
     }
-    if (!tag && has_room(map)) {
-        tag = pto_tag_add(map, pto_shadow_record(pe, place, touch), pe->now);
+    if (tag || !is_free) {
+        return tag;
     }
-    return tag;
+    return pto_tag_add(map, pto_shadow_record(pe, place, touch), pe->now);
 }
 
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,

@@ -42,11 +42,14 @@ void pto_pages_init(void)
 {
     clearances = g_malloc0_n(checked_pages(), sizeof(*clearances));
     for (int way = 0; way < WAYS; way++) {
+        uint64_t all = pto_checker.pe_count * checked_pages();
+        uint64_t *versions = pto_reserve_zeros(all * sizeof(*versions));
+        uint8_t *looks = pto_reserve_zeros(all);
+
         pto_checker.news[way] = bitmap_new(checked_pages());
         for (unsigned n = 0; n < pto_checker.pe_count; n++) {
             views[n][way] = (View) {
-                pto_reserve_zeros(checked_pages() * sizeof(uint64_t)),
-                pto_reserve_zeros(checked_pages()),
+                versions + n * checked_pages(), looks + n * checked_pages(),
             };
         }
     }

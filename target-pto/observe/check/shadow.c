@@ -142,7 +142,7 @@ static inline bool list_stays(Access *access, Cell list)
     if (!access->place || !list) {
         return !access->place && !list;
     }
-    if ((!record_at(list)->next && repeats(access, record_at(list))) ||
+    if (is_repeat_of(access, list) ||
         (recall(access, list, &after) && after == list)) {
         access->before = access->after = list;
         return true;

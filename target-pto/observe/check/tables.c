@@ -23,8 +23,8 @@ void pto_tables_reset(void)
         User *user = &pto_users[n / WAYS][n % WAYS];
 
         for (int shift = 0; shift < ELEMENT_SIZES; shift++) {
-            if (user->maps[shift]) {
-                pto_user_clear_map(user, user->maps[shift]);
+            if (user->maps[shift].pages) {
+                pto_user_clear_map(user, &user->maps[shift]);
             }
         }
         qemu_spin_init(&user->marking);
@@ -42,8 +42,8 @@ void pto_tables_keep_records(void)
         User *user = &pto_users[n / WAYS][n % WAYS];
 
         for (int shift = 0; shift < ELEMENT_SIZES; shift++) {
-            if (user->maps[shift]) {
-                pto_tags_keep_records(user->maps[shift]);
+            if (user->maps[shift].pages) {
+                pto_tags_keep_records(&user->maps[shift]);
             }
         }
     }
@@ -136,7 +136,7 @@ static void meet_user(CheckedPE *pe, User *user, PTOTouch touch,
     uint64_t page_start = ROUND_DOWN(start, CHECKED_PAGE);
 
     FOR_EACH_BIT(shift, qatomic_load_acquire(&use->sizes)) {
-        pto_tags_meet_range(user->maps[shift], pe, touch, start, end);
+        pto_tags_meet_range(&user->maps[shift], pe, touch, start, end);
     }
     if (has_news_in_object(pe, use) &&
         start < page_start + qatomic_load_acquire(&use->vague_end) &&
@@ -187,7 +187,7 @@ static void forget_use(User *user, uint64_t start, uint64_t end)
 
     pto_lock(&user->marking);
     FOR_EACH_BIT(shift, use->sizes) {
-        pto_tags_forget(user->maps[shift], start, end);
+        pto_tags_forget(&user->maps[shift], start, end);
     }
     if (start <= page_start + use->vague_start &&
         end >= page_start + use->vague_end) {

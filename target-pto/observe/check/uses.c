@@ -12,8 +12,6 @@
 
 #define LOOKS_BEFORE_EXAMINATION 32
 
-static TagMap maps[CHECKED_PES][WAYS][ELEMENT_SIZES];
-
 void pto_user_clear_map(User *user, TagMap *map)
 {
     for (unsigned n = 0; n < map->pages->len; n++) {
@@ -60,10 +58,9 @@ static TagMap *map_for(CheckedPE *pe, bool way, unsigned size)
 {
     User *user = &pto_users[pe->number][way];
     unsigned shift = ctz32(size);
-    TagMap *map = user->maps[shift];
+    TagMap *map = &user->maps[shift];
 
-    if (unlikely(!map)) {
-        map = user->maps[shift] = &maps[pe->number][way][shift];
+    if (unlikely(!map->pages)) {
         pto_tags_init(map, size, TAGS_OWN, way);
     }
     if (unlikely(user->latest[shift] != pe->now)) {
@@ -124,7 +121,7 @@ static bool is_repeat(const CheckedPE *pe, const User *user, uint64_t address,
     if (!(use->sizes & size)) {
         return false;
     }
-    tags = &user->maps[ctz32(size)]->tags;
+    tags = &user->maps[ctz32(size)].tags;
     if (use->latest != pe->now) {
         pto_fetch_line(WITH_WIDTH(*tags, cell_at, tags, address), false);
         return false;
@@ -194,7 +191,7 @@ notes_freely(CheckedPE *pe, User *user, PTOPlace *place, uint64_t address,
                offset >= use->vague_start &&
                offset + size <= qatomic_read(&use->vague_end);
     }
-    map = user->maps[ctz32(size)];
+    map = &user->maps[ctz32(size)];
     tag = has_memory_for_pages(map) ? tag_in_use(map, pe, place) : 0;
     if (tag) {
         map->lanes_offered++;

@@ -27,9 +27,9 @@ typedef struct Lookup {
 
 /* A PE, in one way. */
 typedef struct User {
+    TagMap maps[ELEMENT_SIZES]; /* in use once they have a list of pages */
     QemuSpin marking;
     Use *uses; /* by page */
-    TagMap *maps[ELEMENT_SIZES];
     Stamp latest[ELEMENT_SIZES];
     PTOPlace *vague_place;
     unsigned meetings;

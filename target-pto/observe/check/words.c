@@ -106,11 +106,6 @@ FOR_SIZE Cell find_list(unsigned size, const Access *access, bool will_change)
     return is_quiet(access) ? cell : SPLIT;
 }
 
-static inline bool is_repeat_of(const Access *access, Cell list)
-{
-    return !record_at(list)->next && repeats(access, record_at(list));
-}
-
 static inline bool lock_if_quiet(const Access *access)
 {
     return qatomic_cmpxchg(version_of(access->start / CHECKED_PAGE),
