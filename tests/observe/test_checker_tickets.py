@@ -4,15 +4,7 @@
 import pytest
 
 from support.races import (HEAD, SCHEDULES, SIGNAL, TICK, WAIT, assert_races,
-                           check, compiled, lanes, pause)
-
-
-def crowded():
-    """Two PEs scatter to both ends of all, so that its tags are shared."""
-    return [*HEAD.splitlines(),
-            f"if (me == 2) {lanes(True, 4, [0, 40956])}",
-            pause("me != 2", 100000),
-            f"if (me == 1) {lanes(True, 4, [4, 40952])}"]
+                           check, compiled, crowded, lanes, pause)
 
 
 @pytest.mark.parametrize("writes", (False, True))

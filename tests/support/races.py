@@ -23,12 +23,12 @@ AFTER_PRACTICE = "for (volatile int t = 0; t < 2; t++) { pto_barrier();"
 TAIL = "} int main(void) { pto_run_on_all_pes(work, 0); }"
 
 
-def lanes(writes, size, starts, base="all"):
+def lanes(writes, size, starts, base="all", sink="own[me]"):
     move = f"MSCATTER({base}, at, v)" if writes else f"MGATHER(v, {base}, at)"
     return (f"{{ static const int n[] = {{ {str(starts)[1:-1]} }}; "
             f"PTO_TILE(S32, 1, {len(starts)}) at; TLOAD(at, n, 32); "
             f"PTO_TILE(U{8 * size}, 1, {len(starts)}) v; TEXPANDS(v, 1); "
-            f"{move}; TSTORE(own[me], 32, v); }}")
+            f"{move}; TSTORE({sink}, 32, v); }}")
 
 
 def count(pes):
@@ -41,6 +41,14 @@ def count(pes):
 def pause(pes, turns=3000000):
     """Under lockstep, what these PEs do next comes last."""
     return f"for (volatile int n = 0; {pes} && n < {turns}; n++);"
+
+
+def crowded():
+    """Two PEs scatter to both ends of all, so that its tags are shared."""
+    return [*HEAD.splitlines(),
+            f"if (me == 2) {lanes(True, 4, [0, 40956])}",
+            pause("me != 2", 100000),
+            f"if (me == 1) {lanes(True, 4, [4, 40952])}"]
 
 
 def compiled(pto, lines, level="-O0"):

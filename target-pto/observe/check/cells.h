@@ -205,8 +205,15 @@ bool pto_cells_add_layer(TagMap *map);
 
 /* common.c */
 
-Marking pto_tags_mark_common(TagMap *map, CheckedPE *pe, const Lanes *lanes,
-                             uint32_t tag);
+/* The first @count lanes, which no other PE may be marking. Fetches the next. */
+Marking pto_common_mark(TagMap *map, CheckedPE *pe, const Lanes *lanes,
+                        size_t count, uint32_t tag);
+
+/* stripes.c */
+
+/* As pto_tags_mark() for a common map, once there is a @tag. */
+Marking pto_stripes_mark(TagMap *map, CheckedPE *pe, const Lanes *lanes,
+                         uint32_t tag, QemuSpin *lock);
 
 /* numbering.c */
 

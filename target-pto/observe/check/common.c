@@ -25,7 +25,7 @@ FOR_WIDTH size_t sift(unsigned width, Tags tags, uint32_t tag, bool reads,
     Stamp now = stamp_of_tag(&tags, tag);
     size_t count = 0;
 
-    fetch_first(width, tags, lanes, LANES_AHEAD, false);
+    fetch_first(width, tags, lanes, false);
     FOR_EACH_ADDRESS(address, &lanes) {
         uint32_t old = tag_at(width, &tags, address);
 
@@ -35,11 +35,6 @@ FOR_WIDTH size_t sift(unsigned width, Tags tags, uint32_t tag, bool reads,
                                            (stamp_of_tag(&tags, old) == now));
     }
     return count;
-}
-
-static inline void fetch_to_mark(const Tags *tags, Lanes lanes)
-{
-    WITH_WHOLE_WIDTH(*tags, fetch_first, *tags, lanes, lanes.count, true);
 }
 
 void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
@@ -94,20 +89,33 @@ first_covering(TagMap *map, const CheckedPE *pe, uint32_t write)
     return pto_tag_stretch(map, pe, write) ? LEAVE : STOP;
 }
 
+static inline uint64_t second_layer(const TagMap *map)
+{
+    return qatomic_read(&map->layers) == MOST_LAYERS ? layer_size() : 0;
+}
+
 /* The host could not foresee which lanes cover a write, so that is no branch. */
 FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
-                       TagMap *map, CheckedPE *pe, Lanes lanes)
+                       TagMap *map, CheckedPE *pe, Lanes lanes, size_t count)
 {
-    uint64_t beneath = map->layers == MOST_LAYERS ? layer_size() : 0;
+    uint64_t beneath = second_layer(map);
 
     tags.cells = cell_at(width, &tags, lanes.base);
-    lanes.base = 0;
-    FOR_EACH_ADDRESS(address, &lanes) {
+    for (size_t n = 0; n < count; n++) {
+        uint64_t address = lanes.offsets[n];
         uint32_t old = tag_at(width, &tags, address);
         Stamp stamp = stamp_of_tag(&tags, old);
-        bool covers = reads && tags.writes[number_in(old)] &
-                               (stamp > map->past[stamp % CHECKED_PES]);
+        bool covers =
+            reads && tags.writes[number_in(old)] & !is_known_past(map, stamp);
 
+        if (likely(n + LANES_AHEAD < lanes.count)) {
+            uint64_t ahead = lanes.offsets[n + LANES_AHEAD];
+
+            pto_fetch_line(cell_at(width, &tags, ahead), true);
+            if (reads) {
+                pto_fetch_line(cell_at(width, &tags, ahead + beneath), true);
+            }
+        }
         if (unlikely(!comes_before(pe, stamp))) {
             return OCCUPIED;
         }
@@ -119,7 +127,7 @@ FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
             } else if (covering == LEAVE) {
                 continue;
             }
-            beneath = map->layers == MOST_LAYERS ? layer_size() : 0;
+            beneath = second_layer(map);
         }
         if (reads) {
             put_tag(width, &tags, address + (beneath & -(uint64_t)covers), old);
@@ -130,13 +138,13 @@ FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
     return MARKED;
 }
 
-Marking pto_tags_mark_common(TagMap *map, CheckedPE *pe, const Lanes *lanes,
-                             uint32_t tag)
+Marking pto_common_mark(TagMap *map, CheckedPE *pe, const Lanes *lanes,
+                        size_t count, uint32_t tag)
 {
-    pe->common_lanes += lanes->count;
-    if (map->layers == MOST_LAYERS && pe->common_lanes >= LANES_PER_LOOK) {
-        map->past[pe->number] = last_seen_by_all(pe->number);
+    pe->common_lanes += count;
+    if (pe->common_lanes >= LANES_PER_LOOK && second_layer(map)) {
+        qatomic_set(&map->past[pe->number], last_seen_by_all(pe->number));
         pe->common_lanes = 0;
     }
-    return WITH_KIND(map->tags, tag, mark, map, pe, *lanes);
+    return WITH_KIND(map->tags, tag, mark, map, pe, *lanes, count);
 }

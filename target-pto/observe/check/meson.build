@@ -22,6 +22,7 @@ pto_ss.add(files(
   'postponed.c',
   'races.c',
   'shadow.c',
+  'stripes.c',
   'tables.c',
   'tags.c',
   'tiles.c',

@@ -260,6 +260,9 @@ void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way)
     map->pages = g_array_new(false, false, sizeof(uint64_t));
     map->first_page = UINT64_MAX;
     map->resident = bitmap_new(checked_pages());
+    for (unsigned n = 0; n < STRIPES; n++) {
+        qemu_spin_init(&map->stripes[n].lock);
+    }
     forget_numbers(map);
     begin_narrow(map);
 }

@@ -54,14 +54,19 @@ FOR_WIDTH void fetch_ahead(unsigned width, const Tags *tags, const Lanes *lanes,
     }
 }
 
-FOR_WIDTH void fetch_first(unsigned width, Tags tags, Lanes lanes, size_t count,
-                           bool to_write)
+/* The host drops a longer burst, if it misses. */
+FOR_WIDTH void fetch_first(unsigned width, Tags tags, Lanes lanes, bool to_write)
 {
     tags.cells = cell_at(width, &tags, lanes.base);
 #pragma GCC unroll 4
-    for (size_t n = 0; n < MIN(count, lanes.count); n++) {
+    for (size_t n = 0; n < MIN(lanes.count, LANES_AHEAD); n++) {
         pto_fetch_line(cell_at(width, &tags, lanes.offsets[n]), to_write);
     }
+}
+
+static inline void fetch_to_mark(const Tags *tags, Lanes lanes)
+{
+    WITH_WHOLE_WIDTH(*tags, fetch_first, *tags, lanes, true);
 }
 
 #endif

@@ -29,17 +29,16 @@ void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end)
     }
 }
 
-FOR_WIDTH Marking mark_own(unsigned width, Tags tags, const Lanes *lanes,
-                           uint32_t tag)
+FOR_WIDTH void mark_own(unsigned width, Tags tags, const Lanes *lanes,
+                        uint32_t tag)
 {
     FOR_EACH_ADDRESS(address, lanes) {
         put_tag(width, &tags, address, width == 1 ? 1 : tag);
     }
-    return MARKED;
 }
 
 Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
-                      PTOTouch touch, const Lanes *lanes)
+                      PTOTouch touch, const Lanes *lanes, QemuSpin *lock)
 {
     uint32_t tag;
 
@@ -47,13 +46,14 @@ Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
         map->lanes_offered += lanes->count;
     }
     tag = pto_tag_for(map, pe, place, touch);
-    if (!tag) {
-        return NO_MEMORY;
+    if (tag && map->kind == TAGS_COMMON) {
+        return pto_stripes_mark(map, pe, lanes, tag, lock);
     }
-    if (map->kind != TAGS_COMMON) {
-        return WITH_WIDTH(map->tags, mark_own, map->tags, lanes, tag);
+    if (tag) {
+        WITH_WIDTH(map->tags, mark_own, map->tags, lanes, tag);
     }
-    return pto_tags_mark_common(map, pe, lanes, tag);
+    qemu_spin_unlock(lock);
+    return tag ? MARKED : NO_MEMORY;
 }
 
 /* Searching */
@@ -115,7 +115,7 @@ FOR_WIDTH void meet(unsigned width, const Tags *tags, CheckedPE *pe,
 FOR_WIDTH void meet_lanes(unsigned width, Tags tags, CheckedPE *pe,
                           PTOTouch touch, Lanes lanes)
 {
-    fetch_first(width, tags, lanes, LANES_AHEAD, false);
+    fetch_first(width, tags, lanes, false);
     for (uint64_t end = lanes.base + lanes.size; lanes.base != end;
          lanes.base += MIN(BIT(tags.shift), lanes.size)) {
         FOR_EACH_ADDRESS(address, &lanes) {

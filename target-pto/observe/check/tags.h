@@ -9,6 +9,7 @@
 #include "observe/check/internal.h"
 
 #define ELEMENT_SIZES 4
+#define STRIPES 8
 
 #define FOR_EACH_BIT(n, bits)                                      \
     for (uint64_t left_##n = (bits), n;                            \
@@ -54,7 +55,10 @@ typedef struct Hint {
     uint32_t tag;
 } Hint;
 
-/* One thread at a time may change it, while any may search it. */
+/*
+ * Any thread may search it. Only one that has its walker's lock may change it,
+ * but for the cells of a common one, which have the locks of their stripes.
+ */
 typedef struct TagMap {
     TagKind kind;
     unsigned layers; /* a second has the writes that reads have covered */
@@ -81,7 +85,11 @@ typedef struct TagMap {
     struct {
         uint32_t count, limit;  /* of numbers */
         uint64_t lanes_offered; /* since they began anew, up to plenty */
+        unsigned pes_in_stripes; /* that mark it without the walker's lock */
     } QEMU_ALIGNED(64);
+    struct {
+        QemuSpin lock;
+    } QEMU_ALIGNED(64) stripes[STRIPES];
 } TagMap;
 
 void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way);
@@ -89,15 +97,23 @@ void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way);
 void pto_tags_list_page(TagMap *map, uint64_t page);
 /* Whether it hardly ever runs out of them. */
 bool pto_tags_last(const TagMap *map);
+
+static inline bool is_known_past(const TagMap *map, Stamp stamp)
+{
+    return stamp <= qatomic_read(&map->past[stamp % CHECKED_PES]);
+}
+
 /* As all_have_seen(), which reads the clocks of other host cores. */
 static inline bool is_past(TagMap *map, Stamp stamp)
 {
-    Stamp *past = &map->past[stamp % CHECKED_PES];
-
-    if (stamp > *past && all_have_seen(stamp)) {
-        *past = stamp;
+    if (is_known_past(map, stamp)) {
+        return true;
     }
-    return stamp <= *past;
+    if (!all_have_seen(stamp)) {
+        return false;
+    }
+    qatomic_set(&map->past[stamp % CHECKED_PES], stamp);
+    return true;
 }
 
 /* Whether it has had to stretch some, and so has to be told of each phase. */
@@ -124,15 +140,16 @@ typedef enum Marking {
 
 /*
  * Leaves out the lanes whose elements have the tag that they would get. The
- * others' cells are then on their way to this host core. It needs no lock.
+ * first of the others' cells are then on their way. It needs no lock.
  */
 void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
                    Lanes *lanes);
 /* Only sends for their cells, to mark them soon. False if they are too many. */
 bool pto_tags_fetch(TagMap *map, CheckedPE *pe, PTOTouch touch,
                     const Lanes *lanes);
+/* Gives up the @lock of the map's walker, as soon as it can. */
 Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
-                      PTOTouch touch, const Lanes *lanes);
+                      PTOTouch touch, const Lanes *lanes, QemuSpin *lock);
 
 /* These add to pe->conflicts the accesses that @touch races with. */
 void pto_tags_meet_lanes(TagMap *map, CheckedPE *pe, PTOTouch touch,

@@ -228,8 +228,8 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     if (!(footprint->pes & BIT_ULL(pe->number))) {
         qatomic_set(&footprint->pes, footprint->pes | BIT_ULL(pe->number));
     }
-    marking = pto_tags_mark(&footprint->map, pe, place, touch, lanes);
-    qemu_spin_unlock(&walker->marking);
+    marking = pto_tags_mark(&footprint->map, pe, place, touch, lanes,
+                            &walker->marking);
     *done = marking == MARKED ? footprint : NULL;
     return marking;
 }
