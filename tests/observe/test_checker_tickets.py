@@ -95,6 +95,14 @@ def test_a_queue_of_byte_scatters_leaves_no_doubt(pto, pes, reads_back):
                      f"schedule={schedule},check-memory=0") == (set(), set())
 
 
+@pytest.mark.parametrize("kib", range(1536, 2049, 128))
+def test_wider_tags_leave_room_for_their_numbers(pto, kib):
+    """From about here on, there is memory for two bytes of tags for each."""
+    elf = pto.compile(QUEUE, "-g", "-O2", "-w", "-DREADS_BACK=0")
+    assert check(pto, elf, 32,
+                 f"schedule=lockstep,check-memory={kib}K") == (set(), set())
+
+
 TICKETS = """\
 #include <pto/sys.h>
 #include <pto/tile.h>

@@ -10,6 +10,7 @@
 
 #define NOT_YET UINT32_MAX
 #define LEAST_SPARE_TAGS 1024
+#define MOST_LAST_NUMBERS 8192
 /* Renumbering is then a small part of what each tag costs. */
 #define ELEMENTS_PER_SPARE_TAG 32
 /* To clear so many bytes of cells costs as much as to mark a lane. */
@@ -58,16 +59,22 @@ static Stamp last_stamp(const Tags *tags, uint32_t number)
                              qatomic_read(&pto_checker.pes[pe]->seen[pe]));
 }
 
-FOR_WIDTH void copy_page(unsigned width, Tags old, TagMap *map, uint64_t start,
-                         uint32_t *numbers)
+/* Goes by elements, as if each were a byte. */
+FOR_WIDTH void copy_page(unsigned width, bool widens, Tags old, TagMap *map,
+                         uint64_t start, uint32_t *numbers)
 {
-    for (uint64_t at = start; at < start + CHECKED_PAGE; at += BIT(old.shift)) {
+    Tags new = { .cells = map->tags.cells };
+    uint64_t at = start >> old.shift, end = (start + CHECKED_PAGE) >> old.shift;
+
+    old.shift = 0;
+#pragma GCC unroll 4
+    for (; at < end; at++) {
         uint32_t tag, number;
 
         /* Few wide cells fit a word, and the host would often guess wrong. */
         if (width < BITS_PER_BYTE) {
-            at = skip_empty(width, &old, at, start + CHECKED_PAGE);
-            if (at == start + CHECKED_PAGE) {
+            at = skip_empty(width, &old, at, end);
+            if (at == end) {
                 return;
             }
         }
@@ -77,12 +84,8 @@ FOR_WIDTH void copy_page(unsigned width, Tags old, TagMap *map, uint64_t start,
             numbers[number] =
                 pto_tag_add(map, old.records[number], old.stamps[number]);
         }
-        tag = numbers[number] ? tag - number + numbers[number] : 0;
-        if (map->tags.width == width) {
-            put_tag(width, &old, at, tag);
-        } else {
-            put_tag(MIN(2 * width, WIDEST), &map->tags, at, tag);
-        }
+        put_tag(MIN(width << widens, WIDEST), &new, at,
+                numbers[number] | (numbers[number] ? tag - number : 0));
     }
 }
 
@@ -106,14 +109,20 @@ static void renumber(TagMap *map, unsigned width, bool merges)
     forget_numbers(map);
     map->tags.records = g_new(const Record *, count + 1);
     map->tags.stamps = g_new(Stamp, count + 1);
-    for (uint32_t n = 1; n <= count; n++) {
-        tags[n] = all_have_seen(last_stamp(&old, n)) ? 0 : NOT_YET;
+    for (uint32_t n = count; n; n--) { /* one answer serves for all older ones */
+        tags[n] = is_past(map, last_stamp(&old, n)) ? 0 : NOT_YET;
     }
     if (merges) {
         pto_tags_merge(map, &old, count, tags);
     }
     for (unsigned n = 0; n < listed_pages(map); n++) {
-        WITH_WIDTH(old, copy_page, old, map, listed_page(map, n), tags);
+        uint64_t start = listed_page(map, n);
+
+        if (width == old.width) {
+            WITH_WIDTH(old, copy_page, false, old, map, start, tags);
+        } else {
+            WITH_WIDTH(old, copy_page, true, old, map, start, tags);
+        }
     }
     if (width != old.width) {
         pto_cells_free(&old);
@@ -166,10 +175,20 @@ static bool has_room(TagMap *map)
 /* The last numbers are for PEs and places that have no tag to stretch. */
 static bool has_room_to_spare(TagMap *map)
 {
-    return has_room(map) &&
+    bool has_any = has_room(map);
+    uint32_t greatest = greatest_number(map->tags.width);
+
+    return has_any &&
            (map->kind != TAGS_COMMON ||
-            map->count <= greatest_number(map->tags.width) / 2 ||
+            map->count <= greatest - MIN(greatest / 2 + 1, MOST_LAST_NUMBERS) ||
             may_widen(map));
+}
+
+/* Those few cost little, even if the allowance has run out before them. */
+static bool may_overdraw(const TagMap *map)
+{
+    return map->kind == TAGS_COMMON && map->tags.width < WIDEST &&
+           map->count < map->limit;
 }
 
 static bool __attribute__((noinline)) makes_room_by_merging(TagMap *map)
@@ -205,7 +224,7 @@ static uint32_t next_tag(TagMap *map, CheckedPE *pe, PTOPlace *place,
     if (map->portion.is_for_lookups) {
         is_free = has_room(map);
     } else if (!has_room_to_spare(map) && !makes_room_by_merging(map)) {
-        is_free = has_room(map);
+        is_free = has_room(map) || may_overdraw(map);
         if (!touch_is_atomic(touch)) {
             tag = pto_tag_stretch_newest(map, pe, place, is_free);
         }
