@@ -68,16 +68,16 @@ def test_a_stretched_tag_hides_no_second_scatter(pto):
 QUEUE = """\
 #include <pto/sys.h>
 #include <pto/tile.h>
-char all[2 << 20];
+char all[BLOCKS * BLOCK];
 int tickets, turn;
 void work(void *unused) {
-    PTO_TILE(U32, 1, 32) at; PTO_TILE(U8, 1, 32) v; TEXPANDS(v, 1);
-    for (int n; (n = __atomic_fetch_add(&tickets, 32, 5)) < sizeof all;) {
+    PTO_TILE(U32, 1, LANES) at; PTO_TILE(U8, 1, LANES) v; TEXPANDS(v, 1);
+    for (int n; (n = __atomic_fetch_add(&tickets, LANES, 5)) < sizeof all;) {
         TCI(at, n, 0); TMULS(at, at, 2654435761 + 2 * turn);
-        TANDS(at, at, sizeof all - 1);
-        MSCATTER(all, at, v);
+        TANDS(at, at, BLOCK - 1);
+        MSCATTER(all + (n & -BLOCK), at, v);
         if (READS_BACK) { __atomic_fetch_add(&tickets, 0, 5);
-            MGATHER(v, all, at); }
+            MGATHER(v, all + (n & -BLOCK), at); }
     }
 }
 int main(void) {
@@ -86,21 +86,33 @@ int main(void) {
 """
 
 
+def assert_queue_is_silent(pto, pes, memory, schedules=SCHEDULES, **sizes):
+    sizes = dict(BLOCKS=1, BLOCK=2 << 20, LANES=32, READS_BACK=0) | sizes
+    elf = pto.compile(QUEUE, "-g", "-O2", "-w",
+                      *(f"-D{name}={size}" for name, size in sizes.items()))
+    for schedule in schedules:
+        assert check(pto, elf, pes, f"schedule={schedule},"
+                     f"check-memory={memory}") == (set(), set())
+
+
 @pytest.mark.parametrize("pes, reads_back", [(4, 0), (32, 0), (4, 1)])
 def test_a_queue_of_byte_scatters_leaves_no_doubt(pto, pes, reads_back):
     """There is memory for one byte of tags for each, and owners change."""
-    elf = pto.compile(QUEUE, "-g", "-O2", "-w", f"-DREADS_BACK={reads_back}")
-    for schedule in SCHEDULES:
-        assert check(pto, elf, pes,
-                     f"schedule={schedule},check-memory=0") == (set(), set())
+    assert_queue_is_silent(pto, pes, 0, READS_BACK=reads_back)
 
 
-@pytest.mark.parametrize("kib", range(1536, 2049, 128))
-def test_wider_tags_leave_room_for_their_numbers(pto, kib):
-    """From about here on, there is memory for two bytes of tags for each."""
-    elf = pto.compile(QUEUE, "-g", "-O2", "-w", "-DREADS_BACK=0")
-    assert check(pto, elf, 32,
-                 f"schedule=lockstep,check-memory={kib}K") == (set(), set())
+@pytest.mark.parametrize("memory", ("1600K", "4M"))
+def test_two_bytes_of_tags_leave_numbers_for_a_barrier(pto, memory):
+    """They are stretched for a while before it, as merging is not yet due."""
+    assert_queue_is_silent(pto, 4, memory, LANES=8)
+
+
+@pytest.mark.parametrize("pes", (4, 32))
+@pytest.mark.parametrize("block, blocks", [(1 << 18, 21), (2 << 20, 3)])
+def test_the_first_block_leaves_memory_for_the_last(pto, pes, block, blocks):
+    """There would be enough for wide tags, if the array ended there."""
+    assert_queue_is_silent(pto, pes, "3M", ["lockstep"], BLOCK=block,
+                           BLOCKS=blocks, LANES=256)
 
 
 TICKETS = """\

@@ -11,8 +11,6 @@
 #include "qemu/osdep.h"
 #include "observe/check/shadow.h"
 
-#define BYTES_PER_PAGE (CHECKED_PAGE + CHECKED_PAGE / 4)
-
 typedef struct Pages {
     unsigned long *bits;
     uint64_t count;
@@ -47,7 +45,7 @@ void pto_allowance_count_page(const Portion *portion, uint64_t page)
 
 static bool fits(uint64_t bytes, int64_t pages, uint64_t spare)
 {
-    int64_t excess = bytes - pages * BYTES_PER_PAGE;
+    int64_t excess = bytes - pages * ALLOWANCE_PER_PAGE;
 
     return excess <= 0 || excess <= spare;
 }

@@ -9,6 +9,7 @@
 
 #define HUGE_PAGE (2 * MiB)
 #define TAGS_PER_CHARGE 64
+#define MARGIN 4 /* one part in so many */
 
 /* Notes that @pages of RAM from @first on may come to have cells. */
 static void note_resident(TagMap *map, uint64_t first, uint64_t pages)
@@ -94,10 +95,27 @@ uint64_t pto_cells_memory(const TagMap *map, unsigned times)
 {
     size_t per_tag = sizeof(Record) + sizeof(Record *) + sizeof(Stamp) +
                      sizeof(bool);
+    /* Its numbers are few, and are not to take the room of its later pages. */
+    bool is_exempt = map->kind == TAGS_COMMON && map->tags.width * times < WIDEST;
 
     return bytes_for(&map->tags, map->resident_count) * map->layers * times +
            map->pages->len * sizeof(uint64_t) +
-           ROUND_UP(map->count + 1, TAGS_PER_CHARGE) * per_tag;
+           (is_exempt ? 0 : ROUND_UP(map->count + 1, TAGS_PER_CHARGE) * per_tag);
+}
+
+/*
+ * Tags never narrow again, and pages that then found no room would be vague.
+ * Other maps may have grown by the time that they come.
+ */
+bool pto_cells_may_double(const TagMap *map)
+{
+    uint64_t per_page = 2 * map->layers * bytes_for(&map->tags, 1);
+    uint64_t later = MAX(map->expected_pages, map->pages->len) - map->pages->len;
+    uint64_t unearned =
+        later * (MAX(per_page, ALLOWANCE_PER_PAGE) - ALLOWANCE_PER_PAGE);
+
+    return pto_allowance_lets(&map->portion, pto_cells_memory(map, 2) +
+                                                 unearned + unearned / MARGIN);
 }
 
 bool pto_cells_claim(TagMap *map, unsigned times)
@@ -123,7 +141,7 @@ bool pto_cells_claim(TagMap *map, unsigned times)
 
 bool pto_cells_add_layer(TagMap *map)
 {
-    if (!pto_cells_claim(map, MOST_LAYERS)) {
+    if (!pto_cells_may_double(map) || !pto_cells_claim(map, MOST_LAYERS)) {
         return false;
     }
     qatomic_set(&map->layers, MOST_LAYERS);

@@ -198,6 +198,8 @@ void pto_cells_make(TagMap *map, unsigned width);
 void pto_cells_free(const Tags *tags);
 /* What the map takes in tags @times as wide, with room for one more. */
 uint64_t pto_cells_memory(const TagMap *map, unsigned times);
+/* Whether there is room for twice that, and for the pages that it expects. */
+bool pto_cells_may_double(const TagMap *map);
 /* Gets the memory to mark the listed pages, in tags @times as wide. */
 bool pto_cells_claim(TagMap *map, unsigned times);
 /* False if the allowance has no room for it. */

@@ -400,10 +400,10 @@ bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
 /* Aligned elements, all in RAM between @start and @end. */
 typedef struct Lanes {
     uint64_t base, start, end;
+    uint64_t object_start, object_size; /* the size is 0 if they leave it */
     const uint32_t *offsets;
     size_t count;
     unsigned size;
-    bool in_one_object;
     bool are_fetched;     /* their tags, as they are likely to change */
     bool will_be_written; /* a guess: their array, by a scatter */
 } Lanes;
@@ -448,6 +448,8 @@ typedef struct Portion {
     uint64_t bytes;
     bool is_for_lookups; /* reads that are not kept with any writes */
 } Portion;
+
+#define ALLOWANCE_PER_PAGE (CHECKED_PAGE + CHECKED_PAGE / 4)
 
 void pto_allowance_init(void);
 /* Some lanes range over it. */

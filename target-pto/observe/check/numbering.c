@@ -10,7 +10,7 @@
 
 #define NOT_YET UINT32_MAX
 #define LEAST_SPARE_TAGS 1024
-#define MOST_LAST_NUMBERS 8192
+#define MOST_LAST_NUMBERS 16384 /* more than the last few of merging.c */
 /* Renumbering is then a small part of what each tag costs. */
 #define ELEMENTS_PER_SPARE_TAG 32
 /* To clear so many bytes of cells costs as much as to mark a lane. */
@@ -136,16 +136,11 @@ static void renumber(TagMap *map, unsigned width, bool merges)
     }
 }
 
-static bool may_widen(const TagMap *map)
-{
-    return pto_allowance_lets(&map->portion, pto_cells_memory(map, 2));
-}
-
 /* Small bundles soon use up its numbers, which would then last for long. */
 static bool is_better_widest(const TagMap *map)
 {
     return map->kind == TAGS_COMMON && 2 * map->tags.width == WIDEST &&
-           !has_had_plenty(map) && may_widen(map);
+           !has_had_plenty(map) && pto_cells_may_double(map);
 }
 
 /* Wider tags are taken if renumbering would cost more than marking has. */
@@ -160,7 +155,7 @@ static bool __attribute__((noinline)) make_room(TagMap *map)
         renumber(map, width, false);
     }
     if ((widens || map->count > greatest / 2) && width < WIDEST &&
-        pto_cells_claim(map, 2)) {
+        pto_cells_may_double(map) && pto_cells_claim(map, 2)) {
         renumber(map, 2 * width, false);
     }
     return map->count < map->limit;
@@ -181,14 +176,7 @@ static bool has_room_to_spare(TagMap *map)
     return has_any &&
            (map->kind != TAGS_COMMON ||
             map->count <= greatest - MIN(greatest / 2 + 1, MOST_LAST_NUMBERS) ||
-            may_widen(map));
-}
-
-/* Those few cost little, even if the allowance has run out before them. */
-static bool may_overdraw(const TagMap *map)
-{
-    return map->kind == TAGS_COMMON && map->tags.width < WIDEST &&
-           map->count < map->limit;
+            pto_cells_may_double(map));
 }
 
 static bool __attribute__((noinline)) makes_room_by_merging(TagMap *map)
@@ -224,7 +212,7 @@ static uint32_t next_tag(TagMap *map, CheckedPE *pe, PTOPlace *place,
     if (map->portion.is_for_lookups) {
         is_free = has_room(map);
     } else if (!has_room_to_spare(map) && !makes_room_by_merging(map)) {
-        is_free = has_room(map) || may_overdraw(map);
+        is_free = has_room(map);
         if (!touch_is_atomic(touch)) {
             tag = pto_tag_stretch_newest(map, pe, place, is_free);
         }
@@ -313,7 +301,7 @@ void pto_tags_clear(TagMap *map)
     }
     g_array_set_size(map->pages, 0);
     map->first_page = UINT64_MAX;
-    map->end_page = 0;
+    map->end_page = map->expected_pages = 0;
     map->ready_pages = 0;
     map->has_stretched = false;
     forget_numbers(map);

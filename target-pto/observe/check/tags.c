@@ -45,6 +45,10 @@ Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
     if (!has_had_plenty(map)) {
         map->lanes_offered += lanes->count;
     }
+    if (!map->portion.is_for_lookups &&
+        lanes->object_size / CHECKED_PAGE > map->expected_pages) {
+        map->expected_pages = lanes->object_size / CHECKED_PAGE;
+    }
     tag = pto_tag_for(map, pe, place, touch);
     if (tag && map->kind == TAGS_COMMON) {
         return pto_stripes_mark(map, pe, lanes, tag, lock);

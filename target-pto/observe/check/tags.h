@@ -64,6 +64,7 @@ typedef struct TagMap {
     unsigned layers; /* a second has the writes that reads have covered */
     GArray *pages;   /* that may have tags */
     uint64_t first_page, end_page; /* of those */
+    uint64_t expected_pages; /* those of the largest object that it is for */
     unsigned ready_pages; /* so many of the first have the host's memory */
     unsigned pages_when_advised;
 

@@ -171,7 +171,9 @@ static void add_lanes(const Visit *visit, const PTOTransfer *hull,
         .base = base, .start = hull->lowest,
         .end = hull->lowest + hull->span, .offsets = offsets, .count = count,
         .size = size,
-        .in_one_object = region_holds(&visit->object, hull->lowest, hull->span),
+        .object_start = visit->object.start,
+        .object_size = region_holds(&visit->object, hull->lowest, hull->span)
+                           ? visit->object.size : 0,
     });
 }
 

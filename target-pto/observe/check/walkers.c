@@ -70,22 +70,34 @@ static bool is_known_to_all(const CheckedPE *pe, Footprint *footprint)
     return true;
 }
 
+/* Scatters may go through an array block by block. */
+static bool is_for_array(const Footprint *footprint, PTOTouch touch,
+                         const Lanes *lanes)
+{
+    return footprint->map.kind == TAGS_COMMON && touch_writes(touch) &&
+           lanes->object_size
+               ? reaches(&footprint->whole, lanes->object_start,
+                         lanes->object_start + lanes->object_size)
+               : overlaps(&footprint->whole, lanes);
+}
+
 /*
  * What all PEs have heard of is best kept apart from what is new, and one array
  * from another. A bitmap also gives way rather than widen for the next tick.
  */
 static bool gives_way(const CheckedPE *pe, const Footprint *current,
-                      Footprint *other, const Lanes *lanes)
+                      Footprint *other, PTOTouch touch, const Lanes *lanes)
 {
+    bool is_for_another = !is_for_array(current, touch, lanes);
+
     if (!current->pes) {
         return false;
     }
-    if (!overlaps(&current->whole, lanes) && overlaps(&other->whole, lanes)) {
+    if (is_for_another && is_for_array(other, touch, lanes)) {
         return true;
     }
     return current->of[pe->number].latest != pe->now &&
-           (current->map.tags.width == 1 ||
-            !overlaps(&current->whole, lanes)) &&
+           (current->map.tags.width == 1 || is_for_another) &&
            is_known_to_all(pe, other);
 }
 
@@ -134,7 +146,7 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
     unsigned number = current_footprint(walker, way, lanes->size);
     Footprint *all = walker->footprints;
 
-    if (gives_way(pe, &all[number], &all[number ^ 1], lanes)) {
+    if (gives_way(pe, &all[number], &all[number ^ 1], touch, lanes)) {
         qatomic_set(&walker->second_turn,
                     walker->second_turn ^ BIT(ROUND_DOWN(number, TURNS)));
         number ^= 1;
@@ -176,7 +188,7 @@ static inline void list_page(Walker *walker, unsigned number, uint64_t page)
 /* Lanes that are spread over one array mostly go on to all of its pages. */
 static bool will_cover(const Footprint *footprint, const Lanes *lanes)
 {
-    return lanes->in_one_object &&
+    return lanes->object_size &&
            (lanes->end - lanes->start) / CHECKED_PAGE / PAGES_PER_SAMPLE <=
                footprint->map.pages->len + lanes->count;
 }
@@ -234,10 +246,10 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     return marking;
 }
 
-static bool has_range(const Walker *walker, const Lanes *lanes)
+static bool is_common_array(PTOTouch touch, const Lanes *lanes)
 {
-    FOR_EACH_BIT(n, qatomic_load_acquire(&walker->in_use)) {
-        if (overlaps(&walker->footprints[n].whole, lanes)) {
+    FOR_EACH_BIT(n, qatomic_load_acquire(&common->in_use)) {
+        if (is_for_array(&common->footprints[n], touch, lanes)) {
             return true;
         }
     }
@@ -323,7 +335,7 @@ const Footprint *pto_walkers_mark(CheckedPE *pe, PTOPlace *place,
 {
     Marking marking = OCCUPIED;
     const Footprint *done = NULL;
-    bool is_shared = has_range(common, lanes) ||
+    bool is_shared = is_common_array(touch, lanes) ||
                      ((touch_writes(touch) || lanes->will_be_written) &&
                       is_crowded(pe, lanes));
 
