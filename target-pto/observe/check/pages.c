@@ -123,6 +123,14 @@ static void drop_old_news(PTOTouch touch, uint64_t page)
                 ~BIT_MASK(page));
 }
 
+/* Ever more seldom, since a page may have long lists of readers. */
+static bool is_due_again(uint8_t *looks)
+{
+    unsigned count = (*looks)++;
+
+    return count % LOOKS_PER_EXAMINATION == 0 && !(count & (count - 1));
+}
+
 /*
  * A page may keep changing, or hold other variables too. So it is only now and
  * then examined as a whole.
@@ -133,7 +141,7 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
     const View *view = view_for(pe, touch);
     uint64_t page = start / CHECKED_PAGE, version = lock_page(version_of(page));
     bool is_whole = end - start == CHECKED_PAGE;
-    bool is_due = is_whole || view->looks[page]++ % LOOKS_PER_EXAMINATION == 0;
+    bool is_due = is_whole || is_due_again(&view->looks[page]);
     uint64_t *last = &view->safe_versions[page];
     bool may_last = is_whole || !(*last & UNEXAMINED) ||
                     *last == (version | UNEXAMINED);
