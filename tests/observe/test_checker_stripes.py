@@ -41,7 +41,7 @@ def test_any_one_lane_may_race(pto, seed, size):
     assert_races(pto, lines, 4, expected)
 
 
-@pytest.mark.parametrize("word", (0, 254, 255, 1023, 1024, 1099))
+@pytest.mark.parametrize("word", (0, 1023, 1024, 1099))
 def test_a_write_outlasts_a_large_gather(pto, word):
     starts = list(range(8, 8 + 36 * 1100, 36))
     lines = crowded()

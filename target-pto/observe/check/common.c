@@ -3,14 +3,12 @@
  * Marking a map of tags that all PEs share
  *
  * An element has the tag of its last access, which came after all before it.
- * If that is a read, the last write is kept beneath it in a second layer, until
- * all have heard of it. Whoever comes after the read need not look there.
+ * If that is a read, the last write is kept beneath it in a second layer, which
+ * is added once some PE has not heard of such a write. Whoever comes after the
+ * read need not look there.
  */
 #include "qemu/osdep.h"
 #include "observe/check/searches.h"
-
-/* A look at the clocks of other host cores saves writes to the second layer. */
-#define LANES_PER_LOOK 4096
 
 /* Makes @body for each width, and for tags that read or write. */
 #define WITH_KIND(tags, tag, body, ...)                            \
@@ -105,8 +103,7 @@ FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
         uint64_t address = lanes.offsets[n];
         uint32_t old = tag_at(width, &tags, address);
         Stamp stamp = stamp_of_tag(&tags, old);
-        bool covers =
-            reads && tags.writes[number_in(old)] & !is_known_past(map, stamp);
+        bool covers = reads && tags.writes[number_in(old)];
 
         if (likely(n + LANES_AHEAD < lanes.count)) {
             uint64_t ahead = lanes.offsets[n + LANES_AHEAD];
@@ -119,7 +116,7 @@ FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
         if (unlikely(!comes_before(pe, stamp))) {
             return OCCUPIED;
         }
-        if (unlikely(!beneath) && unlikely(covers)) {
+        if (unlikely(!beneath) && unlikely(covers & !is_known_past(map, stamp))) {
             Covering covering = first_covering(map, pe, old);
 
             if (covering == STOP) {
@@ -130,7 +127,9 @@ FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
             beneath = second_layer(map);
         }
         if (reads) {
-            put_tag(width, &tags, address + (beneath & -(uint64_t)covers), old);
+            uint32_t kept = tag_at(width, &tags, address + beneath);
+
+            put_tag(width, &tags, address + beneath, covers ? old : kept);
             smp_wmb(); /* pairs with meet_news() */
         }
         put_tag(width, &tags, address, tag);
@@ -141,10 +140,5 @@ FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
 Marking pto_common_mark(TagMap *map, CheckedPE *pe, const Lanes *lanes,
                         size_t count, uint32_t tag)
 {
-    pe->common_lanes += count;
-    if (pe->common_lanes >= LANES_PER_LOOK && second_layer(map)) {
-        qatomic_set(&map->past[pe->number], last_seen_by_all(pe->number));
-        pe->common_lanes = 0;
-    }
     return WITH_KIND(map->tags, tag, mark, map, pe, *lanes, count);
 }

@@ -140,7 +140,6 @@ typedef struct CheckedPE {
     unsigned postponed_gathers, unfenced_lookups;
     uint64_t lowest_gather_sp; /* of those */
     GArray *dense_offsets, *sifted_offsets; /* room for lanes */
-    uint64_t common_lanes; /* since it last asked who has heard of them */
     uint64_t loaded_address, loaded_block;
 
     Region stack; /* that sp is in */

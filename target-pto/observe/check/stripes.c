@@ -15,72 +15,61 @@
 #define MOST_DEALT 1024
 /* Piles that are whole pages apart would share the sets of the host's cache. */
 #define PILE_ROOM (MOST_DEALT + 48)
-#define STRIPES_BETWEEN_PES 3
+#define HEIGHT_BITS (64 / STRIPES)
 
 typedef struct Deal {
     uint32_t piles[STRIPES][PILE_ROOM];
-    unsigned heights[STRIPES];
     uint32_t in_order[MOST_DEALT];
 } QEMU_ALIGNED(64) Deal;
 
 static Deal deals[CHECKED_PES];
 
-/* It counts in the bytes of a register. In memory, counts wait for each other. */
-static void add_to_piles(Deal *deal, uint64_t base, const uint32_t *offsets,
-                         uint8_t count)
+/* Those of all piles are in one register. In memory, counts would be slow. */
+static inline unsigned height_of(uint64_t heights, unsigned stripe)
 {
-    uint32_t *tops[STRIPES];
-    uint64_t added = 0;
-
-    QEMU_BUILD_BUG_ON(STRIPES > sizeof(added));
-    for (unsigned n = 0; n < STRIPES; n++) {
-        tops[n] = deal->piles[n] + deal->heights[n];
-    }
-#pragma GCC unroll 4
-    for (unsigned n = 0; n < count; n++) {
-        unsigned stripe = (base + offsets[n]) / STRIPE_BYTES % STRIPES;
-
-        tops[stripe][(uint8_t)(added >> stripe * BITS_PER_BYTE)] = offsets[n];
-        added += BIT_ULL(stripe * BITS_PER_BYTE);
-    }
-    for (unsigned n = 0; n < STRIPES; n++) {
-        deal->heights[n] += (uint8_t)(added >> n * BITS_PER_BYTE);
-    }
+    QEMU_BUILD_BUG_ON(MOST_DEALT >> HEIGHT_BITS);
+    return heights >> stripe * HEIGHT_BITS & MAKE_64BIT_MASK(0, HEIGHT_BITS);
 }
 
-#define FOR_EACH_STRIPE(stripe, pe)                                          \
-    for (unsigned turn_ = 0, stripe;                                         \
-         stripe = ((pe)->number * STRIPES_BETWEEN_PES + turn_) % STRIPES,    \
-         turn_ < STRIPES; turn_++)
+/* PEs begin with different ones. */
+#define FOR_EACH_STRIPE(stripe, pe)                                            \
+    for (unsigned turn_ = 0, stripe;                                           \
+         stripe = ((pe)->number + turn_) % STRIPES, turn_ < STRIPES; turn_++)
 
-/* In one array, the next stripe's tags are fetched while one is marked. */
-static const Deal *deal_lanes(const CheckedPE *pe, const Lanes *lanes)
+/* Puts @lanes in the order in which they are marked. Gives the heights. */
+static uint64_t sort_by_stripe(const CheckedPE *pe, Lanes *lanes)
 {
     Deal *deal = &deals[pe->number];
     uint32_t *next = deal->in_order;
+    uint64_t heights = 0;
 
-    memset(deal->heights, 0, sizeof(deal->heights));
-    for (size_t n = 0; n < lanes->count; n += UINT8_MAX) {
-        add_to_piles(deal, lanes->base, lanes->offsets + n,
-                     MIN(lanes->count - n, UINT8_MAX));
+#pragma GCC unroll 4
+    for (size_t n = 0; n < lanes->count; n++) {
+        uint32_t offset = lanes->offsets[n];
+        unsigned stripe = (lanes->base + offset) / STRIPE_BYTES % STRIPES;
+
+        deal->piles[stripe][height_of(heights, stripe)] = offset;
+        heights += BIT_ULL(stripe * HEIGHT_BITS);
     }
     FOR_EACH_STRIPE(stripe, pe) {
-        memcpy(next, deal->piles[stripe], deal->heights[stripe] * sizeof(*next));
-        next += deal->heights[stripe];
+        unsigned count = height_of(heights, stripe);
+
+        memcpy(next, deal->piles[stripe], count * sizeof(*next));
+        next += count;
     }
-    return deal;
+    lanes->offsets = deal->in_order;
+    return heights;
 }
 
 static Marking mark_one_deal(TagMap *map, CheckedPE *pe, Lanes lanes,
                              uint32_t tag)
 {
-    const Deal *deal = deal_lanes(pe, &lanes);
+    uint64_t heights = sort_by_stripe(pe, &lanes);
     Marking marking = MARKED;
 
-    lanes.offsets = deal->in_order;
     fetch_to_mark(&map->tags, lanes);
     FOR_EACH_STRIPE(stripe, pe) {
-        unsigned count = deal->heights[stripe];
+        unsigned count = height_of(heights, stripe);
 
         if (count && marking == MARKED) {
             pto_lock(&map->stripes[stripe].lock);

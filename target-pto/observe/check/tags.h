@@ -9,7 +9,7 @@
 #include "observe/check/internal.h"
 
 #define ELEMENT_SIZES 4
-#define STRIPES 8
+#define STRIPES 4
 
 #define FOR_EACH_BIT(n, bits)                                      \
     for (uint64_t left_##n = (bits), n;                            \
