@@ -21,7 +21,10 @@ static Stamp past[CHECKED_PES];
 static void find_past(void)
 {
     for (unsigned of = 0; of < pto_checker.pe_count; of++) {
-        past[of] = last_seen_by_all(of);
+        past[of] = UINT64_MAX;
+        for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+            past[of] = MIN(past[of], pto_checker.pes[n]->seen[of]);
+        }
     }
 }
 

@@ -264,16 +264,6 @@ static inline bool all_have_seen(Stamp stamp)
     return true;
 }
 
-static inline Stamp last_seen_by_all(unsigned of)
-{
-    Stamp last = UINT64_MAX;
-
-    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
-        last = MIN(last, qatomic_read(&pto_checker.pes[n]->seen[of]));
-    }
-    return last;
-}
-
 /* postponed.c */
 void pto_settle_gathers(CheckedPE *pe);
 void pto_settle_lookups(CheckedPE *pe);
