@@ -113,6 +113,9 @@ FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
                 pto_fetch_line(cell_at(width, &tags, ahead + beneath), true);
             }
         }
+        if (!reads && lanes.host) {
+            pto_fetch_line(lanes.host + address, true); /* for the scatter */
+        }
         if (unlikely(!comes_before(pe, stamp))) {
             return OCCUPIED;
         }

@@ -390,6 +390,7 @@ bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
 typedef struct Lanes {
     uint64_t base, start, end;
     uint64_t object_start, object_size; /* the size is 0 if they leave it */
+    const uint8_t *host; /* of the base, or NULL */
     const uint32_t *offsets;
     size_t count;
     unsigned size;

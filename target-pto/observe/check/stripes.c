@@ -3,14 +3,13 @@
  * Letting several PEs mark a common map at once
  *
  * To read a tag and replace it must be one step, and a locked instruction for
- * each lane would cost more than all else. So RAM is divided into stripes, each
- * with a lock, and a large bundle's lanes are marked stripe by stripe. A small
- * bundle is done too soon for that to pay: it keeps the lock of the walker.
+ * each lane would cost more than all else. So the pages of RAM take turns in a
+ * few stripes, each with a lock, and a large bundle is marked stripe by stripe.
+ * A small one is done too soon for that to pay: it keeps its walker's lock.
  */
 #include "qemu/osdep.h"
 #include "observe/check/searches.h"
 
-#define STRIPE_BYTES 512
 #define FEWEST_STRIPED 256
 #define MOST_DEALT 1024
 /* Piles that are whole pages apart would share the sets of the host's cache. */
@@ -46,7 +45,7 @@ static uint64_t sort_by_stripe(const CheckedPE *pe, Lanes *lanes)
 #pragma GCC unroll 4
     for (size_t n = 0; n < lanes->count; n++) {
         uint32_t offset = lanes->offsets[n];
-        unsigned stripe = (lanes->base + offset) / STRIPE_BYTES % STRIPES;
+        unsigned stripe = (lanes->base + offset) / CHECKED_PAGE % STRIPES;
 
         deal->piles[stripe][height_of(heights, stripe)] = offset;
         heights += BIT_ULL(stripe * HEIGHT_BITS);

@@ -163,6 +163,11 @@ static bool is_plain(const Visit *visit, uint64_t start, uint64_t span)
            pto_races_cover(visit->pe, start, span);
 }
 
+static const uint8_t *host_of(const PTOTransfer *hull, uint64_t base)
+{
+    return hull->host ? hull->host - (hull->lowest - base) : NULL;
+}
+
 static void add_lanes(const Visit *visit, const PTOTransfer *hull,
                       uint64_t base, const uint32_t *offsets, size_t count,
                       unsigned size)
@@ -170,7 +175,7 @@ static void add_lanes(const Visit *visit, const PTOTransfer *hull,
     pto_races_lanes(visit->pe, visit->place, visit->touch, &(Lanes) {
         .base = base, .start = hull->lowest,
         .end = hull->lowest + hull->span, .offsets = offsets, .count = count,
-        .size = size,
+        .size = size, .host = host_of(hull, base),
         .object_start = visit->object.start,
         .object_size = region_holds(&visit->object, hull->lowest, hull->span)
                            ? visit->object.size : 0,
@@ -384,7 +389,7 @@ bool pto_checker_offsets(const PTORun *run, const PTOTile *offsets,
         const uint32_t *valid = valid_offsets(visit.pe, run, offsets);
 
         if (touch_writes(touch)) {
-            fetch_targets(hull->host - (hull->lowest - run->scalar[0]), valid,
+            fetch_targets(host_of(hull, run->scalar[0]), valid,
                           MIN(run->lane_count, FETCHED_LANES));
         }
         add_lanes(&visit, hull, run->scalar[0], valid, run->lane_count,
