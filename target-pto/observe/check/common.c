@@ -113,8 +113,8 @@ FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
                 pto_fetch_line(cell_at(width, &tags, ahead + beneath), true);
             }
         }
-        if (!reads && lanes.host) {
-            pto_fetch_line(lanes.host + address, true); /* for the scatter */
+        if (lanes.host) {
+            pto_fetch_line(lanes.host + address, !reads);
         }
         if (unlikely(!comes_before(pe, stamp))) {
             return OCCUPIED;

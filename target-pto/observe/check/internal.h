@@ -31,6 +31,7 @@
 #define EARLY_TRANSFERS 8
 #define RECENT_TRANSFERS 1024
 #define RECENT_PLACES 64
+#define MANY_LANES 256
 
 static inline bool is_aligned_scalar(uint64_t address, uint64_t size)
 {
@@ -390,7 +391,7 @@ bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
 typedef struct Lanes {
     uint64_t base, start, end;
     uint64_t object_start, object_size; /* the size is 0 if they leave it */
-    const uint8_t *host; /* of the base, or NULL */
+    const uint8_t *host; /* of the base, or NULL if they need no fetching */
     const uint32_t *offsets;
     size_t count;
     unsigned size;

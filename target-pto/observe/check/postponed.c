@@ -50,6 +50,10 @@ static void settle_oldest_gather(CheckedPE *pe)
 {
     Gather *gather = take_gather(pe, 0);
 
+    if (gather->lanes.will_be_written &&
+        !qatomic_read(&gather->place->moves_lanes)) {
+        qatomic_set(&gather->place->moves_lanes, true);
+    }
     begin_late(pe, gather->gpr);
     pto_footprints_add(pe, gather->place, PTO_TOUCH_BLOCK_LOAD, &gather->lanes);
     end_late(pe);
@@ -105,6 +109,7 @@ static void postpone(CheckedPE *pe, PTOPlace *place, const Lanes *lanes)
     gather = *slot;
     gather->place = place;
     gather->lanes = *lanes;
+    gather->lanes.host = NULL;
     gather->lanes.offsets = memcpy(room_in(gather->offsets, lanes->count),
                                    lanes->offsets,
                                    lanes->count * sizeof(*lanes->offsets));
@@ -150,6 +155,11 @@ void pto_races_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
     }
     if (touch_writes(touch)) {
         scatter(pe, place, lanes);
+    } else if (lanes->count >= MANY_LANES &&
+               qatomic_read(&place->moves_lanes)) {
+        /* There is nothing to wait for, and its misses overlap the tags'. */
+        lanes->will_be_written = true;
+        pto_footprints_add(pe, place, touch, lanes);
     } else {
         postpone(pe, place, lanes);
     }

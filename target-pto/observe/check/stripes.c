@@ -10,7 +10,6 @@
 #include "qemu/osdep.h"
 #include "observe/check/searches.h"
 
-#define FEWEST_STRIPED 256
 #define MOST_DEALT 1024
 /* Piles that are whole pages apart would share the sets of the host's cache. */
 #define PILE_ROOM (MOST_DEALT + 48)
@@ -98,7 +97,7 @@ static Marking mark_by_stripes(TagMap *map, CheckedPE *pe, const Lanes *lanes,
 /* A read may have to add the second layer, for which it needs that lock. */
 static bool needs_walker(const TagMap *map, const Lanes *lanes, uint32_t tag)
 {
-    return lanes->count < FEWEST_STRIPED ||
+    return lanes->count < MANY_LANES ||
            (!map->tags.writes[number_in(tag)] && map->layers < MOST_LAYERS);
 }
 
