@@ -4,6 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/units.h"
+#include "exec/cpu_ldst.h"
 #include "exec/helper-proto.h"
 #include "observe/check/code.h"
 #include "observe/check/tables.h"
@@ -49,42 +50,33 @@ bool pto_check_guards(CheckedPE *pe, PTOPlace *place, uint64_t address,
     return !range;
 }
 
+/* How much of a word that has just been loaded belongs to a string. */
+static unsigned bytes_of_string(CPUPTOState *env, uint64_t address)
+{
+    const void *word = address % WORD ? NULL : tlb_vaddr_to_host(
+        env, address, MMU_DATA_LOAD, (int)env->mmu_index);
+    uint64_t copy;
+
+    /* As under a watchpoint */
+    if (unlikely(!word) && pto_peek_word(env, address, &copy)) {
+        word = &copy;
+    }
+    return word ? strnlen(word, WORD - 1) + 1 : WORD;
+}
+
 /* Cuts a word that an errand loads down to the bytes that it wants. */
 static void trim(CheckedPE *pe, Errand errand, uint64_t *address,
                  uint64_t *size)
 {
     const Region *source = &pe->copy_source;
-    uint64_t start = MAX(*address, source->start), word;
+    uint64_t start = MAX(*address, source->start);
     uint64_t end = MIN(*address + WORD, source->start + source->size);
 
     if (errand == ERRAND_COPY && start < end) {
         *address = start;
         *size = end - start;
-    } else if (errand == ERRAND_STRING &&
-               pto_peek_word(pe->env, *address, &word)) {
-        *size = 1;
-        while (*size < WORD && (uint8_t)word) {
-            word >>= BITS_PER_BYTE;
-            ++*size;
-        }
-    }
-}
-
-static void __attribute__((noinline))
-check_unusual(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
-              PTOTouch touch)
-{
-    if (place->errand) {
-        if (touch == PTO_TOUCH_LOAD && size == WORD) {
-            trim(pe, place->errand, &address, &size);
-        }
-        /* With one place for an unrolled loop, a line has one history. */
-        place = pto_place_for(pe, place->block, pe->env->gpr[PTO_REG_RA],
-                              place->name);
-    }
-    if (size && pto_check_guards(pe, place, address, size, touch) &&
-        pto_checker.pe_count > 1 && !pe->call.function) {
-        pto_races_access(pe, place, address, size, touch);
+    } else if (errand == ERRAND_STRING) {
+        *size = bytes_of_string(pe->env, *address);
     }
 }
 
@@ -135,6 +127,44 @@ static inline void check_store(CheckedPE *pe, PTOPlace *place, uint64_t address,
     }
 }
 
+static inline void check_races(CheckedPE *pe, PTOPlace *place, uint64_t address,
+                               uint64_t size, PTOTouch touch)
+{
+    if (touch == PTO_TOUCH_LOAD) {
+        check_load(pe, place, address, size);
+    } else if (touch == PTO_TOUCH_STORE) {
+        check_store(pe, place, address, size);
+    } else {
+        pto_races_access(pe, place, address, size, touch);
+    }
+}
+
+static inline bool is_foretold(const CheckedPE *pe, uint64_t address,
+                               uint64_t size, PTOTouch touch)
+{
+    return pe->foretold_at == pe->now &&
+           region_holds(&pe->foretold[touch_writes(touch)], address, size);
+}
+
+static void __attribute__((noinline))
+check_unusual(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
+              PTOTouch touch)
+{
+    if (place->errand) {
+        if (touch == PTO_TOUCH_LOAD && size == WORD) {
+            trim(pe, place->errand, &address, &size);
+        }
+        /* With one place for an unrolled loop, a line has one history. */
+        place = pto_place_for(pe, place->block, pe->env->gpr[PTO_REG_RA],
+                              place->name);
+    }
+    if (size && (address >= pto_checker.guarded_end ||
+                 pto_check_guards(pe, place, address, size, touch)) &&
+        pto_checker.pe_count > 1 && !pe->call.function) {
+        check_races(pe, place, address, size, touch);
+    }
+}
+
 /* Before a store and after a load, so that a load meets what it has read. */
 void helper_checker_access(CPUPTOState *env, void *opaque, uint64_t address,
                            uint64_t size, uint32_t touch)
@@ -155,16 +185,12 @@ void helper_checker_access(CPUPTOState *env, void *opaque, uint64_t address,
         return;
     }
     if (unlikely(place->errand)) {
-        check_unusual(pe, place, address, size, touch);
+        if (!is_foretold(pe, address, size, touch)) {
+            check_unusual(pe, place, address, size, touch);
+        }
         return;
     }
-    if (touch == PTO_TOUCH_LOAD) {
-        check_load(pe, place, address, size);
-    } else if (touch == PTO_TOUCH_STORE) {
-        check_store(pe, place, address, size);
-    } else {
-        pto_races_access(pe, place, address, size, touch);
-    }
+    check_races(pe, place, address, size, touch);
 }
 
 void helper_checker_settle(CPUPTOState *env)

@@ -154,6 +154,9 @@ typedef struct CheckedPE {
     } call;
     uint64_t caller_of_new;
     Region copy_source;
+    /* What a long copy or fill reads and writes, as recorded at its call */
+    Region foretold[WAYS];
+    Stamp foretold_at;
 
     PTOPlace *recent_places[RECENT_PLACES];
     struct {

@@ -17,6 +17,7 @@
 #define PAGE (4 * KiB)
 /* sp this little above a call's is on the same stack, so the call is over. */
 #define SAME_STACK (64 * KiB)
+#define LEAST_FORETOLD 128 /* bytes; a shorter copy may be of a flag */
 
 typedef enum Role {
     ROLE_NONE,
@@ -36,7 +37,7 @@ typedef struct Function {
     Role role;
     /* Which arguments these are, from 1. The size is a product. */
     uint8_t pointer, size, count;
-    Errand errand;
+    Errand errand; /* with a size, it writes that much at its first argument */
 } Function;
 
 static const Function functions[] = {
@@ -58,8 +59,9 @@ static const Function functions[] = {
     { "pto_wake", ROLE_SCHEDULES },
     { "memcpy", .pointer = 2, .size = 3, .errand = ERRAND_COPY },
     { "memmove", .pointer = 2, .size = 3, .errand = ERRAND_COPY },
+    { "memset", .size = 3, .errand = ERRAND_EXACT },
 #define ERRAND(name, kind) { #name, .errand = ERRAND_##kind }
-    ERRAND(memset, EXACT), ERRAND(memcmp, EXACT), ERRAND(memchr, EXACT),
+    ERRAND(memcmp, EXACT), ERRAND(memchr, EXACT),
     ERRAND(strlen, STRING), ERRAND(strnlen, STRING), ERRAND(strcpy, STRING),
     ERRAND(stpcpy, STRING), ERRAND(strncpy, STRING), ERRAND(stpncpy, STRING),
     ERRAND(strcat, STRING), ERRAND(strncat, STRING), ERRAND(strcmp, STRING),
@@ -150,6 +152,33 @@ static void free_block(CheckedPE *pe, const Function *function, uint64_t pc)
     *old = pto_block_free(pe->call.pointer, pe->call.ra);
 }
 
+/* Word by word, its lines of the shadow would be split and joined again. */
+static void foretell(CheckedPE *pe, PTOPlace *place, Region range,
+                     PTOTouch touch)
+{
+    if (range.start >= place->null_end &&
+        pto_races_cover(pe, range.start, range.size) &&
+        !(touch_writes(touch) && pto_read_only_in(range.start, range.size))) {
+        pto_races_access(pe, place, range.start, range.size, touch);
+        pe->foretold[touch_writes(touch)] = range;
+    }
+}
+
+static void foretell_errand(CheckedPE *pe, const Function *function,
+                            uint64_t pc)
+{
+    PTOPlace *place =
+        pto_place_for(pe, pc, pe->env->gpr[PTO_REG_RA], function->name);
+    Region range = pe->copy_source;
+
+    if (function->pointer) {
+        foretell(pe, place, range, PTO_TOUCH_BLOCK_LOAD);
+    }
+    range.start = argument(pe->env, 1, 0);
+    foretell(pe, place, range, PTO_TOUCH_BLOCK_STORE);
+    pe->foretold_at = pe->now;
+}
+
 void helper_checker_call(CPUPTOState *env, const void *opaque, uint64_t pc)
 {
     const Function *function = opaque, *caller;
@@ -159,8 +188,13 @@ void helper_checker_call(CPUPTOState *env, const void *opaque, uint64_t pc)
     uint64_t size = argument(env, function->size, 0) *
                     argument(env, function->count, 1);
 
+    memset(pe->foretold, 0, sizeof(pe->foretold));
     if (function->errand) {
         pe->copy_source = (Region) { .start = pointer, .size = size };
+        if (size >= LEAST_FORETOLD && pto_checker.pe_count > 1 &&
+            !pe->call.function) {
+            foretell_errand(pe, function, pc);
+        }
         return;
     }
     if (pe->call.function || !ra) {

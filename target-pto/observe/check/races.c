@@ -370,8 +370,8 @@ void pto_races_conclude(CheckedPE *pe, PTOPlace *place, uint64_t address,
         pe->owes_tick = true;
     } else if (touch == PTO_TOUCH_ATOMIC ||
                ((touch == PTO_TOUCH_STORE || touch == PTO_TOUCH_UPDATE) &&
-                !place->errand &&
-                (may_raise_flags(place) || is_flag(address)))) {
+                (may_raise_flags(place) || is_flag(address)) &&
+                !place->errand)) {
         tick(pe);
     }
 }

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <pto/sys.h>
 #include <pto/tile.h>
 
@@ -263,6 +264,33 @@ static void fill(void *unused)
     for (int *word = words, *end = word + count; word < end; word++) {
         *word = end - word;
     }
+}
+
+/* Each PE has a text and a copy of it, for the C library to work on. */
+#define TEXT_BYTES (64 << 10)
+
+static char *own_text(void)
+{
+    return (char *)table + pto_pe_id() * 2 * TEXT_BYTES;
+}
+
+static void blocks(void *unused)
+{
+    char *text = own_text();
+
+    memset(text, 'a', TEXT_BYTES - 1);
+    memcpy(text + TEXT_BYTES, text, TEXT_BYTES);
+}
+
+static void strings(void *unused)
+{
+    char *volatile text = own_text();
+
+    if (!*text) {
+        blocks(NULL);
+    }
+    strcpy(text + TEXT_BYTES, text);
+    c[pto_pe_id()][0] = strcmp(text + TEXT_BYTES, text) + strlen(text);
 }
 
 static void shuffle(unsigned *all, unsigned count)

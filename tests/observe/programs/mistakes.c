@@ -225,6 +225,26 @@ ON_ALL(copy_race)
     pto_barrier();
 }
 
+ON_ALL(long_copies)
+{
+    static char from[PTO_MAX_PES + 1][383], to[PTO_MAX_PES + 1][383];
+    static const char fixed[383] = { 1 };
+    size_t size = (much >> 13) - 1;
+    memset(from[ME], 1, size);
+    memcpy(to[ME], from[ME], size);
+    memmove(to[ME] + 1, to[ME], size - 1);
+    pto_barrier();
+    memset(from[ME], 1, size + 1); /* race */
+    pto_barrier();
+    memcpy(to[ME], from[ME], size + 1); /* race */
+    pto_barrier();
+    memmove(to[ME], from[ME] + 1, size); /* race */
+    *(volatile char *)from[ME] = 2; /* race */
+    pto_barrier();
+    ME ? NULL : memset(opaque(fixed), 0, size); /* read-only */
+    pto_barrier();
+}
+
 ON_ALL(flag_too_early)
 {
     if (ME == 0) {
