@@ -148,3 +148,20 @@ upper:  .skip   256
 def test_examples_are_clean(pto, name):
     result = pto.tool("pto-run", "--check", "--pes=4", pto.example(name))
     assert (result.returncode, result.stderr) == (0, "")
+
+
+FILLS_BACKWARDS = r"""
+char all[16 << 20];
+void __memset(void *, int, unsigned long);
+__asm__(".type __memset, @function; __memset:\n"
+        "C.BSTART COND, __memset; subi a2, 1, ->a2; sb a1, [a0, a2]\n"
+        "c.setc.ne a2, zero; C.BSTART.STD RET; C.BSTOP\n"
+        ".size __memset, . - __memset");
+int main(void) { __memset(all, 7, sizeof all); return all[0]; }
+"""
+
+
+def test_a_memset_whose_loop_begins_at_its_entry(pto):
+    """Were each turn taken for a new call, this would run for hours."""
+    result, report = check(pto, "--pes=4", pto.compile(FILLS_BACKWARDS))
+    assert (result.returncode, report["findings"]) == (7, [])

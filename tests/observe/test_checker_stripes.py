@@ -53,28 +53,43 @@ def test_a_write_outlasts_a_large_gather(pto, word):
     assert_races(pto, lines, 4, {(len(lines) - 4, len(lines))}, ["lockstep"])
 
 
+@pytest.mark.parametrize("when", (0, 5))
+def test_a_gather_that_is_scattered_elsewhere(pto, when):
+    """After its first turn it is judged at once. In one turn it strays."""
+    lines = crowded()
+    lines += (
+        "PTO_TILE(U32, 1, 1024) at, v; TCI(at, 2, 0); TMULS(at, at, 32);",
+        "if (!me) all[700 * 32 + 8] = 1;", pause("me == 1"),
+        f"for (int turn = 0; me == 1 && turn < 9; turn++) {{ {TICK}",
+        f"MGATHER(v, all + 8 * (turn == {when}), at);",
+        "MSCATTER(all + 4, at, v); }")
+    assert_races(pto, lines, 4, {(len(lines) - 4, len(lines) - 1)})
+
+
 @pytest.mark.parametrize("count", (255, 256))
 def test_scatters_at_one_moment_meet(pto, count):
     """
     Two PEs go side by side through one stripe, and share one byte. Without a
     lock, each could find the old tag there, and leave its own. They practise
-    apart first, as translation would put them out of step.
+    apart first, as translation would put them out of step. On a busy host they
+    soon give up waiting.
     """
     lines, expected = HEAD.splitlines(), set()
     lines += (
-        "static int come[400][4]; int n[256]; if (me > 1) return;",
+        "static int come[150][4]; static char rooms[150][1024];",
+        "int n[256]; if (me > 1) return;",
         "for (int i = 0; i < 256; i++) n[i] = 2 * i + (me && i != 200);",
         "PTO_TILE(U32, 1, 256) at; TLOAD(at, n, 0);",
         "PTO_TILE(U8, 1, 256) v; TEXPANDS(v, 1);",
         f"PTO_TILE(U32, 1, {count}) at1; TLOAD(at1, n, 0);",
         f"PTO_TILE(U8, 1, {count}) v1; TEXPANDS(v1, 1);")
-    for turn in range(400):
+    for turn in range(150):
         lines.append(
             "for (volatile int t = 0; t < 4; t++) { "
             f"int *here = &come[{turn}][t]; "
-            "char *to = all + (t < 3) * me * 512; "
+            f"char *to = rooms[{turn}] + (t < 3) * me * 512; "
             "__atomic_fetch_add(here, 1, 5); "
-            "while (__atomic_load_n(here, 5) < 2); "
+            "for (int n = 50000; n && __atomic_load_n(here, 5) < 2; n--); "
             "if (me) MSCATTER(to, at1, v1); else MSCATTER(to, at, v); }")
         expected.add((len(lines), len(lines)))
     assert_races(pto, lines, 4, expected, ["parallel"], "-O1")

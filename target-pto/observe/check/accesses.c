@@ -139,13 +139,6 @@ static inline void check_races(CheckedPE *pe, PTOPlace *place, uint64_t address,
     }
 }
 
-static inline bool is_foretold(const CheckedPE *pe, uint64_t address,
-                               uint64_t size, PTOTouch touch)
-{
-    return pe->foretold_at == pe->now &&
-           region_holds(&pe->foretold[touch_writes(touch)], address, size);
-}
-
 static void __attribute__((noinline))
 check_unusual(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
               PTOTouch touch)

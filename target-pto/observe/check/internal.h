@@ -155,8 +155,11 @@ typedef struct CheckedPE {
     uint64_t caller_of_new;
     Region copy_source;
     /* What a long copy or fill reads and writes, as recorded at its call */
-    Region foretold[WAYS];
-    Stamp foretold_at;
+    struct {
+        Region range;
+        Stamp stamp;
+        uint64_t caller;
+    } foretold[WAYS];
 
     PTOPlace *recent_places[RECENT_PLACES];
     struct {
@@ -312,6 +315,17 @@ static inline void tick_after_learning(CheckedPE *pe)
     if (pe->last_learnt == pe->now) {
         tick(pe);
     }
+}
+
+/* Who has overheard the PE may have come in between, in good order. */
+static inline bool is_foretold(const CheckedPE *pe, uint64_t address,
+                               uint64_t size, PTOTouch touch)
+{
+    typeof(&pe->foretold[0]) foretold = &pe->foretold[touch_writes(touch)];
+
+    return region_holds(&foretold->range, address, size) &&
+           foretold->caller == pe->env->gpr[PTO_REG_RA] &&
+           foretold->stamp == pe->now && stat64_get(&pe->overheard) != pe->now;
 }
 
 /* checker.c */

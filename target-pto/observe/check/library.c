@@ -152,31 +152,40 @@ static void free_block(CheckedPE *pe, const Function *function, uint64_t pc)
     *old = pto_block_free(pe->call.pointer, pe->call.ra);
 }
 
-/* Word by word, its lines of the shadow would be split and joined again. */
-static void foretell(CheckedPE *pe, PTOPlace *place, Region range,
-                     PTOTouch touch)
+/* The function's loop may go back to its first instruction. */
+static void foretell(CheckedPE *pe, const Function *function, uint64_t pc,
+                     Region range, PTOTouch touch)
 {
-    if (range.start >= place->null_end &&
-        pto_races_cover(pe, range.start, range.size) &&
-        !(touch_writes(touch) && pto_read_only_in(range.start, range.size))) {
+    uint64_t caller = pe->env->gpr[PTO_REG_RA];
+    PTOPlace *place;
+
+    if (is_foretold(pe, range.start, range.size, touch) ||
+        !pto_races_cover(pe, range.start, range.size) ||
+        (touch_writes(touch) && pto_read_only_in(range.start, range.size))) {
+        return;
+    }
+    place = pto_place_for(pe, pc, caller, function->name);
+    if (range.start >= place->null_end) {
         pto_races_access(pe, place, range.start, range.size, touch);
-        pe->foretold[touch_writes(touch)] = range;
+        pe->foretold[touch_writes(touch)] =
+            (typeof(pe->foretold[0])) { range, pe->now, caller };
     }
 }
 
+/* Word by word, its lines of the shadow would be split and joined again. */
 static void foretell_errand(CheckedPE *pe, const Function *function,
                             uint64_t pc)
 {
-    PTOPlace *place =
-        pto_place_for(pe, pc, pe->env->gpr[PTO_REG_RA], function->name);
     Region range = pe->copy_source;
 
+    if (stat64_get(&pe->overheard) == pe->now) {
+        tick(pe);
+    }
     if (function->pointer) {
-        foretell(pe, place, range, PTO_TOUCH_BLOCK_LOAD);
+        foretell(pe, function, pc, range, PTO_TOUCH_BLOCK_LOAD);
     }
     range.start = argument(pe->env, 1, 0);
-    foretell(pe, place, range, PTO_TOUCH_BLOCK_STORE);
-    pe->foretold_at = pe->now;
+    foretell(pe, function, pc, range, PTO_TOUCH_BLOCK_STORE);
 }
 
 void helper_checker_call(CPUPTOState *env, const void *opaque, uint64_t pc)
@@ -188,7 +197,6 @@ void helper_checker_call(CPUPTOState *env, const void *opaque, uint64_t pc)
     uint64_t size = argument(env, function->size, 0) *
                     argument(env, function->count, 1);
 
-    memset(pe->foretold, 0, sizeof(pe->foretold));
     if (function->errand) {
         pe->copy_source = (Region) { .start = pointer, .size = size };
         if (size >= LEAST_FORETOLD && pto_checker.pe_count > 1 &&
@@ -197,6 +205,7 @@ void helper_checker_call(CPUPTOState *env, const void *opaque, uint64_t pc)
         }
         return;
     }
+    memset(pe->foretold, 0, sizeof(pe->foretold)); /* a block may be renewed */
     if (pe->call.function || !ra) {
         return;
     }

@@ -50,10 +50,6 @@ static void settle_oldest_gather(CheckedPE *pe)
 {
     Gather *gather = take_gather(pe, 0);
 
-    if (gather->lanes.will_be_written &&
-        !qatomic_read(&gather->place->moves_lanes)) {
-        qatomic_set(&gather->place->moves_lanes, true);
-    }
     begin_late(pe, gather->gpr);
     pto_footprints_add(pe, gather->place, PTO_TOUCH_BLOCK_LOAD, &gather->lanes);
     end_late(pe);
@@ -139,7 +135,13 @@ static void scatter(CheckedPE *pe, PTOPlace *place, const Lanes *lanes)
     }
     if (pe->postponed_gathers && (!is_update || may_raise_flags(place))) {
         for (unsigned n = 0; n < pe->postponed_gathers; n++) {
-            gathers[pe->number][n]->lanes.will_be_written |= is_update;
+            Gather *gather = gathers[pe->number][n];
+
+            if (!is_update && gather->lanes.will_be_written &&
+                !qatomic_read(&gather->place->moves_lanes)) {
+                qatomic_set(&gather->place->moves_lanes, true);
+            }
+            gather->lanes.will_be_written |= is_update;
         }
         pto_settle_gathers(pe);
     }
