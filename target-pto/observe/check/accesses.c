@@ -92,7 +92,7 @@ static void __attribute__((noinline))
 check_lookup(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size)
 {
     if (has_users(address / CHECKED_PAGE, true) ||
-        may_meet_footprints(PTO_TOUCH_LOAD, address, address + size) ||
+        may_meet_maps(pe, PTO_TOUCH_LOAD, address, size) ||
         !pto_table_look_up_if_clear(pe, place, address, size)) {
         pto_races_access(pe, place, address, size, PTO_TOUCH_LOAD);
     }

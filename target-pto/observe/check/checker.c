@@ -95,6 +95,7 @@ void pto_checker_reset(void)
     if (pto_checker.pe_count > 1) {
         pto_footprints_reset();
         pto_tables_reset();
+        pto_patches_reset();
         pto_shadow_reset();
         pto_races_reset();
     }

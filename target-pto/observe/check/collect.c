@@ -9,7 +9,7 @@
 #include "observe/check/shadow.h"
 #include "observe/check/tables.h"
 
-#define MAX_RECORDS (1 << 27)
+#define MAX_RECORDS (1 << RECORD_BITS)
 #define SPLIT_LINES_FOR_HOMES (LINES_PER_PAGE / 4)
 
 Shadow pto_shadow;
@@ -34,7 +34,7 @@ static bool keep_record(Cell list)
     return pto_items_mark(&pto_all_records, list);
 }
 
-static void keep_list(Cell *link)
+void pto_shadow_keep_list(Cell *link)
 {
     while (*link) {
         Record *record = record_at(*link);
@@ -56,7 +56,7 @@ static unsigned keep_cell(Cell *at, uint64_t base, unsigned bits)
     Cell *quad;
 
     if (!(*at & SPLIT)) {
-        keep_list(at);
+        pto_shadow_keep_list(at);
         return 0;
     }
     if (!is_at_home(*at) && test_bit(number_of(*at), pto_all_quads.marks)) {
@@ -129,6 +129,7 @@ static void collect(CPUState *cs, run_on_cpu_data unused)
     for (uint64_t page = 0; page < checked_pages(); page++) {
         roots += *version_of(page) ? keep_page(page) : 0;
     }
+    roots += pto_patches_keep_records();
     pto_footprints_keep_records();
     pto_tables_keep_records();
     pto_items_set_budget(&pto_all_records, roots);

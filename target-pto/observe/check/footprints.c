@@ -108,6 +108,9 @@ void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
             search(pe, shared[n], touch, lanes, done);
         }
     }
+    if (qatomic_read(&pto_checker.grids_in_use)) {
+        pto_patches_meet_lanes(pe, touch, lanes);
+    }
     pto_races_judge_lanes(pe, place, touch);
 }
 

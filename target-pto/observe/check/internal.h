@@ -140,6 +140,7 @@ typedef struct CheckedPE {
     const uint64_t *late_gpr;  /* the registers then, if it was postponed */
     unsigned postponed_gathers, unfenced_lookups;
     uint64_t lowest_gather_sp; /* of those */
+    unsigned looks_until_sign_off; /* from an overlay */
     GArray *dense_offsets, *sifted_offsets; /* room for lanes */
     uint64_t loaded_address, loaded_block;
 
@@ -168,6 +169,14 @@ typedef struct CheckedPE {
     } recent_objects[RECENT_PLACES];
 } CheckedPE;
 
+/* Of a page, the patches that an access of one way could race with. In bits. */
+typedef struct Overlay {
+    uint64_t unaware; /* PEs that may not have heard of all */
+    uint64_t users;   /* PEs that have made some */
+    uint64_t grids;
+    uint64_t lines;   /* none reaches any other */
+} Overlay;
+
 typedef struct Checker {
     PTOCheckedMachine machine;
     unsigned pe_count;
@@ -178,6 +187,8 @@ typedef struct Checker {
     struct {
         Stat64 start, end;
     } footprints[WAYS]; /* all of them lie within these */
+    uint64_t grids_in_use;
+    Overlay (*overlays)[WAYS];
     uint64_t *versions;
     unsigned long *flags; /* a bit for each byte of RAM */
     /* A bit for each page in whose shadow such an access may find a race. */
@@ -209,6 +220,26 @@ static inline bool may_meet_footprints(PTOTouch touch, uint64_t start,
 {
     return is_near_footprints(true, start, end) ||
            (touch_writes(touch) && is_near_footprints(false, start, end));
+}
+
+static inline Overlay *overlay_of(uint64_t page, bool way)
+{
+    return &pto_checker.overlays[page][way];
+}
+
+static inline bool may_meet_patches(const CheckedPE *pe, PTOTouch touch,
+                                    uint64_t page)
+{
+    return qatomic_load_acquire(&overlay_of(page, touch_writes(touch))->unaware) &
+           BIT_ULL(pe->number);
+}
+
+/* For a scalar: whether more than the shadow may have a rival. */
+static inline bool may_meet_maps(const CheckedPE *pe, PTOTouch touch,
+                                 uint64_t address, uint64_t size)
+{
+    return may_meet_footprints(touch, address, address + size) ||
+           may_meet_patches(pe, touch, address / CHECKED_PAGE);
 }
 
 static inline uint64_t checked_pages(void)
@@ -440,6 +471,23 @@ void pto_footprints_meet(CheckedPE *pe, uint64_t address, uint64_t size,
                          PTOTouch touch);
 void pto_footprints_forget(CheckedPE *pe, uint64_t address, uint64_t size);
 
+/* patches.c */
+
+void pto_patches_reset(void);
+/* Gives how many cells it has looked at. */
+uint64_t pto_patches_keep_records(void);
+/*
+ * Records rows that ascend with gaps, if need be in the shadow. Lists their
+ * conflicts with that and with patches.
+ */
+void pto_patches_add(CheckedPE *pe, PTOPlace *place, const Rows *rows,
+                     PTOTouch touch);
+/* These list in pe->conflicts those that another access may race with. */
+void pto_patches_meet(CheckedPE *pe, uint64_t address, uint64_t size,
+                      PTOTouch touch);
+void pto_patches_meet_lanes(CheckedPE *pe, PTOTouch touch, const Lanes *lanes);
+void pto_patches_forget(uint64_t address, uint64_t size);
+
 /* pages.c */
 
 void pto_pages_init(void);
@@ -449,6 +497,9 @@ bool pto_page_is_clear(CheckedPE *pe, PTOTouch touch, uint64_t page,
 /* Judges the lanes' races with what the shadow has. */
 void pto_pages_meet(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                     const Lanes *lanes);
+/* Only lists those of a patch. */
+void pto_pages_meet_rows(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                         const Rows *rows);
 
 /* allowance.c */
 

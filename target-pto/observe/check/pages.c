@@ -188,20 +188,38 @@ static bool is_safe_throughout(CheckedPE *pe, PTOTouch touch, const Lanes *lanes
     return true;
 }
 
+static inline bool is_safe(CheckedPE *pe, PTOTouch touch, uint64_t start,
+                           uint64_t end)
+{
+    uint64_t page = start / CHECKED_PAGE;
+
+    return !has_news(page, touch_writes(touch)) ||
+           likely(view_for(pe, touch)->safe_versions[page] ==
+                  qatomic_read(version_of(page))) ||
+           is_safe_in_page(pe, touch, start, end);
+}
+
+void pto_pages_meet_rows(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                         const Rows *rows)
+{
+    for (unsigned n = 0; n < rows->count; n++) {
+        FOR_EACH_PAGE_PART(start, end, rows->first + n * rows->stride,
+                           rows->bytes) {
+            if (!is_safe(pe, touch, start, end)) {
+                pto_shadow_access(pe, place, start, end - start, touch);
+            }
+        }
+    }
+}
+
 void pto_pages_meet(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                     const Lanes *lanes)
 {
-    const uint64_t *safe = view_for(pe, touch)->safe_versions;
-
     if (is_safe_throughout(pe, touch, lanes)) {
         return;
     }
     FOR_EACH_ADDRESS(address, lanes) {
-        uint64_t page = address / CHECKED_PAGE;
-
-        if (has_news(page, touch_writes(touch)) &&
-            unlikely(safe[page] != qatomic_read(version_of(page))) &&
-            !is_safe_in_page(pe, touch, address, address + lanes->size)) {
+        if (!is_safe(pe, touch, address, address + lanes->size)) {
             pto_races_access(pe, place, address, lanes->size, touch);
         }
     }

@@ -93,6 +93,7 @@ void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size)
     pto_shadow_forget(pe, address, size);
     pto_footprints_forget(pe, address, size);
     pto_tables_forget(address, size);
+    pto_patches_forget(address, size);
     if (find_next_bit(pto_checker.flags, end, address) < end) {
         bitmap_test_and_clear_atomic(pto_checker.flags, (long)address,
                                      (long)size);
@@ -278,6 +279,8 @@ judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
             if (!is_excused && !pto_may_have_heard(earlier, pe->now)) {
                 judge_slowly(pe, later, conflict, address, size);
             }
+        } else if (is_block(earlier->touch) && comes_before(pe, earlier->stamp)) {
+            continue; /* as the store that it has just read from was later */
         } else if ((is_excused ||
                     judge_slowly(pe, later, conflict, address, size)) &&
                    later->touch == PTO_TOUCH_LOAD) {
@@ -365,6 +368,9 @@ void pto_races_conclude(CheckedPE *pe, PTOPlace *place, uint64_t address,
         finish_observing(pe);
         return;
     }
+    if (qatomic_read(&pto_checker.grids_in_use)) {
+        pto_patches_meet(pe, address, size, touch);
+    }
     judge_any(pe, place, address, size, touch);
     if (touch == PTO_TOUCH_ATOMIC && fills_histogram(place)) {
         pe->owes_tick = true;
@@ -400,7 +406,7 @@ void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
     if (is_repeated(pe, place, rows)) {
         return;
     }
-    pto_shadow_rows(pe, place, rows, touch);
+    pto_patches_add(pe, place, rows, touch);
     if (may_meet_footprints(touch, 0, UINT64_MAX) ||
         qatomic_read(&pto_checker.has_histograms)) {
         for (unsigned n = 0; n < rows->count; n++) {

@@ -24,6 +24,7 @@
 #define QUARTERS (1 << QUARTER_BITS)
 #define SPLIT (1U << 31)
 #define FROZEN (1U << 30)
+#define RECORD_BITS 27
 #define POOLED_QUADS (1U << 28)
 #define HOMES_PER_PAGE (LINES_PER_PAGE * (1 + QUARTERS))
 
@@ -42,6 +43,8 @@ extern Items pto_all_records, pto_all_quads;
 
 /* collect.c: frees what no cell names, once all PEs have stopped. */
 void pto_shadow_collect_soon(void);
+/* During that. It loses the records that all PEs have heard of. */
+void pto_shadow_keep_list(Cell *link);
 
 static inline Record *record_at(Cell list)
 {

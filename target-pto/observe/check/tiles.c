@@ -233,7 +233,9 @@ static void record_rows(const Visit *visit, const PTOTransfer *hull,
     } else if (is_whole) {
         record(visit, hull->lowest, hull->span);
     } else if (plain && !is_narrow) {
-        pto_races_rows(visit->pe, visit->place, rows, visit->touch);
+        pto_races_rows(visit->pe, visit->place, &(Rows) {
+            hull->lowest, uabs64((int64_t)rows->stride), rows->bytes, rows->count,
+        }, visit->touch);
     } else {
         for (unsigned n = 0; n < rows->count; n++) {
             record(visit, rows->first + n * rows->stride, rows->bytes);

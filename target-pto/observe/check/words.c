@@ -255,7 +255,7 @@ FOR_SIZE void access_plainly(unsigned size, CheckedPE *pe, PTOPlace *place,
     if (after != list) {
         replace_list(size, &access, list, after, pe->misses);
     }
-    if (unlikely(may_meet_footprints(touch, address, address + size) ||
+    if (unlikely(may_meet_maps(pe, touch, address, size) ||
                  qatomic_read(&pto_checker.has_histograms) ||
                  pe->conflicts->len)) {
         pto_races_conclude(pe, place, address, size, touch);

@@ -1,0 +1,332 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What tiles with gaps between their rows have touched
+ *
+ * In the shadow each row would take a lock, and break up the lines in which it
+ * ends. So such a transfer is one patch in a grid of its pitch, and each page
+ * tells which grids lie over it, and who may not have heard of all in them.
+ * As with footprints, whichever of two accesses comes second finds the other.
+ */
+#include "qemu/osdep.h"
+#include "observe/check/grids.h"
+#include "observe/check/lists.h"
+#include "observe/check/tags.h"
+
+#define FEWEST_ROWS 4
+#define MOST_GRIDS_PER_PAGE 8 /* each takes up to a quarter of it */
+#define LOOKS_AFTER_REFUSAL 32
+
+static Grid grids[MOST_GRIDS];
+/* For each PE and page, the last stamp that is in each of its overlays. */
+static Stamp (*latest)[WAYS];
+
+static Stamp *latest_in(unsigned pe, uint64_t page)
+{
+    return latest[pe * checked_pages() + page];
+}
+
+static uint64_t span_of(const Rows *rows)
+{
+    return (rows->count - 1) * rows->stride + rows->bytes;
+}
+
+/* Each that a row lies in. Some may come twice. */
+#define FOR_EACH_PAGE_OF(page, rows)                                           \
+    for (uint64_t dense_ = (rows)->stride <= CHECKED_PAGE,                     \
+         bytes_ = dense_ ? span_of(rows) : (rows)->bytes, at_ = (rows)->first, \
+         left_ = dense_ ? 1 : (rows)->count; left_--; at_ += (rows)->stride)   \
+        for (uint64_t page = at_ / CHECKED_PAGE;                               \
+             page * CHECKED_PAGE < at_ + bytes_; page++)
+
+/* The bits of a page's lines that lie between @start and @end. */
+static inline uint64_t lines_between(uint64_t page, uint64_t start,
+                                     uint64_t end)
+{
+    uint64_t lines = UINT64_MAX;
+
+    if (page == start / CHECKED_PAGE) {
+        lines <<= start / LINE % LINES_PER_PAGE;
+    }
+    if (page == (end - 1) / CHECKED_PAGE) {
+        lines &= UINT64_MAX >> (~(end - 1) / LINE % LINES_PER_PAGE);
+    }
+    return lines;
+}
+
+static inline void set_bits(uint64_t *word, uint64_t bits)
+{
+    if (unlikely(~qatomic_read(word) & bits)) {
+        qatomic_or(word, bits);
+    }
+}
+
+/* Meeting them */
+
+static bool has_heard_of_all(const CheckedPE *pe, uint64_t page, bool way)
+{
+    FOR_EACH_BIT(n, qatomic_read(&overlay_of(page, way)->users)) {
+        if (!comes_before(pe, qatomic_read(&latest_in(n, page)[way]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Where it is refused, the others are mostly at work and have their stamps. */
+static bool signs_off(CheckedPE *pe, uint64_t page, bool way)
+{
+    uint64_t *unaware = &overlay_of(page, way)->unaware;
+
+    if (pe->looks_until_sign_off) {
+        pe->looks_until_sign_off--;
+        return false;
+    }
+    if (has_heard_of_all(pe, page, way)) {
+        qatomic_and(unaware, ~BIT_ULL(pe->number));
+        smp_mb__after_rmw(); /* pairs with pto_grid_add() */
+        if (has_heard_of_all(pe, page, way)) {
+            return true;
+        }
+        qatomic_or(unaware, BIT_ULL(pe->number));
+    }
+    pe->looks_until_sign_off = LOOKS_AFTER_REFUSAL;
+    return false;
+}
+
+static inline uint64_t rivals_in(CheckedPE *pe, PTOTouch touch, uint64_t start,
+                                 uint64_t end)
+{
+    bool way = touch_writes(touch);
+    uint64_t rivals = 0;
+
+    for (uint64_t page = start / CHECKED_PAGE; page * CHECKED_PAGE < end;
+         page++) {
+        const Overlay *overlay = overlay_of(page, way);
+
+        if (unlikely(may_meet_patches(pe, touch, page)) &&
+            qatomic_read(&overlay->lines) & lines_between(page, start, end) &&
+            !signs_off(pe, page, way)) {
+            rivals |= qatomic_load_acquire(&overlay->grids);
+        }
+    }
+    return rivals;
+}
+
+static inline void meet_range(CheckedPE *pe, PTOTouch touch, uint64_t start,
+                              uint64_t end, uint64_t among)
+{
+    FOR_EACH_BIT(n, rivals_in(pe, touch, start, end) & among) {
+        pto_grid_meet_range(&grids[n], pe, start, end);
+    }
+}
+
+void pto_patches_meet(CheckedPE *pe, uint64_t address, uint64_t size,
+                      PTOTouch touch)
+{
+    meet_range(pe, touch, address, address + size, UINT64_MAX);
+}
+
+void pto_patches_meet_lanes(CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
+{
+    if (has_more_pages_than_lanes(lanes) ||
+        rivals_in(pe, touch, lanes->start, lanes->end)) {
+        FOR_EACH_ADDRESS(address, lanes) {
+            meet_range(pe, touch, address, address + lanes->size, UINT64_MAX);
+        }
+    }
+}
+
+/* A grid of their own pitch is searched sooner than the pages signed off. */
+static void meet_rows(CheckedPE *pe, PTOTouch touch, const Rows *rows,
+                      uint64_t rivals)
+{
+    FOR_EACH_BIT(n, rivals) {
+        if (grids[n].pitch == rows->stride) {
+            pto_grid_meet_rows(&grids[n], pe, rows);
+            rivals ^= BIT_ULL(n);
+        }
+    }
+    for (unsigned n = 0; rivals && n < rows->count; n++) {
+        uint64_t start = rows->first + n * rows->stride;
+
+        meet_range(pe, touch, start, start + rows->bytes, rivals);
+    }
+}
+
+void pto_patches_forget(uint64_t address, uint64_t size)
+{
+    uint64_t present = 0;
+
+    FOR_EACH_PAGE_PART(start, end, address, size) {
+        present |=
+            qatomic_load_acquire(&overlay_of(start / CHECKED_PAGE, true)->grids);
+    }
+    FOR_EACH_BIT(n, present) {
+        pto_grid_forget(&grids[n], address, address + size);
+    }
+}
+
+/* Adding one */
+
+static int find_grid(const Rows *rows, bool writes)
+{
+    FOR_EACH_BIT(n, qatomic_load_acquire(&pto_checker.grids_in_use)) {
+        if (pto_grid_suits(&grids[n], rows, writes)) {
+            return n;
+        }
+    }
+    return -1;
+}
+
+/* Or -1, if all are in use. */
+static int grid_for(const Rows *rows, bool writes)
+{
+    int number = find_grid(rows, writes);
+
+    if (number >= 0 || !~qatomic_read(&pto_checker.grids_in_use)) {
+        return number;
+    }
+    QEMU_LOCK_GUARD(&pto_checker_lock);
+    number = find_grid(rows, writes);
+    if (number < 0 && ~pto_checker.grids_in_use) {
+        number = cto64(pto_checker.grids_in_use);
+        pto_grid_init(&grids[number], rows, writes);
+        qatomic_or(&pto_checker.grids_in_use, BIT_ULL(number));
+    }
+    return number;
+}
+
+/* Writes are in both overlays, as they are rivals of both ways. */
+static inline bool enter_pages(CheckedPE *pe, const Rows *rows, bool writes,
+                               uint64_t grid)
+{
+    uint64_t end = rows->first + span_of(rows);
+
+    FOR_EACH_PAGE_OF(page, rows) {
+        uint64_t present = qatomic_read(&overlay_of(page, true)->grids);
+
+        if (unlikely(!(present & grid)) &&
+            ctpop64(present) >= MOST_GRIDS_PER_PAGE) {
+            return false;
+        }
+        for (int way = !writes; way < WAYS; way++) {
+            Overlay *overlay = overlay_of(page, way);
+
+            set_bits(&overlay->grids, grid);
+            set_bits(&overlay->users, BIT_ULL(pe->number));
+            set_bits(&overlay->lines, lines_between(page, rows->first, end));
+            qatomic_set(&latest_in(pe->number, page)[way], pe->now);
+        }
+    }
+    return true;
+}
+
+static bool add_patch(CheckedPE *pe, PTOPlace *place, const Rows *rows,
+                      PTOTouch touch)
+{
+    Access access = { pe, place, touch, .before = SPLIT };
+    bool writes = touch_writes(touch);
+    int grid;
+
+    if (rows->count < FEWEST_ROWS || rows->bytes > BIT(PATCH_WIDTH_BITS)) {
+        return false;
+    }
+    grid = grid_for(rows, writes);
+    if (grid < 0 || !enter_pages(pe, rows, writes, BIT_ULL(grid)) ||
+        !pto_grid_add(&grids[grid], pe, rows, step(&access, 0, 0))) {
+        return false;
+    }
+    FOR_EACH_PAGE_OF(page, rows) {
+        for (int way = !writes; way < WAYS; way++) {
+            set_bits(&overlay_of(page, way)->unaware, ~BIT_ULL(pe->number));
+        }
+    }
+    smp_mb__after_rmw(); /* pairs with itself, and with a page's lock */
+    return true;
+}
+
+static void record_piece(CheckedPE *pe, PTOPlace *place, const Rows *rows,
+                         PTOTouch touch)
+{
+    bool way = touch_writes(touch), has_old_news = false;
+    bool is_patch = add_patch(pe, place, rows, touch);
+    uint64_t rivals = 0;
+
+    if (!is_patch) {
+        pto_shadow_rows(pe, place, rows, touch);
+    }
+    FOR_EACH_PAGE_OF(page, rows) {
+        if (may_meet_patches(pe, touch, page)) {
+            rivals |= qatomic_load_acquire(&overlay_of(page, way)->grids);
+        }
+        has_old_news |= has_news(page, way);
+    }
+    if (is_patch && has_old_news) {
+        pto_pages_meet_rows(pe, place, touch, rows);
+    }
+    meet_rows(pe, touch, rows, rivals);
+}
+
+void pto_patches_add(CheckedPE *pe, PTOPlace *place, const Rows *all,
+                     PTOTouch touch)
+{
+    Rows rows = *all;
+
+    for (uint64_t left = all->count; left; left -= rows.count) {
+        rows.count = MIN(left, BIT(PATCH_HEIGHT_BITS));
+        record_piece(pe, place, &rows, touch);
+        rows.first += rows.count * rows.stride;
+    }
+}
+
+/* While all PEs have stopped */
+
+static void keep_only_grids(uint64_t kept)
+{
+    FOR_EACH_BIT(n, pto_checker.grids_in_use & ~kept) {
+        pto_grid_destroy(&grids[n]);
+    }
+    pto_checker.grids_in_use = kept;
+}
+
+static bool is_past_overlay(uint64_t page)
+{
+    FOR_EACH_BIT(n, overlay_of(page, true)->users) {
+        if (!all_have_seen(latest_in(n, page)[true])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+uint64_t pto_patches_keep_records(void)
+{
+    uint64_t done[MOST_GRIDS] = { }, roots = 0, kept = 0;
+
+    for (uint64_t page = 0; pto_checker.grids_in_use && page < checked_pages();
+         page++) {
+        uint64_t present = overlay_of(page, true)->grids;
+
+        FOR_EACH_BIT(n, present) {
+            done[n] = MAX(done[n], page * CHECKED_PAGE);
+            roots += pto_grid_keep_records(&grids[n], &done[n],
+                                           (page + 1) * CHECKED_PAGE);
+        }
+        if (present && is_past_overlay(page)) {
+            memset(pto_checker.overlays[page], 0, sizeof(Overlay[WAYS]));
+        } else {
+            kept |= present;
+        }
+    }
+    keep_only_grids(kept);
+    return roots;
+}
+
+void pto_patches_reset(void)
+{
+    keep_only_grids(0);
+    pto_checker.overlays = pto_renew_zeros(
+        pto_checker.overlays, checked_pages() * sizeof(Overlay[WAYS]));
+    latest = pto_renew_zeros(
+        latest, pto_checker.pe_count * checked_pages() * sizeof(*latest));
+}
