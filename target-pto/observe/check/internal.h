@@ -29,7 +29,6 @@
 #define LINE_MEMO_BITS 9
 #define MOST_LINE_CREDIT 256
 #define EARLY_TRANSFERS 8
-#define RECENT_TRANSFERS 1024
 #define RECENT_PLACES 64
 #define MANY_LANES 256
 
@@ -70,6 +69,11 @@ typedef struct Rows {
     uint64_t bytes, count;
 } Rows;
 
+static inline uint64_t end_of_rows(const Rows *rows)
+{
+    return rows->first + (rows->count - 1) * rows->stride + rows->bytes;
+}
+
 /* An access that the shadow remembers. */
 typedef struct Record {
     Stamp stamp;
@@ -101,14 +105,6 @@ typedef struct LineMemo {
     uint16_t part;
 } LineMemo;
 
-/* A transfer that has been recorded. To repeat it in one tick adds nothing. */
-typedef struct Transfer {
-    Stamp stamp;
-    const PTOPlace *place;
-    Rows rows;
-    uint64_t heap_version; /* for the allocator makes the shadow forget */
-} Transfer;
-
 /* The items that a PE allocates from. */
 typedef struct Share {
     uint32_t next, end;
@@ -134,7 +130,6 @@ typedef struct CheckedPE {
     LineMemo line_memos[1 << LINE_MEMO_BITS];
     int line_credit; /* they are made while it is above 0 */
     uint32_t frozen[MEMOS]; /* such quads as it has made */
-    Transfer transfers[RECENT_TRANSFERS];
     GArray *conflicts; /* of the access in hand */
     GArray *conflict_lists[2]; /* for that, by whether it is a late one */
     const uint64_t *late_gpr;  /* the registers then, if it was postponed */

@@ -18,22 +18,16 @@
 
 static Grid grids[MOST_GRIDS];
 /* For each PE and page, the last stamp that is in each of its overlays. */
-static Stamp (*latest)[WAYS];
+static Stamp (*latest[CHECKED_PES])[WAYS];
 
-static Stamp *latest_in(unsigned pe, uint64_t page)
-{
-    return latest[pe * checked_pages() + page];
-}
-
-static uint64_t span_of(const Rows *rows)
-{
-    return (rows->count - 1) * rows->stride + rows->bytes;
-}
+/* A write is in both overlays of a page. */
+#define FOR_EACH_RIVAL_WAY(way, writes) \
+    for (int way = !(writes); way < WAYS; way++)
 
 /* Each that a row lies in. Some may come twice. */
 #define FOR_EACH_PAGE_OF(page, rows)                                           \
-    for (uint64_t dense_ = (rows)->stride <= CHECKED_PAGE,                     \
-         bytes_ = dense_ ? span_of(rows) : (rows)->bytes, at_ = (rows)->first, \
+    for (uint64_t dense_ = (rows)->stride <= CHECKED_PAGE, at_ = (rows)->first,\
+         bytes_ = dense_ ? end_of_rows(rows) - at_ : (rows)->bytes,            \
          left_ = dense_ ? 1 : (rows)->count; left_--; at_ += (rows)->stride)   \
         for (uint64_t page = at_ / CHECKED_PAGE;                               \
              page * CHECKED_PAGE < at_ + bytes_; page++)
@@ -65,7 +59,7 @@ static inline void set_bits(uint64_t *word, uint64_t bits)
 static bool has_heard_of_all(const CheckedPE *pe, uint64_t page, bool way)
 {
     FOR_EACH_BIT(n, qatomic_read(&overlay_of(page, way)->users)) {
-        if (!comes_before(pe, qatomic_read(&latest_in(n, page)[way]))) {
+        if (!comes_before(pe, qatomic_read(&latest[n][page][way]))) {
             return false;
         }
     }
@@ -196,75 +190,104 @@ static int grid_for(const Rows *rows, bool writes)
     return number;
 }
 
-/* Writes are in both overlays, as they are rivals of both ways. */
-static inline bool enter_pages(CheckedPE *pe, const Rows *rows, bool writes,
-                               uint64_t grid)
+static bool has_room_for(uint64_t page, unsigned grid)
 {
-    uint64_t end = rows->first + span_of(rows);
+    return ctpop64(qatomic_read(&overlay_of(page, true)->grids) &
+                   ~BIT_ULL(grid)) < MOST_GRIDS_PER_PAGE;
+}
+
+/* Gives the bit of its grid, or 0. */
+static inline uint64_t add_patch(CheckedPE *pe, PTOPlace *place, Rows rows,
+                                 PTOTouch touch, bool writes)
+{
+    Access access = { pe, place, touch, .before = SPLIT };
+    int grid = rows.count < FEWEST_ROWS || rows.bytes > BIT(PATCH_WIDTH_BITS)
+                   ? -1 : grid_for(&rows, writes);
+    Stamp (*own)[WAYS] = latest[pe->number], now = pe->now;
+
+    if (grid < 0 || !has_room_for(rows.first / CHECKED_PAGE, grid)) {
+        return 0;
+    }
+    FOR_EACH_PAGE_OF(page, &rows) {
+        FOR_EACH_RIVAL_WAY(way, writes) {
+            qatomic_set(&own[page][way], now);
+        }
+    }
+    return pto_grid_add(&grids[grid], pe, &rows, step(&access, 0, 0))
+               ? BIT_ULL(grid) : 0;
+}
+
+/* Whoever then finds itself unaware finds the rest too. */
+static void __attribute__((noinline))
+announce(const CheckedPE *pe, const Rows *rows, bool writes, uint64_t grid)
+{
+    uint64_t end = end_of_rows(rows);
 
     FOR_EACH_PAGE_OF(page, rows) {
-        uint64_t present = qatomic_read(&overlay_of(page, true)->grids);
-
-        if (unlikely(!(present & grid)) &&
-            ctpop64(present) >= MOST_GRIDS_PER_PAGE) {
-            return false;
-        }
-        for (int way = !writes; way < WAYS; way++) {
+        FOR_EACH_RIVAL_WAY(way, writes) {
             Overlay *overlay = overlay_of(page, way);
 
             set_bits(&overlay->grids, grid);
             set_bits(&overlay->users, BIT_ULL(pe->number));
             set_bits(&overlay->lines, lines_between(page, rows->first, end));
-            qatomic_set(&latest_in(pe->number, page)[way], pe->now);
-        }
-    }
-    return true;
-}
-
-static bool add_patch(CheckedPE *pe, PTOPlace *place, const Rows *rows,
-                      PTOTouch touch)
-{
-    Access access = { pe, place, touch, .before = SPLIT };
-    bool writes = touch_writes(touch);
-    int grid;
-
-    if (rows->count < FEWEST_ROWS || rows->bytes > BIT(PATCH_WIDTH_BITS)) {
-        return false;
-    }
-    grid = grid_for(rows, writes);
-    if (grid < 0 || !enter_pages(pe, rows, writes, BIT_ULL(grid)) ||
-        !pto_grid_add(&grids[grid], pe, rows, step(&access, 0, 0))) {
-        return false;
-    }
-    FOR_EACH_PAGE_OF(page, rows) {
-        for (int way = !writes; way < WAYS; way++) {
-            set_bits(&overlay_of(page, way)->unaware, ~BIT_ULL(pe->number));
+            set_bits(&overlay->unaware, ~BIT_ULL(pe->number));
         }
     }
     smp_mb__after_rmw(); /* pairs with itself, and with a page's lock */
-    return true;
 }
 
-static void record_piece(CheckedPE *pe, PTOPlace *place, const Rows *rows,
-                         PTOTouch touch)
-{
-    bool way = touch_writes(touch), has_old_news = false;
-    bool is_patch = add_patch(pe, place, rows, touch);
-    uint64_t rivals = 0;
+/* What the pages of a transfer tell. */
+typedef struct Survey {
+    bool is_announced, shadow_has_news;
+    uint64_t rivals;
+} Survey;
 
-    if (!is_patch) {
-        pto_shadow_rows(pe, place, rows, touch);
-    }
-    FOR_EACH_PAGE_OF(page, rows) {
-        if (may_meet_patches(pe, touch, page)) {
-            rivals |= qatomic_load_acquire(&overlay_of(page, way)->grids);
+static inline QEMU_ALWAYS_INLINE Survey
+survey(const CheckedPE *pe, Rows rows, bool writes, uint64_t grid)
+{
+    uint64_t self = BIT_ULL(pe->number), end = end_of_rows(&rows);
+    uint64_t missing = 0, rivals = 0;
+    bool news = false;
+
+    FOR_EACH_PAGE_OF(page, &rows) {
+        const Overlay *both = overlay_of(page, false);
+
+        FOR_EACH_RIVAL_WAY(way, writes) {
+            missing |= ~(qatomic_read(&both[way].unaware) | self) |
+                       (~qatomic_read(&both[way].users) & self) |
+                       (~qatomic_read(&both[way].grids) & grid) |
+                       (~qatomic_read(&both[way].lines) &
+                        lines_between(page, rows.first, end));
         }
-        has_old_news |= has_news(page, way);
+        smp_rmb(); /* any rival that this misses will find the announcement */
+        if (qatomic_load_acquire(&both[writes].unaware) & self) {
+            rivals |= qatomic_read(&both[writes].grids);
+        }
+        news |= has_news(page, writes);
     }
-    if (is_patch && has_old_news) {
-        pto_pages_meet_rows(pe, place, touch, rows);
+    smp_rmb(); /* the grids are read after their bits */
+    return (Survey) { !missing, news, rivals };
+}
+
+static inline QEMU_ALWAYS_INLINE void
+record_piece(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch,
+             bool writes)
+{
+    uint64_t grid = add_patch(pe, place, rows, touch, writes);
+    Survey pages;
+
+    if (!grid) {
+        pto_shadow_rows(pe, place, &rows, touch);
     }
-    meet_rows(pe, touch, rows, rivals);
+    pages = survey(pe, rows, writes, grid);
+    while (grid && unlikely(!pages.is_announced)) {
+        announce(pe, &rows, writes, grid);
+        pages = survey(pe, rows, writes, grid);
+    }
+    if (grid && pages.shadow_has_news) {
+        pto_pages_meet_rows(pe, place, touch, &rows);
+    }
+    meet_rows(pe, touch, &rows, pages.rivals);
 }
 
 void pto_patches_add(CheckedPE *pe, PTOPlace *place, const Rows *all,
@@ -274,7 +297,11 @@ void pto_patches_add(CheckedPE *pe, PTOPlace *place, const Rows *all,
 
     for (uint64_t left = all->count; left; left -= rows.count) {
         rows.count = MIN(left, BIT(PATCH_HEIGHT_BITS));
-        record_piece(pe, place, &rows, touch);
+        if (touch_writes(touch)) {
+            record_piece(pe, place, rows, touch, true);
+        } else {
+            record_piece(pe, place, rows, touch, false);
+        }
         rows.first += rows.count * rows.stride;
     }
 }
@@ -292,7 +319,7 @@ static void keep_only_grids(uint64_t kept)
 static bool is_past_overlay(uint64_t page)
 {
     FOR_EACH_BIT(n, overlay_of(page, true)->users) {
-        if (!all_have_seen(latest_in(n, page)[true])) {
+        if (!all_have_seen(latest[n][page][true])) {
             return false;
         }
     }
@@ -327,6 +354,8 @@ void pto_patches_reset(void)
     keep_only_grids(0);
     pto_checker.overlays = pto_renew_zeros(
         pto_checker.overlays, checked_pages() * sizeof(Overlay[WAYS]));
-    latest = pto_renew_zeros(
-        latest, pto_checker.pe_count * checked_pages() * sizeof(*latest));
+    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
+        latest[n] =
+            pto_renew_zeros(latest[n], checked_pages() * sizeof(Stamp[WAYS]));
+    }
 }

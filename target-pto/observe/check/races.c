@@ -9,7 +9,6 @@
  * would excuse is reported only at the end.
  */
 #include "qemu/osdep.h"
-#include "qemu/xxhash.h"
 #include "observe/check/declarations.h"
 #include "observe/check/items.h"
 #include "observe/check/tables.h"
@@ -382,32 +381,12 @@ void pto_races_conclude(CheckedPE *pe, PTOPlace *place, uint64_t address,
     }
 }
 
-/*
- * Whoever races with the second of two such transfers finds the first, unless
- * it has heard of that one.
- */
-static bool is_repeated(CheckedPE *pe, const PTOPlace *place, const Rows *rows)
-{
-    Transfer now = {
-        pe->now, place, *rows, qatomic_read(&pto_checker.heap_version),
-    };
-    Transfer *last = &pe->transfers[qemu_xxhash4(rows->first, place->pc) %
-                                    ARRAY_SIZE(pe->transfers)];
-    bool same = !memcmp(last, &now, sizeof(now));
-
-    *last = now;
-    return same && stat64_get(&pe->overheard) != pe->now;
-}
-
 void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
                     PTOTouch touch)
 {
     prepare_for(pe, place, rows->first, touch);
-    if (is_repeated(pe, place, rows)) {
-        return;
-    }
     pto_patches_add(pe, place, rows, touch);
-    if (may_meet_footprints(touch, 0, UINT64_MAX) ||
+    if (may_meet_footprints(touch, rows->first, end_of_rows(rows)) ||
         qatomic_read(&pto_checker.has_histograms)) {
         for (unsigned n = 0; n < rows->count; n++) {
             meet_maps(pe, rows->first + n * rows->stride, rows->bytes, touch);
