@@ -1,0 +1,206 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Tiles with gaps between their rows race just where they meet anything."""
+
+import random
+from typing import NamedTuple
+
+import pytest
+
+from support.races import (HEAD, SIGNAL, TICK, WAIT, assert_races, compiled,
+                           lanes, memory_ratio, overlaps, pause)
+
+PES = 4
+TURNS = 100000
+
+
+class Rows(NamedTuple):
+    start: int
+    pitch: int = 201
+    count: int = 8
+    width: int = 33
+
+    def move(self, writes, base="all"):
+        where = f"{base} + {self.start}"
+        move = (f"TSTORE({where}, {self.pitch}, v)" if writes else
+                f"TLOAD(v, {where}, {self.pitch})")
+        return (f"{{ PTO_TILE(U8, {self.count}, {self.width}) v; "
+                f"TEXPANDS(v, 1); {move}; }}")
+
+    def bytes(self):
+        return {self.start + row * self.pitch + column
+                for row in range(self.count) for column in range(self.width)}
+
+
+def scalar(writes, at):
+    return f"((volatile char *)all)[{at}]{' = 1' if writes else ''};"
+
+
+# Each touches the byte at `at`, and none after it within the next 100.
+NEIGHBOURS = {
+    "scalar": scalar,
+    "row": lambda writes, at: Rows(at - 99, 0, 1, 100).move(writes),
+    "lanes": lambda writes, at: lanes(writes, 1, [at - 50, at]),
+    "column": lambda writes, at: Rows(at, 4001, 8, 1).move(writes),
+    "same pitch": lambda writes, at: Rows(at - 19, 201, 4, 20).move(writes),
+    "other pitch": lambda writes, at: Rows(at - 19, 5000, 4, 20).move(writes),
+    "few rows": lambda writes, at: Rows(at - 19, 201, 2, 20).move(writes),
+}
+
+
+def random_rows(rng, pitches):
+    pitch = rng.choice(pitches)
+    count, width = rng.choice(((4, 9), (5, 33), (8, 64), (16, 12), (2, 40),
+                               (4, min(pitch - 1, 250)), (140, 9), (1, 300)))
+    count = min(count, 20000 // pitch)
+    start = rng.randrange(4000, 4000 + 4 * pitches[0])
+    if rng.random() < 0.2:
+        return Rows(start + (count - 1) * pitch, -pitch, count, width)
+    return Rows(start, pitch, count, width)
+
+
+@pytest.mark.parametrize("pitches", [(201,), (256,), (4100,), (130, 131, 700)],
+                         ids=str)
+def test_races_are_the_overlaps(pto, pitches):
+    rng, lines, expected = random.Random(pitches[0]), HEAD.splitlines(), set()
+    for _ in range(25):
+        made = {}
+        for pe in range(8):
+            writes, rows = rng.random() < 0.5, random_rows(rng, pitches)
+            lines.append(f"if (me == {pe}) {rows.move(writes)}")
+            made[len(lines)] = writes, rows.bytes()
+        lines.append("pto_barrier();")
+        expected |= overlaps(made)
+    assert 10 < len(expected) < 400
+    assert_races(pto, lines, 8, expected)
+
+
+@pytest.mark.parametrize("tile_is_first", (True, False))
+@pytest.mark.parametrize("kind", NEIGHBOURS)
+def test_one_byte_decides(pto, kind, tile_is_first):
+    """The last row runs over the right edge of its matrix, and into a page."""
+    tile = Rows(4096 - 7 * 201 + 5, 201, 8, 150)
+    last_row = tile.start + 7 * tile.pitch
+    lines, expected = HEAD.splitlines(), set()
+    for tile_writes, writes in ((True, False), (False, True), (False, False)):
+        for at in (last_row, last_row + 149, last_row + 149 + 100):
+            both = [tile.move(tile_writes), NEIGHBOURS[kind](writes, at)]
+            first, second = both if tile_is_first else reversed(both)
+            lines += (f"if (me == 1) {first}", pause("me == 2", TURNS),
+                      f"if (me == 2) {second}", "pto_barrier();")
+            if at in tile.bytes() and (tile_writes or writes):
+                expected.add((len(lines) - 3, len(lines) - 1))
+    assert len(expected) == 4
+    assert_races(pto, lines, PES, expected)
+
+
+@pytest.mark.parametrize("writes", (False, True))
+@pytest.mark.parametrize("kind", NEIGHBOURS)
+def test_a_new_tile_where_all_were_heard_of(pto, kind, writes):
+    """By then the reader has stopped looking for tiles in that page."""
+    tile, other = Rows(1000), NEIGHBOURS[kind](writes, 1000)
+    lines = HEAD.splitlines()
+    lines += (f"if (me == 1) {tile.move(not writes)}", "pto_barrier();",
+              f"for (int n = 0; me == 2 && n < 100; n++) {{ {other} {TICK} }}",
+              "pto_barrier();",
+              f"if (me == 1) {tile.move(not writes)}", pause("me == 2", TURNS),
+              f"if (me == 2) {other}")
+    assert_races(pto, lines, PES, {(len(lines) - 2, len(lines))})
+
+
+CROWDS = {
+    "in one place": [Rows(2010 + n, 201, 4, 9) for n in range(40)],
+    "pitches in a page": [Rows(9 * n, 400 + n, 4, 9) for n in range(40)],
+    "pitches in all": [Rows(400 * n, 20 + n, 4, 9) for n in range(90)],
+}
+
+
+@pytest.mark.parametrize("crowd", CROWDS)
+def test_no_tile_of_a_crowd_is_lost(pto, crowd):
+    lines, made = HEAD.splitlines(), {}
+    for tile in CROWDS[crowd]:
+        lines.append(f"if (me == 1) {tile.move(False)}")
+        made[len(lines)] = False, tile.bytes()
+    lines.append(pause("me == 2", TURNS))
+    loads, expected = dict(made), set()
+    for tile in CROWDS[crowd]:
+        store = tile._replace(start=tile.start + 3 * tile.pitch)
+        lines.append(f"if (me == 2) {store.move(True)}")
+        expected |= overlaps({**loads, len(lines): (True, store.bytes())})
+    assert_races(pto, lines, PES, expected)
+
+
+def test_a_reader_does_not_stand_for_another(pto):
+    tile = Rows(1000)
+    lines = HEAD.splitlines()
+    lines += (f"if (me == 3) {tile.move(False)}", pause("me == 1", TURNS),
+              f"if (me == 1) {{ {tile.move(False)} {SIGNAL} }}",
+              f"if (!me) {{ {WAIT} {tile.move(True)} }}")
+    assert_races(pto, lines, PES, {(len(lines) - 3, len(lines))})
+
+
+def test_a_tile_outlives_the_collections(pto):
+    """One that all have heard of lies before it, and so does its grid."""
+    old, tile = Rows(1000), Rows(1001)
+    lines = HEAD.splitlines()
+    lines += (f"if (me == 2) {{ {Rows(30000, 99).move(False)} }}",
+              f"if (me == 2) {old.move(False)}", "pto_barrier();",
+              f"if (me == 3) {tile.move(False)}",
+              f"for (int n = 0; !me && n < 300000; n++) {TICK}",
+              f"if (!me) {Rows(30000, 77).move(True)}",
+              f"if (!me) {scalar(True, max(tile.bytes()))}")
+    assert_races(pto, lines, PES, {(len(lines) - 3, len(lines))})
+
+
+def test_a_flag_that_a_tile_has_cleared_orders(pto):
+    lines = HEAD.splitlines()
+    lines += ("volatile char *flag = all + 1000;",
+              "if (me == 1) { PTO_TILE(U8, 8, 33) v; TEXPANDS(v, 0); "
+              "TSTORE(all + 1000, 201, v); }", "pto_barrier();",
+              f"if (me == 1) {{ {Rows(9000).move(True)} *flag = 1; }}",
+              f"if (me == 2) {{ while (!*flag); {Rows(9000).move(False)} }}",
+              f"if (me == 3) {Rows(9020).move(False)}")
+    assert_races(pto, lines, PES, {(len(lines) - 2, len(lines))})
+
+
+@pytest.mark.parametrize("barrier", ("", "pto_barrier();"))
+def test_memory_that_is_given_out_again_has_no_past(pto, barrier):
+    """Freeing it races with the tile. Using it again does not."""
+    lines = ["#include <stdlib.h>", *HEAD.splitlines()]
+    lines += ("static char *heap; if (!me) heap = malloc(4000);",
+              "pto_barrier();",
+              f"if (me == 1) {Rows(100).move(False, 'heap')}", barrier,
+              pause("!me", TURNS), "if (!me) free(heap);",
+              "if (!me && malloc(4000) != heap) abort();",
+              f"if (!me) {Rows(100).move(True, 'heap')}")
+    result = pto.tool("pto-run", "--check", f"--pes={PES}",
+                      "--qemu=-M schedule=lockstep", compiled(pto, lines))
+    assert result.returncode == (not barrier)
+    assert result.stderr.count("data race") == (not barrier), result.stderr
+    assert ("free" in result.stderr) == (not barrier)
+
+
+def test_a_reset_forgets_all_tiles(pto):
+    lines = ["#include <stdio.h>", *HEAD.splitlines()]
+    lines += ("static int users; if (!me) users = getchar() - '0';",
+              "pto_barrier();", f"if (users >> me & 1) {Rows(9).move(True)}",
+              "if (users >> me & 1) puts(\"done\");", "for (;;);")
+    machine = pto.start(compiled(pto, lines), "-smp", PES, "-M", "check=on")
+    for users in (2, 4, 6):
+        assert machine.stderr == ""
+        machine.type(f"{users}\n")
+        for _ in range(users.bit_count()):
+            machine.expect("done")
+        machine.qmp.execute("system_reset")
+        machine.qmp.event("RESET")
+    assert machine.stderr.count("data race") == 1
+
+
+def test_many_pitches_take_little_memory(pto):
+    lines = ["#include <stdio.h>", "#include <string.h>", *HEAD.splitlines()]
+    lines += ("static char big[33 << 20]; PTO_TILE(U8, 4, 16) v;",
+              "if (!me) memset(big, 1, sizeof big);", "pto_barrier();",
+              "for (int pitch = 100; pitch < 140; pitch++)",
+              "for (int at = 997 * me; at < 32 << 20; at += 4 * 997)",
+              "TLOAD(v, big + at, pitch);",
+              "pto_barrier(); if (!me) puts(\"done\"); for (;;);")
+    assert memory_ratio(pto, compiled(pto, lines, "-O1"), PES) < 3
