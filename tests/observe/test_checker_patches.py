@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pytest
 
-from support.races import (HEAD, SIGNAL, TICK, WAIT, assert_races, compiled,
-                           lanes, memory_ratio, overlaps, pause)
+from support.races import (HEAD, SIGNAL, TICK, WAIT, assert_races, check,
+                           compiled, lanes, memory_ratio, overlaps, pause)
 
 PES = 4
 TURNS = 100000
@@ -108,7 +108,7 @@ def test_a_new_tile_where_all_were_heard_of(pto, kind, writes):
 
 
 CROWDS = {
-    "in one place": [Rows(2010 + n, 201, 4, 9) for n in range(40)],
+    "in one place": [Rows(201 * (n // 9) + n % 9, 201, 4, 9) for n in range(90)],
     "pitches in a page": [Rows(9 * n, 400 + n, 4, 9) for n in range(40)],
     "pitches in all": [Rows(400 * n, 20 + n, 4, 9) for n in range(90)],
 }
@@ -116,17 +116,64 @@ CROWDS = {
 
 @pytest.mark.parametrize("crowd", CROWDS)
 def test_no_tile_of_a_crowd_is_lost(pto, crowd):
-    lines, made = HEAD.splitlines(), {}
-    for tile in CROWDS[crowd]:
-        lines.append(f"if (me == 1) {tile.move(False)}")
-        made[len(lines)] = False, tile.bytes()
+    """A race is reported with any of the tiles that have read the byte."""
+    tiles, lines = CROWDS[crowd], HEAD.splitlines()
+    loads = range(len(lines) + 1, len(lines) + 1 + len(tiles))
+    lines += (f"if (me == 1) {tile.move(False)}" for tile in tiles)
     lines.append(pause("me == 2", TURNS))
-    loads, expected = dict(made), set()
-    for tile in CROWDS[crowd]:
-        store = tile._replace(start=tile.start + 3 * tile.pitch)
-        lines.append(f"if (me == 2) {store.move(True)}")
-        expected |= overlaps({**loads, len(lines): (True, store.bytes())})
+    stores = range(len(lines) + 1, len(lines) + 1 + len(tiles))
+    lines += (f"if (me == 2) {scalar(True, max(tile.bytes()))}" for tile in tiles)
+    found, suspects = check(pto, compiled(pto, lines), PES, "schedule=lockstep")
+    assert not suspects and {store for _, store in found} == set(stores)
+    assert all(max(tiles[stores.index(store)].bytes()) in
+               tiles[loads.index(load)].bytes() for load, store in found)
+
+
+@pytest.mark.parametrize("start", (1000, 1100, 1190))
+def test_lanes_between_tiles(pto, start):
+    """Two PEs take turns along a row of tiles, and a lane may stray."""
+    rng, lines, expected = random.Random(start), HEAD.splitlines(), set()
+    tiles = [Rows(start + 33 * n) for n in range(3)]
+    for _ in range(30):
+        made = {}
+        for n, tile in enumerate(tiles):
+            lines.append(f"if (me == {1 + n % 2}) {tile.move(True)}")
+            made[len(lines)] = True, tile.bytes()
+        starts = rng.sample(sorted(tiles[1].bytes()), 7)
+        starts.append(tiles[1].start + 201 * rng.choice((0, 3, 7)) +
+                      rng.choice((-1, 0, 32, 33)))
+        lines += (pause("me == 2", TURNS),
+                  f"if (me == 2) {lanes(rng.random() < 0.5, 1, starts)}")
+        expected |= {(line, len(lines)) for line in list(made)[::2]
+                     if made[line][1] & set(starts)}
+        lines.append("pto_barrier();")
+    assert 5 < len(expected) < 25
     assert_races(pto, lines, PES, expected)
+
+
+# What a PE does between its tile and a load, where the load is, and who waits.
+NOT_COVERED = {
+    "in a gap": ("", 1033, ""),
+    "after the rows": ("", 1000 + 8 * 201, ""),
+    "after a signal": (SIGNAL, 1000, WAIT),
+    "in a new block": (
+        "free(heap); char *volatile again = malloc(4000); "
+        "if (again != heap) abort();", 1000, ""),
+}
+
+
+@pytest.mark.parametrize("case", NOT_COVERED)
+def test_a_load_that_its_own_tile_does_not_cover(pto, case):
+    between, at, wait = NOT_COVERED[case]
+    linger = 'for (int n = 0; n < 3000000; n++) __asm__ volatile("");'
+    lines = ["#include <stdlib.h>", *HEAD.splitlines()]
+    lines += ("static char *volatile block; if (!me) block = malloc(4000);",
+              "pto_barrier(); char *heap = block;",
+              f"if (me == 1) {{ {Rows(1000).move(True, 'heap')} {between}",
+              f"((volatile char *)heap)[{at}]; }}",
+              f"if (me == 2) {{ {wait} {linger} heap[{at}] = 2; }}")
+    assert_races(pto, lines, PES, {(len(lines) - 1, len(lines))}, ["lockstep"],
+                 "-O1")
 
 
 def test_a_reader_does_not_stand_for_another(pto):

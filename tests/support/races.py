@@ -72,7 +72,7 @@ def assert_races(pto, lines, pes, expected, schedules=SCHEDULES, level="-O0"):
     elf = compiled(pto, lines, level)
     for schedule in schedules:
         found, suspects = check(pto, elf, pes, f"schedule={schedule}")
-        assert found == expected and not suspects
+        assert found == expected and not suspects, (schedule, found, suspects)
 
 
 def assert_each_is_told(pto, pes, lines, expected, some_in_doubt=False):

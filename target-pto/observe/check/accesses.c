@@ -103,6 +103,11 @@ static inline void check_load(CheckedPE *pe, PTOPlace *place, uint64_t address,
 {
     pe->loaded_address = address;
     pe->loaded_block = place->block;
+    if (unlikely(pe->patches[false].stamp == pe->now ||
+                 pe->patches[true].stamp == pe->now) &&
+        pto_patches_stand_for(pe, address, size)) {
+        return;
+    }
     if (unlikely(!is_word_in_ram(pe, address, size))) {
         pto_races_access(pe, place, address, size, PTO_TOUCH_LOAD);
     } else if (unlikely(is_table(address / CHECKED_PAGE, false))) {

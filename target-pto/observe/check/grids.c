@@ -5,12 +5,16 @@
  * Such a patch is one word, in the square that has its first byte. So it takes
  * no lock to add, and whatever overlaps it has only a few squares to look in.
  * One that runs over the matrix's right edge goes on a row lower at the left.
+ * A window that slides fills its square, and goes on in the planes behind that.
  */
 #include "qemu/osdep.h"
 #include "hw/registerfields.h"
 #include "observe/check/grids.h"
 
-#define PATCHES_PER_SQUARE 16
+#define PLANES 4
+#define PATCHES_PER_PLANE 16
+#define PATCHES_PER_SQUARE (PLANES * PATCHES_PER_PLANE)
+#define MOST_SQUARES_AROUND 32 /* some lanes, across and down together */
 #define LEAST_AREA_BITS 10
 #define MOST_SPARE_BITS 3 /* by which a square may be larger than is best */
 
@@ -22,7 +26,7 @@ FIELD(PATCH, Y, 50, PATCH_HEIGHT_BITS)
 FIELD(PATCH, LAST_ROW, 57, PATCH_HEIGHT_BITS)
 
 typedef struct Square {
-    uint64_t patches[PATCHES_PER_SQUARE]; /* the used ones first */
+    uint64_t patches[PATCHES_PER_PLANE];
 } Square;
 
 typedef struct Rect {
@@ -46,8 +50,7 @@ static uint64_t band_bytes(const Grid *grid)
 
 static uint64_t reserved_bytes(const Grid *grid)
 {
-    return (pto_checker.machine.ram_size / band_bytes(grid) + 2) *
-           grid->columns * sizeof(Square);
+    return PLANES * grid->plane * sizeof(Square);
 }
 
 void pto_grid_init(Grid *grid, const Rows *rows, bool writes)
@@ -56,6 +59,8 @@ void pto_grid_init(Grid *grid, const Rows *rows, bool writes)
     grid->width_bits = bits_for(rows->bytes);
     grid->height_bits = area_bits_for(rows) - grid->width_bits;
     grid->columns = DIV_ROUND_UP(grid->pitch, BIT(grid->width_bits));
+    grid->plane =
+        (pto_checker.machine.ram_size / band_bytes(grid) + 2) * grid->columns;
     grid->writes = writes;
     grid->squares = pto_reserve_zeros(reserved_bytes(grid));
 }
@@ -88,6 +93,13 @@ static inline Square *square_at(const Grid *grid, uint64_t x, uint64_t y)
                           (x >> grid->width_bits)];
 }
 
+/* The used ones come first. */
+static inline uint64_t *patch_at(const Grid *grid, Square *square, unsigned n)
+{
+    return &square[n / PATCHES_PER_PLANE * grid->plane]
+                .patches[n % PATCHES_PER_PLANE];
+}
+
 static inline const Record *record_in(uint64_t patch)
 {
     return record_at(FIELD_EX64(patch, PATCH, RECORD));
@@ -118,25 +130,35 @@ static inline bool is_spent(const CheckedPE *pe, uint64_t old)
     return stamp != pe->now && comes_before(pe, stamp) && all_have_seen(stamp);
 }
 
-bool pto_grid_add(Grid *grid, CheckedPE *pe, const Rows *rows, Cell access)
+static inline bool add_to_plane(CheckedPE *pe, uint64_t *patches, uint64_t patch)
 {
-    Rect rect = rect_of(grid, rows);
-    uint64_t patch = patch_for(grid, rect, access);
-    uint64_t *patches = square_at(grid, rect.x, rect.y)->patches;
-
-    pto_fetch_line(patches, true);
-    for (unsigned n = 0; n < 2 * PATCHES_PER_SQUARE; n++) {
-        uint64_t *at = &patches[n % PATCHES_PER_SQUARE];
+    for (unsigned n = 0; n < 2 * PATCHES_PER_PLANE; n++) {
+        uint64_t *at = &patches[n % PATCHES_PER_PLANE];
         uint64_t old = qatomic_load_acquire(at);
-        bool is_full = n >= PATCHES_PER_SQUARE;
+        bool is_full = n >= PATCHES_PER_PLANE;
 
         if (is_full ? is_spent(pe, old) : !old || replaces(pe, patch, old)) {
-            /* As in the shadow, the first of a tick stands for its repeats. */
+            /* The first of a tick stands for its repeats. */
             uint64_t new = record_in(old)->stamp == pe->now ? old : patch;
 
             if (qatomic_cmpxchg(at, old, new) == old) {
                 return true;
             }
+        }
+    }
+    return false;
+}
+
+bool pto_grid_add(Grid *grid, CheckedPE *pe, const Rows *rows, Cell access)
+{
+    Rect rect = rect_of(grid, rows);
+    uint64_t patch = patch_for(grid, rect, access);
+    Square *square = square_at(grid, rect.x, rect.y);
+
+    pto_fetch_line(square, true);
+    for (unsigned n = 0; n < PLANES; n++) {
+        if (add_to_plane(pe, square[n * grid->plane].patches, patch)) {
+            return true;
         }
     }
     return false;
@@ -151,20 +173,22 @@ static inline QEMU_ALWAYS_INLINE void
 search_square(Grid *grid, CheckedPE *pe, Rect rect, int64_t left, int64_t top,
               Visit *visit)
 {
-    uint64_t *patches = square_at(grid, left, top)->patches, patch;
+    Square *square = square_at(grid, left, top);
 
-    for (unsigned n = 0;
-         n < PATCHES_PER_SQUARE && (patch = qatomic_load_acquire(&patches[n]));
-         n++) {
+    for (unsigned n = 0; n < PATCHES_PER_SQUARE; n++) {
+        uint64_t *at = patch_at(grid, square, n);
+        uint64_t patch = qatomic_load_acquire(at);
         int64_t x = left + FIELD_EX64(patch, PATCH, X);
         int64_t y = top + FIELD_EX64(patch, PATCH, Y);
         int64_t right = x + FIELD_EX64(patch, PATCH, LAST_COLUMN);
         int64_t bottom = y + FIELD_EX64(patch, PATCH, LAST_ROW);
 
+        if (!patch) {
+            break;
+        }
         if ((x < rect.x + rect.width) & (right >= rect.x) &
             (y < rect.y + rect.height) & (bottom >= rect.y)) {
-            visit(pe, &patches[n], patch,
-                  MAX(y, rect.y) * grid->pitch + MAX(x, rect.x));
+            visit(pe, at, patch, MAX(y, rect.y) * grid->pitch + MAX(x, rect.x));
         }
     }
 }
@@ -236,6 +260,46 @@ void pto_grid_meet_range(Grid *grid, CheckedPE *pe, uint64_t start,
     search_range(grid, pe, start, end, meet);
 }
 
+/* Columns count from the lowest lane's, to either side. */
+static Rows rows_around(const Grid *grid, const Lanes *lanes)
+{
+    uint64_t pitch = grid->pitch, reciprocal = UINT32_MAX / pitch;
+    uint32_t lowest = lanes->start - lanes->base;
+    int64_t left = 0, right = 0, bottom = 0;
+
+    for (size_t n = 0; n < lanes->count; n++) {
+        uint64_t offset = lanes->offsets[n] - lowest;
+        /* If it is a row off, x makes up for that. */
+        int64_t y = (offset + pitch / 2) * reciprocal >> 32;
+        int64_t x = offset - y * pitch;
+
+        left = MIN(left, x);
+        right = MAX(right, x);
+        bottom = MAX(bottom, y);
+    }
+    return (Rows) {
+        lanes->start + left, pitch, right - left + lanes->size, bottom + 1,
+    };
+}
+
+bool pto_grid_is_clear_around(Grid *grid, CheckedPE *pe, const Lanes *lanes)
+{
+    Rows rows = rows_around(grid, lanes);
+    unsigned known = pe->conflicts->len;
+
+    if (rows.first > lanes->start || rows.bytes > grid->pitch ||
+        (rows.bytes >> grid->width_bits) + (rows.count >> grid->height_bits) >
+            MOST_SQUARES_AROUND) {
+        return false;
+    }
+    pto_grid_meet_rows(grid, pe, &rows);
+    if (pe->conflicts->len == known) {
+        return true;
+    }
+    g_array_set_size(pe->conflicts, known);
+    return false;
+}
+
 void pto_grid_forget(Grid *grid, uint64_t start, uint64_t end)
 {
     search_range(grid, NULL, start, end, forget);
@@ -243,18 +307,19 @@ void pto_grid_forget(Grid *grid, uint64_t start, uint64_t end)
 
 /* Collecting */
 
-static void keep_square(Square *square)
+static void keep_square(const Grid *grid, Square *square)
 {
     unsigned kept = 0;
 
-    for (unsigned n = 0; n < PATCHES_PER_SQUARE && square->patches[n]; n++) {
-        uint64_t patch = square->patches[n];
+    for (unsigned n = 0; n < PATCHES_PER_SQUARE && *patch_at(grid, square, n);
+         n++) {
+        uint64_t patch = *patch_at(grid, square, n);
         Cell access = FIELD_EX64(patch, PATCH, RECORD);
 
-        square->patches[n] = 0;
+        *patch_at(grid, square, n) = 0;
         pto_shadow_keep_list(&access);
         if (access) {
-            square->patches[kept++] = patch;
+            *patch_at(grid, square, kept++) = patch;
         }
     }
 }
@@ -265,8 +330,8 @@ uint64_t pto_grid_keep_records(Grid *grid, uint64_t *start, uint64_t end)
     uint64_t first = *start / band_bytes(grid) * grid->columns;
 
     for (uint64_t n = first; n < bands * grid->columns; n++) {
-        keep_square(&grid->squares[n]);
+        keep_square(grid, &grid->squares[n]);
     }
     *start = bands * band_bytes(grid);
-    return (bands * grid->columns - first) * PATCHES_PER_SQUARE;
+    return (bands * grid->columns - first) * PATCHES_PER_PLANE;
 }

@@ -13,7 +13,8 @@
 
 /* It has either reads or writes. No patch is larger than one of its squares. */
 typedef struct Grid {
-    uint64_t pitch, columns;
+    uint64_t pitch;
+    uint64_t columns, plane;          /* in squares */
     unsigned width_bits, height_bits; /* of a square */
     bool writes;
     struct Square *squares;
@@ -31,6 +32,8 @@ bool pto_grid_add(Grid *grid, CheckedPE *pe, const Rows *rows, Cell access);
 void pto_grid_meet_rows(Grid *grid, CheckedPE *pe, const Rows *rows);
 void pto_grid_meet_range(Grid *grid, CheckedPE *pe, uint64_t start,
                          uint64_t end);
+/* Whether no lane could race. Quick, as it goes by a rectangle around them. */
+bool pto_grid_is_clear_around(Grid *grid, CheckedPE *pe, const Lanes *lanes);
 /* Each patch that reaches into the range. */
 void pto_grid_forget(Grid *grid, uint64_t start, uint64_t end);
 

@@ -156,6 +156,12 @@ typedef struct CheckedPE {
         Stamp stamp;
         uint64_t caller;
     } foretold[WAYS];
+    /* Its last patch of each way */
+    struct {
+        Stamp stamp;
+        Rows rows;
+        unsigned heap_version; /* for the allocator makes the checker forget */
+    } patches[WAYS];
 
     PTOPlace *recent_places[RECENT_PLACES];
     struct {
@@ -481,6 +487,8 @@ void pto_patches_add(CheckedPE *pe, PTOPlace *place, const Rows *rows,
 void pto_patches_meet(CheckedPE *pe, uint64_t address, uint64_t size,
                       PTOTouch touch);
 void pto_patches_meet_lanes(CheckedPE *pe, PTOTouch touch, const Lanes *lanes);
+/* Whether all that a load could race with races with the PE's last patches. */
+bool pto_patches_stand_for(const CheckedPE *pe, uint64_t address, uint64_t size);
 void pto_patches_forget(uint64_t address, uint64_t size);
 
 /* pages.c */

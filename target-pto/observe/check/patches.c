@@ -122,10 +122,19 @@ void pto_patches_meet(CheckedPE *pe, uint64_t address, uint64_t size,
 
 void pto_patches_meet_lanes(CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
 {
-    if (has_more_pages_than_lanes(lanes) ||
-        rivals_in(pe, touch, lanes->start, lanes->end)) {
+    uint64_t rivals = UINT64_MAX;
+
+    if (!has_more_pages_than_lanes(lanes)) {
+        rivals = rivals_in(pe, touch, lanes->start, lanes->end);
+        FOR_EACH_BIT(n, rivals) {
+            if (pto_grid_is_clear_around(&grids[n], pe, lanes)) {
+                rivals ^= BIT_ULL(n);
+            }
+        }
+    }
+    if (rivals) {
         FOR_EACH_ADDRESS(address, lanes) {
-            meet_range(pe, touch, address, address + lanes->size, UINT64_MAX);
+            meet_range(pe, touch, address, address + lanes->size, rivals);
         }
     }
 }
@@ -145,6 +154,23 @@ static void meet_rows(CheckedPE *pe, PTOTouch touch, const Rows *rows,
 
         meet_range(pe, touch, start, start + rows->bytes, rivals);
     }
+}
+
+/* Who has overheard the PE may have come in between, in good order. */
+bool pto_patches_stand_for(const CheckedPE *pe, uint64_t address, uint64_t size)
+{
+    for (int way = 0; way < WAYS; way++) {
+        typeof(&pe->patches[0]) last = &pe->patches[way];
+        const Rows *rows = &last->rows;
+
+        if (last->stamp == pe->now && address >= rows->first &&
+            address < end_of_rows(rows) &&
+            (address - rows->first) % rows->stride + size <= rows->bytes &&
+            last->heap_version == qatomic_read(&pto_checker.heap_version)) {
+            return stat64_get(&pe->overheard) != pe->now;
+        }
+    }
+    return false;
 }
 
 void pto_patches_forget(uint64_t address, uint64_t size)
@@ -283,6 +309,11 @@ record_piece(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch,
     while (grid && unlikely(!pages.is_announced)) {
         announce(pe, &rows, writes, grid);
         pages = survey(pe, rows, writes, grid);
+    }
+    if (grid) {
+        pe->patches[writes] = (typeof(pe->patches[0])) {
+            pe->now, rows, qatomic_read(&pto_checker.heap_version),
+        };
     }
     if (grid && pages.shadow_has_news) {
         pto_pages_meet_rows(pe, place, touch, &rows);
