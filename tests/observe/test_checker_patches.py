@@ -151,29 +151,43 @@ def test_lanes_between_tiles(pto, start):
     assert_races(pto, lines, PES, expected)
 
 
-# What a PE does between its tile and a load, where the load is, and who waits.
+def linger(turns):
+    """A scalar store would begin a new tick."""
+    return f'for (int n = 0; n < {turns}000000; n++) __asm__ volatile("");'
+
+
+# What a PE does between its tile and a load, where that is, and who waits.
 NOT_COVERED = {
     "in a gap": ("", 1033, ""),
     "after the rows": ("", 1000 + 8 * 201, ""),
-    "after a signal": (SIGNAL, 1000, WAIT),
-    "in a new block": (
-        "free(heap); char *volatile again = malloc(4000); "
-        "if (again != heap) abort();", 1000, ""),
+    "after a signal": (SIGNAL + Rows(9000).move(False), 1000, WAIT),
+    "after a tile's signal": (Rows(0, 0, 1).move(True), 1000,
+                              "while (!*(volatile char *)all);"),
+    "in a new block": ('free(heap); heap = malloc(4000); '
+                       '__asm__("" : "+r"(heap));', 1000, ""),
 }
 
 
 @pytest.mark.parametrize("case", NOT_COVERED)
 def test_a_load_that_its_own_tile_does_not_cover(pto, case):
     between, at, wait = NOT_COVERED[case]
-    linger = 'for (int n = 0; n < 3000000; n++) __asm__ volatile("");'
     lines = ["#include <stdlib.h>", *HEAD.splitlines()]
     lines += ("static char *volatile block; if (!me) block = malloc(4000);",
               "pto_barrier(); char *heap = block;",
               f"if (me == 1) {{ {Rows(1000).move(True, 'heap')} {between}",
-              f"((volatile char *)heap)[{at}]; }}",
-              f"if (me == 2) {{ {wait} {linger} heap[{at}] = 2; }}")
+              f"{linger(6)} ((volatile char *)heap)[{at}]; }}",
+              f"if (me == 2) {{ {wait} {linger(3)} heap[{at}] = 2; }}")
     assert_races(pto, lines, PES, {(len(lines) - 1, len(lines))}, ["lockstep"],
                  "-O1")
+
+
+def test_the_last_row_of_a_tall_tile(pto):
+    tile = Rows(7, 50, 300, 9)
+    lines = HEAD.splitlines()
+    lines += (f"if (me == 1) {tile.move(True)}",
+              f"if (me == 2) {scalar(False, max(tile.bytes()) + 50)}",
+              f"if (me == 2) {scalar(False, max(tile.bytes()))}")
+    assert_races(pto, lines, PES, {(len(lines) - 2, len(lines))})
 
 
 def test_a_reader_does_not_stand_for_another(pto):
@@ -207,6 +221,16 @@ def test_a_flag_that_a_tile_has_cleared_orders(pto):
               f"if (me == 2) {{ while (!*flag); {Rows(9000).move(False)} }}",
               f"if (me == 3) {Rows(9020).move(False)}")
     assert_races(pto, lines, PES, {(len(lines) - 2, len(lines))})
+
+
+def test_a_counter_orders_the_tile_that_it_lies_in(pto):
+    lines = HEAD.splitlines()
+    lines += ("int *counter = (int *)(all + 1000);",
+              f"if (me == 1) {Rows(1000).move(True)}",
+              "if (me == 1) __atomic_fetch_add(counter, 1, __ATOMIC_RELEASE);",
+              pause("me == 2", TURNS),
+              "if (me == 2) own[2][0] = __atomic_load_n(counter, 2);")
+    assert_races(pto, lines, PES, set(), ["lockstep"])
 
 
 @pytest.mark.parametrize("barrier", ("", "pto_barrier();"))
