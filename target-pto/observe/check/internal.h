@@ -530,7 +530,7 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
 /* What is left of that once the shadow has it. */
 void pto_races_conclude(CheckedPE *pe, PTOPlace *place, uint64_t address,
                         uint64_t size, PTOTouch touch);
-/* Both, for a tile's rows, which are all RAM, and too long to be flags. */
+/* Both, for rows that ascend with gaps, are all RAM and too long for flags. */
 void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
                     PTOTouch touch);
 /* Judges pe->conflicts, which are all between gathers and scatters. */

@@ -6,7 +6,6 @@
 #include "observe/check/quads.h"
 
 #define FETCHED_ROWS 64
-#define SHORT_ROW_LINES 9
 #define MISSES_BEFORE_RETRY 8192
 
 /* Each cell stands for 2 ** @bits bytes at @base. */
@@ -57,7 +56,7 @@ static Cell changed(Access *access, Cell cell, uint64_t base, unsigned bits,
                             : frozen_quad(access->pe, copy);
 }
 
-/* The rows of a tile mostly end alike, in lines that are alike. */
+/* Rows mostly end alike, in lines that are alike. */
 
 static inline bool has_line_memos(const Access *access)
 {
@@ -268,68 +267,6 @@ static inline void access_row(Access *access, uint64_t start, uint64_t end,
     }
 }
 
-/* What a short row has made of its lines. The next row mostly has the same. */
-typedef struct RowStep {
-    unsigned lines;
-    bool is_known, changes;
-    Cell before[SHORT_ROW_LINES], after[SHORT_ROW_LINES];
-} RowStep;
-
-static inline bool starts_from(const RowStep *row, const Cell *lines)
-{
-    uint32_t difference = 0;
-
-    for (unsigned n = 0; n < row->lines; n++) {
-        difference |= qatomic_load_acquire(&lines[n]) ^ row->before[n];
-    }
-    return !difference;
-}
-
-static bool find_row_step(RowStep *row, Access *access, const Cell *lines)
-{
-    uint64_t base = ROUND_DOWN(access->start, LINE);
-
-    row->is_known = row->changes = false;
-    for (unsigned n = 0; n < row->lines; n++, base += LINE) {
-        row->before[n] = qatomic_load_acquire(&lines[n]);
-        if (!find_shared(access, row->before[n], base, &row->after[n])) {
-            return false;
-        }
-        row->changes |= row->after[n] != row->before[n];
-    }
-    row->is_known = true;
-    return true;
-}
-
-/* False, with the shadow as it was, unless its lines can share their cells. */
-static inline bool access_short_row(RowStep *row, Access *access)
-{
-    uint64_t page = access->start / CHECKED_PAGE, version;
-    Cell *lines = &pto_shadow.lines[access->start / LINE];
-
-    if (row->is_known && starts_from(row, lines)) {
-        memos_pay(access->pe, true);
-    } else if (!find_row_step(row, access, lines)) {
-        return false;
-    }
-    if (!row->changes) {
-        return true;
-    }
-    if (page != (access->end - 1) / CHECKED_PAGE) {
-        return false;
-    }
-    version = lock_page(version_of(page));
-    if (unlikely(!starts_from(row, lines))) {
-        qatomic_store_release(version_of(page), version);
-        return false;
-    }
-    for (unsigned n = 0; n < row->lines; n++) {
-        qatomic_store_release(&lines[n], row->after[n]);
-    }
-    unlock_changed(access, version);
-    return true;
-}
-
 /* Whether it has ended in a line of its own, which several PEs have read. */
 static bool is_crowded(const Access *access)
 {
@@ -345,10 +282,6 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
     uint64_t start = rows->first;
     bool will_change =
         touch == PTO_TOUCH_OBSERVE || (place && is_early_transfer(pe));
-    uint64_t lines = DIV_ROUND_UP(start % LINE + rows->bytes, LINE);
-    bool are_short = rows->count > 1 && rows->stride % LINE == 0 &&
-                     lines <= SHORT_ROW_LINES && has_line_memos(&access);
-    RowStep row = { lines };
 
     if (will_change) {
         pto_fetch_line(version_of(start / CHECKED_PAGE), true);
@@ -362,11 +295,7 @@ pto_shadow_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
                        will_change);
     }
     for (unsigned n = 0; n < rows->count; n++, start += rows->stride) {
-        access.start = start;
-        access.end = start + rows->bytes;
-        if (!are_short || !access_short_row(&row, &access)) {
-            access_row(&access, start, start + rows->bytes, will_change);
-        }
+        access_row(&access, start, start + rows->bytes, will_change);
     }
     if (touch == PTO_TOUCH_BLOCK_LOAD && unlikely(is_crowded(&access))) {
         note_crowding(place);

@@ -4,7 +4,7 @@
  *
  * They are a list of records, which no access changes, so all bytes with the
  * same history share one. A line of 64 bytes has one cell, which names a list
- * or else a quad: four cells for its quarters. So a tile costs a step for each
+ * or else a quad: four cells for its quarters. So a long row costs a step for each
  * line, and yet single bytes are told apart.
  *
  * A frozen quad is never changed either, and is shared likewise: that of a
