@@ -4,6 +4,7 @@
  */
 #include <limits.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +70,45 @@ static void halo(void *unused)
             }
             TSTORE(&c[row][column], sizeof(c[0]), sum);
         }
+    }
+}
+
+/* At this pitch each row starts somewhere else in a line of the host's. */
+#define PITCH (SIDE - 11)
+#define ODD(array, row, column) &((float *)(array))[(row) * PITCH + (column)]
+
+static bool draw_tile(int *row, int *column)
+{
+    int across = PITCH / STEP, ticket = atomic_fetch_add(&tickets, 1);
+
+    *row = ticket / across * STEP;
+    *column = ticket % across * STEP;
+    return ticket < across * across;
+}
+
+static void scale(void *unused)
+{
+    PTO_TILE(FP32, STEP, STEP) tile;
+
+    for (int row, column; draw_tile(&row, &column);) {
+        TLOAD(tile, ODD(a, row, column), sizeof(float[PITCH]));
+        TMULS(tile, tile, 3);
+        TSTORE(ODD(c, row, column), sizeof(float[PITCH]), tile);
+    }
+}
+
+static void window(void *unused)
+{
+    PTO_TILE(FP32, STEP, STEP) sum, next;
+
+    for (int row, column; draw_tile(&row, &column);) {
+        TEXPANDS(sum, 0);
+        for (int n = 0; n < 5 * 5; n++) {
+            TLOAD(next, ODD(a, row + n / 5, column + n % 5),
+                  sizeof(float[PITCH]));
+            TADD(sum, sum, next);
+        }
+        TSTORE(ODD(c, row, column), sizeof(float[PITCH]), sum);
     }
 }
 
