@@ -107,6 +107,20 @@ def test_a_new_tile_where_all_were_heard_of(pto, kind, writes):
     assert_races(pto, lines, PES, {(len(lines) - 2, len(lines))})
 
 
+def test_a_new_tile_of_a_pitch_that_was_heard_of(pto):
+    """By then the writer looks for no tile of that pitch, in any page."""
+    tile, other = Rows(1000), Rows(1000, 300)
+    lines = HEAD.splitlines()
+    lines += (f"if (me == 1) {tile.move(False)}", "pto_barrier();",
+              f"if (me == 3) {Rows(1100, 300).move(False)}",
+              pause("me == 2", TURNS),
+              f"for (int n = 0; me == 2 && n < 100; n++) {other.move(True)}",
+              "pto_barrier();",
+              f"if (me == 1) {tile.move(False)}", pause("me == 2", TURNS),
+              f"if (me == 2) {other.move(True)}")
+    assert_races(pto, lines, PES, {(len(lines) - 2, len(lines))})
+
+
 CROWDS = {
     "in one place": [Rows(201 * (n // 9) + n % 9, 201, 4, 9) for n in range(90)],
     "pitches in a page": [Rows(9 * n, 400 + n, 4, 9) for n in range(40)],

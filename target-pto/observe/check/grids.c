@@ -61,6 +61,8 @@ void pto_grid_init(Grid *grid, const Rows *rows, bool writes)
     grid->columns = DIV_ROUND_UP(grid->pitch, BIT(grid->width_bits));
     grid->plane =
         (pto_checker.machine.ram_size / band_bytes(grid) + 2) * grid->columns;
+    grid->bytes_per_page =
+        grid->columns * sizeof(Square) * CHECKED_PAGE / band_bytes(grid);
     grid->writes = writes;
     grid->squares = pto_reserve_zeros(reserved_bytes(grid));
 }

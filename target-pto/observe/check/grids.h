@@ -16,6 +16,7 @@ typedef struct Grid {
     uint64_t pitch;
     uint64_t columns, plane;          /* in squares */
     unsigned width_bits, height_bits; /* of a square */
+    unsigned bytes_per_page;          /* of RAM, that its first plane takes */
     bool writes;
     struct Square *squares;
 } Grid;

@@ -13,8 +13,8 @@
 #include "observe/check/tags.h"
 
 #define FEWEST_ROWS 4
-#define MOST_GRIDS_PER_PAGE 8 /* each takes up to a quarter of it */
-#define LOOKS_AFTER_REFUSAL 32
+#define GRID_BYTES_PER_PAGE (CHECKED_PAGE + CHECKED_PAGE / 2)
+#define LOOKS_PER_TRY 37 /* a prime, so that each of a loop's looks has a turn */
 
 static Grid grids[MOST_GRIDS];
 /* For each PE and page, the last stamp that is in each of its overlays. */
@@ -23,6 +23,12 @@ static Stamp (*latest[CHECKED_PES])[WAYS];
 /* A write is in both overlays of a page. */
 #define FOR_EACH_RIVAL_WAY(way, writes) \
     for (int way = !(writes); way < WAYS; way++)
+
+/* A grid has overlays too, for all its patches. They follow those of RAM. */
+static inline uint64_t page_of_grid(unsigned grid)
+{
+    return checked_pages() + grid;
+}
 
 /* Each that a row lies in. Some may come twice. */
 #define FOR_EACH_PAGE_OF(page, rows)                                           \
@@ -51,6 +57,7 @@ static inline void set_bits(uint64_t *word, uint64_t bits)
 {
     if (unlikely(~qatomic_read(word) & bits)) {
         qatomic_or(word, bits);
+        smp_mb__after_rmw(); /* pairs with itself, and with a page's lock */
     }
 }
 
@@ -83,7 +90,7 @@ static bool signs_off(CheckedPE *pe, uint64_t page, bool way)
         }
         qatomic_or(unaware, BIT_ULL(pe->number));
     }
-    pe->looks_until_sign_off = LOOKS_AFTER_REFUSAL;
+    pe->looks_until_sign_off = LOOKS_PER_TRY - 1;
     return false;
 }
 
@@ -101,6 +108,18 @@ static inline uint64_t rivals_in(CheckedPE *pe, PTOTouch touch, uint64_t start,
             qatomic_read(&overlay->lines) & lines_between(page, start, end) &&
             !signs_off(pe, page, way)) {
             rivals |= qatomic_load_acquire(&overlay->grids);
+        }
+    }
+    return rivals;
+}
+
+/* Without those of whose patches the PE has heard, wherever they lie. */
+static inline uint64_t live_among(CheckedPE *pe, PTOTouch touch, uint64_t rivals)
+{
+    FOR_EACH_BIT(n, rivals) {
+        if (!may_meet_patches(pe, touch, page_of_grid(n)) ||
+            signs_off(pe, page_of_grid(n), touch_writes(touch))) {
+            rivals ^= BIT_ULL(n);
         }
     }
     return rivals;
@@ -149,6 +168,7 @@ static void meet_rows(CheckedPE *pe, PTOTouch touch, const Rows *rows,
             rivals ^= BIT_ULL(n);
         }
     }
+    rivals = live_among(pe, touch, rivals);
     for (unsigned n = 0; rivals && n < rows->count; n++) {
         uint64_t start = rows->first + n * rows->stride;
 
@@ -218,8 +238,19 @@ static int grid_for(const Rows *rows, bool writes)
 
 static bool has_room_for(uint64_t page, unsigned grid)
 {
-    return ctpop64(qatomic_read(&overlay_of(page, true)->grids) &
-                   ~BIT_ULL(grid)) < MOST_GRIDS_PER_PAGE;
+    uint64_t present = qatomic_load_acquire(&overlay_of(page, true)->grids);
+    uint64_t bytes = 0;
+
+    FOR_EACH_BIT(n, present & BIT_ULL(grid) ? 0 : present) {
+        bytes += grids[n].bytes_per_page;
+    }
+    return bytes < GRID_BYTES_PER_PAGE;
+}
+
+static inline void make_unaware(Overlay *overlay, const CheckedPE *user)
+{
+    set_bits(&overlay->users, BIT_ULL(user->number));
+    set_bits(&overlay->unaware, ~BIT_ULL(user->number));
 }
 
 /* Gives the bit of its grid, or 0. */
@@ -239,8 +270,16 @@ static inline uint64_t add_patch(CheckedPE *pe, PTOPlace *place, Rows rows,
             qatomic_set(&own[page][way], now);
         }
     }
-    return pto_grid_add(&grids[grid], pe, &rows, step(&access, 0, 0))
-               ? BIT_ULL(grid) : 0;
+    FOR_EACH_RIVAL_WAY(way, writes) {
+        qatomic_set(&own[page_of_grid(grid)][way], now);
+    }
+    if (!pto_grid_add(&grids[grid], pe, &rows, step(&access, 0, 0))) {
+        return 0;
+    }
+    FOR_EACH_RIVAL_WAY(way, writes) {
+        make_unaware(overlay_of(page_of_grid(grid), way), pe);
+    }
+    return BIT_ULL(grid);
 }
 
 /* Whoever then finds itself unaware finds the rest too. */
@@ -254,12 +293,10 @@ announce(const CheckedPE *pe, const Rows *rows, bool writes, uint64_t grid)
             Overlay *overlay = overlay_of(page, way);
 
             set_bits(&overlay->grids, grid);
-            set_bits(&overlay->users, BIT_ULL(pe->number));
             set_bits(&overlay->lines, lines_between(page, rows->first, end));
-            set_bits(&overlay->unaware, ~BIT_ULL(pe->number));
+            make_unaware(overlay, pe);
         }
     }
-    smp_mb__after_rmw(); /* pairs with itself, and with a page's lock */
 }
 
 /* What the pages of a transfer tell. */
@@ -382,11 +419,12 @@ uint64_t pto_patches_keep_records(void)
 
 void pto_patches_reset(void)
 {
+    uint64_t pages = page_of_grid(MOST_GRIDS);
+
     keep_only_grids(0);
-    pto_checker.overlays = pto_renew_zeros(
-        pto_checker.overlays, checked_pages() * sizeof(Overlay[WAYS]));
+    pto_checker.overlays =
+        pto_renew_zeros(pto_checker.overlays, pages * sizeof(Overlay[WAYS]));
     for (unsigned n = 0; n < pto_checker.pe_count; n++) {
-        latest[n] =
-            pto_renew_zeros(latest[n], checked_pages() * sizeof(Stamp[WAYS]));
+        latest[n] = pto_renew_zeros(latest[n], pages * sizeof(Stamp[WAYS]));
     }
 }
