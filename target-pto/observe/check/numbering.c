@@ -279,11 +279,12 @@ bool pto_tags_last(const TagMap *map)
     return map->tags.width == WIDEST;
 }
 
-/* Old tags do no harm, but that they take room. */
+/* Old tags only take room, but vague ones would be mistaken for new. */
 bool pto_tags_are_worth_clearing(const TagMap *map)
 {
-    return map->lanes_offered * CLEARED_PER_LANE + CHECKED_PAGE >=
-           bytes_for(&map->tags, listed_pages(map));
+    return map->kind == TAGS_VAGUE ||
+           map->lanes_offered * CLEARED_PER_LANE + CHECKED_PAGE >=
+               bytes_for(&map->tags, listed_pages(map));
 }
 
 /* Where memory is short, a map gives its own back once it has paid its way. */

@@ -70,12 +70,14 @@ static bool is_known_to_all(const CheckedPE *pe, Footprint *footprint)
     return true;
 }
 
-/* Scatters may go through an array block by block. */
+/* Lanes may go through an array block by block. */
 static bool is_for_array(const Footprint *footprint, PTOTouch touch,
                          const Lanes *lanes)
 {
-    return footprint->map.kind == TAGS_COMMON && touch_writes(touch) &&
-           lanes->object_size
+    TagKind kind = footprint->map.kind;
+
+    return lanes->object_size &&
+           (kind == TAGS_VAGUE || (kind == TAGS_COMMON && touch_writes(touch)))
                ? reaches(&footprint->whole, lanes->object_start,
                          lanes->object_start + lanes->object_size)
                : overlaps(&footprint->whole, lanes);
@@ -84,6 +86,8 @@ static bool is_for_array(const Footprint *footprint, PTOTouch touch,
 /*
  * What all PEs have heard of is best kept apart from what is new, and one array
  * from another. A bitmap also gives way rather than widen for the next tick.
+ * A vague one waits until it has no news, or the next phase would find neither
+ * fit to be erased.
  */
 static bool gives_way(const CheckedPE *pe, const Footprint *current,
                       Footprint *other, PTOTouch touch, const Lanes *lanes)
@@ -97,7 +101,9 @@ static bool gives_way(const CheckedPE *pe, const Footprint *current,
         return true;
     }
     return current->of[pe->number].latest != pe->now &&
-           (current->map.tags.width == 1 || is_for_another) &&
+           (is_for_another ||
+            (current->map.kind == TAGS_VAGUE ? !is_news_to(pe, current)
+                                             : current->map.tags.width == 1)) &&
            is_known_to_all(pe, other);
 }
 
