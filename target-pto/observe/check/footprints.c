@@ -19,20 +19,18 @@ static unsigned rivals_of(PTOTouch touch)
     return footprints_of(true) | (touch_writes(touch) ? footprints_of(0) : 0);
 }
 
-static Walker *const shared[] = { &pto_walkers.common, &pto_walkers.vague };
-
 /* Not in the walkers, where they would spread those over many pages. */
-static Footprint footprints[CHECKED_PES + ARRAY_SIZE(shared)][FOOTPRINTS];
+static Footprint footprints[CHECKED_PES + SHARED_WALKERS][FOOTPRINTS];
 
 /* The PEs' and then the shared ones. */
 static Walker *walker_at(unsigned n)
 {
     return n < pto_checker.pe_count ? &pto_walkers.own[n]
-                                    : shared[n - pto_checker.pe_count];
+                                    : &pto_walkers.shared[n - pto_checker.pe_count];
 }
 
 #define FOR_EACH_WALKER(n) \
-    for (unsigned n = 0; n < pto_checker.pe_count + ARRAY_SIZE(shared); n++)
+    for (unsigned n = 0; n < pto_checker.pe_count + SHARED_WALKERS; n++)
 
 static uint64_t rivals_near(PTOTouch touch, uint64_t start, uint64_t end)
 {
@@ -55,8 +53,7 @@ void pto_footprints_reset(void)
 
         if (!walker->listings) {
             walker->kind = n < pto_checker.pe_count ? TAGS_OWN :
-                           walker == &pto_walkers.vague ? TAGS_VAGUE :
-                           TAGS_COMMON;
+                           walker == pto_walkers.shared ? TAGS_COMMON : TAGS_VAGUE;
             walker->listings =
                 pto_reserve_zeros(checked_pages() * sizeof(uint16_t));
             qemu_spin_init(&walker->marking);
@@ -103,9 +100,9 @@ void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
     FOR_EACH_BIT(n, rivals_near(touch, lanes->start, lanes->end)) {
         search(pe, &pto_walkers.own[n], touch, lanes, done);
     }
-    for (unsigned n = 0; n < ARRAY_SIZE(shared); n++) {
-        if (shared[n] != &pto_walkers.vague || !is_suspected(place)) {
-            search(pe, shared[n], touch, lanes, done);
+    FOR_EACH_SHARED_FROM(walker, pto_walkers.shared) {
+        if (walker->kind != TAGS_VAGUE || !is_suspected(place)) {
+            search(pe, walker, touch, lanes, done);
         }
     }
     if (qatomic_read(&pto_checker.grids_in_use)) {
@@ -148,9 +145,9 @@ static void visit_rivals(CheckedPE *pe, uint64_t address, uint64_t size,
         FOR_EACH_BIT(n, pes) {
             visit_walker(pe, &pto_walkers.own[n], touch, start, end, visit);
         }
-        for (unsigned n = 0; n < ARRAY_SIZE(shared); n++) {
-            if (qatomic_read(&shared[n]->in_use)) {
-                visit_walker(pe, shared[n], touch, start, end, visit);
+        FOR_EACH_SHARED_FROM(walker, pto_walkers.shared) {
+            if (qatomic_read(&walker->in_use)) {
+                visit_walker(pe, walker, touch, start, end, visit);
             }
         }
     }

@@ -51,6 +51,24 @@ void pto_tables_keep_records(void)
 
 /* Becoming a table, and ceasing to be one */
 
+/*
+ * Whether the lookups end in this page, though their object goes on. The rest
+ * of the page may then be of a second buffer, which is written meanwhile.
+ */
+static bool is_at_edge(const Region *object, uint64_t page)
+{
+    const uint64_t beside[] = { page - 1, page + CHECKED_PAGE };
+
+    for (int n = 0; n < ARRAY_SIZE(beside); n++) {
+        if (region_holds(object, beside[n], 1) &&
+            beside[n] < pto_checker.machine.ram_size &&
+            !qatomic_read(&pto_tables[beside[n] / CHECKED_PAGE][false].misses)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Of those at @address and at the page's ends, it takes the largest. */
 static void note_object(Table *table, uint64_t address)
 {
@@ -71,7 +89,7 @@ static void note_object(Table *table, uint64_t address)
         qatomic_store_release(
             &table->object_end,
             page_part_end(page, largest.start + largest.size) - page);
-        qatomic_set(&table->may_be_vague, true);
+        qatomic_set(&table->may_be_vague, !is_at_edge(&largest, page));
     }
 }
 

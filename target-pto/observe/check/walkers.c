@@ -7,7 +7,8 @@
  * each comes after the last. Gathers from that array try it too.
  *
  * When the maps have taken all the memory that they may, lanes go to vague
- * ones. What meets such a lane can only be suspected of a race.
+ * ones. What meets such a lane can only be suspected of a race. As only a whole
+ * map has a date, each array gets its own.
  */
 #include "qemu/osdep.h"
 #include "observe/check/walkers.h"
@@ -18,8 +19,8 @@
 #define MOST_OWN_ELEMENTS (1 << 20)
 
 static Walker *const own = pto_walkers.own;
-static Walker *const common = &pto_walkers.common;
-static Walker *const vague = &pto_walkers.vague;
+static Walker *const common = &pto_walkers.shared[0];
+static Walker *const vague = &pto_walkers.shared[1];
 
 static void set_extent(Extent *extent, uint64_t start, uint64_t end)
 {
@@ -227,8 +228,8 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     pto_lock(&walker->marking);
     number = footprint_for(pe, walker, touch, lanes);
     footprint = &walker->footprints[number];
-    if (walker == vague && touch_writes(touch) && !is_suspected(place) &&
-        may_meet(pe, footprint, lanes)) {
+    if (walker->kind == TAGS_VAGUE && touch_writes(touch) &&
+        !is_suspected(place) && may_meet(pe, footprint, lanes)) {
         pto_tags_meet_lanes(&footprint->map, pe, touch, lanes);
     }
     list_pages(walker, number, lanes);
@@ -252,14 +253,46 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     return marking;
 }
 
-static bool is_common_array(PTOTouch touch, const Lanes *lanes)
+static bool has_array(const Walker *walker, PTOTouch touch, const Lanes *lanes)
 {
-    FOR_EACH_BIT(n, qatomic_load_acquire(&common->in_use)) {
-        if (is_for_array(&common->footprints[n], touch, lanes)) {
+    FOR_EACH_BIT(n, qatomic_load_acquire(&walker->in_use)) {
+        if (is_for_array(&walker->footprints[n], touch, lanes)) {
             return true;
         }
     }
     return false;
+}
+
+static bool has_news_for(const CheckedPE *pe, const Walker *walker)
+{
+    FOR_EACH_BIT(n, qatomic_load_acquire(&walker->in_use)) {
+        if (is_news_to(pe, &walker->footprints[n])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* That of their array; or else a new one, or one whose array is at rest. */
+static Walker *vague_for(const CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
+{
+    Walker *next = vague;
+
+    FOR_EACH_SHARED_FROM(walker, vague) {
+        if (has_array(walker, touch, lanes)) {
+            return walker;
+        }
+        next++;
+    }
+    if (next < pto_walkers.shared + SHARED_WALKERS) {
+        return next;
+    }
+    FOR_EACH_SHARED_FROM(walker, vague) {
+        if (!has_news_for(pe, walker)) {
+            return walker;
+        }
+    }
+    return vague;
 }
 
 /* Whether others scatter to the range now, or it is too large to find out. */
@@ -341,7 +374,7 @@ const Footprint *pto_walkers_mark(CheckedPE *pe, PTOPlace *place,
 {
     Marking marking = OCCUPIED;
     const Footprint *done = NULL;
-    bool is_shared = is_common_array(touch, lanes) ||
+    bool is_shared = has_array(common, touch, lanes) ||
                      ((touch_writes(touch) || lanes->will_be_written) &&
                       is_crowded(pe, lanes));
 
@@ -353,7 +386,7 @@ const Footprint *pto_walkers_mark(CheckedPE *pe, PTOPlace *place,
         marking = mark(pe, &own[pe->number], place, touch, lanes, &done);
     }
     if (marking != MARKED) {
-        mark(pe, vague, place, touch, lanes, &done);
+        mark(pe, vague_for(pe, touch, lanes), place, touch, lanes, &done);
     }
     return done;
 }

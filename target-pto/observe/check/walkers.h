@@ -11,6 +11,7 @@
 #define TURNS 2
 #define PER_WAY (ELEMENT_SIZES * TURNS)
 #define FOOTPRINTS (WAYS * PER_WAY)
+#define SHARED_WALKERS 9
 
 typedef struct Extent {
     uint64_t start, end;
@@ -43,12 +44,20 @@ typedef struct Walker {
 } Walker;
 
 typedef struct Walkers {
-    Walker own[CHECKED_PES], common, vague;
+    Walker own[CHECKED_PES];
+    Walker shared[SHARED_WALKERS]; /* the common one, and then vague ones */
     uint64_t (*visitors)[WAYS]; /* of each page: a bit for each PE */
     uint64_t owners[WAYS];      /* a bit for each PE whose own may be news */
 } Walkers;
 
 extern Walkers pto_walkers;
+
+/* The vague ones come into use in their order. */
+#define FOR_EACH_SHARED_FROM(walker, first)                                    \
+    for (Walker *walker = (first);                                             \
+         walker < pto_walkers.shared + SHARED_WALKERS &&                       \
+         (walker == pto_walkers.shared || qatomic_read(&walker->in_use));      \
+         walker++)
 
 static inline unsigned footprints_of(bool way)
 {
