@@ -253,10 +253,10 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     return marking;
 }
 
-static bool has_array(const Walker *walker, PTOTouch touch, const Lanes *lanes)
+static bool is_common_array(PTOTouch touch, const Lanes *lanes)
 {
-    FOR_EACH_BIT(n, qatomic_load_acquire(&walker->in_use)) {
-        if (is_for_array(&walker->footprints[n], touch, lanes)) {
+    FOR_EACH_BIT(n, qatomic_load_acquire(&common->in_use)) {
+        if (is_for_array(&common->footprints[n], touch, lanes)) {
             return true;
         }
     }
@@ -274,21 +274,21 @@ static bool has_news_for(const CheckedPE *pe, const Walker *walker)
 }
 
 /* That of their array; or else a new one, or one whose array is at rest. */
-static Walker *vague_for(const CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
+static Walker *vague_for(const CheckedPE *pe, const Lanes *lanes)
 {
-    Walker *next = vague;
+    uint64_t array = (lanes->object_size ? lanes->object_start : 0) + 1;
 
-    FOR_EACH_SHARED_FROM(walker, vague) {
-        if (has_array(walker, touch, lanes)) {
+    for (Walker *walker = vague; walker < common + SHARED_WALKERS; walker++) {
+        uint64_t its = qatomic_read(&walker->array)
+                           ?: qatomic_cmpxchg(&walker->array, 0, array);
+
+        if (!its || its == array) {
             return walker;
         }
-        next++;
-    }
-    if (next < pto_walkers.shared + SHARED_WALKERS) {
-        return next;
     }
     FOR_EACH_SHARED_FROM(walker, vague) {
         if (!has_news_for(pe, walker)) {
+            qatomic_set(&walker->array, array);
             return walker;
         }
     }
@@ -374,7 +374,7 @@ const Footprint *pto_walkers_mark(CheckedPE *pe, PTOPlace *place,
 {
     Marking marking = OCCUPIED;
     const Footprint *done = NULL;
-    bool is_shared = has_array(common, touch, lanes) ||
+    bool is_shared = is_common_array(touch, lanes) ||
                      ((touch_writes(touch) || lanes->will_be_written) &&
                       is_crowded(pe, lanes));
 
@@ -386,7 +386,7 @@ const Footprint *pto_walkers_mark(CheckedPE *pe, PTOPlace *place,
         marking = mark(pe, &own[pe->number], place, touch, lanes, &done);
     }
     if (marking != MARKED) {
-        mark(pe, vague_for(pe, touch, lanes), place, touch, lanes, &done);
+        mark(pe, vague_for(pe, lanes), place, touch, lanes, &done);
     }
     return done;
 }

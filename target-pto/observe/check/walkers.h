@@ -34,6 +34,7 @@ typedef struct Walker {
     uint16_t in_use, second_turn; /* a bit for each footprint */
     TagKind kind;
     uint16_t *listings; /* of each page: a bit for each footprint */
+    uint64_t array;     /* of a vague one, once it has any: 1 past its start */
 
     /* These change at every bundle, and every PE reads the rest. */
     struct {
@@ -56,7 +57,7 @@ extern Walkers pto_walkers;
 #define FOR_EACH_SHARED_FROM(walker, first)                                    \
     for (Walker *walker = (first);                                             \
          walker < pto_walkers.shared + SHARED_WALKERS &&                       \
-         (walker == pto_walkers.shared || qatomic_read(&walker->in_use));      \
+         (walker == pto_walkers.shared || qatomic_read(&walker->array));       \
          walker++)
 
 static inline unsigned footprints_of(bool way)
