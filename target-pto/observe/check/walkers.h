@@ -11,7 +11,7 @@
 #define TURNS 2
 #define PER_WAY (ELEMENT_SIZES * TURNS)
 #define FOOTPRINTS (WAYS * PER_WAY)
-#define SHARED_WALKERS 9
+#define SHARED_WALKERS 33
 
 typedef struct Extent {
     uint64_t start, end;
