@@ -122,7 +122,8 @@ def test_a_new_tile_of_a_pitch_that_was_heard_of(pto):
 
 
 CROWDS = {
-    "in one place": [Rows(201 * (n // 9) + n % 9, 201, 4, 9) for n in range(90)],
+    "in one place": [Rows(201 * y + x, 201, 4, 9)
+                     for y in range(10) for x in range(9)],
     "pitches in a page": [Rows(9 * n, 400 + n, 4, 9) for n in range(40)],
     "pitches in all": [Rows(400 * n, 20 + n, 4, 9) for n in range(90)],
 }
@@ -136,8 +137,10 @@ def test_no_tile_of_a_crowd_is_lost(pto, crowd):
     lines += (f"if (me == 1) {tile.move(False)}" for tile in tiles)
     lines.append(pause("me == 2", TURNS))
     stores = range(len(lines) + 1, len(lines) + 1 + len(tiles))
-    lines += (f"if (me == 2) {scalar(True, max(tile.bytes()))}" for tile in tiles)
-    found, suspects = check(pto, compiled(pto, lines), PES, "schedule=lockstep")
+    lines += (f"if (me == 2) {scalar(True, max(tile.bytes()))}"
+              for tile in tiles)
+    elf = compiled(pto, lines)
+    found, suspects = check(pto, elf, PES, "schedule=lockstep")
     assert not suspects and {store for _, store in found} == set(stores)
     assert all(max(tiles[stores.index(store)].bytes()) in
                tiles[loads.index(load)].bytes() for load, store in found)

@@ -228,11 +228,15 @@ static int grid_for(const Rows *rows, bool writes)
     }
     QEMU_LOCK_GUARD(&pto_checker_lock);
     number = find_grid(rows, writes);
-    if (number < 0 && ~pto_checker.grids_in_use) {
-        number = cto64(pto_checker.grids_in_use);
-        pto_grid_init(&grids[number], rows, writes);
-        qatomic_or(&pto_checker.grids_in_use, BIT_ULL(number));
+    if (number >= 0) {
+        return number;
     }
+    number = cto64(pto_checker.grids_in_use);
+    if (number == MOST_GRIDS) {
+        return -1;
+    }
+    pto_grid_init(&grids[number], rows, writes);
+    qatomic_or(&pto_checker.grids_in_use, BIT_ULL(number));
     return number;
 }
 

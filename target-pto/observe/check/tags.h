@@ -75,8 +75,8 @@ typedef struct TagMap {
 
     bool is_shut; /* to searches, while it is renumbered or cleared */
     bool has_stretched; /* a tag, since it was cleared */
-    Tags tags;
     uint32_t numbering; /* counts from 1 how often its numbers began anew */
+    Tags tags;
     Hint *by_place[CHECKED_PES]; /* each PE's newest tags */
     Stamp past[CHECKED_PES]; /* all have seen each PE's stamps up to this */
     /* Likewise one PE, as after a barrier. No tag is to reach across that. */

@@ -75,7 +75,7 @@ static void halo(void *unused)
 
 /* At this pitch each row starts somewhere else in a line of the host's. */
 #define PITCH (SIDE - 11)
-#define ODD(array, row, column) &((float *)(array))[(row) * PITCH + (column)]
+#define ODD(array, row, column) ((float *)(array) + (row) * PITCH + (column))
 
 static bool draw_tile(int *row, int *column)
 {
