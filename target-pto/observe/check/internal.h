@@ -228,10 +228,9 @@ static inline Overlay *overlay_of(uint64_t page, bool way)
     return &pto_checker.overlays[page][way];
 }
 
-static inline bool may_meet_patches(const CheckedPE *pe, PTOTouch touch,
-                                    uint64_t page)
+static inline bool is_unaware(const CheckedPE *pe, uint64_t page, bool way)
 {
-    return qatomic_load_acquire(&overlay_of(page, touch_writes(touch))->unaware) &
+    return qatomic_load_acquire(&overlay_of(page, way)->unaware) &
            BIT_ULL(pe->number);
 }
 
@@ -240,7 +239,7 @@ static inline bool may_meet_maps(const CheckedPE *pe, PTOTouch touch,
                                  uint64_t address, uint64_t size)
 {
     return may_meet_footprints(touch, address, address + size) ||
-           may_meet_patches(pe, touch, address / CHECKED_PAGE);
+           is_unaware(pe, address / CHECKED_PAGE, touch_writes(touch));
 }
 
 static inline uint64_t checked_pages(void)
@@ -349,7 +348,15 @@ static inline void tick_after_learning(CheckedPE *pe)
     }
 }
 
-/* Who has overheard the PE may have come in between, in good order. */
+/*
+ * Then an access does not stand for its repeats in this tick: who has heard of
+ * it may have come in between, in good order.
+ */
+static inline bool is_overheard(const CheckedPE *pe)
+{
+    return stat64_get(&pe->overheard) == pe->now;
+}
+
 static inline bool is_foretold(const CheckedPE *pe, uint64_t address,
                                uint64_t size, PTOTouch touch)
 {
@@ -357,7 +364,7 @@ static inline bool is_foretold(const CheckedPE *pe, uint64_t address,
 
     return region_holds(&foretold->range, address, size) &&
            foretold->caller == pe->env->gpr[PTO_REG_RA] &&
-           foretold->stamp == pe->now && stat64_get(&pe->overheard) != pe->now;
+           foretold->stamp == pe->now && !is_overheard(pe);
 }
 
 /* checker.c */

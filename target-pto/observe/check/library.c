@@ -178,7 +178,7 @@ static void foretell_errand(CheckedPE *pe, const Function *function,
 {
     Region range = pe->copy_source;
 
-    if (stat64_get(&pe->overheard) == pe->now) {
+    if (is_overheard(pe)) {
         tick(pe);
     }
     if (function->pointer) {

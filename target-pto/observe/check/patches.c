@@ -104,7 +104,7 @@ static inline uint64_t rivals_in(CheckedPE *pe, PTOTouch touch, uint64_t start,
          page++) {
         const Overlay *overlay = overlay_of(page, way);
 
-        if (unlikely(may_meet_patches(pe, touch, page)) &&
+        if (unlikely(is_unaware(pe, page, way)) &&
             qatomic_read(&overlay->lines) & lines_between(page, start, end) &&
             !signs_off(pe, page, way)) {
             rivals |= qatomic_load_acquire(&overlay->grids);
@@ -114,11 +114,11 @@ static inline uint64_t rivals_in(CheckedPE *pe, PTOTouch touch, uint64_t start,
 }
 
 /* Without those of whose patches the PE has heard, wherever they lie. */
-static inline uint64_t live_among(CheckedPE *pe, PTOTouch touch, uint64_t rivals)
+static inline uint64_t live_among(CheckedPE *pe, bool way, uint64_t rivals)
 {
     FOR_EACH_BIT(n, rivals) {
-        if (!may_meet_patches(pe, touch, page_of_grid(n)) ||
-            signs_off(pe, page_of_grid(n), touch_writes(touch))) {
+        if (!is_unaware(pe, page_of_grid(n), way) ||
+            signs_off(pe, page_of_grid(n), way)) {
             rivals ^= BIT_ULL(n);
         }
     }
@@ -168,7 +168,7 @@ static void meet_rows(CheckedPE *pe, PTOTouch touch, const Rows *rows,
             rivals ^= BIT_ULL(n);
         }
     }
-    rivals = live_among(pe, touch, rivals);
+    rivals = live_among(pe, touch_writes(touch), rivals);
     for (unsigned n = 0; rivals && n < rows->count; n++) {
         uint64_t start = rows->first + n * rows->stride;
 
@@ -176,7 +176,6 @@ static void meet_rows(CheckedPE *pe, PTOTouch touch, const Rows *rows,
     }
 }
 
-/* Who has overheard the PE may have come in between, in good order. */
 bool pto_patches_stand_for(const CheckedPE *pe, uint64_t address, uint64_t size)
 {
     for (int way = 0; way < WAYS; way++) {
@@ -187,7 +186,7 @@ bool pto_patches_stand_for(const CheckedPE *pe, uint64_t address, uint64_t size)
             address < end_of_rows(rows) &&
             (address - rows->first) % rows->stride + size <= rows->bytes &&
             last->heap_version == qatomic_read(&pto_checker.heap_version)) {
-            return stat64_get(&pe->overheard) != pe->now;
+            return !is_overheard(pe);
         }
     }
     return false;
@@ -327,7 +326,7 @@ survey(const CheckedPE *pe, Rows rows, bool writes, uint64_t grid)
                         lines_between(page, rows.first, end));
         }
         smp_rmb(); /* any rival that this misses will find the announcement */
-        if (qatomic_load_acquire(&both[writes].unaware) & self) {
+        if (is_unaware(pe, page, writes)) {
             rivals |= qatomic_read(&both[writes].grids);
         }
         news |= has_news(page, writes);
@@ -345,18 +344,18 @@ record_piece(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch,
 
     if (!grid) {
         pto_shadow_rows(pe, place, &rows, touch);
+        meet_rows(pe, touch, &rows, survey(pe, rows, writes, 0).rivals);
+        return;
     }
     pages = survey(pe, rows, writes, grid);
-    while (grid && unlikely(!pages.is_announced)) {
+    while (unlikely(!pages.is_announced)) {
         announce(pe, &rows, writes, grid);
         pages = survey(pe, rows, writes, grid);
     }
-    if (grid) {
-        pe->patches[writes] = (typeof(pe->patches[0])) {
-            pe->now, rows, qatomic_read(&pto_checker.heap_version),
-        };
-    }
-    if (grid && pages.shadow_has_news) {
+    pe->patches[writes] = (typeof(pe->patches[0])) {
+        pe->now, rows, qatomic_read(&pto_checker.heap_version),
+    };
+    if (pages.shadow_has_news) {
         pto_pages_meet_rows(pe, place, touch, &rows);
     }
     meet_rows(pe, touch, &rows, pages.rivals);
