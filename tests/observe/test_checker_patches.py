@@ -2,38 +2,16 @@
 """Tiles with gaps between their rows race just where they meet anything."""
 
 import random
-from typing import NamedTuple
 
 import pytest
 
-from support.races import (HEAD, SIGNAL, TICK, WAIT, assert_races, check,
-                           compiled, lanes, memory_ratio, overlaps, pause)
+from support.races import (HEAD, SIGNAL, TICK, WAIT, Rows,
+                           assert_only_free_races, assert_races, check,
+                           compiled, lanes, memory_ratio, pause, random_rounds,
+                           scalar)
 
 PES = 4
 TURNS = 100000
-
-
-class Rows(NamedTuple):
-    start: int
-    pitch: int = 201
-    count: int = 8
-    width: int = 33
-
-    def move(self, writes, base="all"):
-        where = f"{base} + {self.start}"
-        move = (f"TSTORE({where}, {self.pitch}, v)" if writes else
-                f"TLOAD(v, {where}, {self.pitch})")
-        return (f"{{ PTO_TILE(U8, {self.count}, {self.width}) v; "
-                f"TEXPANDS(v, 1); {move}; }}")
-
-    def bytes(self):
-        return {self.start + row * self.pitch + column
-                for row in range(self.count) for column in range(self.width)}
-
-
-def scalar(writes, at):
-    return f"((volatile char *)all)[{at}]{' = 1' if writes else ''};"
-
 
 # Each touches the byte at `at`, and none after it within the next 100.
 NEIGHBOURS = {
@@ -61,15 +39,12 @@ def random_rows(rng, pitches):
 @pytest.mark.parametrize("pitches", [(201,), (256,), (4100,), (130, 131, 700)],
                          ids=str)
 def test_races_are_the_overlaps(pto, pitches):
-    rng, lines, expected = random.Random(pitches[0]), HEAD.splitlines(), set()
-    for _ in range(25):
-        made = {}
-        for pe in range(8):
-            writes, rows = rng.random() < 0.5, random_rows(rng, pitches)
-            lines.append(f"if (me == {pe}) {rows.move(writes)}")
-            made[len(lines)] = writes, rows.bytes()
-        lines.append("pto_barrier();")
-        expected |= overlaps(made)
+    def access():
+        writes, rows = rng.random() < 0.5, random_rows(rng, pitches)
+        return rows.move(writes), writes, rows.bytes()
+
+    rng = random.Random(pitches[0])
+    lines, expected = random_rounds(25, 8, access)
     assert 10 < len(expected) < 400
     assert_races(pto, lines, 8, expected)
 
@@ -260,11 +235,7 @@ def test_memory_that_is_given_out_again_has_no_past(pto, barrier):
               pause("!me", TURNS), "if (!me) free(heap);",
               "if (!me && malloc(4000) != heap) abort();",
               f"if (!me) {Rows(100).move(True, 'heap')}")
-    result = pto.tool("pto-run", "--check", f"--pes={PES}",
-                      "--qemu=-M schedule=lockstep", compiled(pto, lines))
-    assert result.returncode == (not barrier)
-    assert result.stderr.count("data race") == (not barrier), result.stderr
-    assert ("free" in result.stderr) == (not barrier)
+    assert_only_free_races(pto, lines, PES, races=not barrier)
 
 
 def test_a_reset_forgets_all_tiles(pto):

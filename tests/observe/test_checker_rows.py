@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from support.races import HEAD, assert_races, overlaps, pause
+from support.races import (HEAD, Rows, assert_races, pause, random_rounds,
+                           scalar)
 
 PES = 8
 
@@ -14,26 +15,16 @@ def access(rng, stride):
     """Its statement, whether it writes, and its bytes."""
     writes, start = rng.random() < 0.4, rng.randrange(3 * stride)
     if rng.random() < 0.2:
-        byte = f"((volatile char *)all)[{start}]"
-        return f"{byte} = 1;" if writes else f"{byte};", writes, {start}
-    rows, columns = rng.choice(((1, 100), (4, 33), (8, 1), (8, 8), (12, 4)))
-    move = (f"TSTORE(all + {start}, {stride}, v)" if writes else
-            f"TLOAD(v, all + {start}, {stride})")
-    return (f"PTO_TILE(U8, {rows}, {columns}) v; TEXPANDS(v, 1); {move};",
-            writes, {start + row * stride + column
-                     for row in range(rows) for column in range(columns)})
+        return scalar(writes, start), writes, {start}
+    shape = rng.choice(((1, 100), (4, 33), (8, 1), (8, 8), (12, 4)))
+    rows = Rows(start, stride, *shape)
+    return rows.move(writes), writes, rows.bytes()
 
 
 @pytest.mark.parametrize("stride", (128, 136, 201))
 def test_races_are_the_overlaps(pto, stride):
-    rng, lines, expected = random.Random(stride), HEAD.splitlines(), set()
-    for _ in range(30):
-        made = {}
-        for pe in range(PES):
-            text, *made[len(lines) + 1] = access(rng, stride)
-            lines.append(f"if (me == {pe}) {{ {text} }}")
-        lines.append("pto_barrier();")
-        expected |= overlaps(made)
+    rng = random.Random(stride)
+    lines, expected = random_rounds(30, PES, lambda: access(rng, stride))
     assert 30 < len(expected) < 300
     assert_races(pto, lines, PES, expected)
 

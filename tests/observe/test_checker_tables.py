@@ -6,8 +6,9 @@ import random
 import pytest
 
 from support.races import (AFTER_PRACTICE, HEAD, TICK, assert_each_is_told,
-                           assert_races, check, compiled, count, lanes,
-                           memory_ratio, overlaps, pause)
+                           assert_only_free_races, assert_races, check,
+                           compiled, count, lanes, memory_ratio, overlaps,
+                           pause)
 
 PES, ROUNDS = 4, 16
 TABLE = 2 * 4096
@@ -125,10 +126,7 @@ def test_a_table_on_the_heap(pto, barrier):
               loads(1, range(0, TABLE, 8), "heap"), barrier, pause("!me"),
               "if (!me) free(heap);",
               f"if (!me) ((char *)malloc({TABLE}))[4096] = 1;")
-    result = pto.tool("pto-run", "--check", f"--pes={PES}",
-                      "--qemu=-M schedule=lockstep", compiled(pto, lines))
-    assert result.stderr.count("data race") == (not barrier), result.stderr
-    assert ("free" in result.stderr) == (not barrier)
+    assert_only_free_races(pto, lines, PES, races=not barrier)
 
 
 @pytest.mark.parametrize("writes", (False, True))

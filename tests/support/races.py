@@ -4,6 +4,7 @@
 import itertools
 import json
 import re
+from typing import NamedTuple
 
 SCHEDULES = ("lockstep", "parallel")
 HEAD = """\
@@ -21,6 +22,28 @@ BINS = 9 * 1024
 # By its second turn, a loop is known to fill a histogram.
 AFTER_PRACTICE = "for (volatile int t = 0; t < 2; t++) { pto_barrier();"
 TAIL = "} int main(void) { pto_run_on_all_pes(work, 0); }"
+
+
+class Rows(NamedTuple):
+    start: int
+    pitch: int = 201
+    count: int = 8
+    width: int = 33
+
+    def move(self, writes, base="all"):
+        where = f"{base} + {self.start}"
+        move = (f"TSTORE({where}, {self.pitch}, v)" if writes else
+                f"TLOAD(v, {where}, {self.pitch})")
+        return (f"{{ PTO_TILE(U8, {self.count}, {self.width}) v; "
+                f"TEXPANDS(v, 1); {move}; }}")
+
+    def bytes(self):
+        return {self.start + row * self.pitch + column
+                for row in range(self.count) for column in range(self.width)}
+
+
+def scalar(writes, at):
+    return f"((volatile char *)all)[{at}]{' = 1' if writes else ''};"
 
 
 def lanes(writes, size, starts, base="all", sink="own[me]"):
@@ -89,6 +112,27 @@ def assert_each_is_told(pto, pes, lines, expected, some_in_doubt=False):
 def overlaps(made):
     return {(a, b) for a, b in itertools.combinations(made, 2)
             if (made[a][0] or made[b][0]) and made[a][1] & made[b][1]}
+
+
+def random_rounds(rounds, pes, access):
+    """The lines, and which race. access() gives a text, `writes` and bytes."""
+    lines, expected = HEAD.splitlines(), set()
+    for _ in range(rounds):
+        made = {}
+        for pe in range(pes):
+            text, *made[len(lines) + 1] = access()
+            lines.append(f"if (me == {pe}) {text}")
+        lines.append("pto_barrier();")
+        expected |= overlaps(made)
+    return lines, expected
+
+
+def assert_only_free_races(pto, lines, pes, races):
+    result = pto.tool("pto-run", "--check", f"--pes={pes}",
+                      "--qemu=-M schedule=lockstep", compiled(pto, lines))
+    assert result.returncode == races
+    assert result.stderr.count("data race") == races, result.stderr
+    assert ("free" in result.stderr) == races
 
 
 def memory_ratio(pto, elf, pes):
