@@ -109,10 +109,10 @@ static PTOExtent find_physical(CPUPTOState *env, hwaddr physical,
     hwaddr offset;
 
     if (likely(window)) {
-        extent.length = MIN(length, rest_of_window(window, physical));
-        extent.prot = PAGE_RWX;
-        extent.host = in_window(window, physical, 1);
-        return extent;
+        return (PTOExtent) {
+            .length = MIN(length, rest_of_window(window, physical)),
+            .prot = PAGE_RWX, .host = in_window(window, physical, 1),
+        };
     }
     RCU_READ_LOCK_GUARD();
     mr = find_region(env, physical, &offset, &extent.length);

@@ -19,25 +19,28 @@ static uint64_t bit_of_reader(Stamp stamp)
     return BIT_ULL(stamp % CHECKED_PES % READER_BITS);
 }
 
-static Cell add_record(CheckedPE *pe, Record record, Cell next)
+/* A copy of a whole Record would wait for the stores of its fields. */
+static inline QEMU_ALWAYS_INLINE Cell
+add_record(CheckedPE *pe, Stamp stamp, PTOPlace *place, PTOTouch touch,
+           Knowledge knowledge, Cell next)
 {
     Cell cell = take(&pto_all_records, &pe->records);
+    Record *record = record_at(cell);
 
-    pto_fetch_line(record_at(cell + RECORDS_AHEAD), true);
-    record.next = next;
-    record.has_write = record_at(next)->has_write || touch_writes(record.touch);
-    record.readers = record_at(next)->readers | bit_of_reader(record.stamp);
-    *record_at(cell) = record;
+    pto_fetch_line(record + RECORDS_AHEAD, true);
+    *record = (Record) {
+        stamp, place, knowledge, next, touch,
+        .has_write = record_at(next)->has_write || touch_writes(touch),
+        .readers = record_at(next)->readers | bit_of_reader(stamp),
+    };
     return cell;
 }
 
-static Record record_of(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
-                        bool informs)
+static Cell add_own_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                           bool informs, Cell next)
 {
-    return (Record) {
-        .stamp = pe->now, .place = place, .touch = touch,
-        .knowledge = informs ? pto_knowledge_of(pe) : 0,
-    };
+    return add_record(pe, pe->now, place, touch,
+                      informs ? pto_knowledge_of(pe) : 0, next);
 }
 
 /* Records of scatters last long, and hardly any is ever polled. */
@@ -46,7 +49,7 @@ const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
     bool informs = touch == PTO_TOUCH_ATOMIC ||
                    (touch_writes(touch) && may_raise_flags(place));
 
-    return record_at(add_record(pe, record_of(pe, place, touch, informs), 0));
+    return record_at(add_own_record(pe, place, touch, informs, 0));
 }
 
 /*
@@ -66,7 +69,9 @@ static Cell without_replaced(const Access *access, Cell list)
         (replaces(access->touch, record) || all_have_seen(record->stamp))) {
         return rest;
     }
-    return rest == record->next ? list : add_record(access->pe, *record, rest);
+    return rest == record->next
+               ? list : add_record(access->pe, record->stamp, record->place,
+                                   record->touch, record->knowledge, rest);
 }
 
 /* True if the access repeats one of the list. */
@@ -109,9 +114,8 @@ Cell pto_list_with(const Access *access, Cell list, uint64_t address)
         /* Bytes that differed only in what is replaced are now alike. */
         rest = only_joins ? list : without_replaced(access, list);
         if (!recall(access, rest, &after)) {
-            after = add_record(pe, record_of(pe, access->place, access->touch,
-                                             touch_writes(access->touch)),
-                               rest);
+            after = add_own_record(pe, access->place, access->touch,
+                                   touch_writes(access->touch), rest);
         }
         if (is_clean) {
             remember(access, rest, after);
