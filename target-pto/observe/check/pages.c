@@ -110,17 +110,18 @@ bool pto_page_is_clear(CheckedPE *pe, PTOTouch touch, uint64_t page,
            examine(pe, touch, page, version);
 }
 
-static void drop_old_news(PTOTouch touch, uint64_t page)
+static bool drops_old_news(PTOTouch touch, uint64_t page)
 {
     const Clearance *clearance = *clearance_for(page, touch);
 
     for (unsigned n = 0; n < clearance->count; n++) {
         if (!all_have_seen(clearance->stamps[n])) {
-            return;
+            return false;
         }
     }
     qatomic_and(&pto_checker.news[touch_writes(touch)][BIT_WORD(page)],
                 ~BIT_MASK(page));
+    return true;
 }
 
 /* Ever more seldom, since a page may have long lists of readers. */
@@ -156,7 +157,9 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
                (is_due && may_last && examine(pe, touch, page, version))) {
         is_safe = true;
         *last = version;
-        drop_old_news(touch, page);
+        if (drops_old_news(touch, page)) {
+            view->looks[page] = 0; /* it changes only from phase to phase */
+        }
     } else {
         is_safe = pto_shadow_is_clear(pe, start, end, touch, NULL);
         *last = version | UNEXAMINED;
@@ -165,24 +168,38 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
     return is_safe;
 }
 
+/* Of the word of bits that begins with page @at. */
+static inline unsigned long news_between(PTOTouch touch, uint64_t at,
+                                         uint64_t first, uint64_t end)
+{
+    return qatomic_read(&pto_checker.news[touch_writes(touch)][BIT_WORD(at)]) &
+           BITMAP_FIRST_WORD_MASK(MAX(at, first)) &
+           BITMAP_LAST_WORD_MASK(MIN(at + BITS_PER_LONG, end));
+}
+
 /* Also false where it would be quicker to go by the lanes. */
 static bool is_safe_throughout(CheckedPE *pe, PTOTouch touch, const Lanes *lanes)
 {
     const uint64_t *safe = view_for(pe, touch)->safe_versions;
-    const unsigned long *news = pto_checker.news[touch_writes(touch)];
-    uint64_t page = lanes->start / CHECKED_PAGE;
+    uint64_t first = lanes->start / CHECKED_PAGE;
     uint64_t end = DIV_ROUND_UP(lanes->end, CHECKED_PAGE);
     size_t most = has_more_pages_than_lanes(lanes) ? ENDS_OF_ARRAY : SIZE_MAX;
 
-    if (end - page > lanes->count * PAGES_SKIPPED_PER_LANE) {
+    if (end - first > lanes->count * PAGES_SKIPPED_PER_LANE) {
         return false;
     }
-    for (; (page = find_next_bit(news, end, page)) < end; page++) {
-        if (!most-- ||
-            (unlikely(safe[page] != qatomic_read(version_of(page))) &&
-             !is_safe_in_page(pe, touch, MAX(lanes->start, page * CHECKED_PAGE),
-                              MIN(lanes->end, (page + 1) * CHECKED_PAGE)))) {
-            return false;
+    for (uint64_t at = ROUND_DOWN(first, BITS_PER_LONG); at < end;
+         at += BITS_PER_LONG) {
+        FOR_EACH_BIT(n, news_between(touch, at, first, end)) {
+            uint64_t page = at + n;
+
+            if (!most-- ||
+                (unlikely(safe[page] != qatomic_read(version_of(page))) &&
+                 !is_safe_in_page(
+                     pe, touch, MAX(lanes->start, page * CHECKED_PAGE),
+                     MIN(lanes->end, (page + 1) * CHECKED_PAGE)))) {
+                return false;
+            }
         }
     }
     return true;
