@@ -7,7 +7,7 @@ import pytest
 
 from support.races import (HEAD, TICK, assert_races, check, lanes,
                            memory_ratio, assert_each_is_told, overlaps,
-                           pause)
+                           pause, scalar)
 
 PES, ROUNDS, LANES = 4, 40, 4
 # Two small windows that are far apart, each across the end of a page.
@@ -96,14 +96,26 @@ def test_an_access_outlives_any_number_of_later_ones(pto, writes):
     assert_races(pto, lines, 4, {(len(lines) - 3, len(lines))}, ["lockstep"])
 
 
+@pytest.mark.parametrize("second", ("lanes", "scalar"))
 @pytest.mark.parametrize("writes", (False, True))
-def test_an_access_is_found_after_its_pe_has_moved_on(pto, writes):
-    lines = HEAD.splitlines()
-    lines += (f"if (me == 0) {{ {lanes(writes, 4, [4096 * page])} {TICK} }}"
-              for page in range(5))
-    lines += (pause("me"),
-              f"if (me == 1) {lanes(True, 4, [4096 * 2])}")
-    assert_races(pto, lines, 4, {(len(lines) - 4, len(lines))}, ["lockstep"])
+def test_an_access_is_found_after_its_pe_has_moved_on(pto, writes, second):
+    """It has been in each page before, which all have heard of."""
+    lines, expected = HEAD.splitlines(), set()
+    for pages in (range(3), range(9), (8, 1, 8, 2)):
+        starts = {}
+        for n, page in enumerate(pages):
+            start = 4096 * page + 8 * n + 8
+            lines += (f"if (me == 0) {{ {lanes(writes, 4, [4096 * page + 999 * 4, start])}"
+                      f" {TICK} }}",)
+            starts[len(lines)] = start
+        lines.append(pause("me", 100000))
+        for line, start in starts.items():
+            lines.append("if (me == 1) " + (
+                lanes(True, 4, [start]) if second == "lanes" else
+                scalar(True, start)))
+            expected.add((line, len(lines)))
+        lines.append("pto_barrier();")
+    assert_races(pto, lines, 4, expected, ["lockstep"])
 
 
 def test_more_live_accesses_than_sixteen_bits_can_name(pto):

@@ -125,8 +125,7 @@ static inline void visit_walker(CheckedPE *pe, Walker *walker, PTOTouch touch,
     FOR_EACH_BIT(n, present & rivals_of(touch)) {
         Footprint *footprint = &walker->footprints[n];
 
-        if (reaches(&footprint->whole, start, end) &&
-            is_news_to(pe, footprint)) {
+        if (has_news_in(pe, footprint, start, end)) {
             visit(pe, walker, &footprint->map, touch, start, end);
         }
     }

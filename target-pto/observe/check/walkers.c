@@ -53,6 +53,9 @@ void pto_walker_erase(Walker *walker, unsigned number)
     }
     pto_tags_clear(&footprint->map);
     set_extent(&footprint->whole, UINT64_MAX, 0);
+    for (int n = 0; n < STAYS; n++) {
+        set_extent(&footprint->stays[n].extent, UINT64_MAX, 0);
+    }
     qatomic_set(&footprint->pes, 0);
 }
 
@@ -217,6 +220,25 @@ static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
     }
 }
 
+static void note_stay(const CheckedPE *pe, Footprint *footprint,
+                      const Lanes *lanes)
+{
+    Stay *oldest = footprint->stays;
+
+    for (Stay *stay = oldest; stay < footprint->stays + STAYS; stay++) {
+        if (overlaps(&stay->extent, lanes)) {
+            extend(&stay->extent, lanes);
+            qatomic_set(&stay->latest, pe->now);
+            return;
+        }
+        oldest = stay->latest < oldest->latest ? stay : oldest;
+    }
+    qatomic_set(&footprint->moved_on, oldest->latest);
+    smp_wmb(); /* before the stay is gone */
+    set_extent(&oldest->extent, lanes->start, lanes->end);
+    qatomic_set(&oldest->latest, pe->now);
+}
+
 /* If it is marked, the footprint needs no search, and is put in @done. */
 static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
                     PTOTouch touch, const Lanes *lanes, const Footprint **done)
@@ -236,12 +258,8 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     extend(&footprint->whole, lanes);
     stat64_min(&pto_checker.footprints[number / PER_WAY].start, lanes->start);
     stat64_max(&pto_checker.footprints[number / PER_WAY].end, lanes->end);
-    if (walker->kind != TAGS_OWN || overlaps(&footprint->recent, lanes)) {
-        extend(&footprint->recent, lanes);
-    } else {
-        qatomic_set(&footprint->moved_on, footprint->of[pe->number].latest);
-        smp_wmb(); /* before the extent shrinks */
-        set_extent(&footprint->recent, lanes->start, lanes->end);
+    if (walker->kind == TAGS_OWN) {
+        note_stay(pe, footprint, lanes);
     }
     qatomic_set(&footprint->of[pe->number].latest, pe->now);
     if (!(footprint->pes & BIT_ULL(pe->number))) {

@@ -12,17 +12,23 @@
 #define PER_WAY (ELEMENT_SIZES * TURNS)
 #define FOOTPRINTS (WAYS * PER_WAY)
 #define SHARED_WALKERS 33
+#define STAYS 4
 
 typedef struct Extent {
     uint64_t start, end;
 } Extent;
 
+/* Where a PE has marked its own map, and when it last did. */
+typedef struct Stay {
+    Extent extent;
+    Stamp latest;
+} Stay;
+
 typedef struct Footprint {
     TagMap map;
     Extent whole;
-    /* What its one PE has marked after a stamp, when it went on elsewhere. */
-    Extent recent;
-    Stamp moved_on;
+    Stay stays[STAYS];
+    Stamp moved_on; /* the latest of those that have been replaced */
     uint64_t pes; /* a bit for each that has marked it */
     struct {
         Stamp latest;
@@ -93,13 +99,31 @@ static inline bool is_news_to(const CheckedPE *pe, const Footprint *footprint)
     return false;
 }
 
+static inline bool has_stayed_in(const CheckedPE *pe, const Footprint *footprint,
+                                 uint64_t start, uint64_t end)
+{
+    for (const Stay *stay = footprint->stays; stay < footprint->stays + STAYS;
+         stay++) {
+        if (reaches(&stay->extent, start, end) &&
+            !comes_before(pe, qatomic_load_acquire(&stay->latest))) {
+            return true;
+        }
+    }
+    return !comes_before(pe, qatomic_read(&footprint->moved_on));
+}
+
+static inline bool has_news_in(const CheckedPE *pe, const Footprint *footprint,
+                               uint64_t start, uint64_t end)
+{
+    return reaches(&footprint->whole, start, end) && is_news_to(pe, footprint) &&
+           (footprint->map.kind != TAGS_OWN ||
+            has_stayed_in(pe, footprint, start, end));
+}
+
 static inline bool may_meet(const CheckedPE *pe, const Footprint *footprint,
                             const Lanes *lanes)
 {
-    return overlaps(&footprint->whole, lanes) &&
-           (overlaps(&footprint->recent, lanes) ||
-            !comes_before(pe, qatomic_read(&footprint->moved_on))) &&
-           is_news_to(pe, footprint);
+    return has_news_in(pe, footprint, lanes->start, lanes->end);
 }
 
 /* Then the vague maps have nothing more to say of it. */
