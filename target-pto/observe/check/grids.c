@@ -5,7 +5,7 @@
  * Such a patch is one word, in the square that has its first byte. So it takes
  * no lock to add, and whatever overlaps it has only a few squares to look in.
  * One that runs over the matrix's right edge goes on a row lower at the left.
- * A window that slides fills its square, and goes on in the planes behind that.
+ * A square that is full goes on in the planes behind it.
  */
 #include "qemu/osdep.h"
 #include "hw/registerfields.h"
@@ -14,7 +14,7 @@
 #define PLANES 4
 #define PATCHES_PER_PLANE 16
 #define PATCHES_PER_SQUARE (PLANES * PATCHES_PER_PLANE)
-#define MOST_SQUARES_AROUND 32 /* some lanes, across and down together */
+#define MOST_SQUARES_AROUND 32 /* an access, across and down together */
 #define LEAST_AREA_BITS 10
 #define MOST_SPARE_BITS 3 /* by which a square may be larger than is best */
 
@@ -107,13 +107,29 @@ static inline const Record *record_in(uint64_t patch)
     return record_at(FIELD_EX64(patch, PATCH, RECORD));
 }
 
+/* Given where its square is. */
+static inline Rect rect_in(uint64_t patch, int64_t left, int64_t top)
+{
+    return (Rect) {
+        left + FIELD_EX64(patch, PATCH, X), top + FIELD_EX64(patch, PATCH, Y),
+        FIELD_EX64(patch, PATCH, LAST_COLUMN) + 1,
+        FIELD_EX64(patch, PATCH, LAST_ROW) + 1,
+    };
+}
+
+static inline bool have_one_record(uint64_t one, uint64_t other)
+{
+    return !((one ^ other) & R_PATCH_RECORD_MASK);
+}
+
 /* Adding */
 
-static uint64_t patch_for(const Grid *grid, Rect rect, Cell access)
+/* @rect is from its square's corner. */
+static inline uint64_t patch_for(Rect rect, Cell access)
 {
     return access | R_PATCH_USED_MASK |
-           extract64(rect.x, 0, grid->width_bits) << R_PATCH_X_SHIFT |
-           extract64(rect.y, 0, grid->height_bits) << R_PATCH_Y_SHIFT |
+           (uint64_t)rect.x << R_PATCH_X_SHIFT |
+           (uint64_t)rect.y << R_PATCH_Y_SHIFT |
            (uint64_t)(rect.width - 1) << R_PATCH_LAST_COLUMN_SHIFT |
            (uint64_t)(rect.height - 1) << R_PATCH_LAST_ROW_SHIFT;
 }
@@ -132,20 +148,80 @@ static inline bool is_spent(const CheckedPE *pe, uint64_t old)
     return stamp != pe->now && comes_before(pe, stamp) && all_have_seen(stamp);
 }
 
+static inline bool overlap(Rect a, Rect b)
+{
+    return (a.x < b.x + b.width) & (b.x < a.x + a.width) &
+           (a.y < b.y + b.height) & (b.y < a.y + a.height);
+}
+
+/* Of two patches with one record, if they overlap and make a rectangle; or 0 */
+static inline uint64_t joined(uint64_t one, uint64_t other)
+{
+    Rect a = rect_in(one, 0, 0), b = rect_in(other, 0, 0);
+    Rect both = { MIN(a.x, b.x), MIN(a.y, b.y) };
+    int64_t shared_width, shared_height;
+
+    both.width = MAX(a.x + a.width, b.x + b.width) - both.x;
+    both.height = MAX(a.y + a.height, b.y + b.height) - both.y;
+    shared_width = a.width + b.width - both.width;
+    shared_height = a.height + b.height - both.height;
+    return shared_width > 0 && shared_height > 0 &&
+           both.width * both.height + shared_width * shared_height ==
+               a.width * a.height + b.width * b.height &&
+           both.width <= BIT(PATCH_WIDTH_BITS) &&
+           both.height <= BIT(PATCH_HEIGHT_BITS)
+               ? patch_for(both, FIELD_EX64(one, PATCH, RECORD)) : 0;
+}
+
+static inline bool swaps(uint64_t *at, uint64_t old, uint64_t new)
+{
+    return qatomic_cmpxchg(at, old, new) == old;
+}
+
+static inline bool joins(uint64_t *at, uint64_t old, uint64_t patch)
+{
+    uint64_t both = joined(old, patch);
+
+    return both && swaps(at, old, both);
+}
+
+/*
+ * A window's positions join in a strip, and each strip joins those before it.
+ * It moves only to a later place, so that no search can miss it on the way.
+ */
+static bool slides(uint64_t *at, uint64_t old, uint64_t *strip, uint64_t patch)
+{
+    uint64_t last = strip ? qatomic_read(strip) : 0;
+
+    return joins(at, old, patch) ||
+           (have_one_record(last, patch) && joins(at, old, last) &&
+            swaps(strip, last, patch));
+}
+
 static inline bool add_to_plane(CheckedPE *pe, uint64_t *patches, uint64_t patch)
 {
-    for (unsigned n = 0; n < 2 * PATCHES_PER_PLANE; n++) {
-        uint64_t *at = &patches[n % PATCHES_PER_PLANE];
+    uint64_t *end = patches + PATCHES_PER_PLANE, *strip = NULL;
+
+    for (uint64_t *at = patches; at < end; at++) {
         uint64_t old = qatomic_load_acquire(at);
-        bool is_full = n >= PATCHES_PER_PLANE;
 
-        if (is_full ? is_spent(pe, old) : !old || replaces(pe, patch, old)) {
-            /* The first of a tick stands for its repeats. */
-            uint64_t new = record_in(old)->stamp == pe->now ? old : patch;
-
-            if (qatomic_cmpxchg(at, old, new) == old) {
+        /* The first of a tick stands for its repeats. */
+        if ((!old || replaces(pe, patch, old)) &&
+            swaps(at, old, record_in(old)->stamp == pe->now ? old : patch)) {
+            return true;
+        }
+        if (have_one_record(old, patch)) {
+            if (slides(at, old, strip, patch)) {
                 return true;
             }
+            strip = at;
+        }
+    }
+    for (uint64_t *at = patches; at < end; at++) {
+        uint64_t old = qatomic_load_acquire(at);
+
+        if (is_spent(pe, old) && swaps(at, old, patch)) {
+            return true;
         }
     }
     return false;
@@ -154,9 +230,12 @@ static inline bool add_to_plane(CheckedPE *pe, uint64_t *patches, uint64_t patch
 bool pto_grid_add(Grid *grid, CheckedPE *pe, const Rows *rows, Cell access)
 {
     Rect rect = rect_of(grid, rows);
-    uint64_t patch = patch_for(grid, rect, access);
     Square *square = square_at(grid, rect.x, rect.y);
+    uint64_t patch;
 
+    rect.x = extract64(rect.x, 0, grid->width_bits);
+    rect.y = extract64(rect.y, 0, grid->height_bits);
+    patch = patch_for(rect, access);
     pto_fetch_line(square, true);
     for (unsigned n = 0; n < PLANES; n++) {
         if (add_to_plane(pe, square[n * grid->plane].patches, patch)) {
@@ -180,22 +259,19 @@ search_square(Grid *grid, CheckedPE *pe, Rect rect, int64_t left, int64_t top,
     for (unsigned n = 0; n < PATCHES_PER_SQUARE; n++) {
         uint64_t *at = patch_at(grid, square, n);
         uint64_t patch = qatomic_load_acquire(at);
-        int64_t x = left + FIELD_EX64(patch, PATCH, X);
-        int64_t y = top + FIELD_EX64(patch, PATCH, Y);
-        int64_t right = x + FIELD_EX64(patch, PATCH, LAST_COLUMN);
-        int64_t bottom = y + FIELD_EX64(patch, PATCH, LAST_ROW);
+        Rect its = rect_in(patch, left, top);
 
         if (!patch) {
             break;
         }
-        if ((x < rect.x + rect.width) & (right >= rect.x) &
-            (y < rect.y + rect.height) & (bottom >= rect.y)) {
-            visit(pe, at, patch, MAX(y, rect.y) * grid->pitch + MAX(x, rect.x));
+        if (overlap(its, rect)) {
+            visit(pe, at, patch,
+                  MAX(its.y, rect.y) * grid->pitch + MAX(its.x, rect.x));
         }
     }
 }
 
-/* The first square from which a patch could reach @at. */
+/* The first square from which a tile could reach @at, joined or not. */
 static inline int64_t reach_of(int64_t at, unsigned bits)
 {
     return MAX(at + 1 - (1 << bits), 0) >> bits << bits;
@@ -262,6 +338,24 @@ void pto_grid_meet_range(Grid *grid, CheckedPE *pe, uint64_t start,
     search_range(grid, pe, start, end, meet);
 }
 
+/* Also false if they are too large to be searched quickly. */
+static bool is_clear(Grid *grid, CheckedPE *pe, Rows rows)
+{
+    unsigned known = pe->conflicts->len;
+
+    if (rows.bytes > grid->pitch ||
+        (rows.bytes >> grid->width_bits) + (rows.count >> grid->height_bits) >
+            MOST_SQUARES_AROUND) {
+        return false;
+    }
+    pto_grid_meet_rows(grid, pe, &rows);
+    if (pe->conflicts->len == known) {
+        return true;
+    }
+    g_array_set_size(pe->conflicts, known);
+    return false;
+}
+
 /* Columns count from the lowest lane's, to either side. */
 static Rows rows_around(const Grid *grid, const Lanes *lanes)
 {
@@ -287,19 +381,32 @@ static Rows rows_around(const Grid *grid, const Lanes *lanes)
 bool pto_grid_is_clear_around(Grid *grid, CheckedPE *pe, const Lanes *lanes)
 {
     Rows rows = rows_around(grid, lanes);
-    unsigned known = pe->conflicts->len;
 
-    if (rows.first > lanes->start || rows.bytes > grid->pitch ||
-        (rows.bytes >> grid->width_bits) + (rows.count >> grid->height_bits) >
-            MOST_SQUARES_AROUND) {
+    return rows.first <= lanes->start && is_clear(grid, pe, rows);
+}
+
+bool pto_grid_is_clear_of(Grid *grid, CheckedPE *pe, const Rows *rows)
+{
+    uint64_t pitch = grid->pitch, turns = pitch / rows->stride;
+
+    if (rows->stride % pitch == 0) {
+        return is_clear(grid, pe, (Rows) {
+            rows->first, pitch, rows->bytes,
+            (rows->count - 1) * (rows->stride / pitch) + 1,
+        });
+    }
+    if (pitch % rows->stride || turns >= rows->count) {
         return false;
     }
-    pto_grid_meet_rows(grid, pe, &rows);
-    if (pe->conflicts->len == known) {
-        return true;
+    for (uint64_t n = 0; n < turns; n++) {
+        if (!is_clear(grid, pe, (Rows) {
+                rows->first + n * rows->stride, pitch, rows->bytes,
+                DIV_ROUND_UP(rows->count - n, turns),
+            })) {
+            return false;
+        }
     }
-    g_array_set_size(pe->conflicts, known);
-    return false;
+    return true;
 }
 
 void pto_grid_forget(Grid *grid, uint64_t start, uint64_t end)

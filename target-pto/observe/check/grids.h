@@ -11,7 +11,7 @@
 #define PATCH_WIDTH_BITS 11
 #define PATCH_HEIGHT_BITS 7
 
-/* It has either reads or writes. No patch is larger than one of its squares. */
+/* It has either reads or writes. No tile is larger than one of its squares. */
 typedef struct Grid {
     uint64_t pitch;
     uint64_t columns, plane;          /* in squares */
@@ -35,6 +35,8 @@ void pto_grid_meet_range(Grid *grid, CheckedPE *pe, uint64_t start,
                          uint64_t end);
 /* Whether no lane could race. Quick, as it goes by a rectangle around them. */
 bool pto_grid_is_clear_around(Grid *grid, CheckedPE *pe, const Lanes *lanes);
+/* Likewise for rows, if their stride or the pitch is a multiple of the other. */
+bool pto_grid_is_clear_of(Grid *grid, CheckedPE *pe, const Rows *rows);
 /* Each patch that reaches into the range. */
 void pto_grid_forget(Grid *grid, uint64_t start, uint64_t end);
 

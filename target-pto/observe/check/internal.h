@@ -496,6 +496,7 @@ void pto_patches_meet(CheckedPE *pe, uint64_t address, uint64_t size,
 void pto_patches_meet_lanes(CheckedPE *pe, PTOTouch touch, const Lanes *lanes);
 /* Whether all that a load could race with races with the PE's last patches. */
 bool pto_patches_stand_for(const CheckedPE *pe, uint64_t address, uint64_t size);
+bool pto_patches_stand_for_gather(const CheckedPE *pe, const Lanes *lanes);
 void pto_patches_forget(uint64_t address, uint64_t size);
 
 /* pages.c */

@@ -169,6 +169,11 @@ static void meet_rows(CheckedPE *pe, PTOTouch touch, const Rows *rows,
         }
     }
     rivals = live_among(pe, touch_writes(touch), rivals);
+    FOR_EACH_BIT(n, rivals) {
+        if (pto_grid_is_clear_of(&grids[n], pe, rows)) {
+            rivals ^= BIT_ULL(n);
+        }
+    }
     for (unsigned n = 0; rivals && n < rows->count; n++) {
         uint64_t start = rows->first + n * rows->stride;
 
@@ -176,17 +181,52 @@ static void meet_rows(CheckedPE *pe, PTOTouch touch, const Rows *rows,
     }
 }
 
+/* Its rows, if it still stands for the PE's loads; or NULL. */
+static inline const Rows *last_patch_around(const CheckedPE *pe, bool way,
+                                            uint64_t start, uint64_t end)
+{
+    typeof(&pe->patches[0]) last = &pe->patches[way];
+
+    return last->stamp == pe->now && start >= last->rows.first &&
+           end <= end_of_rows(&last->rows) &&
+           last->heap_version == qatomic_read(&pto_checker.heap_version) &&
+           !is_overheard(pe) ? &last->rows : NULL;
+}
+
 bool pto_patches_stand_for(const CheckedPE *pe, uint64_t address, uint64_t size)
 {
     for (int way = 0; way < WAYS; way++) {
-        typeof(&pe->patches[0]) last = &pe->patches[way];
-        const Rows *rows = &last->rows;
+        const Rows *rows = last_patch_around(pe, way, address, address + size);
 
-        if (last->stamp == pe->now && address >= rows->first &&
-            address < end_of_rows(rows) &&
-            (address - rows->first) % rows->stride + size <= rows->bytes &&
-            last->heap_version == qatomic_read(&pto_checker.heap_version)) {
-            return !is_overheard(pe);
+        if (rows && (address - rows->first) % rows->stride + size <= rows->bytes) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The product's low half is a lane's column, as a fraction of the stride. */
+static bool has_lanes(const Rows *rows, const Lanes *lanes)
+{
+    uint64_t reciprocal = UINT64_MAX / rows->stride + 1;
+    uint64_t first = rows->first - lanes->base;
+    uint64_t limit = (rows->bytes - lanes->size + 1) * reciprocal;
+
+    for (size_t n = 0; n < lanes->count; n++) {
+        if ((lanes->offsets[n] - first) * reciprocal >= limit) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool pto_patches_stand_for_gather(const CheckedPE *pe, const Lanes *lanes)
+{
+    for (int way = 0; way < WAYS; way++) {
+        const Rows *rows = last_patch_around(pe, way, lanes->start, lanes->end);
+
+        if (rows && has_lanes(rows, lanes)) {
+            return true;
         }
     }
     return false;
@@ -257,18 +297,19 @@ static inline void make_unaware(Overlay *overlay, const CheckedPE *user)
 }
 
 /* Gives the bit of its grid, or 0. */
-static inline uint64_t add_patch(CheckedPE *pe, PTOPlace *place, Rows rows,
-                                 PTOTouch touch, bool writes)
+static inline QEMU_ALWAYS_INLINE uint64_t
+add_patch(CheckedPE *pe, PTOPlace *place, const Rows *rows, PTOTouch touch,
+          bool writes)
 {
     Access access = { pe, place, touch, .before = SPLIT };
-    int grid = rows.count < FEWEST_ROWS || rows.bytes > BIT(PATCH_WIDTH_BITS)
-                   ? -1 : grid_for(&rows, writes);
+    int grid = rows->count < FEWEST_ROWS || rows->bytes > BIT(PATCH_WIDTH_BITS)
+                   ? -1 : grid_for(rows, writes);
     Stamp (*own)[WAYS] = latest[pe->number], now = pe->now;
 
-    if (grid < 0 || !has_room_for(rows.first / CHECKED_PAGE, grid)) {
+    if (grid < 0 || !has_room_for(rows->first / CHECKED_PAGE, grid)) {
         return 0;
     }
-    FOR_EACH_PAGE_OF(page, &rows) {
+    FOR_EACH_PAGE_OF(page, rows) {
         FOR_EACH_RIVAL_WAY(way, writes) {
             qatomic_set(&own[page][way], now);
         }
@@ -276,7 +317,7 @@ static inline uint64_t add_patch(CheckedPE *pe, PTOPlace *place, Rows rows,
     FOR_EACH_RIVAL_WAY(way, writes) {
         qatomic_set(&own[page_of_grid(grid)][way], now);
     }
-    if (!pto_grid_add(&grids[grid], pe, &rows, step(&access, 0, 0))) {
+    if (!pto_grid_add(&grids[grid], pe, rows, step(&access, 0, 0))) {
         return 0;
     }
     FOR_EACH_RIVAL_WAY(way, writes) {
@@ -309,13 +350,13 @@ typedef struct Survey {
 } Survey;
 
 static inline QEMU_ALWAYS_INLINE Survey
-survey(const CheckedPE *pe, Rows rows, bool writes, uint64_t grid)
+survey(const CheckedPE *pe, const Rows *rows, bool writes, uint64_t grid)
 {
-    uint64_t self = BIT_ULL(pe->number), end = end_of_rows(&rows);
+    uint64_t self = BIT_ULL(pe->number), end = end_of_rows(rows);
     uint64_t missing = 0, rivals = 0;
     bool news = false;
 
-    FOR_EACH_PAGE_OF(page, &rows) {
+    FOR_EACH_PAGE_OF(page, rows) {
         const Overlay *both = overlay_of(page, false);
 
         FOR_EACH_RIVAL_WAY(way, writes) {
@@ -323,7 +364,7 @@ survey(const CheckedPE *pe, Rows rows, bool writes, uint64_t grid)
                        (~qatomic_read(&both[way].users) & self) |
                        (~qatomic_read(&both[way].grids) & grid) |
                        (~qatomic_read(&both[way].lines) &
-                        lines_between(page, rows.first, end));
+                        lines_between(page, rows->first, end));
         }
         smp_rmb(); /* any rival that this misses will find the announcement */
         if (is_unaware(pe, page, writes)) {
@@ -336,44 +377,45 @@ survey(const CheckedPE *pe, Rows rows, bool writes, uint64_t grid)
 }
 
 static inline QEMU_ALWAYS_INLINE void
-record_piece(CheckedPE *pe, PTOPlace *place, Rows rows, PTOTouch touch,
+record_piece(CheckedPE *pe, PTOPlace *place, const Rows *rows, PTOTouch touch,
              bool writes)
 {
     uint64_t grid = add_patch(pe, place, rows, touch, writes);
     Survey pages;
 
     if (!grid) {
-        pto_shadow_rows(pe, place, &rows, touch);
-        meet_rows(pe, touch, &rows, survey(pe, rows, writes, 0).rivals);
+        pto_shadow_rows(pe, place, rows, touch);
+        meet_rows(pe, touch, rows, survey(pe, rows, writes, 0).rivals);
         return;
     }
     pages = survey(pe, rows, writes, grid);
     while (unlikely(!pages.is_announced)) {
-        announce(pe, &rows, writes, grid);
+        announce(pe, rows, writes, grid);
         pages = survey(pe, rows, writes, grid);
     }
     pe->patches[writes] = (typeof(pe->patches[0])) {
-        pe->now, rows, qatomic_read(&pto_checker.heap_version),
+        pe->now, *rows, qatomic_read(&pto_checker.heap_version),
     };
     if (pages.shadow_has_news) {
-        pto_pages_meet_rows(pe, place, touch, &rows);
+        pto_pages_meet_rows(pe, place, touch, rows);
     }
-    meet_rows(pe, touch, &rows, pages.rivals);
+    meet_rows(pe, touch, rows, pages.rivals);
 }
 
 void pto_patches_add(CheckedPE *pe, PTOPlace *place, const Rows *all,
                      PTOTouch touch)
 {
-    Rows rows = *all;
+    for (uint64_t top = 0; top < all->count; top += BIT(PATCH_HEIGHT_BITS)) {
+        Rows rows = {
+            all->first + top * all->stride, all->stride, all->bytes,
+            MIN(all->count - top, BIT(PATCH_HEIGHT_BITS)),
+        };
 
-    for (uint64_t left = all->count; left; left -= rows.count) {
-        rows.count = MIN(left, BIT(PATCH_HEIGHT_BITS));
         if (touch_writes(touch)) {
-            record_piece(pe, place, rows, touch, true);
+            record_piece(pe, place, &rows, touch, true);
         } else {
-            record_piece(pe, place, rows, touch, false);
+            record_piece(pe, place, &rows, touch, false);
         }
-        rows.first += rows.count * rows.stride;
     }
 }
 

@@ -152,6 +152,9 @@ void pto_races_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                      Lanes *lanes)
 {
     pay_tick(pe, touch);
+    if (!touch_writes(touch) && pto_patches_stand_for_gather(pe, lanes)) {
+        return;
+    }
     if (is_early_transfer(pe)) {
         pto_footprints_fetch(pe, touch, lanes);
     }
