@@ -42,7 +42,7 @@ void pto_tags_sift(TagMap *map, CheckedPE *pe, const PTOPlace *place,
 
     begin_search(pe, map);
     tag = tag_in_use(map, pe, place);
-    if (tag && !has_stretched(map) && !is_overheard(pe)) {
+    if (tag && !qatomic_read(&map->has_stretched) && !is_overheard(pe)) {
         uint32_t *others = room_in(pe->sifted_offsets, lanes->count);
 
         lanes->count = WITH_KIND(map->tags, tag, sift, *lanes, others);

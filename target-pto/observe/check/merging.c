@@ -77,28 +77,11 @@ bool pto_tag_stretch(TagMap *map, const CheckedPE *pe, uint32_t tag)
     return true;
 }
 
-/* As last_tag(), but it outlasts a renumbering. */
-static uint32_t newest_number(const TagMap *map, const CheckedPE *pe,
-                              const PTOPlace *place)
-{
-    const Tags *tags = &map->tags;
-    uint32_t newest = last_tag(map, pe, place);
-
-    for (uint32_t n = newest ? 0 : map->count; n; n--) {
-        if (tags->stamps[n] % CHECKED_PES == pe->number &&
-            tags->stamps[n] > tags->stamps[newest] &&
-            tags->records[n]->place == place) {
-            newest = n;
-        }
-    }
-    return newest;
-}
-
 /* A new phase gets a new number, unless that would be one of the last few. */
 uint32_t pto_tag_stretch_newest(TagMap *map, const CheckedPE *pe,
                                 const PTOPlace *place, bool has_room)
 {
-    uint32_t tag = map->tags.width < WIDEST ? newest_number(map, pe, place) : 0;
+    uint32_t tag = map->tags.width < WIDEST ? last_tag(map, pe, place) : 0;
 
     if (has_room && map->count < map->limit - map->limit / LAST_FEW &&
         is_of_earlier_phase(map, map->tags.stamps[tag])) {

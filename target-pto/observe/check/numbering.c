@@ -95,6 +95,30 @@ static void forget_numbers(TagMap *map)
     map->count = map->lanes_offered = 0;
 }
 
+static void give_hint(TagMap *map, const CheckedPE *pe, const PTOPlace *place,
+                      uint32_t tag)
+{
+    Hint **hints = &map->by_place[pe->number];
+
+    *hints = *hints ?: g_new0(Hint, HINTED_PLACES);
+    (*hints)[place->number % HINTED_PLACES] = (Hint) { map->numbering, tag };
+}
+
+/* Or each PE would take a second number for the tick that it is in. */
+static void renew_hints(TagMap *map)
+{
+    const Tags *tags = &map->tags;
+
+    for (uint32_t n = 1; n <= map->count; n++) {
+        const CheckedPE *pe = pto_checker.pes[tags->stamps[n] % CHECKED_PES];
+        const PTOPlace *place = tags->records[n]->place;
+
+        if (tags->stamps[n] > tags->stamps[last_tag(map, pe, place)]) {
+            give_hint(map, pe, place, n);
+        }
+    }
+}
+
 /* Without what no element has any longer, or what all PEs have seen. */
 static void renumber(TagMap *map, unsigned width, bool merges)
 {
@@ -130,6 +154,7 @@ static void renumber(TagMap *map, unsigned width, bool merges)
     g_free(old.records);
     g_free(old.stamps);
     resize_numbering(map);
+    renew_hints(map);
     open_tags(map);
     if (!merges) {
         pto_allowance_change(&map->portion, pto_cells_memory(map, 1));
@@ -226,7 +251,6 @@ static uint32_t next_tag(TagMap *map, CheckedPE *pe, PTOPlace *place,
 uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
                      PTOTouch touch)
 {
-    Hint **hints = &map->by_place[pe->number];
     uint32_t tag;
 
     if (!has_memory_for_pages(map) && !pto_cells_claim(map, 1)) {
@@ -244,8 +268,7 @@ uint32_t pto_tag_for(TagMap *map, CheckedPE *pe, PTOPlace *place,
     }
     tag = next_tag(map, pe, place, touch);
     if (tag) {
-        *hints = *hints ?: g_new0(Hint, HINTED_PLACES);
-        (*hints)[place->number % HINTED_PLACES] = (Hint) { map->numbering, tag };
+        give_hint(map, pe, place, tag);
     }
     return tag;
 }

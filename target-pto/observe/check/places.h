@@ -60,6 +60,7 @@ struct PTOPlace {
     bool raises_flags;
     unsigned bins; /* words that it used atomically: first, or in a histogram */
     int crowding;  /* see looks_up_rows() */
+    unsigned refusals; /* of its lanes by the common map, in a row */
     bool moves_lanes; /* a gather of its was scattered to other elements */
 
     LoadUse use;

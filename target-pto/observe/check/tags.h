@@ -117,12 +117,6 @@ static inline bool is_past(TagMap *map, Stamp stamp)
     return true;
 }
 
-/* Whether it has had to stretch some, and so has to be told of each phase. */
-static inline bool has_stretched(const TagMap *map)
-{
-    return qatomic_read(&map->has_stretched);
-}
-
 bool pto_tags_are_worth_clearing(const TagMap *map);
 void pto_tags_clear(TagMap *map);
 void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end);

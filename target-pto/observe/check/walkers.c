@@ -171,7 +171,7 @@ static unsigned footprint_for(CheckedPE *pe, Walker *walker, PTOTouch touch,
     if (is_to_be_erased(pe, &all[number], lanes)) {
         pto_walker_erase(walker, number);
     }
-    if (unlikely(has_stretched(&all[number].map))) {
+    if (!pto_tags_last(&all[number].map)) {
         note_phase(pe, &all[number]);
     }
     return number;
@@ -239,6 +239,14 @@ static void note_stay(const CheckedPE *pe, Footprint *footprint,
     qatomic_set(&oldest->latest, pe->now);
 }
 
+/* Lookups would use up the common map's numbers, and so try ever more seldom. */
+static bool gives_up(const PTOPlace *place, PTOTouch touch)
+{
+    unsigned refusals = qatomic_read(&place->refusals);
+
+    return !touch_writes(touch) && refusals & (refusals - 1);
+}
+
 /* If it is marked, the footprint needs no search, and is put in @done. */
 static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
                     PTOTouch touch, const Lanes *lanes, const Footprint **done)
@@ -248,6 +256,10 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     Marking marking;
 
     pto_lock(&walker->marking);
+    if (walker == common && gives_up(place, touch)) {
+        qemu_spin_unlock(&walker->marking);
+        return OCCUPIED;
+    }
     number = footprint_for(pe, walker, touch, lanes);
     footprint = &walker->footprints[number];
     if (walker->kind == TAGS_VAGUE && touch_writes(touch) &&
@@ -379,6 +391,10 @@ static Marking mark_in_common(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
         }
         marking = mark(pe, common, place, touch, lanes, done);
         *refused = marking == OCCUPIED ? pe->now : 0;
+        if (*refused || qatomic_read(&place->refusals)) {
+            qatomic_set(&place->refusals,
+                        *refused ? qatomic_read(&place->refusals) + 1 : 0);
+        }
         if (unlikely(is_owner(pe, touch_writes(touch))) &&
             ++own[pe->number].common_marks % MARKS_PER_RETIREMENT == 0) {
             retire_own(pe, touch_writes(touch));
