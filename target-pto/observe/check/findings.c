@@ -49,8 +49,10 @@ void pto_checker_cannot(const char *format, ...)
     va_end(args);
     QEMU_LOCK_GUARD(&pto_checker_lock);
     make_lists();
-    warn_report("check: %s", text);
-    qlist_append_str(unchecked, text);
+    if (g_hash_table_add(keys, g_strdup(text))) {
+        warn_report("check: %s", text);
+        qlist_append_str(unchecked, text);
+    }
 }
 
 bool pto_is_news(PTOPlace *place, FindingKind kind)
