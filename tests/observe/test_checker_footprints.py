@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from support.races import (HEAD, TICK, assert_races, check, lanes,
+from support.races import (HEAD, TICK, assert_races, check, compiled, lanes,
                            memory_ratio, assert_each_is_told, overlaps,
                            pause, scalar)
 
@@ -105,8 +105,8 @@ def test_an_access_is_found_after_its_pe_has_moved_on(pto, writes, second):
         starts = {}
         for n, page in enumerate(pages):
             start = 4096 * page + 8 * n + 8
-            lines += (f"if (me == 0) {{ {lanes(writes, 4, [4096 * page + 999 * 4, start])}"
-                      f" {TICK} }}",)
+            bundle = lanes(writes, 4, [4096 * page + 4000, start])
+            lines.append(f"if (me == 0) {{ {bundle} {TICK} }}")
             starts[len(lines)] = start
         lines.append(pause("me", 100000))
         for line, start in starts.items():
@@ -219,3 +219,18 @@ def test_a_scattered_flag_passes_on_what_its_pe_has_heard(pto, turns):
         "if (me == 1) own[1][0] = all[0];",
         "if (me == 3) own[3][0] = all[0];")
     assert_races(pto, lines, 4, {(len(lines) - 5, len(lines))})
+
+
+def test_a_doubt_is_told_once_for_its_line(pto):
+    """There is no memory for so wide a gather on each PE."""
+    stores = " ".join(f"big[{n} << 12] = 1;" for n in range(8))
+    lines = HEAD.splitlines()
+    lines += ("static volatile char big[8 << 20];",
+              "PTO_TILE(U32, 1, 2048) at; PTO_TILE(U8, 1, 2048) v;",
+              "TCI(at, 0, 0); TSHLS(at, at, 12);",
+              "MGATHER(v, (char *)big, at);", TICK,
+              pause("!me"), f"if (!me) {{ {stores} }}")
+    result = pto.tool("pto-run", "--check", "--pes=64",
+                      "--qemu=-M schedule=lockstep,check-memory=0",
+                      compiled(pto, lines))
+    assert result.stderr.count("may race") == 1, result.stderr

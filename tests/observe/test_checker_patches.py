@@ -121,41 +121,48 @@ def test_no_tile_of_a_crowd_is_lost(pto, crowd):
                tiles[loads.index(load)].bytes() for load, store in found)
 
 
+def around(addresses):
+    return {at + step for at in addresses for step in (-201, -1, 1, 201)}
+
+
+def random_window(rng):
+    """It may leave gaps, go on a slant, and stop in the middle of a strip."""
+    tile = Rows(rng.randrange(4000, 5000), 201,
+                *rng.choice(((4, 9), (8, 16), (16, 16), (5, 120))))
+    across = rng.randrange(2, 20)
+    turns = min(rng.randrange(20, 200), 20 * across)
+    right = rng.choice((1, 1, 1, -1, 3, 10, 202))
+    down = 201 * rng.choice((1, 1, 5))
+    move = tile.move(
+        False, f"all + n % {across} * {right} + n / {across} * {down}")
+    first = tile.bytes()
+    return f"for (int n = 0; n < {turns}; n++) {move}", {
+        at + n % across * right + n // across * down
+        for n in range(turns) for at in first}
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_window_covers_only_where_it_has_been(pto, seed):
-    """It may leave gaps, go on a slant, and stop in the middle of a strip."""
     rng, lines, expected = random.Random(seed), HEAD.splitlines(), set()
     for _ in range(12):
-        tile = Rows(rng.randrange(4000, 5000), 201, *rng.choice(
-            ((4, 9), (8, 16), (16, 16), (5, 120))))
-        across, turns = rng.randrange(2, 20), rng.randrange(20, 200)
-        right, down = rng.choice((1, 1, 1, -1, 3, 10, 202)), rng.choice((1, 1, 5))
-        turns = min(turns, 20 * across)
-        path = f"n % {across} * {right} + n / {across} * {201 * down}"
-        covered = set().union(*(
-            tile._replace(start=tile.start + n % across * right +
-                          n // across * 201 * down).bytes() for n in range(turns)))
-        rim = {at + step for at in covered for step in (-201, -1, 1, 201)} - covered
-        edge = {at + step for at in rim for step in (-201, -1, 1, 201)} & covered
-        lines.append(f"for (int n = 0; me == 1 && n < {turns}; n++) "
-                     + tile.move(False, f"all + {path}"))
-        window = len(lines)
-        lines.append(pause("me == 2", 3 * TURNS))
-        for at in rng.sample(sorted(edge), 6) + rng.sample(sorted(rim), 6):
+        window, covered = random_window(rng)
+        rim = around(covered) - covered
+        lines += (f"if (me == 1) {window}", pause("me == 2", 3 * TURNS))
+        line = len(lines) - 1
+        for at in rng.sample(sorted(around(rim) & covered), 12):
             lines.append(f"if (me == 2) {scalar(True, at)}")
-            if at in covered:
-                expected.add((window, len(lines)))
+            expected.add((line, len(lines)))
         lines += (f"if (me == 2) for (int n = 0; n < {len(rim)}; n++) {{ "
                   f"static const int rim[] = {{ {str(sorted(rim))[1:-1]} }}; "
                   f"{scalar(True, 'rim[n]')} }}", "pto_barrier();")
     assert_races(pto, lines, PES, expected, level="-O1")
 
 
-@pytest.mark.parametrize("pitches", [(100, 300), (300, 100)], ids=str)
-def test_each_row_of_a_related_pitch(pto, pitches):
-    tile, lines, expected = Rows(9000, pitches[1], 8, 9), HEAD.splitlines(), set()
+@pytest.mark.parametrize("pitch, other_pitch", [(100, 300), (300, 100)])
+def test_each_row_of_a_related_pitch(pto, pitch, other_pitch):
+    tile, lines, expected = Rows(9000, pitch, 8, 9), HEAD.splitlines(), set()
     for row in range(9):
-        other = Rows(9008 + row * tile.pitch, pitches[0], 4, 9)
+        other = Rows(9008 + row * pitch, other_pitch, 4, 9)
         lines += (f"if (me == 1) {other.move(False)}", pause("me == 2", TURNS),
                   f"if (me == 2) {tile.move(True)}", "pto_barrier();")
         if tile.bytes() & other.bytes():
@@ -173,8 +180,8 @@ def test_a_gather_that_leaves_its_own_tile(pto, size):
         lines += (f"if (me == 1) {{ static const int n[] = {{ 1404, {at} }}; "
                   "PTO_TILE(S32, 1, 2) at; TLOAD(at, n, 32);", tile.move(True),
                   f"PTO_TILE(U{8 * size}, 1, 2) w; MGATHER(w, all, at); }}",
-                  pause("me == 2", TURNS), f"if (me == 2) {scalar(True, last)}",
-                  "pto_barrier();")
+                  pause("me == 2", TURNS),
+                  f"if (me == 2) {scalar(True, last)}", "pto_barrier();")
         expected.add((len(lines) - (4 if last in tile.bytes() else 3),
                       len(lines) - 1))
     assert_races(pto, lines, PES, expected)

@@ -12,7 +12,7 @@ SOLVER = """\
 #define BLOCK 1024
 struct { int before[500], buffers[2][SIZE]; } x;
 int y[2][SIZE], fixed[SIZE], tickets[8];
-unsigned seeds[BLOCK];
+unsigned seeds[BLOCK], counts[BLOCK];
 void work(void *unused)
 {
     PTO_TILE(U32, 32, 32) random, at;
@@ -23,7 +23,7 @@ void work(void *unused)
     for (int turn = 0; turn < 8; turn++) {
         int *from = x.buffers[turn % 2], *to = x.buffers[1 - turn % 2], n;
 
-        while ((n = __atomic_fetch_add(&tickets[turn], BLOCK, 5)) < SIZE) {
+        for (int round = 0; (n = NEXT) < SIZE; round++) {
             TMULS(random, random, 69069);
             TADDS(random, random, n + 1);
             TSHRS(at, random, 4);
@@ -36,7 +36,7 @@ void work(void *unused)
 }
 int main(void)
 {
-    for (int n = 0; n < BLOCK; n++) seeds[n] = n * 2654435761u;
+    for (int n = 0; n < BLOCK; n++) seeds[n] = (counts[n] = n) * 2654435761u;
     pto_run_on_all_pes(work, 0);
 }"""
 
@@ -49,18 +49,30 @@ STEPS = {
     "block by block": "TANDS(at, at, 4 * BLOCK - 4); "
                       "MGATHER(v, y[0] + 2 * n + turn % 2 * BLOCK, at); "
                       "TSTORE(y[0] + 2 * n + ~turn % 2u * BLOCK, 128, v);",
+    "in place": "TANDS(at, at, 4 * BLOCK - 4); MGATHER(v, fixed + n, at); "
+                "TSTORE(fixed + n, 128, v);",
     "scalars": "for (int i = 0; i < BLOCK; i++) { seed = seed * 69069 + 1; "
                "to[n + i] = from[seed >> 15]; }",
+}
+BY_TICKET = "__atomic_fetch_add(&tickets[turn], BLOCK, 5)"
+IN_TURN = "(round * pto_pe_count() + pto_pe_id()) * BLOCK"
+# Their PEs take blocks in turn.
+FIXED_STEPS = {
+    "with ticks": f"{GATHER} __atomic_fetch_add(&y[0][n], 1, 0);",
+    "scatters": "MGATHER(v, from, at); TLOAD(at, counts, 128); "
+                "TADDS(at, at, n); TMULS(at, at, 4 * (69069 + 8 * turn)); "
+                "TANDS(at, at, 4 * SIZE - 4); MSCATTER(to, at, v);",
 }
 
 
 def solver(pto, step, unfenced=-1):
-    return pto.compile(SOLVER, "-g", "-O2", "-w", f"-DSTEP={STEPS[step]}",
-                       f"-DUNFENCED={unfenced}")
+    return pto.compile(SOLVER, "-g", "-O2", "-w", f"-DUNFENCED={unfenced}",
+                       f"-DSTEP={(STEPS | FIXED_STEPS)[step]}",
+                       f"-DNEXT={BY_TICKET if step in STEPS else IN_TURN}")
 
 
 @pytest.mark.parametrize("pes", (8, 64))
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", STEPS | FIXED_STEPS)
 def test_a_right_solver_gets_no_warning(pto, step, pes):
     """Scalars can get one, where PEs take few turns at the buffers' edge."""
     elf = solver(pto, step)
@@ -69,7 +81,8 @@ def test_a_right_solver_gets_no_warning(pto, step, pes):
             set(), set())
 
 
-@pytest.mark.parametrize("step", ("two buffers", "two arrays", "scalars"))
+@pytest.mark.parametrize("step", (
+    "two buffers", "two arrays", "scalars", *FIXED_STEPS))
 def test_a_missing_barrier_is_told(pto, step):
     """In parallel one PE may do the last blocks alone, and race with none."""
     assert any(check(pto, solver(pto, step, unfenced=5), 64,

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from support.races import HEAD, assert_races, lanes, overlaps, pause
+from support.races import HEAD, Rows, assert_races, lanes, overlaps, pause
 
 PES, LANES = 4, 4
 
@@ -50,6 +50,22 @@ def test_races_are_the_overlaps(pto, seed, level):
         expected |= {(a, b) for (a, _), (b, _) in pairs if a != b}
     assert 5 < len(expected) < 40
     assert_races(pto, lines, PES, expected, level=level)
+
+
+@pytest.mark.parametrize("start, width, covers",
+                         [(0, 16, True), (1, 20, False), (0, 15, False)])
+def test_a_store_stands_for_a_gather_that_it_covers(pto, start, width, covers):
+    """The other PE writes the gather's first byte and its last."""
+    lines = HEAD.splitlines()
+    lines += ("for (int n = 0; me == 1 && n < 1000; n++) {", GATHER,
+              f"{Rows(start, 0, 1, width).move(True)} }}", pause("!me"),
+              "if (!me) all[0] = 1;", "if (!me) all[15] = 1;")
+    gather, store, first, last = (len(lines) - n for n in (4, 3, 1, 0))
+    expected = {(store, line) for line, at in ((first, 0), (last, 15))
+                if start <= at < start + width}
+    if not covers:
+        expected |= {(gather, first), (gather, last)}
+    assert_races(pto, lines, PES, expected, ["lockstep"], "-O1")
 
 
 BACKTRACE = """\

@@ -304,6 +304,8 @@ static inline bool all_have_seen(Stamp stamp)
 
 /* postponed.c */
 void pto_settle_gathers(CheckedPE *pe);
+/* The PE is about to store a tile to all of the range. */
+void pto_drop_gathers_within(CheckedPE *pe, uint64_t start, uint64_t end);
 void pto_settle_lookups(CheckedPE *pe);
 void pto_settle_reads(CheckedPE *pe);
 

@@ -3,9 +3,9 @@
  * Reads that are judged some time after they were made
  *
  * A read races with the same accesses for as long as its PE's clock stands
- * still. So a gather can wait to see whether it is scattered back, and then
- * needs no record: the scatter races with all that it does. And lookups in a
- * table can wait for one fence.
+ * still. So a gather can wait to see whether it is scattered back or stored
+ * over, and then needs no record: the write races with all that it does. And
+ * lookups in a table can wait for one fence.
  */
 #include "qemu/osdep.h"
 #include "observe/check/tables.h"
@@ -83,6 +83,17 @@ void pto_checker_settle(void)
 {
     for (unsigned n = 0; n < pto_checker.pe_count; n++) {
         settle(pto_checker.pes[n]);
+    }
+}
+
+void pto_drop_gathers_within(CheckedPE *pe, uint64_t start, uint64_t end)
+{
+    for (unsigned n = pe->postponed_gathers; n--;) {
+        const Lanes *read = &gathers[pe->number][n]->lanes;
+
+        if (start <= read->start && read->end <= end) {
+            take_gather(pe, n);
+        }
     }
 }
 

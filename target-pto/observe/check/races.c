@@ -354,6 +354,9 @@ void pto_races_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
         settle(pe);
         note_atomic(place, address, size);
     }
+    if (unlikely(pe->postponed_gathers) && touch == PTO_TOUCH_BLOCK_STORE) {
+        pto_drop_gathers_within(pe, address, address + size);
+    }
     prepare_for(pe, place, address, touch);
     pto_shadow_access(pe, place, address, size, touch);
     pto_races_conclude(pe, place, address, size, touch);

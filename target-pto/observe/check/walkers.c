@@ -53,8 +53,10 @@ void pto_walker_erase(Walker *walker, unsigned number)
     }
     pto_tags_clear(&footprint->map);
     set_extent(&footprint->whole, UINT64_MAX, 0);
-    for (int n = 0; n < STAYS; n++) {
-        set_extent(&footprint->stays[n].extent, UINT64_MAX, 0);
+    FOR_EACH_BIT(pe, footprint->pes) {
+        for (int n = 0; n < STAYS; n++) {
+            set_extent(&footprint->of[pe].stays[n].extent, UINT64_MAX, 0);
+        }
     }
     qatomic_set(&footprint->pes, 0);
 }
@@ -220,12 +222,11 @@ static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
     }
 }
 
-static void note_stay(const CheckedPE *pe, Footprint *footprint,
-                      const Lanes *lanes)
+static void note_stay(const CheckedPE *pe, Trail *trail, const Lanes *lanes)
 {
-    Stay *oldest = footprint->stays;
+    Stay *oldest = trail->stays;
 
-    for (Stay *stay = oldest; stay < footprint->stays + STAYS; stay++) {
+    for (Stay *stay = oldest; stay < trail->stays + STAYS; stay++) {
         if (overlaps(&stay->extent, lanes)) {
             extend(&stay->extent, lanes);
             qatomic_set(&stay->latest, pe->now);
@@ -233,7 +234,7 @@ static void note_stay(const CheckedPE *pe, Footprint *footprint,
         }
         oldest = stay->latest < oldest->latest ? stay : oldest;
     }
-    qatomic_set(&footprint->moved_on, oldest->latest);
+    qatomic_set(&trail->moved_on, oldest->latest);
     smp_wmb(); /* before the stay is gone */
     set_extent(&oldest->extent, lanes->start, lanes->end);
     qatomic_set(&oldest->latest, pe->now);
@@ -270,8 +271,8 @@ static Marking mark(CheckedPE *pe, Walker *walker, PTOPlace *place,
     extend(&footprint->whole, lanes);
     stat64_min(&pto_checker.footprints[number / PER_WAY].start, lanes->start);
     stat64_max(&pto_checker.footprints[number / PER_WAY].end, lanes->end);
-    if (walker->kind == TAGS_OWN) {
-        note_stay(pe, footprint, lanes);
+    if (walker != common) {
+        note_stay(pe, &footprint->of[pe->number], lanes);
     }
     qatomic_set(&footprint->of[pe->number].latest, pe->now);
     if (!(footprint->pes & BIT_ULL(pe->number))) {

@@ -18,21 +18,23 @@ typedef struct Extent {
     uint64_t start, end;
 } Extent;
 
-/* Where a PE has marked its own map, and when it last did. */
+/* Where a PE has marked a map, and when it last did. */
 typedef struct Stay {
     Extent extent;
     Stamp latest;
 } Stay;
 
+typedef struct Trail {
+    Stamp latest;
+    Stamp moved_on; /* the latest of the stays that have been replaced */
+    Stay stays[STAYS];
+} QEMU_ALIGNED(64) Trail;
+
 typedef struct Footprint {
     TagMap map;
     Extent whole;
-    Stay stays[STAYS];
-    Stamp moved_on; /* the latest of those that have been replaced */
     uint64_t pes; /* a bit for each that has marked it */
-    struct {
-        Stamp latest;
-    } QEMU_ALIGNED(64) of[CHECKED_PES];
+    Trail of[CHECKED_PES];
 } Footprint;
 
 typedef struct Walker {
@@ -99,25 +101,33 @@ static inline bool is_news_to(const CheckedPE *pe, const Footprint *footprint)
     return false;
 }
 
-static inline bool has_stayed_in(const CheckedPE *pe, const Footprint *footprint,
-                                 uint64_t start, uint64_t end)
+static inline bool leads_to(const CheckedPE *pe, const Trail *trail,
+                            uint64_t start, uint64_t end)
 {
-    for (const Stay *stay = footprint->stays; stay < footprint->stays + STAYS;
-         stay++) {
+    for (const Stay *stay = trail->stays; stay < trail->stays + STAYS; stay++) {
         if (reaches(&stay->extent, start, end) &&
             !comes_before(pe, qatomic_load_acquire(&stay->latest))) {
             return true;
         }
     }
-    return !comes_before(pe, qatomic_read(&footprint->moved_on));
+    return !comes_before(pe, qatomic_read(&trail->moved_on));
 }
 
+/* A common map is searched sooner than the trails of all its PEs. */
 static inline bool has_news_in(const CheckedPE *pe, const Footprint *footprint,
                                uint64_t start, uint64_t end)
 {
-    return reaches(&footprint->whole, start, end) && is_news_to(pe, footprint) &&
-           (footprint->map.kind != TAGS_OWN ||
-            has_stayed_in(pe, footprint, start, end));
+    if (!reaches(&footprint->whole, start, end)) {
+        return false;
+    }
+    FOR_EACH_BIT(n, qatomic_read(&footprint->pes)) {
+        if (!comes_before(pe, qatomic_read(&footprint->of[n].latest)) &&
+            (footprint->map.kind == TAGS_COMMON ||
+             leads_to(pe, &footprint->of[n], start, end))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static inline bool may_meet(const CheckedPE *pe, const Footprint *footprint,
