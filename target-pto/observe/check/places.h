@@ -77,12 +77,13 @@ static inline bool is_likely_signal(const PTOPlace *place)
 /* Asked at each store, which uses up some of the credit. */
 static inline bool may_raise_flags(PTOPlace *place)
 {
+    bool is_likely = is_likely_signal(place);
     int credit = qatomic_read(&place->flag_credit);
 
     if (credit > 0) {
         qatomic_set(&place->flag_credit, credit - 1);
     }
-    return credit > 0 || qatomic_read(&place->raises_flags);
+    return is_likely;
 }
 
 /*

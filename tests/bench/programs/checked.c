@@ -112,6 +112,41 @@ static void window(void *unused)
     }
 }
 
+/* Motion search: a block of bytes is held to each of 33 x 33 positions. */
+static void match(void *unused)
+{
+    PTO_TILE(U8, 16, 16) block, next, sum;
+
+    for (int row, column; draw_tile(&row, &column);) {
+        TLOAD(block, ODD(b, row, column), sizeof(float[PITCH]));
+        TEXPANDS(sum, 0);
+        for (int y = 0; y < 33; y++) {
+            for (int x = 0; x < 33; x++) {
+                TLOAD(next, (char *)ODD(a, row + y, column) + x,
+                      sizeof(float[PITCH]));
+                TXOR(next, next, block);
+                TADD(sum, sum, next);
+            }
+        }
+        TSTORE(ODD(c, row, column), sizeof(float[PITCH]), sum);
+    }
+}
+
+/* A wavelet's step in place: even and odd rows become sums and differences. */
+static void wavelet(void *unused)
+{
+    PTO_TILE(FP32, STEP / 2, STEP) even, odd, sum;
+
+    for (int row, column; draw_tile(&row, &column);) {
+        TLOAD(even, ODD(c, row, column), 2 * sizeof(float[PITCH]));
+        TLOAD(odd, ODD(c, row + 1, column), 2 * sizeof(float[PITCH]));
+        TADD(sum, even, odd);
+        TSUB(odd, even, odd);
+        TSTORE(ODD(c, row, column), sizeof(float[PITCH]), sum);
+        TSTORE(ODD(c, row + STEP / 2, column), sizeof(float[PITCH]), odd);
+    }
+}
+
 static void gather(void *unused)
 {
     PTO_TILE(U32, STEP, STEP) at;
