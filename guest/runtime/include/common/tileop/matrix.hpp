@@ -16,6 +16,40 @@ namespace detail {
 
 constexpr int terms_per_scale = 32;
 
+#define PTO__MAXIMA(each) each(rows) each(groups)
+
+#define PTO__MULTIPLY(name, more)                                             \
+    __asm__ volatile(                                                         \
+        ".pto.tile " #name " /"                                               \
+        PTO__TILE_TEXT(d) more(PTO__TILE_TEXT) " /"                           \
+        PTO__TILE_TEXT(c) PTO__TILE_TEXT(a) PTO__TILE_TEXT(sa)                \
+        PTO__TILE_TEXT(b) PTO__TILE_TEXT(sb) PTO__TILE_TEXT(bias)             \
+        PTO__TILE_TEXT(in) PTO__TILE_TEXT(scales)                             \
+        PTO__TILE_TEXT(slopes) " / %[x] %[y] / %[m] %[n] %[k] /"              \
+        " scalars=%[count], ragged=%[ragged], pre_quant=%[mode],"             \
+        " relu=%[relu], row_max=%[row_max], row_max_init=%[init],"            \
+        " group_max=%[group_max], group_n=%[group], max_abs=%[abs],"          \
+        " split=%[split], trans_sb=%[trans_sb]"                               \
+        : PTO__RESULT(d) more(PTO__MORE_RESULT)                               \
+        : PTO__DESCRIBE(d) more(PTO__MORE_DESCRIBED),                         \
+          PTO__SOURCE(c), PTO__SOURCE(a),                                     \
+          PTO__SOURCE(sa), PTO__SOURCE(b), PTO__SOURCE(sb),                   \
+          PTO__SOURCE(bias), PTO__SOURCE(in), PTO__SOURCE(scales),            \
+          PTO__SOURCE(slopes), [x] "r"(x), [y] "r"(y),                        \
+          PTO__EXTENT(m, varies, d.rows),                                     \
+          PTO__EXTENT(n, varies, d.columns),                                  \
+          PTO__EXTENT(k, varies, depth),                                      \
+          [count] "i"(With.has_parameter + (With.relu == 2)),                 \
+          [ragged] "i"(+varies), [mode] "i"(int(With.mode)),                  \
+          [relu] "i"(With.relu), [abs] "i"(+With.max_abs),                    \
+          [row_max] "i"(                                                      \
+              +is_present<std::remove_cvref_t<decltype(rows)>>),              \
+          [init] "i"(+is_present<In>), [split] "i"(+is_numbered<A>),          \
+          [trans_sb] "i"(+since_0_59_1),                                      \
+          [group_max] "i"(+!!With.group_columns),                             \
+          [group] "i"(With.group_columns / 16 + !!With.group_columns)         \
+        : "memory")
+
 #define PTO__PRODUCT(name)                                                    \
     struct name {                                                             \
         template <fixp::Settings With, class D, class A, class In>            \
@@ -27,37 +61,12 @@ constexpr int terms_per_scale = 32;
         {                                                                     \
             constexpr bool varies = D::varies || decltype(depth)::varies;     \
                                                                               \
-            __asm__ volatile(                                                 \
-                ".pto.tile " #name " /"                                       \
-                PTO__TILE_TEXT(d) PTO__TILE_TEXT(rows)                        \
-                PTO__TILE_TEXT(groups) " /"                                   \
-                PTO__TILE_TEXT(c) PTO__TILE_TEXT(a) PTO__TILE_TEXT(sa)        \
-                PTO__TILE_TEXT(b) PTO__TILE_TEXT(sb) PTO__TILE_TEXT(bias)     \
-                PTO__TILE_TEXT(in) PTO__TILE_TEXT(scales)                     \
-                PTO__TILE_TEXT(slopes) " / %[x] %[y] / %[m] %[n] %[k] /"      \
-                " scalars=%[count], ragged=%[ragged], pre_quant=%[mode],"     \
-                " relu=%[relu], row_max=%[row_max], row_max_init=%[init],"    \
-                " group_max=%[group_max], group_n=%[group], max_abs=%[abs],"  \
-                " split=%[split], trans_sb=%[trans_sb]"                       \
-                : PTO__RESULT(d), PTO__RESULT(rows), PTO__RESULT(groups)      \
-                : PTO__DESCRIBE(d), PTO__DESCRIBE(rows),                      \
-                  PTO__DESCRIBE(groups), PTO__SOURCE(c), PTO__SOURCE(a),      \
-                  PTO__SOURCE(sa), PTO__SOURCE(b), PTO__SOURCE(sb),           \
-                  PTO__SOURCE(bias), PTO__SOURCE(in), PTO__SOURCE(scales),    \
-                  PTO__SOURCE(slopes), [x] "r"(x), [y] "r"(y),                \
-                  PTO__EXTENT(m, varies, d.rows),                             \
-                  PTO__EXTENT(n, varies, d.columns),                          \
-                  PTO__EXTENT(k, varies, depth),                              \
-                  [count] "i"(With.has_parameter + (With.relu == 2)),         \
-                  [ragged] "i"(+varies), [mode] "i"(int(With.mode)),          \
-                  [relu] "i"(With.relu), [abs] "i"(+With.max_abs),            \
-                  [row_max] "i"(                                              \
-                      +is_present<std::remove_cvref_t<decltype(rows)>>),      \
-                  [init] "i"(+is_present<In>), [split] "i"(+is_numbered<A>),  \
-                  [trans_sb] "i"(+since_0_59_1),                              \
-                  [group_max] "i"(+!!With.group_columns),                     \
-                  [group] "i"(With.group_columns / 16 + !!With.group_columns) \
-                : "memory");                                                  \
+            if constexpr (is_present<std::remove_cvref_t<decltype(rows)>> ||  \
+                          is_present<std::remove_cvref_t<decltype(groups)>>) {\
+                PTO__MULTIPLY(name, PTO__MAXIMA);                             \
+            } else {                                                          \
+                PTO__MULTIPLY(name, PTO__NO_MORE);                            \
+            }                                                                 \
         }                                                                     \
     }
 

@@ -10,10 +10,12 @@
 namespace pto {
 namespace detail {
 
-PTO__PLAIN(TSORT)
+#define PTO__ORDER(each) each(order)
+
 PTO__PLAIN(TMRGSORT)
 
 namespace isa {
+PTO__OPERATION_WITH(TSORT, TSORT, "", PTO__ORDER);
 PTO__OPERATION(Count0, THISTOGRAM, "Byte0");
 PTO__OPERATION(Count1, THISTOGRAM, "Byte1");
 PTO__OPERATION(Count2, THISTOGRAM, "Byte2");
@@ -33,8 +35,8 @@ PTO__INLINE void TSORT(D &d, Places &places, const is_tile_data_v auto &a,
     Value<PTO_U32, typename D::Height, typename D::Width> order(d.rows,
                                                                 d.columns);
 
-    isa::TSORT::run(sorted, order, d, Scalars<1>{descending}, under(d, a),
-                    Absent{}, Absent{});
+    isa::TSORT::run(sorted, d, Scalars<1>{descending}, under(d, a), Absent{},
+                    Absent{}, order);
     assign(d, sorted);
     assign(places, converted<Places::code>(under(places, order)));
 }

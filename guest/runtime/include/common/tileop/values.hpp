@@ -124,24 +124,34 @@ template <int Count> struct Scalars {
     [name] "r"((varies) ? (extent).count : -1L)
 
 /*
+ * A statement names only the results that it has. Of several, the optimiser
+ * moves each about, and then forgets which variable it is.
+ */
+#define PTO__NO_MORE(each)
+#define PTO__MORE_PARAMETER(name) , auto &&name
+#define PTO__MORE_RESULT(name) , PTO__RESULT(name)
+#define PTO__MORE_DESCRIBED(name) , PTO__DESCRIBE(name)
+
+/*
  * A type that stands for an operation. Its header has the region of @like.
  * A ragged bundle does nothing if that is empty.
  */
-#define PTO__OPERATION(Name, operation, options)                           \
+#define PTO__OPERATION_WITH(Name, operation, options, more)                \
     struct Name {                                                          \
         template <class Like, int Count>                                   \
-        static PTO__ALWAYS void run(auto &&d, auto &&e, const Like &like,  \
+        static PTO__ALWAYS void run(auto &&d, const Like &like,            \
                                     Scalars<Count> x, const auto &a,       \
-                                    const auto &b, const auto &c)          \
+                                    const auto &b, const auto &c           \
+                                    more(PTO__MORE_PARAMETER))             \
         {                                                                  \
             __asm__ volatile(                                              \
                 ".pto.tile " #operation " /"                               \
-                PTO__TILE_TEXT(d) PTO__TILE_TEXT(e) " /"                   \
+                PTO__TILE_TEXT(d) more(PTO__TILE_TEXT) " /"                \
                 PTO__TILE_TEXT(a) PTO__TILE_TEXT(b) PTO__TILE_TEXT(c)      \
                 " / %[x] %[y] / %[rows] %[columns] -1"                     \
                 " / scalars=%[count], ragged=%[ragged], " options          \
-                : PTO__RESULT(d), PTO__RESULT(e)                           \
-                : PTO__DESCRIBE(d), PTO__DESCRIBE(e),                      \
+                : PTO__RESULT(d) more(PTO__MORE_RESULT)                    \
+                : PTO__DESCRIBE(d) more(PTO__MORE_DESCRIBED),              \
                   PTO__SOURCE(a), PTO__SOURCE(b), PTO__SOURCE(c),          \
                   [x] "r"(x.first), [y] "r"(x.second), [count] "i"(Count), \
                   PTO__EXTENT(rows, Like::varies, like.rows),              \
@@ -150,6 +160,9 @@ template <int Count> struct Scalars {
                 : "memory");                                               \
         }                                                                  \
     }
+
+#define PTO__OPERATION(Name, operation, options) \
+    PTO__OPERATION_WITH(Name, operation, options, PTO__NO_MORE)
 
 /* One with no options, from within this namespace, and from that round it. */
 #define PTO__PLAIN(name) namespace isa { PTO__OPERATION(name, name, ""); }
@@ -179,7 +192,7 @@ PTO__ALWAYS void run(D &&d, const Like &like, Scalars<Count> scalars,
 {
     if constexpr (!std::remove_cvref_t<D>::is_empty && !A::is_empty &&
                   !B::is_empty && !C::is_empty) {
-        Operation::run(d, Absent{}, like, scalars, a, b, c);
+        Operation::run(d, like, scalars, a, b, c);
     }
 }
 
