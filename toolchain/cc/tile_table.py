@@ -16,6 +16,8 @@ import struct
 from typing import Iterator, NamedTuple
 
 SECTION = '.debug_pto_tiles'
+# In DWARF a tile of C is this structure, whose one member has its real type.
+OPAQUE_TILE = 'pto_tile'
 
 # A set of places is a number. It has a bit for each entry of the four hands,
 # then these, and then one for each home.

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple
 
 import gdb
 
-from ..cc.tile_table import IN_MEMORY, SET, UNSET, SavedTile, entry_names
+from ..cc.tile_table import (IN_MEMORY, OPAQUE_TILE, SET, UNSET, SavedTile,
+                             entry_names)
 from . import monitor, places
 from .elements import Elements, unpack
 
@@ -182,6 +183,8 @@ def _candidates(reader: _Reader, found: places.Places | None,
 
 def find(value: gdb.Value) -> Tile | None:
     """None if the value is no tile."""
+    if _plain(value.type).name == OPAQUE_TILE:
+        value = value['tile']
     number = _description_number(value.type)
     if not number:
         return None

@@ -141,6 +141,51 @@ def test_cxx(pto, level, release):
     assert array(said[10]) == [87, 90]
 
 
+SUMS = "#include <common/pto_tileop.hpp>\n" + COMMON + """\
+int main()
+{
+    Tile<Location::Vec, int, 4, 8> sum, x;
+    TEXPANDS(sum, 1);                           // first
+    TEXPANDS(x, 2);
+    for (int i = 0; i < three; i++) {
+        TADD(sum, sum, x);                      // adds
+    }
+    TSTORE(out[0], sum);                        // stores
+    TileLeft<float, 16, 16> left(1);
+    TileRight<float, 16, 16> right(2);
+    Tile<Location::Vec, float, 16, 16> product(0);
+    for (int i = 0; i < three; i++) {
+        TMATMUL_ACC(product, product, left, right);     // multiplies
+    }
+    static float all[256];
+    TSTORE(all, product);
+}
+"""
+
+
+@pytest.mark.parametrize("level", ["-O1", "-O2"])
+def test_a_line_of_cxx_stops_before_its_operation(pto, level, release):
+    """A loop's sums are there at each turn."""
+    names = ("first", "adds", "stores", "multiplies")
+    said = debug(pto, pto.build(SUMS, ".cpp", "-g", level),
+                 *(at(SUMS, name) for name in names), "continue", "backtrace",
+                 *["continue", "print sum[3][7]"] * 4,
+                 *["continue", "print product[15][15]"] * 3)
+    assert "// first" in said[4] and said[5].count("#") == 1
+    assert [said.value(n) for n in range(7, 20, 2)] == [1, 3, 5, 7, 0, 32, 64]
+
+
+@LEVELS
+def test_a_subscript_elsewhere_is_refused(pto, level):
+    said = debug(pto, pto.compile(C, "-g", level), at(C, "other"), "continue",
+                 "print/x own", 'printf "%d", own[1][2]', "output own[1][2]",
+                 'printf "%d", $tile(own)[1][2]')
+    assert "S32 4x8 in t#1 = {{0x7, 0x7," in said[2]
+    for text in said[3:5]:
+        assert re.search(r"no component named operator|not located in", text)
+    assert said[5] == "7"
+
+
 def test_elements_and_slices(pto):
     said = debug(pto, pto.compile(C, "-g", "-O2"), at(C, "other"), "continue",
                  "up", "print first[1]", "p/x first[3][7] + pair[0][0][1]",

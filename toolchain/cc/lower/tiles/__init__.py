@@ -107,7 +107,7 @@ class _Module:
         self._unoptimised = re.findall(r'(?m)^attributes (#\d+) .* optnone ',
                                        text)
         self._metadata = None
-        if '!DILocalVariable(' in text:
+        if '!DILocation(' in text:
             from .debug.metadata import Metadata
             self._metadata = Metadata(text)
         self._zeros: set[int] = set()
@@ -116,6 +116,8 @@ class _Module:
         self.text = DEFINITION.sub(self._lower, text) + ''.join(
             f'{zeros_name(size)} = private constant [{size} x i8] '
             'zeroinitializer, align 8\n' for size in sorted(self._zeros))
+        if self._metadata:
+            self.text = self._metadata.with_opaque_tiles(self.text)
 
     def _prepare(self, program: Program) -> None:
         """Check the steps, and make them ones that the release can run."""
@@ -151,6 +153,8 @@ class _Module:
                 is_optimised or not self._metadata
                 or not self._metadata.declares_tiles(body)):
             return match[0]
+        if self._metadata:
+            body = self._metadata.at_users_lines(body)
         function = Function(*by_address(heading, body), is_optimised)
         try:
             program = read_program(function, self._types, self._calls,

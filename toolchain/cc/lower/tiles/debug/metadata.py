@@ -4,10 +4,13 @@
 import re
 from typing import NamedTuple
 
+from ....tile_table import OPAQUE_TILE
 from ..ir import WORD
 
 _NODE = re.compile(r'(?m)^(!\d+) = (?:distinct )?!(.*)')
 _FIELD = re.compile(r'(\w+): (?:i64 )?("[^"]*"|[-!\w]+)')
+_POINTER = re.compile(
+    r'(?m)^(!\d+) = (!DIDerivedType\(tag: DW_TAG_pointer_type.*)')
 _TILE_CLASS = re.compile(r'"(Value|SharedTile)<')
 _OWN_HEADER = re.compile(r'include/common/(tileop/|pto_tile)')
 _TRANSPARENT = ('DW_TAG_typedef', 'DW_TAG_const_type', 'DW_TAG_volatile_type',
@@ -95,12 +98,40 @@ class Metadata:
             self._parts[kind] = list(dict.fromkeys(self._find_parts(kind)))
         return self._parts[kind]
 
+    def _is_in_own_header(self, node: str) -> bool:
+        return bool(_OWN_HEADER.search(
+            self.field(self.field(node, 'file'), 'filename')))
+
     def tiles_in(self, variable: str) -> list[Part]:
         """The headers' own variables are left out."""
         parts = self._parts_of(self.field(variable, 'type'))
-        return [] if not parts or not self._texts[variable].startswith(
-            'DILocalVariable') or _OWN_HEADER.search(self.field(
-                self.field(variable, 'file'), 'filename')) else parts
+        is_local = self._texts[variable].startswith('DILocalVariable')
+        return parts if parts and is_local \
+            and not self._is_in_own_header(variable) else []
+
+    def _users_location(self, location: str) -> str:
+        at = location
+        while at and self._is_in_own_header(self.field(at, 'scope')):
+            at = self.field(at, 'inlinedAt')
+        return at or location
+
+    def at_users_lines(self, body: str) -> str:
+        """Or a line with only a C++ tile operation would have no code."""
+        return re.sub(r'(?<=!dbg )!\d+',
+                      lambda found: self._users_location(found[0]), body)
+
+    def with_opaque_tiles(self, module: str) -> str:
+        """GDB would index a C tile's pointer, and show whatever is there."""
+        def wrapped(found: re.Match[str]) -> str:
+            node, pointer = found.groups()
+            if not self._is_c_tile(node):
+                return found[0]
+            return (f'{node} = !DICompositeType(tag: DW_TAG_structure_type, '
+                    f'name: "{OPAQUE_TILE}", size: 64, elements: '
+                    '!{!DIDerivedType(tag: DW_TAG_member, name: "tile", '
+                    f'scope: {node}, baseType: {pointer}, size: 64)}})')
+
+        return _POINTER.sub(wrapped, module)
 
     def declares_tiles(self, body: str) -> bool:
         return any(map(self.tiles_in, re.findall(
