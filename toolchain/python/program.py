@@ -201,6 +201,10 @@ class Program:
         """
         if isinstance(args, str) or isinstance(qemu, str):
             raise Error('args and qemu are lists of words')
+        if not isinstance(inputs, Mapping | None):
+            raise Error("inputs go by name, as in run({'x': array})")
+        if max_instructions != int(max_instructions):
+            raise Error('max_instructions is a whole number')
         if not os.path.exists(self.path) or self._stamp != self._stamp_now():
             raise Error(f'{self.path} has changed; load it again')
         with _Files() as files:
@@ -211,7 +215,7 @@ class Program:
                 'arguments=' + files.add_words([self.path, *args]),
                 'environment=' + files.add_words(
                     f'{name}={value}' for name, value in (env or {}).items()),
-                f'max-instructions={max_instructions:d}',
+                f'max-instructions={int(max_instructions)}',
                 *_listed('load', self._loads(inputs or {}, files)),
                 *_listed('dump', dumps),
                 *[f'profile={profile_file}'] * bool(profile),

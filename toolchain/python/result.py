@@ -40,3 +40,7 @@ class Result:
 
     def __getitem__(self, name: str) -> Array:
         return self.array(name)
+
+    def __contains__(self, name: str) -> bool:
+        """Whether the program has such a variable."""
+        return bool(self._variables.named(name))

@@ -2,8 +2,10 @@
 """A program's variables, and how arrays become their bytes and come back."""
 
 import bisect
+import ctypes
+import functools
 import math
-import re
+import os
 from dataclasses import dataclass
 from typing import Any, Iterator, TypeAlias
 
@@ -18,6 +20,7 @@ Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = int | tuple[int, ...]
 
 _SHF_WRITE, _SHF_TLS = 1, 0x400
+_STT_TLS = 6
 # A label with more room than this begins a heap.
 _MAX_LABELLED = 1 << 24
 
@@ -57,6 +60,8 @@ class Variable:
         """Numbers and lists have no type of their own, so they take ours."""
         if self.type is None:
             raise self._refuse('its type is not known, so it needs an array')
+        if isinstance(value, str):
+            raise self._refuse('the value is a str; give text as bytes')
         element = self.type.base
         try:
             given = np.array(value, element if element.names else None)
@@ -96,8 +101,10 @@ class Variable:
             data = bytes(value)
             self._check_size(len(data), 'the value')
             return data
+        # NumPy gives a float64, which is a float too, for 1 / np.sqrt(2).
+        is_number = isinstance(value, float) and self.type is not None
         array = np.asarray(value) if hasattr(value, '__array__') \
-            else self._from_python(value)
+            and not is_number else self._from_python(value)
         if array.dtype.hasobject:
             raise self._refuse("the array holds Python's objects")
         if self.type is not None:
@@ -129,16 +136,32 @@ class Variable:
             raise self._refuse(str(error)) from None
 
 
+@functools.cache
+def _cxx_runtime() -> Any:
+    library: Any = ctypes.CDLL('libstdc++.so.6')
+    library.__cxa_demangle.restype = ctypes.POINTER(ctypes.c_char)
+    return library
+
+
+def _demangled(symbol: str) -> str:
+    text = _cxx_runtime().__cxa_demangle(os.fsencode(symbol), None, None, None)
+    name = ctypes.cast(text, ctypes.c_char_p).value or b''
+    _cxx_runtime().free(text)
+    return os.fsdecode(name)
+
+
 def _source_name(symbol: str) -> str:
     """What C++ or a function's static variable is called in the source."""
     if not symbol.startswith('_Z'):
         return next((part for part in reversed(symbol.split('.'))
                      if not part.isdecimal()), symbol)
-    name, at = symbol, 0
-    while found := re.compile(r'(?<!_)\d+|(?<=_)\d+(?=\D)').search(symbol, at):
-        at = found.end() + int(found[0])
-        name = symbol[found.end():at]
-    return name
+    return _demangled(symbol.partition('.')[0]) or symbol
+
+
+def _spellings(name: str) -> list[str]:
+    """With all its scopes, and with ever fewer."""
+    parts = name.split('::')
+    return ['::'.join(parts[n:]) for n in range(len(parts))]
 
 
 def _read(path: str, file: elf.Elf) -> Iterator[Variable]:
@@ -172,11 +195,26 @@ class Variables:
         self._by_source_name: dict[str, list[Variable]] = {}
         for variable in self.all:
             self._by_symbol.setdefault(variable.name, []).append(variable)
-            self._by_source_name.setdefault(_source_name(variable.name),
-                                            []).append(variable)
+            for name in _spellings(_source_name(variable.name)):
+                self._by_source_name.setdefault(name, []).append(variable)
+        self._per_thread = {
+            name for symbol in file.symbols() if symbol.type == _STT_TLS
+            for name in _spellings(_source_name(symbol.name))}
+
+    def named(self, name: str) -> list[Variable]:
+        known = self._by_symbol if name in self._by_symbol \
+            else self._by_source_name
+        return known.get(name, [])
+
+    def _unique_name(self, variable: Variable) -> str:
+        name = _source_name(variable.name)
+        return name if len(self.named(name)) == 1 else variable.name
 
     def find(self, name: str) -> Variable:
-        found = self._by_symbol.get(name) or self._by_source_name.get(name)
+        found = self.named(name)
+        if not found and name in self._per_thread:
+            raise SymbolError(f"'{name}' is thread-local, so each PE has its "
+                              'own; copy it to a global array')
         if not found:
             import difflib
             like = difflib.get_close_matches(str(name), self._by_source_name,
@@ -189,5 +227,6 @@ class Variables:
         found = [one for one in found if one.type is not None] or found
         if len({one.address for one in found}) > 1:
             raise SymbolError(f"'{name}' could be " + ' or '.join(
-                f'{one.name} at {one.address:#x}' for one in found))
+                f'{self._unique_name(one)} at {one.address:#x}'
+                for one in found))
         return found[0]

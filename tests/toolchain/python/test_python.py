@@ -90,6 +90,8 @@ def test_only_an_arrays_values_matter(program, given):
     ("a", A.ravel()[:5], "the array is float32[5]"),
     ("a", bytes(25), "has 25 bytes"),
     ("a", "text", "float32[2][3], but"),
+    ("codes", "abcd", "give text as bytes"),
+    ("count", numpy.float64(1.5), "cannot hold"),
     ("a", [[1, 2], [3]], "float32[2][3], but"),
     ("count", 1.5, "cannot hold 1.5"),
     ("count", 1 << 40, "'count' is int32, but"),
@@ -206,6 +208,24 @@ def test_cxx(module):
     assert (table.dtype, table.tolist()) == (numpy.int16, [1, 32])
     with pytest.raises(module.SymbolError, match="could be .* or "):
         program.run({"twin": 1})
+    result = program.run({"v2::twin": 4, "other::twin": 5})
+    assert (result["v2::twin"], result["other::twin"]) == (4, 5)
+    assert "v2::table" in result and "other::table" not in result
+
+
+def test_numbers_that_arithmetic_gives(module):
+    program = module.compile(source="float scale; int main(void) { }")
+    result = program.run({"scale": 1 / numpy.sqrt(2)}, max_instructions=1e6)
+    assert result["scale"] == numpy.float32(0.5 ** 0.5)
+    with pytest.raises(module.Error, match="inputs go by name"):
+        program.run(numpy.zeros(2))
+
+
+def test_a_thread_local_variable_is_refused_as_such(module):
+    program = module.compile(
+        source="_Thread_local int own; int main(void) { return own++; }")
+    with pytest.raises(module.SymbolError, match="'own' is thread-local"):
+        program.run({"own": 1})
 
 
 DOUBLE = """
