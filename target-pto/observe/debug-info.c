@@ -289,6 +289,7 @@ static unsigned find_lines(Dwarf_Die *unit, uint64_t address,
 {
     Dwarf_Line *row = dwarf_getsrc_die(unit, address);
     Dwarf_Files *files = NULL;
+    Dwarf_Attribute attribute;
     Dwarf_Die scope = *unit;
     unsigned count = 1;
     int number = 0;
@@ -309,6 +310,8 @@ static unsigned find_lines(Dwarf_Die *unit, uint64_t address,
             continue;
         }
         lines->function = dwarf_diename(&scope);
+        lines->symbol = dwarf_formstring(
+            dwarf_attr_integrate(&scope, DW_AT_linkage_name, &attribute));
     }
     dwarf_lineno(row, &number);
     set_line(lines, unit, dwarf_linesrc(row, NULL, NULL), number);

@@ -15,6 +15,7 @@
 typedef struct PTOSourceLine {
     const char *function, *file;
     unsigned line;
+    const char *symbol; /* of a function of C++ */
 } PTOSourceLine;
 
 typedef struct PTOSaved {

@@ -1,4 +1,6 @@
-pto_ss.add(dependency('libdw', method: 'pkg-config'), files(
+pto_ss.add(dependency('libdw', method: 'pkg-config'),
+           cc.find_library('iberty', has_headers: 'libiberty/demangle.h'))
+pto_ss.add(files(
   'backtrace.c',
   'capacity.c',
   'debug-info.c',

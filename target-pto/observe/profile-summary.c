@@ -3,7 +3,6 @@
  * The profile by function, line, operation and PE: as JSON, and as a table
  */
 #include "qemu/osdep.h"
-#include "qemu/cutils.h"
 #include "qobject/json-writer.h"
 #include "observe/profile.h"
 
@@ -36,7 +35,10 @@ typedef char *Namer(PTOProfile *profile, const PTOProfileRow *row);
 static const PTOSourceLine *line_of(PTOProfile *profile,
                                     const PTOProfileRow *row)
 {
-    return &pto_profile_place(profile, row->address)->line;
+    const PTOSourceLine *own = &pto_profile_place(profile, row->address)->line;
+
+    return row->user && pto_is_library_line(own)
+               ? &pto_profile_place(profile, row->user)->line : own;
 }
 
 /* Static functions of two files may have one name. */
@@ -208,6 +210,9 @@ static void write_places(JSONWriter *json, PTOProfile *profile,
 
         json_writer_start_object(json, NULL);
         json_writer_str(json, "function", line->function);
+        if (line->symbol) {
+            json_writer_str(json, "symbol", line->symbol);
+        }
         if (line->file) {
             json_writer_str(json, "file", line->file);
         }
@@ -241,25 +246,6 @@ GString *pto_profile_json(PTOProfile *profile)
 
 /* The table */
 
-/* The names at the start of a C++ symbol, which would hardly be read whole. */
-static char *plain_name(const char *symbol)
-{
-    GString *name = g_string_new(NULL);
-    const char *at = symbol + 2 + strspn(symbol + 2, "NKL");
-    unsigned long length;
-
-    while (g_ascii_isdigit(*at) && !qemu_strtoul(at, &at, 10, &length) &&
-           length <= strlen(at)) {
-        g_string_append_printf(name, "%s%.*s", name->len ? "::" : "",
-                               (int)length, at);
-        at += length;
-        if (symbol[2] != 'N') {
-            break;
-        }
-    }
-    return g_string_free(name, !name->len);
-}
-
 /* A long path keeps its end, and any other name its start. */
 static void append_name(GString *text, const char *name, bool is_path)
 {
@@ -281,14 +267,12 @@ static void append_row(GString *text, const Group *group, bool is_path)
 {
     const uint64_t *of = group->cost.of;
     uint64_t bytes = bytes_of(&group->cost);
-    g_autofree char *plain = !is_path && g_str_has_prefix(group->name, "_Z")
-                                 ? plain_name(group->name) : NULL;
     g_autofree char *intensity =
         bytes ? g_strdup_printf("%.2f",
                                 (double)of[PTO_COST_MULTIPLY_ADDS] / bytes)
               : g_strdup("-");
 
-    append_name(text, plain ?: group->name, is_path);
+    append_name(text, group->name, is_path);
     g_string_append_printf(text, " %12" PRIu64 " %9" PRIu64 " %13" PRIu64
                            " %11" PRIu64 " %9s %11" PRIu64 " %9" PRIu64 "\n",
                            of[PTO_COST_INSTRUCTIONS], of[PTO_COST_BUNDLES],

@@ -28,6 +28,7 @@ typedef struct Counters {
 typedef struct Frame {
     uint64_t site, callee;
     uint64_t ra, sp; /* as at the call; a tail call keeps them */
+    uint64_t user;   /* as in a row */
     PTOCost before;
     unsigned slice;
 } Frame;
@@ -35,6 +36,7 @@ typedef struct Frame {
 typedef struct Recorder {
     CPUPTOState *env;
     GHashTable *rows, *calls;
+    GHashTable *is_library; /* by callee */
     PTOCost total;
 
     GArray *stack; /* of Frame */
@@ -56,6 +58,18 @@ static QemuMutex counters_lock;
 static Recorder *recorder_of(CPUPTOState *env)
 {
     return &recorders[env_cpu(env)->cpu_index];
+}
+
+static const Frame *frame_at(const Recorder *pe, unsigned depth)
+{
+    static const Frame outermost = { .ra = UINT64_MAX, .sp = UINT64_MAX };
+
+    return depth ? &g_array_index(pe->stack, Frame, depth - 1) : &outermost;
+}
+
+static const Frame *top_of(const Recorder *pe)
+{
+    return frame_at(pe, pe->stack->len);
 }
 
 void pto_cost_add(PTOCost *sum, const PTOCost *part)
@@ -138,7 +152,7 @@ static gboolean is_same_row(const void *left, const void *right)
 {
     const PTOProfileRow *a = left, *b = right;
 
-    return a->address == b->address && a->op == b->op;
+    return a->address == b->address && a->op == b->op && a->user == b->user;
 }
 
 static gboolean are_same_calls(const void *left, const void *right)
@@ -170,7 +184,9 @@ uint64_t *pto_profile_add(CPUPTOState *env, uint64_t address, PTOTileOp op,
                           const PTOCost *cost)
 {
     Recorder *pe = recorder_of(env);
-    PTOProfileRow blank = { address, env_cpu(env)->cpu_index, op };
+    PTOProfileRow blank = {
+        address, env_cpu(env)->cpu_index, op, top_of(pe)->user,
+    };
     PTOProfileRow *row = find_or_add(pe->rows, &blank, sizeof(blank));
 
     pto_cost_add(&row->cost, cost);
@@ -205,21 +221,25 @@ static const PTOCost *total_of(Recorder *pe)
     return &pe->total;
 }
 
-static const Frame *frame_at(const Recorder *pe, unsigned depth)
+static bool is_library(Recorder *pe, uint64_t function)
 {
-    static const Frame outermost = { .ra = UINT64_MAX, .sp = UINT64_MAX };
+    PTOSourceLine lines[PTO_MAX_INLINED];
+    void *key = (void *)function, *found;
 
-    return depth ? &g_array_index(pe->stack, Frame, depth - 1) : &outermost;
-}
-
-static const Frame *top_of(const Recorder *pe)
-{
-    return frame_at(pe, pe->stack->len);
+    if (!g_hash_table_lookup_extended(pe->is_library, key, NULL, &found)) {
+        found = GINT_TO_POINTER(
+            pto_is_library_line(&lines[pto_source_lines(function, lines) - 1]));
+        g_hash_table_insert(pe->is_library, key, found);
+    }
+    return found;
 }
 
 static void push(Recorder *pe, Frame frame)
 {
     if (pe->stack->len < MAX_DEPTH) {
+        if (is_library(pe, frame.callee)) {
+            frame.user = top_of(pe)->user ?: frame.site;
+        }
         frame.before = *total_of(pe);
         frame.slice = begin_slice(pe, (PTOProfileSlice) {
             .kind = PTO_SLICE_CALL, .address = frame.callee,
@@ -315,6 +335,7 @@ void pto_profile_start(bool with_timeline)
             .env = cpu_env(cs),
             .rows = g_hash_table_new(g_int64_hash, is_same_row),
             .calls = g_hash_table_new(hash_calls, are_same_calls),
+            .is_library = g_hash_table_new(NULL, NULL),
             .stack = g_array_new(false, false, sizeof(Frame)),
             .slices = g_array_new(false, false, sizeof(PTOProfileSlice)),
             .waiting = NO_SLICE,
@@ -355,7 +376,6 @@ PTOProfile *pto_profile_finish(void)
     profile.rows = g_array_new(false, false, sizeof(PTOProfileRow));
     profile.calls = g_array_new(false, false, sizeof(PTOProfileCalls));
     profile.slices = g_ptr_array_new();
-    profile.places = g_hash_table_new(NULL, NULL);
 
     g_hash_table_foreach(counters, list_counters, profile.rows);
     for (Recorder *pe = recorders; pe < recorders + profile.pes; pe++) {
@@ -369,5 +389,6 @@ PTOProfile *pto_profile_finish(void)
     }
     g_array_sort(profile.rows, by_address);
     g_array_sort(profile.calls, by_address);
+    pto_profile_find_places(&profile);
     return &profile;
 }

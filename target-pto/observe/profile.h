@@ -13,6 +13,7 @@ typedef struct PTOProfileRow {
     uint64_t address;
     unsigned pe;
     PTOTileOp op;
+    uint64_t user; /* the program's call, if a library's function did it */
     PTOCost cost;
 } PTOProfileRow;
 
@@ -63,6 +64,10 @@ typedef struct PTOProfilePlace {
     PTOSourceLine outer; /* in the function that has the code */
 } PTOProfilePlace;
 
+/* Whether it is in the tile headers or the C++ library. */
+bool pto_is_library_line(const PTOSourceLine *line);
+/* Of all the rows. Then only overloads are named with their parameters. */
+void pto_profile_find_places(PTOProfile *profile);
 /* Both have a function, which may be "??". */
 const PTOProfilePlace *pto_profile_place(PTOProfile *profile, uint64_t address);
 

@@ -6,9 +6,14 @@
  * Firmware and kernels are full of plain labels.
  */
 #include "qemu/osdep.h"
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
 #include "qemu/interval-tree.h"
 #include "disas/disas.h"
 #include "observe/symbols.h"
+
+/* A short symbol can stand for a name of any length. */
+#define LONGEST_DEMANGLED 4096
 
 typedef struct Symbol {
     IntervalTreeNode range;
@@ -88,6 +93,34 @@ bool pto_symbol_start(uint64_t address, uint64_t *start)
         *start = symbol->range.start;
     }
     return symbol;
+}
+
+typedef struct Demangling {
+    GString *name;
+    sigjmp_buf too_long;
+} Demangling;
+
+static void append_piece(const char *piece, size_t length, void *opaque)
+{
+    Demangling *state = opaque;
+
+    if (g_string_append_len(state->name, piece, length)->len >
+        LONGEST_DEMANGLED) {
+        siglongjmp(state->too_long, 1);
+    }
+}
+
+char *pto_demangle(const char *symbol, bool with_parameters)
+{
+    Demangling state = { g_string_new(NULL) };
+
+    if (sigsetjmp(state.too_long, 0)) {
+        return g_string_free(state.name, true);
+    }
+    return g_string_free(
+        state.name,
+        !cplus_demangle_v3_callback(symbol, with_parameters ? DMGL_PARAMS : 0,
+                                    append_piece, &state));
 }
 
 void pto_append_address(GString *text, uint64_t address)

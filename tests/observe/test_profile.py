@@ -8,6 +8,7 @@ import shlex
 from collections import Counter
 from graphlib import TopologicalSorter
 
+import numpy
 import pytest
 
 from support import PROJECT, RELEASES, dialects
@@ -199,7 +200,8 @@ def test_the_runtime_makes_no_cycle_of_calls(pto):
     assert order.index("_start") < order.index("main")
 
 
-def test_a_tile_function_of_cxx_counts_for_the_line_that_calls_it(pto):
+@pytest.mark.parametrize("level", ["-O0", "-O1"])
+def test_a_tile_function_of_cxx_counts_for_the_line_that_calls_it(pto, level):
     source = """#include <common/pto_tileop.hpp>
         using namespace pto;
         int main() {
@@ -208,10 +210,45 @@ def test_a_tile_function_of_cxx_counts_for_the_line_that_calls_it(pto):
             TADD(b, a, a);
         }"""
     (pto.directory / "a.cpp").write_text(source)
-    built = pto.tool("pto-c++", "-O1", "-g", "-o", "a.elf", "a.cpp")
+    built = pto.tool("pto-c++", level, "-g", "-o", "a.elf", "a.cpp")
     assert built.returncode == 0, built.stderr
     row = Profile(pto, "a.elf").line(source, "TADD")
-    assert (row["function"], row["operations"]) == ("main", {"TADD": 1})
+    # Without optimisation, the tiles go through memory too.
+    counted = {name: count for name, count in row["operations"].items()
+               if level != "-O0" or name not in ("TLOAD", "TSTORE")}
+    assert (row["function"], counted) == ("main", {"TADD": 1})
+
+
+@pytest.mark.parametrize("options", [["-g"], [], ["-g", "-DAPART="]], ids=str)
+def test_functions_of_cxx_with_one_name_are_told_apart(pto, options):
+    elf = pto.build("""volatile int sink;
+        #ifndef APART
+        #define APART [[gnu::noinline]]
+        #endif
+        struct Encoder { APART static void run() { sink = 1; } };
+        template <int N> struct K { APART static void run() { sink = N; } };
+        APART void scale(int n) { sink = n; }
+        APART void scale(long n) { sink = 2 * n; }
+        int main() { Encoder::run(); K<2>::run(); K<3>::run();
+                     scale(sink); scale(5L); }""", ".cpp", "-O1", *options)
+    profile = Profile(pto, elf)
+    names = {"Encoder::run", "K<2>::run", "K<3>::run", "scale(int)",
+             "scale(long)"}
+    assert names <= profile.functions.keys()
+    assert "-DAPART=" in options or names <= profile.callgrind()[0].keys()
+
+
+def test_a_symbol_for_an_endless_name_stays_as_it_is(pto):
+    """Each of its template's arguments holds the one before, twice."""
+    def earlier(n):
+        return f"S{numpy.base_repr(n, 36)}_"
+
+    symbol = "_Z1fI1PIiiE" + "".join(
+        f"S0_I{earlier(n)}{earlier(n)}E" for n in range(1, 45)) + "Evv"
+    elf = pto.compile(f'int f(void) asm("{symbol}");'
+                      "int f(void) { return 0; }"
+                      "int main(void) { return f(); }", "-O0")
+    assert symbol in Profile(pto, elf).functions
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -321,8 +358,9 @@ def test_the_table_shortens_a_symbol_of_cxx(pto):
     profile = Profile(pto, pto.assemble(
         "C.BSTART DIRECT, 1f; C.BSTOP\n_ZN2fa4stepILi4EEEvPf: 1:\n"
         + host_call(EXIT, 0)))
-    assert "\nfa::step  " in profile.stderr
-    assert "_ZN2fa4stepILi4EEEvPf" in profile.functions
+    assert "\nfa::step<4>  " in profile.stderr
+    assert profile.functions["fa::step<4>"]["symbol"] == \
+        "_ZN2fa4stepILi4EEEvPf"
 
 
 def test_a_run_that_is_cut_short_has_a_profile_too(pto):
