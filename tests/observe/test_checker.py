@@ -165,3 +165,37 @@ def test_a_memset_whose_loop_begins_at_its_entry(pto):
     """Were each turn taken for a new call, this would run for hours."""
     result, report = check(pto, "--pes=4", pto.compile(FILLS_BACKWARDS))
     assert (result.returncode, report["findings"]) == (7, [])
+
+
+STREAMS = """#include <iostream>
+#include <sstream>
+#include <pto/sys.h>
+namespace all { std::ostringstream text; }
+int main() {
+    pto_run_on_all_pes([](void *) {
+        for (int n = 0; n < 100; n++) STREAM << "PE " << 1.5 << std::endl;
+    }, nullptr);
+}"""
+
+
+@pytest.mark.parametrize("stream", ["std::cout", "std::cerr", "all::text"])
+def test_only_the_standard_streams_are_for_all_pes(pto, stream):
+    (pto.directory / "a.cpp").write_text(STREAMS)
+    built = pto.tool("pto-c++", "-O1", f"-DSTREAM={stream}", "a.cpp")
+    assert built.returncode == 0, built.stderr
+    result = pto.tool("pto-run", "--check", "--pes=4", LOCKSTEP, "a.out")
+    assert result.returncode == (stream == "all::text"), result.stderr
+    assert (" of all::text (" in result.stderr) == (stream == "all::text")
+
+
+def test_the_harm_that_an_overflow_does_is_not_reported(pto):
+    """Until the machine has stopped, PE0 runs on in its neighbour's stack."""
+    elf = pto.compile("""#include <pto/sys.h>
+        int dive(int n) { volatile int room[64]; room[n & 63] = n;
+                          return dive(n + 1) + room[0]; }
+        void work(void *unused) { for (volatile int n = 0; pto_pe_id(); n++);
+                                  dive(0); }
+        int main(void) { pto_run_on_all_pes(work, 0); }""", "-O1", "-w")
+    for _ in range(8):
+        _, report = check(pto, "--pes=4", elf)
+        assert [each["kind"] for each in report["findings"]] == ["stack"]

@@ -238,6 +238,7 @@ leave_stack(CheckedPE *pe, PTOPlace *place, uint64_t sp)
             "stack overflow: sp goes %" PRIu64 " bytes below %s%s",
             stack.start - sp, name,
             stack.kind == REGION_STACK ? "; see -M stack-size" : ""));
+        qatomic_set(&pto_checker.has_overflowed, true);
         pto_checker.machine.stop();
     }
     pe->stack = fills ? stack : stack_at(sp);

@@ -90,6 +90,7 @@ void pto_checker_reset(void)
 {
     pto_checker_settle();
     pto_races_finish();
+    pto_checker.has_overflowed = false;
     pto_clocks_reset();
     pto_heap_blocks_reset();
     if (pto_checker.pe_count > 1) {

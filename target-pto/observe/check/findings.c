@@ -19,6 +19,7 @@ struct Finding {
     QDict *fields;
     GString *text;
     char *key; /* its kind and lines */
+    bool follows_overflow; /* whose harm it may only be */
 };
 
 static const char *const kind_names[] = {
@@ -160,7 +161,10 @@ Finding *pto_finding_new(FindingKind kind, CheckedPE *pe, const PTOPlace *place,
     g_string_append_vprintf(text, format, args);
     va_end(args);
 
-    *finding = (Finding) { qdict_new(), text, lines_of(place) };
+    *finding = (Finding) {
+        qdict_new(), text, lines_of(place),
+        qatomic_read(&pto_checker.has_overflowed) && !pe->late_gpr,
+    };
     qdict_put_str(finding->fields, "kind", kind_names[kind]);
     qdict_put_str(finding->fields, "message", text->str);
     qdict_put(finding->fields, "address", qnum_from_uint(address));
@@ -229,7 +233,8 @@ void pto_finding_report(Finding *finding)
 
     QEMU_LOCK_GUARD(&pto_checker_lock);
     make_lists();
-    if (g_hash_table_add(keys, g_strjoin("\n", kind, finding->key, NULL))) {
+    if (!finding->follows_overflow &&
+        g_hash_table_add(keys, g_strjoin("\n", kind, finding->key, NULL))) {
         error_report("check: %s", finding->text->str);
         qdict_put_str(finding->fields, "text", finding->text->str);
         qlist_append(findings, qobject_ref(finding->fields));

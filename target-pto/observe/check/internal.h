@@ -185,6 +185,7 @@ typedef struct Checker {
     uint64_t guarded_end; /* no null or read-only address is above this */
     unsigned heap_version;
     bool has_histograms;
+    bool has_overflowed; /* a stack; PEs run on until the machine has stopped */
     struct {
         Stat64 start, end;
     } footprints[WAYS]; /* all of them lie within these */

@@ -5,6 +5,7 @@
 #include "qemu/osdep.h"
 #include "qemu/units.h"
 #include "observe/check/internal.h"
+#include "observe/symbols.h"
 
 /*
  * How far a null pointer reaches. A program without main() is likely to choose
@@ -243,12 +244,13 @@ Region pto_object_at(uint64_t address)
 char *pto_object_text(const Region *object)
 {
     const PTOCheckedMachine *machine = &pto_checker.machine;
+    g_autofree char *plain = pto_demangle(object->name ?: "", false);
     g_autofree char *name =
         object->kind == REGION_STACK
             ? g_strdup_printf("PE%" PRIu64 "'s stack",
                               pto_checker.pe_count - 1 -
                               (object->start - machine->stacks) / object->size)
-            : g_strescape(object->name ?: "a heap block", NULL);
+            : g_strescape(plain ?: object->name ?: "a heap block", NULL);
 
     return g_strdup_printf("%s (%" PRIu64 " bytes at 0x%" PRIx64 ")", name,
                            object->size, object->start);

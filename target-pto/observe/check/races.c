@@ -138,6 +138,15 @@ static bool is_within_library(const PTOPlace *a, const PTOPlace *b)
                : has_reserved_name(b) && !a->errand && !has_lines(a);
 }
 
+/* C++ lets threads use them at once, though each call resets their width. */
+static bool is_in_standard_stream(uint64_t address)
+{
+    const char *name = pto_object_at(address).name;
+
+    return name && g_str_has_prefix(name, "_ZNSt3__1") &&
+           g_regex_match_simple("^_ZNSt3__1\\dw?c(in|out|err|log)E$", name, 0, 0);
+}
+
 /* C++'s guards of static variables are, too. */
 static bool is_declared_atomic(uint64_t address)
 {
@@ -246,7 +255,8 @@ static bool judge_slowly(CheckedPE *pe, const Record *later,
         return true;
     }
     if (!g_hash_table_contains(pairs, &key) &&
-        !(are_scalar && key.excusable && is_flag(conflict->address))) {
+        !(are_scalar && key.excusable && is_flag(conflict->address)) &&
+        !is_in_standard_stream(conflict->address)) {
         Pair *pair = g_memdup2(&key, sizeof(key));
 
         g_hash_table_add(pairs, pair);
