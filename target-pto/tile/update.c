@@ -208,6 +208,11 @@ static void update_checked(Work *work)
 {
     static GMutex turn;
 
+    if (!work->tiles.olds && pto_checker_fills_histogram(work->run)) {
+        pto_checker_lanes(work->run, PTO_TOUCH_BLOCK_ATOMIC);
+        update_batches(work);
+        return;
+    }
     g_mutex_lock(&turn);
     pto_checker_lanes(work->run, PTO_TOUCH_BLOCK_ATOMIC);
     if (work->tiles.olds) {

@@ -116,7 +116,7 @@ void pto_learn_from(CheckedPE *pe, const Record *store)
     if (!qatomic_read(&store->place->raises_flags)) {
         qatomic_set(&store->place->raises_flags, true);
     }
-    /* Only an atomic access ends its tick before the next transfer. */
+    /* Only an atomic access ends its tick before the next write. */
     if (!touch_is_atomic(store->touch)) {
         stat64_max(&writer->overheard, store->stamp);
     }

@@ -118,7 +118,7 @@ typedef struct CheckedPE {
     Stamp seen[CHECKED_PES]; /* the last of each PE that comes before now */
     Knowledge knowledge;     /* a copy of that, or 0 */
     Stat64 overheard; /* the last stamp that others have from a plain store */
-    bool owes_tick;    /* before its next access, but for a load or an atomic */
+    unsigned owes_tick; /* a bit for each PTOTouch that has to wait for it */
     unsigned early_transfers; /* how many more count as such */
     Stamp last_learnt; /* when it last heard anything new of another PE */
 
@@ -323,7 +323,7 @@ static inline void tick(CheckedPE *pe)
     settle(pe);
     pe->now += CHECKED_PES;
     qatomic_set(&pe->seen[pe->number], pe->now);
-    pe->owes_tick = false;
+    pe->owes_tick = 0;
     /* Memos last for a tick. If those are short, a few stay in the cache. */
     pe->memo_mask = (pe->memos_made > FEW_MEMOS ? MEMOS : ROOM_FOR_FEW_MEMOS) - 1;
     pe->memos_made = 0;
@@ -338,8 +338,21 @@ static inline bool is_early_transfer(CheckedPE *pe)
 
 static inline void pay_tick(CheckedPE *pe, PTOTouch touch)
 {
-    if (unlikely(pe->owes_tick) && touch != PTO_TOUCH_LOAD &&
-        touch != PTO_TOUCH_ATOMIC) {
+    if (unlikely(pe->owes_tick & BIT(touch))) {
+        tick(pe);
+    }
+}
+
+/* In a histogram the tick waits, while the PE only reads and counts. */
+static inline void tick_after_atomic(CheckedPE *pe, const PTOPlace *place,
+                                     PTOTouch touch)
+{
+    unsigned tiles = BIT(PTO_TOUCH_BLOCK_LOAD) | BIT(PTO_TOUCH_BLOCK_ATOMIC);
+
+    if (fills_histogram(place)) {
+        pe->owes_tick |= ~(BIT(PTO_TOUCH_LOAD) | BIT(PTO_TOUCH_ATOMIC) |
+                           (touch == PTO_TOUCH_ATOMIC ? 0 : tiles));
+    } else {
         tick(pe);
     }
 }

@@ -46,7 +46,7 @@ static Cell add_own_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
 /* Records of scatters last long, and hardly any is ever polled. */
 const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
 {
-    bool informs = touch == PTO_TOUCH_ATOMIC ||
+    bool informs = touch_is_atomic(touch) ||
                    (touch_writes(touch) && may_raise_flags(place));
 
     return record_at(add_own_record(pe, place, touch, informs, 0));

@@ -384,12 +384,10 @@ void pto_races_conclude(CheckedPE *pe, PTOPlace *place, uint64_t address,
         pto_patches_meet(pe, address, size, touch);
     }
     judge_any(pe, place, address, size, touch);
-    if (touch == PTO_TOUCH_ATOMIC && fills_histogram(place)) {
-        pe->owes_tick = true;
-    } else if (touch == PTO_TOUCH_ATOMIC ||
-               ((touch == PTO_TOUCH_STORE || touch == PTO_TOUCH_UPDATE) &&
-                (may_raise_flags(place) || is_flag(address)) &&
-                !place->errand)) {
+    if (touch == PTO_TOUCH_ATOMIC) {
+        tick_after_atomic(pe, place, touch);
+    } else if ((touch == PTO_TOUCH_STORE || touch == PTO_TOUCH_UPDATE) &&
+               (may_raise_flags(place) || is_flag(address)) && !place->errand) {
         tick(pe);
     }
 }

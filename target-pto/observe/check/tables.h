@@ -47,7 +47,7 @@ bool pto_table_is_clear(CheckedPE *pe, uint64_t page, bool way,
                         uint64_t version);
 /* Notes an aligned access, and is a barrier of the host's; or is false. */
 bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
-                   unsigned size, bool way);
+                   unsigned size, PTOTouch touch);
 /*
  * The same for a load, with no barrier, given a version of the page in which it
  * has no conflict. If false, nothing is done.

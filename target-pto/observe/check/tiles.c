@@ -10,6 +10,7 @@
 /* No allocator leaves less than this between two blocks, for its own use. */
 #define BLOCK_GAP 8
 #define FEWEST_LANES 8
+#define HISTOGRAM_LANES 32
 #define FETCHED_LANES 64
 #define MAX_LIBRARY_FRAMES 12
 
@@ -345,8 +346,18 @@ void pto_checker_lanes(const PTORun *run, PTOTouch touch)
         record_lanes(&visit, run);
     }
     if (touch == PTO_TOUCH_BLOCK_ATOMIC) {
-        tick(visit.pe);
+        if (run->lane_count >= HISTOGRAM_LANES &&
+            qatomic_read(&visit.place->bins) < HISTOGRAM_WORDS) {
+            qatomic_add(&visit.place->bins, run->lane_count);
+        }
+        tick_after_atomic(visit.pe, visit.place, touch);
     }
+}
+
+bool pto_checker_fills_histogram(const PTORun *run)
+{
+    return fills_histogram(begin_visit(run, run->bundle, PTO_TOUCH_BLOCK_ATOMIC,
+                                       run->scalar[0]).place);
 }
 
 static const uint32_t *valid_offsets(CheckedPE *pe, const PTORun *run,

@@ -74,8 +74,9 @@ static TagMap *map_for(CheckedPE *pe, bool way, unsigned size)
 }
 
 static bool tag_element(CheckedPE *pe, PTOPlace *place, uint64_t address,
-                        unsigned size, bool way)
+                        unsigned size, PTOTouch touch)
 {
+    bool way = touch_writes(touch);
     User *user = &pto_users[pe->number][way];
     Use *use = &user->uses[address / CHECKED_PAGE];
     TagMap *map = map_for(pe, way, size);
@@ -86,7 +87,7 @@ static bool tag_element(CheckedPE *pe, PTOPlace *place, uint64_t address,
         qatomic_store_release(&use->sizes, use->sizes | size);
     }
     map->lanes_offered++;
-    tag = pto_tag_for(map, pe, place, touch_of(way));
+    tag = pto_tag_for(map, pe, place, touch);
     if (tag) {
         WITH_WIDTH(map->tags, put_tag, &map->tags, address, tag);
     }
@@ -131,8 +132,9 @@ static bool is_repeat(const CheckedPE *pe, const User *user, uint64_t address,
 }
 
 bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
-                   unsigned size, bool way)
+                   unsigned size, PTOTouch touch)
 {
+    bool way = touch_writes(touch);
     User *user = &pto_users[pe->number][way];
     Table *table = &pto_tables[address / CHECKED_PAGE][way];
     Use *use = &user->uses[address / CHECKED_PAGE];
@@ -142,7 +144,7 @@ bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
         return true;
     }
     pto_lock(&user->marking);
-    is_noted = tag_element(pe, place, address, size, way);
+    is_noted = tag_element(pe, place, address, size, touch);
     user->has_no_room = !is_noted;
     if (!is_in_object(table, address, size)) {
         note_stray(table, address, size);

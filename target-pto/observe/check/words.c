@@ -17,8 +17,7 @@ static inline Cell *quarter_at(Cell cell, uint64_t address, unsigned level)
 static inline bool suits_tables(const Access *access)
 {
     return access->touch == PTO_TOUCH_LOAD ||
-           (access->touch == PTO_TOUCH_ATOMIC &&
-            fills_histogram(access->place));
+           (touch_is_atomic(access->touch) && fills_histogram(access->place));
 }
 
 static inline bool meets_its_like(const Access *access, Cell list)
@@ -52,7 +51,8 @@ static bool __attribute__((noinline)) uses_table(const Access *access)
                                   size, access->version)) {
         return true;
     }
-    if (!pto_table_use(access->pe, access->place, access->start, size, way) ||
+    if (!pto_table_use(access->pe, access->place, access->start, size,
+                       access->touch) ||
         !is_quiet(access)) {
         return false;
     }
