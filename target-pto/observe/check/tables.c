@@ -105,6 +105,7 @@ void pto_table_count_miss(uint64_t address, bool way)
 {
     Table *table = &pto_tables[address / CHECKED_PAGE][way];
 
+    note_line(table, address);
     if (table->misses == TABLE_MISSES - 1 && way) {
         qatomic_set(&pto_checker.has_histograms, true);
     } else if (table->misses == TABLE_MISSES - 1 && !table->object_end) {
@@ -137,6 +138,7 @@ bool pto_table_retire(uint64_t page, bool way)
         return false;
     }
     qatomic_set(&pto_tables[page][way].misses, 0);
+    qatomic_set(&pto_tables[page][way].lines, 0);
     return true;
 }
 

@@ -12,6 +12,7 @@
 /* Every page has one for each way: for loads, and for atomic instructions. */
 typedef struct Table {
     uint64_t users;  /* a bit for each PE whose accesses may be news to some */
+    uint64_t lines;  /* a bit for each that some of them went to */
     uint8_t misses; /* shared accesses that made new history; under its lock */
     bool may_be_vague; /* in the object, as no write is likely to ask */
     /* For loads: the part of the page that the table's object has, if known. */

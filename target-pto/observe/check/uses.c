@@ -7,10 +7,10 @@
  * find a tag has changed the page's version, and the load is checked again.
  */
 #include "qemu/osdep.h"
-#include "observe/check/shadow.h"
 #include "observe/check/uses.h"
 
 #define LOOKS_BEFORE_EXAMINATION 32
+#define SPREAD_EIGHTHS 5
 
 void pto_user_clear_map(User *user, TagMap *map)
 {
@@ -94,6 +94,15 @@ static bool tag_element(CheckedPE *pe, PTOPlace *place, uint64_t address,
     return tag;
 }
 
+/* Loads from a few columns of a matrix leave the others to be written. */
+static bool is_spread(const Table *table)
+{
+    unsigned bytes =
+        qatomic_read(&table->object_end) - qatomic_read(&table->object_start);
+
+    return ctpop64(qatomic_read(&table->lines)) * LINE >= bytes / 8 * SPREAD_EIGHTHS;
+}
+
 static void note_vaguely(Use *use, unsigned start, unsigned size)
 {
     if (!use->vague_end || start < use->vague_start) {
@@ -150,7 +159,8 @@ bool pto_table_use(CheckedPE *pe, PTOPlace *place, uint64_t address,
         note_stray(table, address, size);
     } else {
         qatomic_set(&use->latest_in_object, pe->now);
-        if (!is_noted && qatomic_read(&table->may_be_vague)) {
+        note_line(table, address);
+        if (!is_noted && qatomic_read(&table->may_be_vague) && is_spread(table)) {
             qatomic_store_release(&user->vague_place, place);
             note_vaguely(use, address % CHECKED_PAGE, size);
             is_noted = true;

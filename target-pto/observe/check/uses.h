@@ -6,6 +6,7 @@
 #define PTO_OBSERVE_CHECK_USES_H
 
 #include "observe/check/cells.h"
+#include "observe/check/shadow.h"
 #include "observe/check/tables.h"
 
 #define MOST_UNFENCED 64
@@ -40,6 +41,15 @@ typedef struct User {
 extern User pto_users[CHECKED_PES][WAYS];
 /* A bit for each byte that was loaded beside the object of a table. */
 extern unsigned long *pto_strays;
+
+static inline void note_line(Table *table, uint64_t address)
+{
+    uint64_t line = BIT_ULL(address / LINE % LINES_PER_PAGE);
+
+    if (!(qatomic_read(&table->lines) & line)) {
+        qatomic_or(&table->lines, line);
+    }
+}
 
 void pto_user_clear_map(User *user, TagMap *map);
 
