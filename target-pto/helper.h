@@ -28,6 +28,7 @@ DEF_HELPER_1(watch_claims, noreturn, env)
 
 /* observe/check/ */
 DEF_HELPER_FLAGS_1(checker_settle, TCG_CALL_NO_WG, void, env)
+DEF_HELPER_FLAGS_5(checker_load, TCG_CALL_NO_WG, void, env, ptr, i64, i64, i64)
 DEF_HELPER_FLAGS_5(checker_access, TCG_CALL_NO_WG, void, env, ptr, i64, i64,
                    i32)
 DEF_HELPER_FLAGS_3(checker_stack, TCG_CALL_NO_WG, void, env, ptr, i64)

@@ -164,10 +164,10 @@ check_unusual(CheckedPE *pe, PTOPlace *place, uint64_t address, uint64_t size,
 }
 
 /* Before a store and after a load, so that a load meets what it has read. */
-void helper_checker_access(CPUPTOState *env, void *opaque, uint64_t address,
-                           uint64_t size, uint32_t touch)
+static inline QEMU_ALWAYS_INLINE void
+check_access(CPUPTOState *env, PTOPlace *place, uint64_t address, uint64_t size,
+             PTOTouch touch)
 {
-    PTOPlace *place = opaque;
     CheckedPE *pe;
 
     if (unlikely(address < pto_checker.guarded_end) &&
@@ -189,6 +189,44 @@ void helper_checker_access(CPUPTOState *env, void *opaque, uint64_t address,
         return;
     }
     check_races(pe, place, address, size, touch);
+}
+
+void helper_checker_access(CPUPTOState *env, void *place, uint64_t address,
+                           uint64_t size, uint32_t touch)
+{
+    check_access(env, place, address, size, touch);
+}
+
+/* A PE that finds a flag as it last did has nothing to hear. */
+static bool __attribute__((noinline))
+polls_in_vain(CheckedPE *pe, uint64_t address, uint64_t size, uint64_t value)
+{
+    Poll *last = &pe->last_poll;
+
+    if (!is_word_in_ram(pe, address, size) || !is_flag(address) ||
+        pe->call.function) {
+        return false;
+    }
+    if (last->address == address && last->size == size &&
+        last->value == value && last->stamp == pe->now) {
+        return !is_overheard(pe);
+    }
+    *last = (Poll) { address, size, value, pe->now };
+    return false;
+}
+
+void helper_checker_load(CPUPTOState *env, void *opaque, uint64_t address,
+                         uint64_t size, uint64_t value)
+{
+    PTOPlace *place = opaque;
+    CheckedPE *pe = checked_pe(env);
+
+    if (unlikely(address == pe->loaded_address) &&
+        polls_in_vain(pe, address, size, value)) {
+        pe->loaded_block = place->block;
+    } else {
+        check_access(env, place, address, size, PTO_TOUCH_LOAD);
+    }
 }
 
 void helper_checker_settle(CPUPTOState *env)

@@ -110,6 +110,11 @@ typedef struct Share {
     uint32_t next, end;
 } Share;
 
+typedef struct Poll {
+    uint64_t address, size, value;
+    Stamp stamp;
+} Poll;
+
 typedef struct CheckedPE {
     CPUPTOState *env;
     unsigned number;
@@ -138,6 +143,7 @@ typedef struct CheckedPE {
     unsigned looks_until_sign_off; /* from an overlay */
     GArray *dense_offsets, *sifted_offsets; /* room for lanes */
     uint64_t loaded_address, loaded_block;
+    Poll last_poll;
 
     Region stack; /* that sp is in */
 

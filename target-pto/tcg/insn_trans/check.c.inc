@@ -34,6 +34,14 @@ static void gen_check_access(DisasContext *ctx, TCGv address, MemOp op,
     }
 }
 
+static void gen_check_load(DisasContext *ctx, TCGv address, MemOp op, TCGv value)
+{
+    if (pto_checking) {
+        gen_helper_checker_load(tcg_env, checked_place(ctx, NULL), address,
+                                tcg_constant_tl(memop_size(op)), value);
+    }
+}
+
 /* An atomic access would do this itself, but while other PEs wait for it. */
 static void gen_settle_reads(void)
 {

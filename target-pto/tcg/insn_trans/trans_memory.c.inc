@@ -95,7 +95,7 @@ static TCGv checked_load(DisasContext *ctx, TCGv address, MemOp op)
 {
     TCGv value = load(address, op);
 
-    gen_check_access(ctx, address, op, PTO_TOUCH_LOAD);
+    gen_check_load(ctx, address, op, value);
     return value;
 }
 
