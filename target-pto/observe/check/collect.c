@@ -10,6 +10,7 @@
 #include "observe/check/tables.h"
 
 #define MAX_RECORDS (1 << RECORD_BITS)
+#define LINES_AHEAD 2
 #define SPLIT_LINES_FOR_HOMES (LINES_PER_PAGE / 4)
 
 Shadow pto_shadow;
@@ -84,6 +85,18 @@ static uint64_t pages_with_room_for_homes(void)
     return MIN(checked_pages(), (FROZEN - POOLED_QUADS) / HOMES_PER_PAGE);
 }
 
+/* After accesses at random, each word's record is somewhere else. */
+static inline void fetch_records_of_words(Cell line)
+{
+    for (int n = 0; is_private(line) && n < QUARTERS; n++) {
+        Cell quarter = quad_at(line)[n];
+
+        for (int word = 0; is_private(quarter) && word < QUARTERS; word++) {
+            pto_fetch_line(record_at(quad_at(quarter)[word] % FROZEN), false);
+        }
+    }
+}
+
 /* Gives how many cells it has. */
 static unsigned keep_page(uint64_t page)
 {
@@ -100,6 +113,9 @@ static unsigned keep_page(uint64_t page)
         pto_shadow.has_homes[page] = true;
     }
     for (uint64_t n = 0; n < LINES_PER_PAGE; n++) {
+        if (n + LINES_AHEAD < LINES_PER_PAGE) {
+            fetch_records_of_words(lines[n + LINES_AHEAD]);
+        }
         if (lines[n] != before) {
             before = lines[n];
             cells += QUARTERS * keep_cell(&lines[n],
