@@ -191,11 +191,18 @@ def test_only_the_standard_streams_are_for_all_pes(pto, stream):
 def test_the_harm_that_an_overflow_does_is_not_reported(pto):
     """Until the machine has stopped, PE0 runs on in its neighbour's stack."""
     elf = pto.compile("""#include <pto/sys.h>
-        int dive(int n) { volatile int room[64]; room[n & 63] = n;
-                          return dive(n + 1) + room[0]; }
-        void work(void *unused) { for (volatile int n = 0; pto_pe_id(); n++);
-                                  dive(0); }
-        int main(void) { pto_run_on_all_pes(work, 0); }""", "-O1", "-w")
-    for _ in range(8):
-        _, report = check(pto, "--pes=4", elf)
+        __attribute__((noinline)) void dive(void) {
+            volatile long room[(2 << 20) / 8 - 256];
+            __asm__("" : : "r"(room));
+            room[0] = 0;
+        }
+        void work(void *unused) {
+            volatile long own[512];
+            for (int n = 0; n < 999999; n++) own[n % 512] = 0;
+            if (!pto_pe_id()) dive();
+        }
+        int main(void) { pto_run_on_all_pes(work, 0); }""", "-O1")
+    for schedule in "lockstep", "parallel":
+        _, report = check(pto, "--pes=4", f"--qemu=-M schedule={schedule}",
+                          elf)
         assert [each["kind"] for each in report["findings"]] == ["stack"]

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from support.races import (HEAD, TICK, assert_races, check, compiled, lanes,
-                           memory_ratio, assert_each_is_told, overlaps,
-                           pause, scalar)
+from support.races import (HEAD, SIGNAL, TICK, WAIT, assert_each_is_told,
+                           assert_races, check, compiled, lanes, memory_ratio,
+                           overlaps, pause, scalar)
 
 PES, ROUNDS, LANES = 4, 40, 4
 # Two small windows that are far apart, each across the end of a page.
@@ -116,6 +116,17 @@ def test_an_access_is_found_after_its_pe_has_moved_on(pto, writes, second):
             expected.add((line, len(lines)))
         lines.append("pto_barrier();")
     assert_races(pto, lines, 4, expected, ["lockstep"])
+
+
+def test_a_range_is_news_again_when_its_pe_comes_back(pto):
+    """The other two hear of nothing, so no map is cleared."""
+    lines = HEAD.splitlines()
+    lines += [f"if (me == 0) {{ {lanes(False, 4, [0, 400])} {TICK} }}"] * 2
+    lines += (f"if (me == 0) {{ {lanes(False, 4, [0, 400])} {SIGNAL} }}",
+              f"if (me == 0) {{ {lanes(False, 4, [8, 400])} {TICK} }}",
+              pause("me"), f"if (me == 1) {{ {WAIT} }}",
+              "if (me == 1) all[0] = 1;", "if (me == 1) all[8] = 1;")
+    assert_races(pto, lines, 4, {(len(lines) - 4, len(lines))}, ["lockstep"])
 
 
 def test_more_live_accesses_than_sixteen_bits_can_name(pto):

@@ -175,7 +175,8 @@ def test_each_row_of_a_related_pitch(pto, pitch, other_pitch):
 def test_a_gather_that_leaves_its_own_tile(pto, size):
     """Within it, the tile alone is reported. Its last lane may be half out."""
     tile, lines, expected = Rows(1000, 200, 8, 34), HEAD.splitlines(), set()
-    for at in (996, 1000, 1028, 1032, 1036, 1196, 1200, 2428, 2432, 2436):
+    for near in (999, 1000, 1028, 1033, 1034, 1199, 1200, 2428, 2433, 2434):
+        at = near - near % size
         last = at + size - 1
         lines += (f"if (me == 1) {{ static const int n[] = {{ 1404, {at} }}; "
                   "PTO_TILE(S32, 1, 2) at; TLOAD(at, n, 32);", tile.move(True),

@@ -83,6 +83,20 @@ def test_tables_that_share_a_page_take_turns(pto):
                  "schedule=lockstep,check-memory=0") == (set(), set())
 
 
+def test_a_block_of_a_matrix_is_no_table(pto):
+    """All read its columns, with no room for tags, and write those beside."""
+    lines = HEAD.splitlines()
+    lines += ("static volatile int a[64][512];",
+              "for (int turn = 0; turn < 4; turn++) { int sum = 0;",
+              "for (int n = 0; n < 4 * 64 * 16; n++) {",
+              f"{TICK} sum += a[n / 16 % 64][n % 16 + 32 * turn]; }}",
+              pause("!me", 100000),
+              "for (int n = 0; !me && n < 64; n++) a[n][300] = sum;",
+              "pto_barrier(); }")
+    assert check(pto, compiled(pto, lines, "-O1"), 16,
+                 "schedule=lockstep,check-memory=0") == (set(), set())
+
+
 def test_a_variable_beside_a_table_races(pto):
     lines = HEAD.splitlines()
     lines += ("static char table[2048], beside[8];",

@@ -307,6 +307,20 @@ static void count(void *unused)
         MSCATTER_ADD(c, at, ones);
     }
 }
+
+/* The same with a bin in each element of c. */
+static void histogram(void *unused)
+{
+    PTO_TILE(U32, STEP, STEP) at, ones;
+
+    TEXPANDS(ones, 1);
+    for (int row = pto_pe_id(); row < SIDE / 2; row += pes) {
+        TLOAD(at, shuffled[row], sizeof(offsets[0]));
+        MSCATTER_ADD(c, at, ones);
+    }
+}
+#else
+#define histogram NULL
 #endif
 
 static void stencil(void *unused)
@@ -396,7 +410,7 @@ int main(int argc, char **argv)
         offsets[n / STEP][n % STEP] = rand() % (SIDE * SIDE / 2) * 4;
     }
     if (WORK == unrolled || WORK == update || WORK == small_update ||
-        WORK == small_move) {
+        WORK == small_move || WORK == histogram) {
         shuffle(shuffled[0], SIDE * SIDE);
     }
     if (WORK == look_up || WORK == embed) {

@@ -74,6 +74,8 @@ ROWS = [
         partial(time_of, "look_up", 64, 2)),
     Row("checked atomic sums, 4 PEs", "s", PEER, TILES,
         partial(time_of, "count", 4, 15), releases=RELEASES[1:]),
+    Row("checked histogram, 4 PEs", "s", PEER, TILES,
+        partial(time_of, "histogram", 4, 40), releases=RELEASES[1:]),
     Row("checked scalar loop, 4 PEs", "s", PEER, SCALARS,
         partial(time_of, "stencil", 4, 70)),
     Row("checked scalar lookups, 4 PEs", "s", PEER, SCALARS,
