@@ -103,12 +103,18 @@ def _operand_start(text: str) -> int:
     return at
 
 
-def _is_tile(expression: str) -> bool:
+def _for_subscript(expression: str) -> str:
+    if _MAY_HAVE_EFFECTS.search(expression):
+        return expression
     try:
-        return not _MAY_HAVE_EFFECTS.search(expression) \
-            and bool(variables.find(gdb.parse_and_eval(expression)))
+        value = gdb.parse_and_eval(expression)
+        if variables.find(value):
+            return f'$tile({expression})'
     except gdb.error:
-        return False
+        return expression
+    # Its operator[] would need an address, which tiles in hands have not.
+    name = value.type.strip_typedefs().name or ''
+    return expression + '.__elems_' * name.startswith('std::__1::array<')
 
 
 def with_subscripts(argument: str) -> str:
@@ -120,9 +126,7 @@ def with_subscripts(argument: str) -> str:
     text, *rest = argument[prefix.end():].split('[')
     for part in rest:
         start = _operand_start(text.rstrip())
-        if _is_tile(text[start:]):
-            text = f'{text[:start]}$tile({text[start:]})'
-        text += '[' + part
+        text = f'{text[:start]}{_for_subscript(text[start:])}[{part}'
     if whole := _SLICE.fullmatch(text):
         text = '$slice({}, {}, {})'.format(*whole.groups())
     return prefix[0] + text

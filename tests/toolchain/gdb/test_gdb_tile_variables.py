@@ -175,6 +175,54 @@ def test_a_line_of_cxx_stops_before_its_operation(pto, level, release):
     assert [said.value(n) for n in range(7, 20, 2)] == [1, 3, 5, 7, 0, 32, 64]
 
 
+IN_MEMORY = "#include <common/pto_tileop.hpp>\n" + COMMON + """\
+#include <array>
+#include <utility>
+#define APART __attribute__((noinline))
+using Block = Tile<Location::Vec, int, 4, 8>;
+APART void bump(Block &tile) { TADDS(tile, tile, 3); }
+APART std::pair<Block, Block> two(int k) { return { Block(k), Block(2) }; }
+APART Block made(int k)
+{
+    Block result(k);
+    TADDS(result, result, 10);
+    TMULS(result, result, 2);                   // returned
+    return result;
+}
+int main()
+{
+    for (int i = 0; i < three - 1; i++) {
+        TSTORE(out[0], made(i));
+    }
+    auto [x, y] = two(three);
+    TADD(x, x, y);
+    TSTORE(out[0], x);                          // bound
+    Block a(1);
+    std::array<Block, 2> sums = { Block(0), Block(1) };
+    bump(a);
+    for (int i = 0; i < three; i++) {
+        TADD(sums[1], sums[1], a);              // passed
+        TADDS(a, a, 100);
+    }
+    TSTORE(out[0], sums[1]);
+}
+"""
+
+
+@LEVELS
+def test_memory_that_lags_behind_its_tile_is_not_shown(pto, level):
+    names = ("returned", "bound", "passed")
+    said = debug(pto, pto.build(IN_MEMORY, ".cpp", "-g", level),
+                 *(at(IN_MEMORY, name) for name in names),
+                 "continue", "continue", "print result", "continue", "print x",
+                 "continue", "continue", "print a[0][0]",
+                 "print sums[1][0][0]")
+    for text, number in (said[5], 11), (said[7], 5):
+        assert "<optimized out>" in text if level == "-O2" else \
+            array(text) == [[number] * 8] * 4
+    assert (said.value(10), said.value(11)) == (104, 5)
+
+
 @LEVELS
 def test_a_subscript_elsewhere_is_refused(pto, level):
     said = debug(pto, pto.compile(C, "-g", level), at(C, "other"), "continue",

@@ -140,7 +140,7 @@ class _Module:
             from .debug.assignments import Assignments
             from .debug.recorder import Recorder
             found = Assignments(program, self._metadata)
-            if found.tiles:
+            if found.tiles or found.misleading:
                 return Recorder(naming, phis, found, self._metadata,
                                 self._calls)
         return FunctionWriter(naming, phis)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from .... import tile_table
 from ....tile_table import IN_MEMORY, SET
 from .. import statements
-from ..ir import NAME, WORD, Block, Instruction, split, typed
+from ..ir import IMAGE, NAME, WORD, Block, Instruction, split, typed
 from ..program import Program
 from ..variables import UNSET, Address, Join, Made, Origin, settled
 from .metadata import Metadata, Scope
@@ -24,6 +24,7 @@ _FRAGMENT = re.compile(r'(?:, )?DW_OP_LLVM_fragment, (\d+), (\d+)')
 _PLAIN = '!DIExpression()'
 _DISPLACED = re.compile(r'!DIExpression\((?:DW_OP_plus_uconst, (\d+))?\)')
 _LEAVES_UNSET = re.compile(r'_ZN3pto4Tile.*EC[12]Ev')
+_UNALIASED = re.compile(rf' noalias (?:[^,(]|\([^)]*\))*?(%{NAME})[,)]')
 _DERIVING = ('getelementptr', 'phi', 'select', 'ptrtoint')
 
 
@@ -76,6 +77,10 @@ class Assignments:
         # Records that ours replace, and those that hide a tile's constant.
         self.replaced: set[Instruction] = set()
         self.hiding: dict[Instruction, list[Tile]] = defaultdict(list)
+        # Records of addresses whose memory may lag behind its tile.
+        self.misleading: set[Instruction] = set()
+        # The objects that a load reads, if no pointer is derived from theirs.
+        self.read_by: dict[Instruction, list[Tile]] = defaultdict(list)
         self.results = {value: origin
                         for origin, value in program.values.items()
                         if isinstance(origin, Made)}
@@ -90,6 +95,11 @@ class Assignments:
                              if item.result}
         self._steps = {value for step in program.all_steps()
                        for value in step.results}
+        self._image_loads = {
+            item: address for item in self._where if item.opcode == 'load'
+            and IMAGE.match(item.operands()[0]) and (
+                address := self._variables.address(
+                    typed(item.operands()[1]).value))}
         self._marked: dict[str, list[Instruction]] = defaultdict(list)
         for instruction in self._where:
             if mark := instruction.attached('DIAssignID'):
@@ -101,6 +111,8 @@ class Assignments:
         for (variable, call), records in self._find_records().items():
             self._add_variable(variable, call, records)
         self._follow_memory()
+        if program.function.is_optimised:
+            self._find_misleading()
         for join in self._waiting:      # which grows
             inputs = list(map(self._source, join.inputs))
             if isinstance(join.at, Block):
@@ -315,9 +327,32 @@ class Assignments:
             for tile in tiles:
                 self._follow_lifetime(tile, users[name])
 
+    def _find_misleading(self) -> None:
+        """The optimiser drops stores to memory that no other code can see.
+
+        Only for a variable of the function's own does it leave a record.
+        """
+        private = set(_UNALIASED.findall(self._program.function.heading))
+        loaded = {address.variable for address in self._image_loads.values()}
+        unnamed = loaded - {tile.address.variable for tile in self.tiles
+                            if tile.address}
+        for instruction in self._where:
+            if instruction.opcode in _RECORDS \
+                    and instruction.rest.startswith('(ptr '):
+                value, variable, *_ = split(instruction.rest[1:])
+                pointer = typed(value).value
+                address = self._variables.address(pointer)
+                if self._metadata.leads_to_tiles(variable) and (
+                        address.variable in unnamed if address
+                        else pointer in private):
+                    self.misleading.add(instruction)
+
     def _follow_lifetime(self, tile: Tile, users: list[Instruction]) -> None:
         # Such a pointer may be made before the lifetime starts.
         is_derived = any(user.opcode in _DERIVING for user in users)
+        for load, address in self._image_loads.items():
+            if address == tile.address and not is_derived:
+                self.read_by[load].append(tile)
         for user in users:
             callee = user.callee() if user.opcode in ('call', 'invoke') else ''
             if callee.startswith('llvm.lifetime'):

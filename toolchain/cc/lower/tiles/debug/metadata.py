@@ -15,6 +15,8 @@ _TILE_CLASS = re.compile(r'"(Value|SharedTile)<')
 _OWN_HEADER = re.compile(r'include/common/(tileop/|pto_tile)')
 _TRANSPARENT = ('DW_TAG_typedef', 'DW_TAG_const_type', 'DW_TAG_volatile_type',
                 'DW_TAG_restrict_type', 'DW_TAG_member', 'DW_TAG_inheritance')
+_INDIRECT = ('DW_TAG_pointer_type', 'DW_TAG_reference_type',
+             'DW_TAG_rvalue_reference_type')
 # No array that a C program points to is as long as such a description.
 _LEAST_CERTAIN = 1 << 32
 # A longer array is indexed at run time, so it is in memory.
@@ -108,6 +110,13 @@ class Metadata:
         is_local = self._texts[variable].startswith('DILocalVariable')
         return parts if parts and is_local \
             and not self._is_in_own_header(variable) else []
+
+    def leads_to_tiles(self, variable: str) -> bool:
+        """Whether it holds some, or refers to them."""
+        kind = self._stripped(self.field(variable, 'type'))
+        return bool(self._parts_of(kind)) or (
+            self.field(kind, 'tag') in _INDIRECT
+            and bool(self._parts_of(self.field(kind, 'baseType'))))
 
     def _users_location(self, location: str) -> str:
         at = location

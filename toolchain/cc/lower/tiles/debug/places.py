@@ -93,9 +93,12 @@ class Places:
             self._copy(0, 0, entry_bit(run.names[0]))
         for hand, value in zip(run.hands, step.results):
             self._push(hand)
-            if value in self._assignments.results:
-                self._names[self._assignments.results[value]] = \
-                    entry_bit(f'{hand}#1') | SET
+            if made := self._assignments.results.get(value):
+                entry = entry_bit(f'{hand}#1')
+                self._names[made] = entry | SET
+                for tile in self._assignments.read_by[made.instruction]:
+                    if self._names.get(tile, 0) & IN_MEMORY:
+                        self._names[tile] |= entry
 
     def _assign(self, assignments: list[tuple[Name, list[Source]]]) -> None:
         """All at once, as the phis of a block do."""

@@ -17,7 +17,7 @@ from ....tile_table import SavedTile
 from ..calls import CALLS, Calls
 from ..code import FunctionWriter
 from ..homes import region_offset
-from ..ir import WORD, Block, Instruction
+from ..ir import WORD, Block, Instruction, split
 from ..model import Action, Home, Move, Save
 from ..names import Naming
 from ..program import Region, Value
@@ -180,7 +180,11 @@ class Recorder(FunctionWriter):
             super()._keep(instruction)
             return
         matters = self._pass(instruction)
-        if instruction not in self._assignments.replaced:
+        if instruction in self._assignments.misleading:
+            variable, *_, location = split(instruction.rest[1:])[1:]
+            self._lines.append(f'    #dbg_value(ptr poison, {variable}, '
+                               f'!DIExpression(), {location})')
+        elif instruction not in self._assignments.replaced:
             super()._keep(instruction)
         self._number(self._assignments.hiding.get(instruction, ()))
         if matters:
