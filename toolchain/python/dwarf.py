@@ -95,6 +95,16 @@ def _address(die: _Opaque) -> int | None:
     return address.value
 
 
+def _declared_type(die: _Opaque) -> _Opaque | None:
+    """Without typedefs and qualifiers."""
+    reference, named = _attribute(die, _AT_TYPE), _Opaque()
+    if not reference or \
+            not _dw().dwarf_formref_die(byref(reference), byref(named)) or \
+            _dw().dwarf_peel_type(byref(named), byref(named)):
+        return None
+    return named
+
+
 def _array(die: _Opaque) -> Type | None:
     element = _type_of(die)
     if element is None:
@@ -105,18 +115,28 @@ def _array(die: _Opaque) -> Type | None:
     return np.dtype((element.base, (*shape, *element.shape)))
 
 
-def _structure(die: _Opaque, size: int) -> Type | None:
-    names, formats, offsets = [], [], []
+def _members(die: _Opaque, start: int) -> Iterator[tuple[_Opaque, int] | None]:
+    """With those of its bases. None for one that has no offset in bytes."""
     for part in _children(die):
         offset = _number(part, _AT_MEMBER_LOCATION)
-        if _tag(part) == _TAG_INHERITANCE or _attribute(part, _AT_BIT_SIZE):
+        if _tag(part) == _TAG_INHERITANCE:
+            base = _declared_type(part)
+            yield from [None] if offset is None or not base \
+                else _members(base, start + offset)
+        elif _attribute(part, _AT_BIT_SIZE):
+            yield None
+        elif _tag(part) == _TAG_MEMBER and offset is not None:
+            yield part, start + offset
+
+
+def _structure(die: _Opaque, size: int) -> Type | None:
+    names, formats, offsets = [], [], []
+    for found in _members(die, 0):
+        if not found or (member := _type_of(found[0])) is None:
             return None
-        if _tag(part) == _TAG_MEMBER and offset is not None:
-            if (member := _type_of(part)) is None:
-                return None
-            names.append(_name(part) or f'at_{offset}')
-            formats.append(member)
-            offsets.append(offset)
+        names.append(_name(found[0]) or f'at_{found[1]}')
+        formats.append(member)
+        offsets.append(found[1])
     # Such as std::array, or a wrapper of a number.
     if len(formats) == 1 and formats[0].itemsize == size:
         return formats[0]
@@ -126,10 +146,8 @@ def _structure(die: _Opaque, size: int) -> Type | None:
 
 def _type_of(die: _Opaque) -> Type | None:
     """Of a variable, a member or an array's elements; if NumPy has it."""
-    reference, named = _attribute(die, _AT_TYPE), _Opaque()
-    if not reference or \
-            not _dw().dwarf_formref_die(byref(reference), byref(named)) or \
-            _dw().dwarf_peel_type(byref(named), byref(named)):
+    named = _declared_type(die)
+    if not named:
         return None
     tag, size = _tag(named), _number(named, _AT_BYTE_SIZE) or 0
     if tag == _TAG_ARRAY:

@@ -161,7 +161,7 @@ def _source_name(symbol: str) -> str:
 def _spellings(name: str) -> list[str]:
     """With all its scopes, and with ever fewer."""
     parts = name.split('::')
-    return ['::'.join(parts[n:]) for n in range(len(parts))]
+    return [f'::{name}', *('::'.join(parts[n:]) for n in range(len(parts)))]
 
 
 def _read(path: str, file: elf.Elf) -> Iterator[Variable]:
@@ -217,8 +217,8 @@ class Variables:
                               'own; copy it to a global array')
         if not found:
             import difflib
-            like = difflib.get_close_matches(str(name), self._by_source_name,
-                                             1)
+            known = [one for one in self._by_source_name if one[:1] != ':']
+            like = difflib.get_close_matches(str(name), known, 1)
             raise SymbolError(
                 f"the program has no variable '{name}'; " + (
                     f"did you mean '{like[0]}'?" if like else

@@ -213,6 +213,17 @@ def test_cxx(module):
     assert "v2::table" in result and "other::table" not in result
 
 
+def test_a_derived_structure(module):
+    program = module.compile(language="c++", source="""#include <atomic>
+        struct Empty { }; struct One { short a; }; struct Two { char b; };
+        struct All : Empty, One, Two { float c; } all;
+        std::atomic<int> count;
+        int main() { count += all.a + all.b + all.c; }""")
+    result = program.run({"all": (1, 20, 300), "::count": 4000})
+    assert result["all"].dtype.names == ("a", "b", "c")
+    assert result["count"] == 4321
+
+
 def test_numbers_that_arithmetic_gives(module):
     program = module.compile(source="float scale; int main(void) { }")
     result = program.run({"scale": 1 / numpy.sqrt(2)}, max_instructions=1e6)
