@@ -10,7 +10,8 @@
 bool pto_is_library_line(const PTOSourceLine *line)
 {
     static const char *const folders[] = {
-        "include/common/", "include/pto/", "include/c++/", "tileop-api/",
+        "include/common/", "include/pto/", "include/c++/", "c++/include/",
+        "tileop-api/",
     };
 
     for (unsigned n = 0; line->file && n < ARRAY_SIZE(folders); n++) {

@@ -219,6 +219,19 @@ def test_a_tile_function_of_cxx_counts_for_the_line_that_calls_it(pto, level):
     assert (row["function"], counted) == ("main", {"TADD": 1})
 
 
+def test_what_the_cxx_library_inlines_counts_for_its_user(pto):
+    source = """#include <common/pto_tileop.hpp>
+        #include <array>
+        std::array<Tile<Location::Vec, float, 4, 8>, 2> pair;
+        int main() {
+            std::swap(pair[0], pair[1]);
+        }"""
+    profile = Profile(pto, pto.build(source, ".cpp", "-O2", "-g"))
+    assert profile.line(source, "swap")["instructions"] >= \
+        profile.functions["main"]["instructions"] / 2
+    assert not any("swap" in name for name in profile.functions)
+
+
 @pytest.mark.parametrize("options", [["-g"], [], ["-g", "-DAPART="]], ids=str)
 def test_functions_of_cxx_with_one_name_are_told_apart(pto, options):
     elf = pto.build("""volatile int sink;
