@@ -188,6 +188,18 @@ def test_only_the_standard_streams_are_for_all_pes(pto, stream):
     assert (" of all::text (" in result.stderr) == (stream == "all::text")
 
 
+def test_all_pes_may_read_the_standard_input(pto):
+    (pto.directory / "a.cpp").write_text("""#include <iostream>
+        #include <pto/sys.h>
+        int main() {
+            pto_run_on_all_pes([](void *) { std::cin.get(); }, nullptr);
+        }""")
+    assert pto.tool("pto-c++", "a.cpp").returncode == 0
+    result = pto.tool("pto-run", "--check", "--pes=4", LOCKSTEP, "a.out",
+                      input="abcdef")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_the_harm_that_an_overflow_does_is_not_reported(pto):
     """Until the machine has stopped, PE0 runs on in its neighbour's stack."""
     elf = pto.compile("""#include <pto/sys.h>

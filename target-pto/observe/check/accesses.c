@@ -203,8 +203,8 @@ polls_in_vain(CheckedPE *pe, uint64_t address, uint64_t size, uint64_t value)
 {
     Poll *last = &pe->last_poll;
 
-    if (!is_word_in_ram(pe, address, size) || !is_flag(address) ||
-        pe->call.function) {
+    if (pto_checker.pe_count == 1 || pe->call.function ||
+        !is_word_in_ram(pe, address, size) || !is_flag(address)) {
         return false;
     }
     if (last->address == address && last->size == size &&

@@ -138,13 +138,14 @@ static bool is_within_library(const PTOPlace *a, const PTOPlace *b)
                : has_reserved_name(b) && !a->errand && !has_lines(a);
 }
 
-/* C++ lets threads use them at once, though each call resets their width. */
+/* C++ lets threads use them at once, and libc++ takes no lock for that. */
 static bool is_in_standard_stream(uint64_t address)
 {
     const char *name = pto_object_at(address).name;
 
     return name && g_str_has_prefix(name, "_ZNSt3__1") &&
-           g_regex_match_simple("^_ZNSt3__1\\dw?c(in|out|err|log)E$", name, 0, 0);
+           g_regex_match_simple("^_ZNSt3__1L?\\d(__|mb_)?w?c(in|out|err|log)E$",
+                                name, 0, 0);
 }
 
 /* C++'s guards of static variables are, too. */
