@@ -13,6 +13,9 @@
 /* Fixed before the guest runs. */
 extern bool pto_checking;
 
+/* A bundle with so many is more likely to count than to signal. */
+#define PTO_MANY_ATOMIC_LANES 32
+
 typedef enum PTOTouch {
     PTO_TOUCH_LOAD,
     PTO_TOUCH_STORE,
@@ -48,8 +51,6 @@ void pto_checker_transfer(const struct PTORun *run,
 void pto_checker_copy(const struct PTORun *run, const struct PTOBundle *bundle,
                       const struct PTOTransfer *transfer, PTOTouch touch);
 void pto_checker_lanes(const struct PTORun *run, PTOTouch touch);
-/* Whether no PE has yet taken the value of its many atomic lanes. */
-bool pto_checker_fills_histogram(const struct PTORun *run);
 /* For lanes that are not listed. If false, nothing is done: list them. */
 bool pto_checker_offsets(const struct PTORun *run,
                          const struct PTOTile *offsets, PTOTouch touch);

@@ -201,27 +201,24 @@ static void update_batches(Work *work)
 }
 
 /*
- * A bundle that returns what it found must not hear of any that came later.
- * PEs that update one table would also fight for its shadow at every lane.
+ * A bundle that returns what it found should not hear of any that came later.
+ * But one of many lanes is too long for all others to wait.
  */
 static void update_checked(Work *work)
 {
     static GMutex turn;
+    bool takes_turns = work->run->lane_count < PTO_MANY_ATOMIC_LANES;
 
-    if (!work->tiles.olds && pto_checker_fills_histogram(work->run)) {
-        pto_checker_lanes(work->run, PTO_TOUCH_BLOCK_ATOMIC);
-        update_batches(work);
-        return;
+    if (takes_turns) {
+        g_mutex_lock(&turn);
     }
-    g_mutex_lock(&turn);
     pto_checker_lanes(work->run, PTO_TOUCH_BLOCK_ATOMIC);
+    update_batches(work);
     if (work->tiles.olds) {
-        update_batches(work);
         pto_checker_lanes(work->run, PTO_TOUCH_OBSERVE);
     }
-    g_mutex_unlock(&turn);
-    if (!work->tiles.olds) {
-        update_batches(work);
+    if (takes_turns) {
+        g_mutex_unlock(&turn);
     }
 }
 

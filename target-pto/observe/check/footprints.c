@@ -86,17 +86,9 @@ static inline void search(CheckedPE *pe, Walker *walker, PTOTouch touch,
     }
 }
 
-void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
-                        const Lanes *all)
+static inline void meet_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                              const Lanes *lanes, const Footprint *done)
 {
-    Lanes sifted = *all, *lanes = &sifted;
-    const Footprint *done = pto_walkers_mark(pe, place, touch, lanes);
-
-    if (!lanes->count) {
-        return;
-    }
-    smp_mb(); /* pairs with itself, and with the lock of a page's shadow */
-    pto_pages_meet(pe, place, touch, lanes);
     FOR_EACH_BIT(n, rivals_near(touch, lanes->start, lanes->end)) {
         search(pe, &pto_walkers.own[n], touch, lanes, done);
     }
@@ -109,6 +101,26 @@ void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
         pto_patches_meet_lanes(pe, touch, lanes);
     }
     pto_races_judge_lanes(pe, place, touch);
+}
+
+void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                        const Lanes *all)
+{
+    Lanes sifted = *all, *lanes = &sifted;
+    const Footprint *done = pto_walkers_mark(pe, place, touch, lanes);
+
+    if (!lanes->count) {
+        return;
+    }
+    smp_mb(); /* pairs with itself, and with the lock of a page's shadow */
+    pto_pages_meet(pe, place, touch, lanes);
+    meet_lanes(pe, place, touch, lanes, done);
+}
+
+void pto_footprints_meet_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                               const Lanes *lanes)
+{
+    meet_lanes(pe, place, touch, lanes, NULL);
 }
 
 /* Meeting them with a range of bytes */

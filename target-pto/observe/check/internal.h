@@ -496,6 +496,9 @@ void pto_footprints_fetch(CheckedPE *pe, PTOTouch touch, Lanes *lanes);
 /* Records a gather or a scatter, and judges its races. */
 void pto_footprints_add(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                         const Lanes *lanes);
+/* Judges the races of lanes that the shadow has, with these and with patches. */
+void pto_footprints_meet_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
+                               const Lanes *lanes);
 /* Lists in pe->conflicts those that another access may race with. */
 void pto_footprints_meet(CheckedPE *pe, uint64_t address, uint64_t size,
                          PTOTouch touch);
@@ -563,6 +566,8 @@ void pto_races_conclude(CheckedPE *pe, PTOPlace *place, uint64_t address,
 /* Both, for rows that ascend with gaps, are all RAM and too long for flags. */
 void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
                     PTOTouch touch);
+/* Records the lanes of an atomic bundle, and judges their races. */
+void pto_races_atomic_lanes(CheckedPE *pe, PTOPlace *place, const Lanes *lanes);
 /* Judges pe->conflicts, which are all between gathers and scatters. */
 void pto_races_judge_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size);

@@ -407,6 +407,27 @@ void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
     judge_any(pe, place, rows->first, rows->bytes, touch);
 }
 
+/* Neighbours go to the shadow together, and all go to the maps at once. */
+void pto_races_atomic_lanes(CheckedPE *pe, PTOPlace *place, const Lanes *lanes)
+{
+    PTOTouch touch = PTO_TOUCH_BLOCK_ATOMIC;
+
+    prepare_for(pe, place, lanes->start, touch);
+    for (size_t first = 0, n = 1; first < lanes->count; n++) {
+        if (n == lanes->count ||
+            lanes->offsets[n] != lanes->offsets[n - 1] + lanes->size) {
+            uint64_t address = lanes->base + lanes->offsets[first];
+            uint64_t size = (n - first) * lanes->size;
+
+            pto_shadow_access(pe, place, address, size, touch);
+            judge_any(pe, place, address, size, touch);
+            first = n;
+        }
+    }
+    smp_mb(); /* a repeat has taken no lock */
+    pto_footprints_meet_lanes(pe, place, touch, lanes);
+}
+
 /* As neither side is a poll, no word can prove to be a flag. */
 void pto_races_judge_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch)
 {

@@ -10,7 +10,6 @@
 /* No allocator leaves less than this between two blocks, for its own use. */
 #define BLOCK_GAP 8
 #define FEWEST_LANES 8
-#define HISTOGRAM_LANES 32
 #define FETCHED_LANES 64
 #define MAX_LIBRARY_FRAMES 12
 
@@ -155,11 +154,10 @@ static inline void record(const Visit *visit, uint64_t address, uint64_t size)
     }
 }
 
-/* Whether it only loads or stores, in RAM, so that it can be recorded whole. */
+/* Whether it lies in RAM, so that it can be recorded whole. */
 static bool is_plain(const Visit *visit, uint64_t start, uint64_t span)
 {
-    return (visit->touch == PTO_TOUCH_BLOCK_LOAD ||
-            visit->touch == PTO_TOUCH_BLOCK_STORE) &&
+    return visit->touch != PTO_TOUCH_OBSERVE &&
            span <= UINT32_MAX && start >= visit->place->null_end &&
            pto_races_cover(visit->pe, start, span);
 }
@@ -346,18 +344,12 @@ void pto_checker_lanes(const PTORun *run, PTOTouch touch)
         record_lanes(&visit, run);
     }
     if (touch == PTO_TOUCH_BLOCK_ATOMIC) {
-        if (run->lane_count >= HISTOGRAM_LANES &&
+        if (run->lane_count >= PTO_MANY_ATOMIC_LANES &&
             qatomic_read(&visit.place->bins) < HISTOGRAM_WORDS) {
             qatomic_add(&visit.place->bins, run->lane_count);
         }
         tick_after_atomic(visit.pe, visit.place, touch);
     }
-}
-
-bool pto_checker_fills_histogram(const PTORun *run)
-{
-    return fills_histogram(begin_visit(run, run->bundle, PTO_TOUCH_BLOCK_ATOMIC,
-                                       run->scalar[0]).place);
 }
 
 static const uint32_t *valid_offsets(CheckedPE *pe, const PTORun *run,
