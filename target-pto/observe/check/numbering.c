@@ -59,6 +59,36 @@ static Stamp last_stamp(const Tags *tags, uint32_t number)
                              qatomic_read(&pto_checker.pes[pe]->seen[pe]));
 }
 
+static inline uint32_t new_number(TagMap *map, const Tags *old,
+                                  uint32_t *numbers, uint32_t number)
+{
+    if (unlikely(numbers[number] == NOT_YET)) {
+        numbers[number] =
+            pto_tag_add(map, old->records[number], old->stamps[number]);
+    }
+    return numbers[number];
+}
+
+/* For tags that share bytes, where each would wait for the store of the last. */
+FOR_WIDTH void renumber_words(unsigned width, Tags old, TagMap *map,
+                              uint64_t start, uint32_t *numbers)
+{
+    uint32_t *word = cell_at(width, &old, start);
+    uint32_t *end = cell_at(width, &old, start + CHECKED_PAGE);
+
+    for (; word < end; word++) {
+        uint32_t before = *word, after = 0;
+
+        for (unsigned at = 0; before && at < WIDEST; at += width) {
+            after |= new_number(map, &old, numbers, extract32(before, at, width))
+                     << at;
+        }
+        if (after != before) {
+            *word = after;
+        }
+    }
+}
+
 /* Goes by elements, as if each were a byte. */
 FOR_WIDTH void copy_page(unsigned width, bool widens, Tags old, TagMap *map,
                          uint64_t start, uint32_t *numbers)
@@ -69,7 +99,7 @@ FOR_WIDTH void copy_page(unsigned width, bool widens, Tags old, TagMap *map,
     old.shift = 0;
 #pragma GCC unroll 4
     for (; at < end; at++) {
-        uint32_t tag, number;
+        uint32_t tag, number, renewed;
 
         /* Few wide cells fit a word, and the host would often guess wrong. */
         if (width < BITS_PER_BYTE) {
@@ -80,12 +110,9 @@ FOR_WIDTH void copy_page(unsigned width, bool widens, Tags old, TagMap *map,
         }
         tag = tag_at(width, &old, at);
         number = number_in(tag);
-        if (unlikely(numbers[number] == NOT_YET)) {
-            numbers[number] =
-                pto_tag_add(map, old.records[number], old.stamps[number]);
-        }
+        renewed = new_number(map, &old, numbers, number);
         put_tag(MIN(width << widens, WIDEST), &new, at,
-                numbers[number] | (numbers[number] ? tag - number : 0));
+                renewed | (renewed ? tag - number : 0));
     }
 }
 
@@ -142,7 +169,9 @@ static void renumber(TagMap *map, unsigned width, bool merges)
     for (unsigned n = 0; n < listed_pages(map); n++) {
         uint64_t start = listed_page(map, n);
 
-        if (width == old.width) {
+        if (width == old.width && width < BITS_PER_BYTE) {
+            WITH_WIDTH(old, renumber_words, old, map, start, tags);
+        } else if (width == old.width) {
             WITH_WIDTH(old, copy_page, false, old, map, start, tags);
         } else {
             WITH_WIDTH(old, copy_page, true, old, map, start, tags);
