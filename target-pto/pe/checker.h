@@ -14,7 +14,7 @@
 extern bool pto_checking;
 
 /* A bundle with so many is more likely to count than to signal. */
-#define PTO_MANY_ATOMIC_LANES 32
+#define PTO_MANY_ATOMIC_LANES 8
 
 typedef enum PTOTouch {
     PTO_TOUCH_LOAD,

@@ -54,6 +54,10 @@ TAKERS = {
               "PTO_TILE(U32, 1, 1) at, v; TEXPANDS(at, 4 * 7000); "
               "TEXPANDS(v, 0); MGATHER_ADD(v, all, at, v); "
               "TSTORE((void *)got, 32, v); }",
+    "wide gather": "for (volatile int got[8] = { }; !me && got[0] < 4;) { "
+                   "PTO_TILE(U32, 1, 8) at, v; TCI(at, 7000, 0); "
+                   "TSHLS(at, at, 2); TEXPANDS(v, 0); "
+                   "MGATHER_ADD(v, all, at, v); TSTORE((void *)got, 32, v); }",
 }
 
 
@@ -69,6 +73,19 @@ def test_a_bin_whose_value_is_taken_orders_earlier_stores(pto, taker):
         "if (!me) own[0][1] = all[38000];")
     assert_races(pto, lines, PES, {(len(lines) - 4, len(lines))},
                  ["lockstep"], "-O1")
+
+
+def test_wide_exchanges_hand_over_what_came_before(pto):
+    """Each PE reads the words of those whose place it has taken."""
+    lines = HEAD.splitlines()
+    lines += ("static int words[8][4096]; PTO_TILE(U32, 1, 64) at, mine, old;",
+              "TCI(at, 0, 0); TMULS(at, at, 68); TEXPANDS(old, 0);",
+              "for (int n = 64; n < 4096; n += 64) {",
+              "TSTORE(words[me] + n, 0, old);",
+              "TCI(mine, me * 4096 + n, 0); TSHLS(mine, mine, 2);",
+              "MGATHER_EXCH(old, all, at, mine);",
+              "MGATHER(old, words, old); }")
+    assert_races(pto, lines, PES, set(), level="-O1")
 
 
 def test_many_bins_take_little_memory(pto):
