@@ -14,6 +14,26 @@ static GHashTable *channels; /* of Stamp[] */
 static Stamp *copies;        /* by Knowledge */
 static Items all_copies;
 
+__thread Stamp pto_known_past[CHECKED_PES];
+
+/* It begins with the PE that was last behind, and is likely to be so still. */
+bool pto_have_all_seen(Stamp stamp)
+{
+    static __thread unsigned next;
+    unsigned of = stamp % CHECKED_PES;
+    Stamp least = UINT64_MAX;
+
+    for (unsigned left = pto_checker.pe_count; left; left--) {
+        least = MIN(least, qatomic_read(&pto_checker.pes[next]->seen[of]));
+        if (least < stamp) {
+            return false;
+        }
+        next = next + 1 < pto_checker.pe_count ? next + 1 : 0;
+    }
+    pto_known_past[of] = least;
+    return true;
+}
+
 static size_t clock_size(void)
 {
     return pto_checker.pe_count * sizeof(Stamp);

@@ -80,7 +80,7 @@ first_covering(TagMap *map, const CheckedPE *pe, uint32_t write)
     if (stamp == pe->now) {
         return LEAVE;
     }
-    if (is_past(map, stamp) || pto_cells_add_layer(map)) {
+    if (all_have_seen(stamp) || pto_cells_add_layer(map)) {
         return COVER;
     }
     return pto_tag_stretch(map, pe, write) ? LEAVE : STOP;
@@ -118,7 +118,7 @@ FOR_WIDTH Marking mark(unsigned width, Tags tags, uint32_t tag, bool reads,
         if (unlikely(!comes_before(pe, stamp))) {
             return OCCUPIED;
         }
-        if (unlikely(!beneath) && unlikely(covers & !is_known_past(map, stamp))) {
+        if (unlikely(!beneath) && unlikely(covers & !is_known_past(stamp))) {
             Covering covering = first_covering(map, pe, old);
 
             if (covering == STOP) {

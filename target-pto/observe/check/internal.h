@@ -297,16 +297,20 @@ static inline bool comes_before(const CheckedPE *pe, Stamp stamp)
     return stamp <= pe->seen[stamp % CHECKED_PES];
 }
 
+/* Of each PE, a stamp that this thread has found all to have seen. */
+extern __thread Stamp pto_known_past[CHECKED_PES];
+/* clocks.c: reads the clocks of other host cores. */
+bool pto_have_all_seen(Stamp stamp);
+
+static inline bool is_known_past(Stamp stamp)
+{
+    return stamp <= pto_known_past[stamp % CHECKED_PES];
+}
+
 /* Then nothing that is still to come can race with it. */
 static inline bool all_have_seen(Stamp stamp)
 {
-    for (unsigned n = 0; n < pto_checker.pe_count; n++) {
-        if (qatomic_read(&pto_checker.pes[n]->seen[stamp % CHECKED_PES]) <
-            stamp) {
-            return false;
-        }
-    }
-    return true;
+    return is_known_past(stamp) || pto_have_all_seen(stamp);
 }
 
 /* postponed.c */

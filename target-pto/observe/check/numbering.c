@@ -161,7 +161,7 @@ static void renumber(TagMap *map, unsigned width, bool merges)
     map->tags.records = g_new(const Record *, count + 1);
     map->tags.stamps = g_new(Stamp, count + 1);
     for (uint32_t n = count; n; n--) { /* one answer serves for all older ones */
-        tags[n] = is_past(map, last_stamp(&old, n)) ? 0 : NOT_YET;
+        tags[n] = all_have_seen(last_stamp(&old, n)) ? 0 : NOT_YET;
     }
     if (merges) {
         pto_tags_merge(map, &old, count, tags);

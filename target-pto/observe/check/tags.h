@@ -78,8 +78,7 @@ typedef struct TagMap {
     uint32_t numbering; /* counts from 1 how often its numbers began anew */
     Tags tags;
     Hint *by_place[CHECKED_PES]; /* each PE's newest tags */
-    Stamp past[CHECKED_PES]; /* all have seen each PE's stamps up to this */
-    /* Likewise one PE, as after a barrier. No tag is to reach across that. */
+    /* What one PE has heard of, as after a barrier. No tag reaches across. */
     Stamp phase[CHECKED_PES];
 
     /* Only who changes the map reads these. */
@@ -98,24 +97,6 @@ void pto_tags_init(TagMap *map, unsigned element_size, TagKind kind, bool way);
 void pto_tags_list_page(TagMap *map, uint64_t page);
 /* Whether it hardly ever runs out of them. */
 bool pto_tags_last(const TagMap *map);
-
-static inline bool is_known_past(const TagMap *map, Stamp stamp)
-{
-    return stamp <= qatomic_read(&map->past[stamp % CHECKED_PES]);
-}
-
-/* As all_have_seen(), which reads the clocks of other host cores. */
-static inline bool is_past(TagMap *map, Stamp stamp)
-{
-    if (is_known_past(map, stamp)) {
-        return true;
-    }
-    if (!all_have_seen(stamp)) {
-        return false;
-    }
-    qatomic_set(&map->past[stamp % CHECKED_PES], stamp);
-    return true;
-}
 
 bool pto_tags_are_worth_clearing(const TagMap *map);
 void pto_tags_clear(TagMap *map);

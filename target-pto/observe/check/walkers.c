@@ -65,11 +65,11 @@ void pto_walker_erase(Walker *walker, unsigned number)
 static bool is_known_to_all(const CheckedPE *pe, Footprint *footprint)
 {
     if (is_news_to(pe, footprint) ||
-        !is_past(&footprint->map, footprint->of[pe->number].latest)) {
+        !all_have_seen(footprint->of[pe->number].latest)) {
         return false;
     }
     FOR_EACH_BIT(n, footprint->pes) {
-        if (!is_past(&footprint->map, footprint->of[n].latest)) {
+        if (!all_have_seen(footprint->of[n].latest)) {
             return false;
         }
     }
