@@ -55,7 +55,9 @@ PROGRAM = f"""
 """
 
 
-def test_memory_stays_flat(pto):
+def test_memory_stays_flat(pto, monkeypatch):
+    # An arena for each PE would keep the most that this PE ever translated.
+    monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
     machine = pto.start(PROGRAM, "-smp", 4, "-m", 16,
                         "-accel", "tcg,tb-size=4")
 
