@@ -211,6 +211,14 @@ static inline CheckedPE *checked_pe(CPUPTOState *env)
     return pto_checker.pes[env_cpu(env)->cpu_index];
 }
 
+static inline void set_bits(uint64_t *word, uint64_t bits)
+{
+    if (unlikely(~qatomic_read(word) & bits)) {
+        qatomic_or(word, bits);
+        smp_mb__after_rmw(); /* pairs with itself, and with a page's lock */
+    }
+}
+
 static inline bool is_flag(uint64_t address)
 {
     return qatomic_read(&pto_checker.flags[BIT_WORD(address)]) &

@@ -53,14 +53,6 @@ static inline uint64_t lines_between(uint64_t page, uint64_t start,
     return lines;
 }
 
-static inline void set_bits(uint64_t *word, uint64_t bits)
-{
-    if (unlikely(~qatomic_read(word) & bits)) {
-        qatomic_or(word, bits);
-        smp_mb__after_rmw(); /* pairs with itself, and with a page's lock */
-    }
-}
-
 /* Meeting them */
 
 static bool has_heard_of_all(const CheckedPE *pe, uint64_t page, bool way)

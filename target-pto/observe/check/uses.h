@@ -44,11 +44,7 @@ extern unsigned long *pto_strays;
 
 static inline void note_line(Table *table, uint64_t address)
 {
-    uint64_t line = BIT_ULL(address / LINE % LINES_PER_PAGE);
-
-    if (!(qatomic_read(&table->lines) & line)) {
-        qatomic_or(&table->lines, line);
-    }
+    set_bits(&table->lines, BIT_ULL(address / LINE % LINES_PER_PAGE));
 }
 
 void pto_user_clear_map(User *user, TagMap *map);
