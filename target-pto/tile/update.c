@@ -213,12 +213,15 @@ static void update_checked(Work *work)
         g_mutex_lock(&turn);
     }
     pto_checker_lanes(work->run, PTO_TOUCH_BLOCK_ATOMIC);
-    update_batches(work);
     if (work->tiles.olds) {
+        update_batches(work);
         pto_checker_lanes(work->run, PTO_TOUCH_OBSERVE);
     }
     if (takes_turns) {
         g_mutex_unlock(&turn);
+    }
+    if (!work->tiles.olds) {
+        update_batches(work);
     }
 }
 
