@@ -95,11 +95,12 @@ class Assignments:
                              if item.result}
         self._steps = {value for step in program.all_steps()
                        for value in step.results}
-        self._image_loads = {
-            item: address for item in self._where if item.opcode == 'load'
-            and IMAGE.match(item.operands()[0]) and (
-                address := self._variables.address(
-                    typed(item.operands()[1]).value))}
+        self._image_loads: dict[Address, list[Instruction]] = {}
+        for item in self._where:
+            if item.opcode == 'load' and IMAGE.match(item.operands()[0]) and (
+                    address := self._variables.address(
+                        typed(item.operands()[1]).value)):
+                self._image_loads.setdefault(address, []).append(item)
         self._marked: dict[str, list[Instruction]] = defaultdict(list)
         for instruction in self._where:
             if mark := instruction.attached('DIAssignID'):
@@ -333,7 +334,7 @@ class Assignments:
         Only for a variable of the function's own does it leave a record.
         """
         private = set(_UNALIASED.findall(self._program.function.heading))
-        loaded = {address.variable for address in self._image_loads.values()}
+        loaded = {address.variable for address in self._image_loads}
         unnamed = loaded - {tile.address.variable for tile in self.tiles
                             if tile.address}
         for instruction in self._where:
@@ -350,8 +351,8 @@ class Assignments:
     def _follow_lifetime(self, tile: Tile, users: list[Instruction]) -> None:
         # Such a pointer may be made before the lifetime starts.
         is_derived = any(user.opcode in _DERIVING for user in users)
-        for load, address in self._image_loads.items():
-            if address == tile.address and not is_derived:
+        if tile.address and not is_derived:
+            for load in self._image_loads.get(tile.address, ()):
                 self.read_by[load].append(tile)
         for user in users:
             callee = user.callee() if user.opcode in ('call', 'invoke') else ''
