@@ -10,7 +10,7 @@
 bool pto_is_library_line(const PTOSourceLine *line)
 {
     static const char *const folders[] = {
-        "include/common/", "include/pto/", "include/c++/", "c++/include/",
+        "include/common/", "include/pto/", "include/c++/", "-c++/include/",
         "tileop-api/",
     };
 

@@ -251,6 +251,18 @@ def test_functions_of_cxx_with_one_name_are_told_apart(pto, options):
     assert "-DAPART=" in options or names <= profile.callgrind()[0].keys()
 
 
+def test_overloads_keep_their_bundles_without_optimisation(pto):
+    elf = pto.build("""#include <common/pto_tileop.hpp>
+        using Block = Tile<Location::Vec, float, 4, 8>;
+        void step(int) { Block a(1); TADD(a, a, a); }
+        void step(long) { Block a(1); TMUL(a, a, a); }
+        int main() { step(1); step(1L); }""", ".cpp", "-O0", "-g")
+    functions = Profile(pto, elf).functions
+    assert "step" not in functions
+    assert functions["step(int)"]["operations"]["TADD"] == 1
+    assert functions["step(long)"]["operations"]["TMUL"] == 1
+
+
 def test_a_symbol_for_an_endless_name_stays_as_it_is(pto):
     """Each of its template's arguments holds the one before, twice."""
     def earlier(n):
