@@ -69,7 +69,13 @@ static _Noreturn void park(unsigned pe)
     do {
         pto_wait_for_interrupt();
         board.doorbells[pe] = 0;
-    } while (mailboxes[pe].state != RELEASED);
+    } while (mailboxes[pe].state == PARKED);
+
+    /* Something else may have woken this PE, before release() rang. */
+    while (mailboxes[pe].state != RELEASED) {
+        continue;
+    }
+    board.doorbells[pe] = 0;
     enter_kernel(pe, mailboxes[pe].argument, mailboxes[pe].entry);
 }
 
@@ -86,8 +92,8 @@ static long release(uintptr_t pe, uintptr_t entry, uintptr_t argument)
     }
     mailboxes[pe].entry = entry;
     mailboxes[pe].argument = argument;
-    mailboxes[pe].state = RELEASED;
     board.doorbells[pe] = 1;
+    mailboxes[pe].state = RELEASED;
     return FIRMWARE_OK;
 }
 

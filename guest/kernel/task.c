@@ -10,6 +10,7 @@
 #define ECONFIG_ALL 3 /* the lines and the timer */
 
 typedef struct PE {
+    bool has_started; /* before that, it could not take an interrupt */
     Task *current;
     uint64_t slice_end;
     /* The ISA cannot save tiles, so they never change hands at a switch. */
@@ -34,7 +35,7 @@ static void make_ready(Task *task)
 {
     task->state = TASK_READY;
     task->alarm = 0;
-    if (task->pe != pto_pe_id()) {
+    if (task->pe != pto_pe_id() && pes[task->pe].has_started) {
         board.doorbells[task->pe] = 1;
     }
 }
@@ -179,6 +180,7 @@ void schedule(void)
     Task *task = pe->current;
     bool can_go_on = task && task->state == TASK_READY;
 
+    pe->has_started = true;
     if (!can_go_on || pto_time_ns() >= pe->slice_end) {
         pe->current = wait_for_ready(pto_pe_id(), task);
         if (can_go_on && pe->current != task) {

@@ -8,9 +8,10 @@ import re
 import pytest
 
 from support import PROJECT
-from support.board import DEVICE_TREE, SCHEDULERS
+from support.board import DEVICE_TREE, DOORBELL, SCHEDULERS
 
 SECTOR = 512
+MAILBOX_SIZE, RELEASED = 24, 3  # of firmware.c
 MACHINES = {
     "1 PE": [],
     "1 PE, one instruction at a time": ["-accel", "tcg,one-insn-per-tb=on"],
@@ -98,6 +99,55 @@ def test_firmware_parks_and_releases(pto, firmware, scheduler):
     result = pto.run(program, *firmware, "-smp", 8, *SCHEDULERS[scheduler])
     assert result.returncode == 5 * (1 + 2 + 3) + 7 * 10
     assert result.stdout.endswith("7 PEs parked\nall here\r\n")
+
+
+def test_a_pe_that_woke_early_starts_with_its_doorbell_clear(pto, firmware):
+    program = pto.compile(f"""
+        #include "firmware.h"
+        __asm__(".globl _start\\n_start: C.BSTART.STD\\n addi a0, 64, ->t\\n"
+                "slli t#1, 16, ->sp\\n call enter");
+        void _start(void);
+
+        __attribute__((noinline)) void started(void) {{ for (;;); }}
+
+        void enter(long pe)
+        {{
+            volatile int *doorbells = (void *){DOORBELL};
+
+            if (pe) {{
+                firmware_request(FIRMWARE_POWER_OFF, 7 + doorbells[1], 0, 0);
+            }}
+            doorbells[1] = 1;
+            firmware_request(FIRMWARE_START_PE, 1, (long)_start, 0);
+            started();
+        }}
+    """, "-O2", "-nostartfiles", "-I", PROJECT / "guest/firmware")
+    symbols = pto.symbols(program)
+    state = pto.symbols(firmware[1])["mailboxes"] + MAILBOX_SIZE
+    machine = pto.debug(program, *firmware, "-smp", 4)
+    gdb = machine.gdb
+    gdb.run_to(symbols["_start"])
+    gdb.run_alone_to(pto.symbols(firmware[1])["serve"], pe=0)
+    while gdb.read(state, 1)[0] != RELEASED:
+        gdb.step(pe=0)
+    gdb.run_alone_to(symbols["_start"], pe=1)
+    gdb.run_alone_to(symbols["started"], pe=0)
+    assert gdb.cont() == "W07", machine.stderr
+
+
+def test_a_task_may_be_given_to_a_pe_that_is_still_starting(pto, firmware,
+                                                            kernel):
+    symbols = pto.symbols(kernel)
+    machine = pto.debug(kernel, *firmware, "-smp", 4, "-append", "tiles; exit")
+    gdb = machine.gdb
+    gdb.run_to(symbols["_start"])
+    gdb.run_alone_to(symbols["task_spawn"], pe=0)
+    gdb.run_alone_to(symbols["_start"], pe=1)
+    gdb.run_alone_to(symbols["task_wait"], pe=0)
+    gdb.send("c")
+    for _ in range(4):
+        machine.expect("sum is right")
+    assert gdb.receive() == "W00", machine.stderr
 
 
 def test_the_status_reaches_the_host(pto, firmware, kernel):

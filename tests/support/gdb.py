@@ -112,6 +112,16 @@ class Gdb:
         self.breakpoint(address, enable=False)
         return reply
 
+    def cont_alone(self, pe):
+        """As cont(), while the other PEs stand still."""
+        return self.request(f"vCont;c:{pe + 1:x}")
+
+    def run_alone_to(self, address, pe):
+        self.breakpoint(address)
+        self.cont_alone(pe)
+        self.breakpoint(address, enable=False)
+        assert self.register("pc", pe) == address
+
     def monitor(self, line):
         reply = self.request("qRcmd," + line.encode().hex())
         output = b""
