@@ -21,9 +21,16 @@ def built(build_dir, machine, program):
         text=True).rstrip("\n"))
 
 
-def on_pto(pto, elf, *arguments, **options):
-    return pto.run(elf, "-semihosting", "-append", shlex.join(arguments),
-                   **options)
+@pytest.fixture(params=[[], ["-M", "check=on", "-smp", "4"]],
+                ids=["plain", "checked"])
+def on_pto(pto, request):
+    """These programs are right, so the checker has nothing to say."""
+    def run(elf, *arguments):
+        result = pto.run(elf, "-semihosting", *request.param,
+                         "-append", shlex.join(arguments))
+        assert result.stderr == ""
+        return result
+    return run
 
 
 def output(result):
@@ -40,11 +47,11 @@ def lua(build_dir):
 @pytest.mark.parametrize("script, status", [
     ("strings.lua", 0), ("floats.lua", 0), ("coroutines.lua", 0),
     ("errors.lua", 3), ("collector.lua", 0)])
-def test_lua_script(pto, lua, script, status):
+def test_lua_script(pto, on_pto, lua, script, status):
     shutil.copy(INPUTS / "lua" / script, pto.directory)
     host = pto.tool(lua["host"], script)
     assert (host.returncode, host.stderr) == (status, "")
-    ours = on_pto(pto, lua["pto"], script)
+    ours = on_pto(lua["pto"], script)
     assert (ours.stdout, ours.returncode) == (host.stdout, status)
 
 
@@ -71,7 +78,7 @@ def zlib(build_dir):
 
 
 @pytest.mark.parametrize("level", ["-1", "-6", "-9"])
-def test_zlib_both_ways(pto, zlib, level):
+def test_zlib_both_ways(pto, on_pto, zlib, level):
     generator = random.Random(level)
     words = [generator.randbytes(generator.randrange(1, 20))
              for _ in range(2000)]
@@ -81,23 +88,23 @@ def test_zlib_both_ways(pto, zlib, level):
     ours.write_bytes(data)
     theirs.write_bytes(data)
 
-    output(on_pto(pto, zlib["pto"] / "minigzip", level, "ours"))
+    output(on_pto(zlib["pto"] / "minigzip", level, "ours"))
     output(pto.tool(zlib["host"] / "minigzip", level, "theirs"))
     packed = ours.with_suffix(".gz").read_bytes()
     assert packed == theirs.with_suffix(".gz").read_bytes()
     assert len(packed) < len(data) // 2 and gzip.decompress(packed) == data
 
     assert not theirs.exists()
-    output(on_pto(pto, zlib["pto"] / "minigzip", "-d", "theirs.gz"))
+    output(on_pto(zlib["pto"] / "minigzip", "-d", "theirs.gz"))
     assert theirs.read_bytes() == data
 
 
-def test_zlib_passes_its_own_test(pto, zlib):
-    assert (output(on_pto(pto, zlib["pto"] / "example"))
+def test_zlib_passes_its_own_test(pto, on_pto, zlib):
+    assert (output(on_pto(zlib["pto"] / "example"))
             == output(pto.tool(zlib["host"] / "example")))
 
 
-def test_sqlite_shares_a_database_with_the_host(pto, build_dir):
+def test_sqlite_shares_a_database_with_the_host(pto, on_pto, build_dir):
     directory = built(build_dir, "pto", "sqlite")
     elf = pto.directory / "sql.elf"
     output(pto.tool("pto-cc", "-O2", "-o", elf, "-I", directory,
@@ -108,11 +115,11 @@ def test_sqlite_shares_a_database_with_the_host(pto, build_dir):
                                database, input=statements))
 
     script = (INPUTS / "orders.sql").read_text()
-    assert (output(on_pto(pto, elf, "ours.db", script))
+    assert (output(on_pto(elf, "ours.db", script))
             == on_host("theirs.db", script))
     assert on_host("ours.db", "PRAGMA integrity_check;") == "ok\n"
     assert on_host("ours.db", ".dump") == on_host("theirs.db", ".dump")
 
     query = "PRAGMA integrity_check; SELECT * FROM orders WHERE id % 500 = 0;"
-    assert (output(on_pto(pto, elf, "theirs.db", query))
+    assert (output(on_pto(elf, "theirs.db", query))
             == on_host("ours.db", query))
