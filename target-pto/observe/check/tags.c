@@ -5,6 +5,8 @@
 #include "qemu/osdep.h"
 #include "observe/check/searches.h"
 
+#define NEAR_CELLS (128 * KiB) /* so many stay in the host's nearer caches */
+
 Search pto_searches[CHECKED_PES];
 
 void pto_tags_shut(TagMap *map)
@@ -29,10 +31,19 @@ void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end)
     }
 }
 
-FOR_WIDTH void mark_own(unsigned width, Tags tags, const Lanes *lanes,
-                        uint32_t tag)
+/* Lanes often share a cell, so the host lets no load pass an earlier store. */
+FOR_WIDTH void mark_own(unsigned width, Tags tags, Lanes lanes, uint32_t tag)
 {
-    FOR_EACH_ADDRESS(address, lanes) {
+    bool is_far = bytes_for(&tags, (lanes.end - lanes.start) / CHECKED_PAGE) >
+                  NEAR_CELLS;
+
+    if (is_far) {
+        fetch_first(width, tags, lanes, false);
+    }
+    FOR_EACH_ADDRESS(address, &lanes) {
+        if (is_far) {
+            fetch_ahead(width, &tags, &lanes, OFFSET_OF_ADDRESS);
+        }
         put_tag(width, &tags, address, width == 1 ? 1 : tag);
     }
 }
@@ -54,7 +65,7 @@ Marking pto_tags_mark(TagMap *map, CheckedPE *pe, PTOPlace *place,
         return pto_stripes_mark(map, pe, lanes, tag, lock);
     }
     if (tag) {
-        WITH_WIDTH(map->tags, mark_own, map->tags, lanes, tag);
+        WITH_WIDTH(map->tags, mark_own, map->tags, *lanes, tag);
     }
     qemu_spin_unlock(lock);
     return tag ? MARKED : NO_MEMORY;

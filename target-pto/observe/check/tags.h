@@ -29,11 +29,6 @@ static inline bool has_more_pages_than_lanes(const Lanes *lanes)
     return (lanes->end - lanes->start) / CHECKED_PAGE > lanes->count;
 }
 
-#define FOR_EACH_PAGE(page, lanes)                              \
-    for (uint64_t page = (lanes)->start / CHECKED_PAGE,         \
-         end_ = DIV_ROUND_UP((lanes)->end, CHECKED_PAGE);       \
-         page < end_; page++)
-
 /* Whose accesses a map has */
 typedef enum TagKind {
     TAGS_OWN,    /* one PE's */

@@ -53,6 +53,7 @@ void pto_walker_erase(Walker *walker, unsigned number)
     }
     pto_tags_clear(&footprint->map);
     set_extent(&footprint->whole, UINT64_MAX, 0);
+    memset(footprint->runs, 0, sizeof(footprint->runs));
     FOR_EACH_BIT(pe, footprint->pes) {
         for (int n = 0; n < STAYS; n++) {
             set_extent(&footprint->of[pe].stays[n].extent, UINT64_MAX, 0);
@@ -205,6 +206,32 @@ static bool will_cover(const Footprint *footprint, const Lanes *lanes)
                footprint->map.pages->len + lanes->count;
 }
 
+static void list_range(Walker *walker, unsigned number, uint64_t from,
+                       uint64_t to)
+{
+    FOR_EACH_PAGE_PART(start, end, from, MAX(from, to) - from) {
+        list_page(walker, number, start / CHECKED_PAGE);
+    }
+}
+
+/* Lanes may take turns in a few arrays, which have more pages than they. */
+static void list_run(Walker *walker, unsigned number, const Lanes *lanes)
+{
+    Extent *runs = walker->footprints[number].runs, *run = runs;
+
+    while (run < runs + RUNS && !overlaps(run, lanes)) {
+        run++;
+    }
+    if (run == runs + RUNS) {
+        memmove(runs + 1, runs, (RUNS - 1) * sizeof(*runs));
+        run = runs;
+        *run = (Extent) { lanes->start, lanes->start };
+    }
+    list_range(walker, number, lanes->start, run->start);
+    list_range(walker, number, run->end, lanes->end);
+    extend(run, lanes);
+}
+
 static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
 {
     if (has_all_pages(&walker->footprints[number], lanes)) {
@@ -212,9 +239,7 @@ static void list_pages(Walker *walker, unsigned number, const Lanes *lanes)
     }
     if (!has_more_pages_than_lanes(lanes) ||
         will_cover(&walker->footprints[number], lanes)) {
-        FOR_EACH_PAGE(page, lanes) {
-            list_page(walker, number, page);
-        }
+        list_run(walker, number, lanes);
     } else {
         FOR_EACH_ADDRESS(address, lanes) {
             list_page(walker, number, address / CHECKED_PAGE);

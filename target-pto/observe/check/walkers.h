@@ -13,6 +13,7 @@
 #define FOOTPRINTS (WAYS * PER_WAY)
 #define SHARED_WALKERS 33
 #define STAYS 4
+#define RUNS 4
 
 typedef struct Extent {
     uint64_t start, end;
@@ -33,6 +34,7 @@ typedef struct Trail {
 typedef struct Footprint {
     TagMap map;
     Extent whole;
+    Extent runs[RUNS]; /* all their pages are listed; the newest is first */
     uint64_t pes; /* a bit for each that has marked it */
     Trail of[CHECKED_PES];
 } Footprint;
