@@ -6,11 +6,13 @@
  * most neighbours are alike again. Then what no cell names is free.
  */
 #include "qemu/osdep.h"
+#include "qemu/units.h"
 #include "observe/check/shadow.h"
 #include "observe/check/tables.h"
 
 #define MAX_RECORDS (1 << RECORD_BITS)
 #define LINES_AHEAD 2
+#define MOST_RESPITE (10 * MiB)
 #define SPLIT_LINES_FOR_HOMES (LINES_PER_PAGE / 4)
 
 Shadow pto_shadow;
@@ -97,11 +99,11 @@ static inline void fetch_records_of_words(Cell line)
     }
 }
 
-/* Gives how many cells it has. */
+/* Gives how many quads it has kept. */
 static unsigned keep_page(uint64_t page)
 {
     Cell *lines = &pto_shadow.lines[page * LINES_PER_PAGE];
-    unsigned split = 0, cells = LINES_PER_PAGE;
+    unsigned split = 0, kept = 0;
     Cell before = 0, after = 0; /* neighbours are mostly alike */
 
     for (int n = 0; n < LINES_PER_PAGE; n++) {
@@ -118,15 +120,14 @@ static unsigned keep_page(uint64_t page)
         }
         if (lines[n] != before) {
             before = lines[n];
-            cells += QUARTERS * keep_cell(&lines[n],
-                                          page * CHECKED_PAGE + n * LINE,
-                                          LINE_BITS);
+            kept += keep_cell(&lines[n], page * CHECKED_PAGE + n * LINE,
+                              LINE_BITS);
             after = lines[n];
         } else if (after != before) {
             lines[n] = after;
         }
     }
-    return cells;
+    return kept;
 }
 
 void pto_shadow_keep(const Record *record)
@@ -134,22 +135,33 @@ void pto_shadow_keep(const Record *record)
     keep_record(record - pto_shadow.records);
 }
 
+/* Each quad misses the host's caches, so many put the next collection off. */
+static uint32_t respite_for(uint64_t quads)
+{
+    size_t with_clock = sizeof(Record) + pto_checker.pe_count * sizeof(Stamp);
+
+    return MIN(quads * QUARTERS, MOST_RESPITE / with_clock);
+}
+
 static void collect(CPUState *cs, run_on_cpu_data unused)
 {
-    uint64_t roots = checked_pages();
+    uint64_t roots = checked_pages(), quads = 0;
 
     find_past();
     pto_items_unmark(&pto_all_records);
     pto_items_unmark(&pto_all_quads);
     pto_knowledge_unmark();
     for (uint64_t page = 0; page < checked_pages(); page++) {
-        roots += *version_of(page) ? keep_page(page) : 0;
+        if (*version_of(page)) {
+            roots += LINES_PER_PAGE;
+            quads += keep_page(page);
+        }
     }
-    roots += pto_patches_keep_records();
+    roots += quads * QUARTERS + pto_patches_keep_records();
     pto_footprints_keep_records();
     pto_tables_keep_records();
-    pto_items_set_budget(&pto_all_records, roots);
-    pto_items_set_budget(&pto_all_quads, roots);
+    pto_items_set_budget(&pto_all_records, roots, respite_for(quads));
+    pto_items_set_budget(&pto_all_quads, roots, respite_for(quads));
     for (unsigned n = 0; n < pto_checker.pe_count; n++) {
         CheckedPE *pe = pto_checker.pes[n];
 

@@ -57,10 +57,10 @@ bool pto_items_mark(Items *items, uint32_t number)
     return true;
 }
 
-void pto_items_set_budget(Items *items, uint64_t roots)
+void pto_items_set_budget(Items *items, uint64_t roots, uint32_t extra)
 {
-    items->budget =
-        LEAST_BUDGET + items->marked_count / 2 + roots / ROOTS_PER_ITEM;
+    items->budget = LEAST_BUDGET + items->marked_count / 2 +
+                    roots / ROOTS_PER_ITEM + extra;
 }
 
 bool pto_items_refill(Items *items, Share *share)

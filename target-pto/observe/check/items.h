@@ -27,7 +27,7 @@ void pto_items_unmark(Items *items);
 /* False if it was marked already. */
 bool pto_items_mark(Items *items, uint32_t number);
 /* A collection that had to look at so many @roots is over. */
-void pto_items_set_budget(Items *items, uint64_t roots);
+void pto_items_set_budget(Items *items, uint64_t roots, uint32_t extra);
 
 /* True if the budget has now run out. */
 bool pto_items_refill(Items *items, Share *share);
