@@ -291,9 +291,9 @@ static inline bool has_news(uint64_t page, bool way)
 static inline uint64_t lock_page(uint64_t *version)
 {
     for (unsigned spins = 0;; spins++) {
-        uint64_t seen = qatomic_read(version) & ~1ULL;
+        uint64_t seen = qatomic_read(version);
 
-        if (qatomic_cmpxchg(version, seen, seen + 1) == seen) {
+        if (!(seen & 1) && qatomic_cmpxchg(version, seen, seen + 1) == seen) {
             return seen;
         }
         pto_lock_pause(spins);
@@ -497,6 +497,15 @@ static inline uint32_t *room_in(GArray *offsets, size_t count)
     return &g_array_index(offsets, uint32_t, 0);
 }
 
+/*
+ * atomics.c: records atomic lanes from @first on, while they lie in one page and
+ * have no conflict. Gives how many, with the one that had; it may be none.
+ */
+size_t pto_shadow_update(CheckedPE *pe, PTOPlace *place, const Lanes *lanes,
+                         size_t first);
+/* The PE hears of the writes to them. */
+void pto_shadow_observe(CheckedPE *pe, PTOPlace *place, const Lanes *lanes);
+
 /* postponed.c: records a gather or a scatter, now or when the PE settles. */
 void pto_races_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                      Lanes *lanes);
@@ -580,6 +589,8 @@ void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
                     PTOTouch touch);
 /* Records the lanes of an atomic bundle, and judges their races. */
 void pto_races_atomic_lanes(CheckedPE *pe, PTOPlace *place, const Lanes *lanes);
+/* The PE has taken the values that such lanes found. */
+void pto_races_observe_lanes(CheckedPE *pe, PTOPlace *place, const Lanes *lanes);
 /* Judges pe->conflicts, which are all between gathers and scatters. */
 void pto_races_judge_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size);

@@ -1,6 +1,7 @@
 pto_ss.add(files(
   'accesses.c',
   'allowance.c',
+  'atomics.c',
   'cells.c',
   'checker.c',
   'clocks.c',

@@ -162,6 +162,10 @@ static void scatter(CheckedPE *pe, PTOPlace *place, const Lanes *lanes)
 void pto_races_lanes(CheckedPE *pe, PTOPlace *place, PTOTouch touch,
                      Lanes *lanes)
 {
+    if (touch == PTO_TOUCH_OBSERVE) {
+        pto_races_observe_lanes(pe, place, lanes);
+        return;
+    }
     if (touch_is_atomic(touch)) {
         pto_races_atomic_lanes(pe, place, lanes);
         return;

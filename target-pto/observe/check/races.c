@@ -12,6 +12,7 @@
 #include "observe/check/declarations.h"
 #include "observe/check/items.h"
 #include "observe/check/tables.h"
+#include "observe/check/tags.h"
 #include "observe/debug-info.h"
 #include "observe/symbols.h"
 #include "observe/unwind.h"
@@ -407,25 +408,52 @@ void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
     judge_any(pe, place, rows->first, rows->bytes, touch);
 }
 
+static size_t count_neighbours(const Lanes *lanes, size_t first)
+{
+    size_t n = first + 1;
+
+    while (n < lanes->count &&
+           lanes->offsets[n] == lanes->offsets[n - 1] + lanes->size) {
+        n++;
+    }
+    return n - first;
+}
+
 /* Neighbours go to the shadow together, and all go to the maps at once. */
 void pto_races_atomic_lanes(CheckedPE *pe, PTOPlace *place, const Lanes *lanes)
 {
     PTOTouch touch = PTO_TOUCH_BLOCK_ATOMIC;
 
     prepare_for(pe, place, lanes->start, touch);
-    for (size_t first = 0, n = 1; first < lanes->count; n++) {
-        if (n == lanes->count ||
-            lanes->offsets[n] != lanes->offsets[n - 1] + lanes->size) {
-            uint64_t address = lanes->base + lanes->offsets[first];
-            uint64_t size = (n - first) * lanes->size;
+    for (size_t first = 0, count; first < lanes->count; first += count) {
+        size_t neighbours = count_neighbours(lanes, first);
+        uint64_t size = neighbours * lanes->size, address;
 
+        count = neighbours == 1 && !fills_histogram(place)
+                    ? pto_shadow_update(pe, place, lanes, first) : 0;
+        if (count) {
+            address = lanes->base + lanes->offsets[first + count - 1];
+        } else {
+            count = neighbours;
+            address = lanes->base + lanes->offsets[first];
             pto_shadow_access(pe, place, address, size, touch);
-            judge_any(pe, place, address, size, touch);
-            first = n;
         }
+        judge_any(pe, place, address, size, touch);
     }
     smp_mb(); /* a repeat has taken no lock */
     pto_footprints_meet_lanes(pe, place, touch, lanes);
+}
+
+void pto_races_observe_lanes(CheckedPE *pe, PTOPlace *place, const Lanes *lanes)
+{
+    settle(pe);
+    pay_tick(pe, PTO_TOUCH_OBSERVE);
+    pto_shadow_observe(pe, place, lanes);
+    FOR_EACH_ADDRESS(address, lanes) {
+        note_atomic(place, address, lanes->size);
+        meet_maps(pe, address, lanes->size, PTO_TOUCH_OBSERVE);
+    }
+    finish_observing(pe);
 }
 
 /* As neither side is a poll, no word can prove to be a flag. */

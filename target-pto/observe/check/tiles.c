@@ -157,8 +157,7 @@ static inline void record(const Visit *visit, uint64_t address, uint64_t size)
 /* Whether it lies in RAM, so that it can be recorded whole. */
 static bool is_plain(const Visit *visit, uint64_t start, uint64_t span)
 {
-    return visit->touch != PTO_TOUCH_OBSERVE &&
-           span <= UINT32_MAX && start >= visit->place->null_end &&
+    return span <= UINT32_MAX && start >= visit->place->null_end &&
            pto_races_cover(visit->pe, start, span);
 }
 
