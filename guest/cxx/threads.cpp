@@ -19,6 +19,8 @@ namespace {
 /* A PE sleeps on an event or until a time, so it polls to wait for both. */
 constexpr timespec POLL_INTERVAL = { 0, 100'000 };
 
+constexpr int YIELD_BITS = 8; /* of the number of turns */
+
 constexpr unsigned MAX_KEYS = 8;
 atomic<unsigned> keys;
 thread_local void *values[MAX_KEYS];
@@ -140,6 +142,20 @@ int __libcpp_condvar_timedwait(__libcpp_condvar_t *condition,
 __libcpp_thread_id __libcpp_thread_get_current_id()
 {
     return pto_pe_id() + 1;
+}
+
+/*
+ * PEs that give way to each other in step, as in std::lock(), would do so for
+ * ever. So each pauses for a while of its own, the same in every run.
+ */
+void __libcpp_thread_yield()
+{
+    static thread_local unsigned seed;
+
+    seed = seed * 69069 + __libcpp_thread_get_current_id() * 0x9e3779b9;
+    for (unsigned turns = seed >> (32 - YIELD_BITS); turns; turns--) {
+        asm volatile("");
+    }
 }
 
 void __libcpp_thread_sleep_for(const chrono::nanoseconds &time)
