@@ -40,8 +40,10 @@ def test_every_operation_agrees_with_scalar_code(pto, level, release):
     assert {row[1] for row
             in tables.rows("tile-ops.def", "TILE_OP", release)} <= used
 
-    result = pto.run(pto.build(text, ".s", *BARE), "-smp", 4)
-    assert (result.stdout, result.stderr) == ("checked\n", "")
+    elf = pto.build(text, ".s", *BARE)
+    for checker in "off", "on":
+        result = pto.run(elf, "-smp", 4, "-M", f"check={checker}")
+        assert (result.stdout, result.stderr) == ("checked\n", "")
 
 
 @pytest.mark.parametrize("level, seeds, release", [

@@ -193,9 +193,10 @@ static NOINLINE void unfolding(void)
     const pto_window window = { SIDE, SIDE, CHANNELS, 2, 2 };
     PTO_SHARED(22, FP32, 64, 4 * CHANNELS) shared;
 
-    for (int i = 0; i < SIDE * SIDE * CHANNELS; i++) {
+    for (int i = 0; !pe() && i < SIDE * SIDE * CHANNELS; i++) {
         ((float *)image)[i] = i;
     }
+    __asm__ volatile("BSTART.SYS\n sync.core\n BSTOP" : : : "memory");
 #define TERM(place) \
     image[(place) / PLACES + c / 16][(place) % PLACES + c / 8 % 2][c % 8]
     CHECK(Rows, float, TIMG2COL_GM(d, image, window), TERM(16 * pe() + r));
