@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """pto-run --check finds each planted mistake at its line, and nothing else."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -186,6 +187,38 @@ def test_only_the_standard_streams_are_for_all_pes(pto, stream):
     result = pto.tool("pto-run", "--check", "--pes=4", LOCKSTEP, "a.out")
     assert result.returncode == (stream == "all::text"), result.stderr
     assert (" of all::text (" in result.stderr) == (stream == "all::text")
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_the_cxx_library_orders_without_debug_information(pto, level):
+    built = pto.tool("pto-c++", "-std=c++20", level,
+                     SOURCE.with_name("library_order.cpp"))
+    assert built.returncode == 0, built.stderr
+    names = pto.tool("pto-run", "a.out").stdout.split()
+    wrong = "race_in_what_is_called_once"
+    names.remove(wrong)
+    for name, options in itertools.product(names, [[], [LOCKSTEP]]):
+        result, _ = check(pto, "--pes=4", *options, "a.out", name)
+        assert (result.returncode, result.stderr) == (0, ""), name
+
+    # In parallel, the library's lock may happen to order the calls.
+    _, report = check(pto, "--pes=4", LOCKSTEP, "a.out", wrong)
+    assert [each["kind"] for each in report["findings"]] == ["race"]
+
+
+@pytest.mark.parametrize("options", [[], ["-g"]])
+def test_a_flag_that_only_the_source_tells_of(pto, options):
+    elf = pto.compile("""#include <stdatomic.h>
+        #include <pto/sys.h>
+        atomic_int flag;
+        void work(void *unused) {
+            if (pto_pe_id()) atomic_load(&flag);
+            else atomic_store_explicit(&flag, 1, memory_order_release);
+        }
+        int main(void) { pto_run_on_all_pes(work, 0); }""", "-O2", *options)
+    result, _ = check(pto, "--pes=4", elf)
+    assert result.returncode == ("compile with -g" in result.stderr)
+    assert result.returncode == (not options)
 
 
 def test_all_pes_may_read_the_standard_input(pto):

@@ -203,6 +203,11 @@ void pto_finding_add_earlier(Finding *finding, const Record *earlier)
                              is_first ? other : mine, NULL);
 }
 
+void pto_finding_add_remark(Finding *finding, const char *line)
+{
+    g_string_append_printf(finding->text, "\n  %s", line);
+}
+
 void pto_suspect_race(PTOPlace *place, PTOTouch touch, const Record *earlier)
 {
     g_autofree char *here = NULL, *there = NULL;

@@ -624,6 +624,7 @@ pto_finding_new(FindingKind kind, CheckedPE *pe, const PTOPlace *place,
                 PTOTouch touch, uint64_t address, const Region *object,
                 const char *format, ...);
 void pto_finding_add_earlier(Finding *finding, const Record *earlier);
+void pto_finding_add_remark(Finding *finding, const char *line);
 void pto_finding_free(Finding *finding);
 /* Frees it too. Says nothing if the same lines have had such a finding. */
 void pto_finding_report(Finding *finding);

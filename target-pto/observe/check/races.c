@@ -100,17 +100,22 @@ void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size)
     }
 }
 
+/* Parts of the names of libc++'s functions that share nothing but flags. */
+static bool is_atomic_function(const char *symbol)
+{
+    return g_regex_match_simple(
+        "^_ZN.*(__cxx_atomic_|__atomic_ref_base|11__call_onceERVm)", symbol,
+        0, 0);
+}
+
 static bool is_in_atomic_code(const Record *access)
 {
     PTOPlace *place = access->place;
 
     if (!place->in_atomic_code) {
-        const char *symbol = pto_symbol_name(place->pc);
-
         place->in_atomic_code =
             pto_is_written_atomic(place->pc, touch_writes(access->touch)) ||
-            (g_str_has_prefix(symbol, "_ZN") && strstr(symbol, "__cxx_atomic_"))
-                ? 1 : -1;
+            is_atomic_function(pto_symbol_name(place->pc)) ? 1 : -1;
     }
     return place->in_atomic_code > 0;
 }
@@ -226,6 +231,12 @@ static void describe_race(CheckedPE *pe, const Record *later,
         touch_writes(later->touch) ? "writes" : "reads", what,
         (unsigned)(conflict->earlier.stamp % CHECKED_PES));
     pto_finding_add_earlier(pair->finding, &conflict->earlier);
+    if (pair->excusable && !is_block(later->touch) &&
+        !is_block(conflict->earlier.touch) && !has_lines(later->place) &&
+        !has_lines(conflict->earlier.place)) {
+        pto_finding_add_remark(pair->finding, "If the word is atomic, compile "
+                               "with -g, so that the checker can tell");
+    }
     if (pair->excusable) {
         g_queue_push_tail(&suspects, pair);
     } else {
