@@ -100,7 +100,7 @@ void pto_races_forget(CheckedPE *pe, uint64_t address, uint64_t size)
     }
 }
 
-/* Parts of the names of libc++'s functions that share nothing but flags. */
+/* Those of libc++ in which all that PEs share is a flag. */
 static bool is_atomic_function(const char *symbol)
 {
     return g_regex_match_simple(

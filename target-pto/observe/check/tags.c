@@ -31,7 +31,6 @@ void pto_tags_forget(TagMap *map, uint64_t start, uint64_t end)
     }
 }
 
-/* Lanes often share a cell, so the host lets no load pass an earlier store. */
 FOR_WIDTH void mark_own(unsigned width, Tags tags, Lanes lanes, uint32_t tag)
 {
     bool is_far = bytes_for(&tags, (lanes.end - lanes.start) / CHECKED_PAGE) >
