@@ -146,6 +146,7 @@ static uint32_t respite_for(uint64_t quads)
 static void collect(CPUState *cs, run_on_cpu_data unused)
 {
     uint64_t roots = checked_pages(), quads = 0;
+    uint32_t respite;
 
     find_past();
     pto_items_unmark(&pto_all_records);
@@ -160,8 +161,9 @@ static void collect(CPUState *cs, run_on_cpu_data unused)
     roots += quads * QUARTERS + pto_patches_keep_records();
     pto_footprints_keep_records();
     pto_tables_keep_records();
-    pto_items_set_budget(&pto_all_records, roots, respite_for(quads));
-    pto_items_set_budget(&pto_all_quads, roots, respite_for(quads));
+    respite = respite_for(quads);
+    pto_items_set_budget(&pto_all_records, roots, respite);
+    pto_items_set_budget(&pto_all_quads, roots, respite);
     for (unsigned n = 0; n < pto_checker.pe_count; n++) {
         CheckedPE *pe = pto_checker.pes[n];
 

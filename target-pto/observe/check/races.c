@@ -197,6 +197,11 @@ static bool is_block(PTOTouch touch)
     return touch == PTO_TOUCH_BLOCK_LOAD || touch == PTO_TOUCH_BLOCK_STORE;
 }
 
+static bool are_scalar(const Record *a, const Record *b)
+{
+    return !is_block(a->touch) && !is_block(b->touch);
+}
+
 /* Whether the two would be in order on a flag. */
 static bool is_excusable(PTOTouch a, PTOTouch b)
 {
@@ -231,9 +236,8 @@ static void describe_race(CheckedPE *pe, const Record *later,
         touch_writes(later->touch) ? "writes" : "reads", what,
         (unsigned)(conflict->earlier.stamp % CHECKED_PES));
     pto_finding_add_earlier(pair->finding, &conflict->earlier);
-    if (pair->excusable && !is_block(later->touch) &&
-        !is_block(conflict->earlier.touch) && !has_lines(later->place) &&
-        !has_lines(conflict->earlier.place)) {
+    if (pair->excusable && are_scalar(later, &conflict->earlier) &&
+        !has_lines(later->place) && !has_lines(conflict->earlier.place)) {
         pto_finding_add_remark(pair->finding, "If the word is atomic, compile "
                                "with -g, so that the checker can tell");
     }
@@ -250,7 +254,7 @@ static bool judge_slowly(CheckedPE *pe, const Record *later,
                          uint64_t size)
 {
     const Record *earlier = &conflict->earlier;
-    bool are_scalar = !is_block(later->touch) && !is_block(earlier->touch);
+    bool scalar = are_scalar(later, earlier);
     Pair key = {
         { later->place, earlier->place },
         is_excusable(later->touch, earlier->touch),
@@ -258,7 +262,7 @@ static bool judge_slowly(CheckedPE *pe, const Record *later,
 
     QEMU_LOCK_GUARD(&pto_checker_lock);
     if (polls(pe, later, !pe->late_gpr) || polls(pe, earlier, false) ||
-        (are_scalar &&
+        (scalar &&
          (is_in_atomic_code(later) || is_in_atomic_code(earlier) ||
           (!g_hash_table_contains(pairs, &key) &&
            is_declared_atomic(conflict->address))))) {
@@ -268,16 +272,16 @@ static bool judge_slowly(CheckedPE *pe, const Record *later,
         return true;
     }
     if (!g_hash_table_contains(pairs, &key) &&
-        !(are_scalar && key.excusable && is_flag(conflict->address)) &&
+        !(scalar && key.excusable && is_flag(conflict->address)) &&
         !is_in_standard_stream(conflict->address)) {
         Pair *pair = g_memdup2(&key, sizeof(key));
 
         g_hash_table_add(pairs, pair);
-        if (!are_scalar || !is_within_library(later->place, earlier->place)) {
+        if (!scalar || !is_within_library(later->place, earlier->place)) {
             describe_race(pe, later, conflict, pair);
         }
     }
-    return are_scalar && later->touch == PTO_TOUCH_LOAD &&
+    return scalar && later->touch == PTO_TOUCH_LOAD &&
            (is_flag(conflict->address) || later->place->use == USE_DECISION);
 }
 
@@ -290,7 +294,7 @@ judge(CheckedPE *pe, const Record *later, uint64_t address, uint64_t size)
         const Record *earlier = &conflict->earlier;
         bool is_excused = is_flag(conflict->address) &&
                           is_excusable(later->touch, earlier->touch) &&
-                          !is_block(later->touch) && !is_block(earlier->touch);
+                          are_scalar(later, earlier);
 
         if (conflict->is_vague) {
             if (!is_excused) {
