@@ -5,7 +5,6 @@
  */
 #include <atomic>
 #include <barrier>
-#include <condition_variable>
 #include <cstdio>
 #include <future>
 #include <latch>
@@ -141,6 +140,22 @@ CASE(waiting_on_an_atomic)
     ready.wait(0);
     seen = datum;
 }
+
+/* Once it is inlined, only -g could tell. */
+#ifndef __OPTIMIZE__
+CASE(one_look_through_a_reference)
+{
+    static int word;
+
+    come_in_turn(pe);
+    if (!pe) {
+        datum = 1;
+        atomic_ref(word).store(1);
+    } else if (atomic_ref(word).load()) {
+        seen = datum;
+    }
+}
+#endif
 
 CASE(readers_and_writers)
 {
