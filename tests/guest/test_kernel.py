@@ -12,6 +12,11 @@ from support.board import DEVICE_TREE, DOORBELL, SCHEDULERS
 
 SECTOR = 512
 MAILBOX_SIZE, RELEASED = 24, 3  # of firmware.c
+START = r"""
+    __asm__(".globl _start\n_start: C.BSTART.STD\n addi a0, 64, ->t\n"
+            "slli t#1, 16, ->sp\n call enter");
+    void _start(void);
+"""
 MACHINES = {
     "1 PE": [],
     "1 PE, one instruction at a time": ["-accel", "tcg,one-insn-per-tb=on"],
@@ -66,9 +71,7 @@ def test_firmware_parks_and_releases(pto, firmware, scheduler):
             if (!(condition)) request(FIRMWARE_POWER_OFF, __LINE__, 0, 0)
         #define request firmware_request
 
-        __asm__(".globl _start\\n_start: C.BSTART.STD\\n addi a0, 64, ->t\\n"
-                "slli t#1, 16, ->sp\\n call enter");
-        void _start(void);
+        {START}
         static atomic_long arrivals, sum;
 
         void enter(long pe, long argument)
@@ -104,9 +107,7 @@ def test_firmware_parks_and_releases(pto, firmware, scheduler):
 def test_a_pe_that_woke_early_starts_with_its_doorbell_clear(pto, firmware):
     program = pto.compile(f"""
         #include "firmware.h"
-        __asm__(".globl _start\\n_start: C.BSTART.STD\\n addi a0, 64, ->t\\n"
-                "slli t#1, 16, ->sp\\n call enter");
-        void _start(void);
+        {START}
 
         __attribute__((noinline)) void started(void) {{ for (;;); }}
 
@@ -122,12 +123,12 @@ def test_a_pe_that_woke_early_starts_with_its_doorbell_clear(pto, firmware):
             started();
         }}
     """, "-O2", "-nostartfiles", "-I", PROJECT / "guest/firmware")
-    symbols = pto.symbols(program)
-    state = pto.symbols(firmware[1])["mailboxes"] + MAILBOX_SIZE
+    symbols, in_firmware = pto.symbols(program), pto.symbols(firmware[1])
+    state = in_firmware["mailboxes"] + MAILBOX_SIZE
     machine = pto.debug(program, *firmware, "-smp", 4)
     gdb = machine.gdb
     gdb.run_to(symbols["_start"])
-    gdb.run_alone_to(pto.symbols(firmware[1])["serve"], pe=0)
+    gdb.run_alone_to(in_firmware["serve"], pe=0)
     while gdb.read(state, 1)[0] != RELEASED:
         gdb.step(pe=0)
     gdb.run_alone_to(symbols["_start"], pe=1)

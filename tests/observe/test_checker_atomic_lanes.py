@@ -6,7 +6,7 @@ import random
 import pytest
 
 from support.races import (AFTER_PRACTICE, HEAD, Rows, assert_races, lanes,
-                           overlaps, pause, scalar)
+                           overlaps, pause, scalar, with_lanes)
 
 pytestmark = pytest.mark.usefixtures("pto59")
 PES, PAGE = 4, 4096
@@ -14,10 +14,8 @@ PES, PAGE = 4, 4096
 
 def atomic(size, starts, takes=False):
     add = "MGATHER_ADD(v, all, at, v)" if takes else "MSCATTER_ADD(all, at, v)"
-    return (f"{{ static const int n[] = {{ {str(starts)[1:-1]} }}; "
-            f"PTO_TILE(S32, 1, {len(starts)}) at; TLOAD(at, n, 32); "
-            f"PTO_TILE(U{8 * size}, 1, {len(starts)}) v; TEXPANDS(v, 1); "
-            f"{add}; char sink[256]; TSTORE(sink, 0, v); }}")
+    return with_lanes(size, starts,
+                      f"{add}; char sink[256]; TSTORE(sink, 0, v)")
 
 
 def place(rng, pages, size=1):

@@ -112,13 +112,10 @@ class Gdb:
         self.breakpoint(address, enable=False)
         return reply
 
-    def cont_alone(self, pe):
-        """As cont(), while the other PEs stand still."""
-        return self.request(f"vCont;c:{pe + 1:x}")
-
     def run_alone_to(self, address, pe):
+        """As run_to(), while the other PEs stand still."""
         self.breakpoint(address)
-        self.cont_alone(pe)
+        self.request(f"vCont;c:{pe + 1:x}")
         self.breakpoint(address, enable=False)
         assert self.register("pc", pe) == address
 

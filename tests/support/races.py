@@ -46,12 +46,17 @@ def scalar(writes, at):
     return f"((volatile char *)all)[{at}]{' = 1' if writes else ''};"
 
 
-def lanes(writes, size, starts, base="all", sink="own[me]"):
-    move = f"MSCATTER({base}, at, v)" if writes else f"MGATHER(v, {base}, at)"
+def with_lanes(size, starts, statements):
+    """They have the offsets in the tile at, and ones in v."""
     return (f"{{ static const int n[] = {{ {str(starts)[1:-1]} }}; "
             f"PTO_TILE(S32, 1, {len(starts)}) at; TLOAD(at, n, 32); "
             f"PTO_TILE(U{8 * size}, 1, {len(starts)}) v; TEXPANDS(v, 1); "
-            f"{move}; TSTORE({sink}, 32, v); }}")
+            f"{statements}; }}")
+
+
+def lanes(writes, size, starts, base="all", sink="own[me]"):
+    move = f"MSCATTER({base}, at, v)" if writes else f"MGATHER(v, {base}, at)"
+    return with_lanes(size, starts, f"{move}; TSTORE({sink}, 32, v)")
 
 
 def count(pes):
