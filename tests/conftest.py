@@ -53,6 +53,17 @@ def qemu_leaks(monkeypatch):
                        + ":fast_unwind_on_malloc=0")
 
 
+@pytest.fixture
+def steady_heap(monkeypatch):
+    """Lets the emulator's resident size follow what it has allocated."""
+    # An arena for each thread would keep the most that this one ever had. Its
+    # cache of small blocks takes a minute to fill, and pins the heap's top.
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.arena_max=1:"
+                       "glibc.malloc.tcache_count=0")
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "")
+                       + ":quarantine_size_mb=0")
+
+
 @pytest.fixture(scope="session")
 def build_dir(request):
     return request.config.getoption("--build-dir").resolve()

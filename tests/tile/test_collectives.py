@@ -245,11 +245,8 @@ def test_a_debugger_detaches_while_pes_wait(pto):
 
 
 @on_one_thread
-def test_a_thousand_resets_leak_nothing(pto, monkeypatch):
+def test_a_thousand_resets_leak_nothing(pto, steady_heap):
     """Each life allocates 448 KiB of tiles, and ends with PEs waiting."""
-    # AddressSanitizer would hold on to what is freed.
-    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "")
-                       + ":quarantine_size_mb=0")
     text = f"""{ENTER}
         {load("S0", GM, 256, shape=(256, 64), size=65536, mask="1111")}
         {load("t", GM, 256, shape=(256, 64), size=65536, mask="1111")}
