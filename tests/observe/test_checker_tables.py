@@ -131,6 +131,20 @@ def test_a_flag_in_a_table_orders(pto):
     assert_races(pto, lines, PES, {(len(lines) - 3, len(lines))})
 
 
+@pytest.mark.parametrize("is_atomic", (False, True))
+@pytest.mark.parametrize("starts", ([205], range(1, 2048, 2)),
+                         ids=["one load", "a table"])
+def test_an_atomic_instruction_races_with_no_lookup(pto, starts, is_atomic):
+    """Half of its word has been a flag before."""
+    add = "__atomic_fetch_add(({} *)(all + 200), 1, __ATOMIC_RELAXED);".format
+    lines = HEAD.splitlines()
+    lines += (f"if (!me) {add('int')} pto_barrier();",
+              f"if (me) {loads(1, starts)}", pause("!me"),
+              f"if (!me) {add('long') if is_atomic else tile_move(1, 8, 200)}")
+    assert_races(pto, lines, PES,
+                 set() if is_atomic else {(len(lines) - 2, len(lines))})
+
+
 @pytest.mark.parametrize("barrier", ("", "pto_barrier();"))
 def test_a_table_on_the_heap(pto, barrier):
     """Freeing it races with the lookups. Using its memory again does not."""

@@ -40,8 +40,8 @@ static inline QEMU_ALWAYS_INLINE void unlock_changed(const Access *access,
         note_news(page, false);
     }
     qatomic_store_release(version_of(page), version + 2);
-    if (touch_writes(access->touch) && unlikely(has_users(page, false)) &&
-        access->place) {
+    if (unlikely(has_users(page, false)) && access->place &&
+        may_race_with_lookups(access->touch)) {
         pto_tables_meet(access->pe, access->start, access->end - access->start,
                         access->touch, false);
     }

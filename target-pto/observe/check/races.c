@@ -75,7 +75,7 @@ static void note_flag(uint64_t address, uint64_t size)
 
 static void note_atomic(PTOPlace *place, uint64_t address, uint64_t size)
 {
-    bool is_new = !is_flag(address);
+    bool is_new = !is_flag(address) || !is_flag(address + size - 1);
 
     if (is_new) {
         note_flag(address, size);

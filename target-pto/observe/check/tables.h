@@ -31,6 +31,12 @@ static inline bool has_users(uint64_t page, bool way)
     return qatomic_read(&pto_tables[page][way].users);
 }
 
+/* An atomic instruction makes its word a flag, which anyone may load. */
+static inline bool may_race_with_lookups(PTOTouch touch)
+{
+    return touch_writes(touch) && touch != PTO_TOUCH_ATOMIC;
+}
+
 void pto_tables_reset(void);
 void pto_tables_keep_records(void);
 void pto_tables_forget(uint64_t address, uint64_t size);

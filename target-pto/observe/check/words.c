@@ -47,7 +47,8 @@ static bool __attribute__((noinline)) uses_table(const Access *access)
         !is_quiet(access)) {
         return false;
     }
-    if (way && has_users(access->start / CHECKED_PAGE, false)) {
+    if (may_race_with_lookups(access->touch) &&
+        has_users(access->start / CHECKED_PAGE, false)) {
         pto_tables_meet(access->pe, access->start, size, access->touch, false);
     }
     return true;
