@@ -142,6 +142,8 @@ typedef struct CheckedPE {
     uint64_t lowest_gather_sp; /* of those */
     unsigned looks_until_sign_off; /* from an overlay */
     GArray *dense_offsets, *sifted_offsets; /* room for lanes */
+    GArray *traces; /* of its last atomic bundle; see atomics.c */
+    size_t trace_count;
     uint64_t loaded_address, loaded_block;
     Poll last_poll;
 
@@ -497,13 +499,17 @@ static inline uint32_t *room_in(GArray *offsets, size_t count)
     return &g_array_index(offsets, uint32_t, 0);
 }
 
+/* atomics.c */
+
+/* May put the lanes of an atomic bundle in another order. */
+void pto_shadow_begin_update(CheckedPE *pe, const PTOPlace *place, Lanes *lanes);
 /*
- * atomics.c: records atomic lanes from @first on, while they lie in one page and
- * have no conflict. Gives how many, with the one that had; it may be none.
+ * Records them from @first on, while they lie in one page and have no conflict.
+ * Gives how many, with the one that had; it may be none.
  */
 size_t pto_shadow_update(CheckedPE *pe, PTOPlace *place, const Lanes *lanes,
                          size_t first);
-/* The PE hears of the writes to them. */
+/* Right after that, the PE hears of the writes to them. */
 void pto_shadow_observe(CheckedPE *pe, PTOPlace *place, const Lanes *lanes);
 
 /* postponed.c: records a gather or a scatter, now or when the PE settles. */
@@ -588,7 +594,7 @@ void pto_races_conclude(CheckedPE *pe, PTOPlace *place, uint64_t address,
 void pto_races_rows(CheckedPE *pe, PTOPlace *place, const Rows *rows,
                     PTOTouch touch);
 /* Records the lanes of an atomic bundle, and judges their races. */
-void pto_races_atomic_lanes(CheckedPE *pe, PTOPlace *place, const Lanes *lanes);
+void pto_races_atomic_lanes(CheckedPE *pe, PTOPlace *place, Lanes *lanes);
 /* The PE has taken the values that such lanes found. */
 void pto_races_observe_lanes(CheckedPE *pe, PTOPlace *place, const Lanes *lanes);
 /* Judges pe->conflicts, which are all between gathers and scatters. */

@@ -435,11 +435,12 @@ static size_t count_neighbours(const Lanes *lanes, size_t first)
 }
 
 /* Neighbours go to the shadow together, and all go to the maps at once. */
-void pto_races_atomic_lanes(CheckedPE *pe, PTOPlace *place, const Lanes *lanes)
+void pto_races_atomic_lanes(CheckedPE *pe, PTOPlace *place, Lanes *lanes)
 {
     PTOTouch touch = PTO_TOUCH_BLOCK_ATOMIC;
 
     prepare_for(pe, place, lanes->start, touch);
+    pto_shadow_begin_update(pe, place, lanes);
     for (size_t first = 0, count; first < lanes->count; first += count) {
         size_t neighbours = count_neighbours(lanes, first);
         uint64_t size = neighbours * lanes->size, address;
