@@ -180,6 +180,23 @@ def test_a_page_that_is_safe_for_one_pe_is_not_for_all(pto, heard, unheard):
     assert_races(pto, lines, 4, {(len(lines) - 6, len(lines))}, ["lockstep"])
 
 
+@pytest.mark.parametrize("loaded", (8, 400))
+@pytest.mark.parametrize("load_comes_first", (False, True))
+def test_a_load_outlasts_the_old_news_of_its_page(pto, loaded,
+                                                  load_comes_first):
+    """The gather finds that all have heard of the first store."""
+    lines = HEAD.splitlines()
+    lines += (f"if (!me) {{ all[8] = 1; {SIGNAL} }}",
+              pause("me > 1", 300000), WAIT,
+              pause("me == 1", 0 if load_comes_first else 2000000),
+              f"if (me == 1) {scalar(False, loaded)}",
+              pause("me == 2", 300000),
+              f"if (me == 2) {{ {lanes(False, 4, [16, 800])} {TICK} }}",
+              pause("me == 3"),
+              f"if (me == 3) {scalar(True, loaded)}")
+    assert_races(pto, lines, 4, {(len(lines) - 4, len(lines))}, ["lockstep"])
+
+
 LOOKUPS = """\
 #include <stdio.h>
 #include <string.h>

@@ -456,6 +456,12 @@ const Record *pto_shadow_record(CheckedPE *pe, PTOPlace *place, PTOTouch touch);
 
 /* shadow.c and words.c */
 
+/* What an access would have raced with, but for order. */
+typedef struct Examination {
+    Stamp latest[CHECKED_PES];
+    bool is_partial; /* there are other records too */
+} Examination;
+
 /* Records an access to RAM, and lists its possible races in pe->conflicts. */
 void pto_shadow_access(CheckedPE *pe, PTOPlace *place, uint64_t address,
                        uint64_t size, PTOTouch touch);
@@ -470,12 +476,9 @@ void pto_words_load(CheckedPE *pe, PTOPlace *place, uint64_t address,
 void pto_words_store(CheckedPE *pe, PTOPlace *place, uint64_t address,
                      uint64_t size, bool updates);
 void pto_shadow_forget(CheckedPE *pe, uint64_t address, uint64_t size);
-/*
- * Whether nothing in this part of a locked page could race. Unless it is NULL,
- * @latest is raised to each PE's last access that would have, but for order.
- */
+/* Whether nothing in this part of a locked page races. @found may be NULL. */
 bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
-                         PTOTouch touch, Stamp *latest);
+                         PTOTouch touch, Examination *found);
 
 /* footprints.c */
 

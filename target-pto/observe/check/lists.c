@@ -128,21 +128,24 @@ Cell pto_list_with(const Access *access, Cell list, uint64_t address)
     return after;
 }
 
-bool pto_list_is_clear(const Access *access, Cell list, Stamp *latest)
+bool pto_list_is_clear(const Access *access, Cell list, Examination *found)
 {
+    bool has_others = false;
+
     for (; list && (record_at(list)->has_write || touch_writes(access->touch));
          list = record_at(list)->next) {
         Stamp stamp = record_at(list)->stamp;
 
         if (!may_race(access->touch, record_at(list)->touch)) {
-            continue;
-        }
-        if (!comes_before(access->pe, stamp)) {
+            has_others = true;
+        } else if (!comes_before(access->pe, stamp)) {
             return false;
+        } else if (found && stamp > found->latest[stamp % CHECKED_PES]) {
+            found->latest[stamp % CHECKED_PES] = stamp;
         }
-        if (latest && stamp > latest[stamp % CHECKED_PES]) {
-            latest[stamp % CHECKED_PES] = stamp;
-        }
+    }
+    if (found) {
+        found->is_partial |= has_others || list;
     }
     return true;
 }

@@ -21,7 +21,7 @@ typedef struct Access {
 /* Lists the conflicts too, as at @address. */
 Cell pto_list_with(const Access *access, Cell list, uint64_t address);
 /* As pto_shadow_is_clear(). */
-bool pto_list_is_clear(const Access *access, Cell list, Stamp *latest);
+bool pto_list_is_clear(const Access *access, Cell list, Examination *found);
 
 static inline uint32_t take(Items *items, Share *share)
 {

@@ -7,7 +7,7 @@
  * lanes need no look at the shadow.
  */
 #include "qemu/osdep.h"
-#include "observe/check/items.h"
+#include "observe/check/shadow.h"
 #include "observe/check/tables.h"
 #include "observe/check/tags.h"
 
@@ -31,6 +31,7 @@ typedef struct View {
 typedef struct Clearance {
     uint64_t version;
     unsigned count;
+    bool is_partial; /* the page has records that are not among them */
     Stamp stamps[];
 } Clearance;
 
@@ -85,11 +86,12 @@ static bool examine(CheckedPE *pe, PTOTouch touch, uint64_t page,
                     uint64_t version)
 {
     Clearance **clearance = clearance_for(page, touch);
-    Stamp latest[CHECKED_PES] = { };
+    Examination found = { };
+    Stamp *latest = found.latest;
     unsigned count = 0;
 
     if (!pto_shadow_is_clear(pe, page * CHECKED_PAGE, (page + 1) * CHECKED_PAGE,
-                             touch, latest)) {
+                             touch, &found)) {
         return false;
     }
     for (unsigned n = 0; n < pto_checker.pe_count; n++) {
@@ -98,7 +100,7 @@ static bool examine(CheckedPE *pe, PTOTouch touch, uint64_t page,
         }
     }
     *clearance = g_realloc(*clearance, sizeof(Clearance) + count * sizeof(Stamp));
-    **clearance = (Clearance) { version, count };
+    **clearance = (Clearance) { version, count, found.is_partial };
     memcpy((*clearance)->stamps, latest, count * sizeof(Stamp));
     return true;
 }
@@ -110,7 +112,22 @@ bool pto_page_is_clear(CheckedPE *pe, PTOTouch touch, uint64_t page,
            examine(pe, touch, page, version);
 }
 
-static bool drops_old_news(PTOTouch touch, uint64_t page)
+static void drop_news(uint64_t page, bool way)
+{
+    qatomic_and(&pto_checker.news[way][BIT_WORD(page)], ~BIT_MASK(page));
+}
+
+/* The next transfer then finds whole lines, however broken up they were. */
+static void empty_page(uint64_t page)
+{
+    for (unsigned n = 0; n < LINES_PER_PAGE; n++) {
+        qatomic_set(&pto_shadow.lines[page * LINES_PER_PAGE + n], 0);
+    }
+    drop_news(page, false);
+    drop_news(page, true);
+}
+
+static bool drops_old_news(PTOTouch touch, uint64_t page, uint64_t *version)
 {
     const Clearance *clearance = *clearance_for(page, touch);
 
@@ -119,8 +136,12 @@ static bool drops_old_news(PTOTouch touch, uint64_t page)
             return false;
         }
     }
-    qatomic_and(&pto_checker.news[touch_writes(touch)][BIT_WORD(page)],
-                ~BIT_MASK(page));
+    if (clearance->is_partial) {
+        drop_news(page, touch_writes(touch));
+    } else {
+        empty_page(page);
+        *version += 2;
+    }
     return true;
 }
 
@@ -157,7 +178,7 @@ is_safe_in_page(CheckedPE *pe, PTOTouch touch, uint64_t start, uint64_t end)
                (is_due && may_last && examine(pe, touch, page, version))) {
         is_safe = true;
         *last = version;
-        if (drops_old_news(touch, page)) {
+        if (drops_old_news(touch, page, &version)) {
             view->looks[page] = 0; /* it changes only from phase to phase */
         }
     } else {

@@ -201,24 +201,24 @@ static inline uint64_t first_to_change(Access *access)
 }
 
 static bool is_clear(const Access *access, Cell cell, uint64_t base,
-                     unsigned bits, Stamp *latest)
+                     unsigned bits, Examination *found)
 {
     if (cell & SPLIT) {
         g_assert(bits >= QUARTER_BITS);
         bits -= QUARTER_BITS;
         FOR_EACH_QUARTER_OF(n, access, base, bits) {
             if (!is_clear(access, quad_at(cell)[n], base + (n << bits),
-                          bits, latest)) {
+                          bits, found)) {
                 return false;
             }
         }
         return true;
     }
-    return pto_list_is_clear(access, cell, latest);
+    return pto_list_is_clear(access, cell, found);
 }
 
 bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
-                         PTOTouch touch, Stamp *latest)
+                         PTOTouch touch, Examination *found)
 {
     Access access = { pe, NULL, touch, start, end };
     Cell last = 0;
@@ -226,7 +226,7 @@ bool pto_shadow_is_clear(CheckedPE *pe, uint64_t start, uint64_t end,
     for (uint64_t base = ROUND_DOWN(start, LINE); base < end; base += LINE) {
         Cell cell = pto_shadow.lines[base / LINE];
 
-        if (cell != last && !is_clear(&access, cell, base, LINE_BITS, latest)) {
+        if (cell != last && !is_clear(&access, cell, base, LINE_BITS, found)) {
             return false;
         }
         last = cell;
