@@ -7,6 +7,7 @@
 #include "exec/cpu_ldst.h"
 #include "exec/helper-proto.h"
 #include "observe/check/code.h"
+#include "observe/check/findings.h"
 #include "observe/check/tables.h"
 #include "observe/report.h"
 #include "observe/symbols.h"

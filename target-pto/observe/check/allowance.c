@@ -9,6 +9,7 @@
  * that of a page whose shadow is broken up, and has taken as much already.
  */
 #include "qemu/osdep.h"
+#include "observe/check/allowance.h"
 #include "observe/check/shadow.h"
 
 typedef struct Pages {

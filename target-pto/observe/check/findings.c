@@ -8,6 +8,7 @@
 #include "qobject/qlist.h"
 #include "qobject/qnum.h"
 #include "observe/backtrace.h"
+#include "observe/check/findings.h"
 #include "observe/check/internal.h"
 #include "observe/debug-info.h"
 #include "observe/symbols.h"

@@ -10,6 +10,7 @@
  */
 #include "qemu/osdep.h"
 #include "observe/check/declarations.h"
+#include "observe/check/findings.h"
 #include "observe/check/items.h"
 #include "observe/check/tables.h"
 #include "observe/check/tags.h"

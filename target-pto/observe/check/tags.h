@@ -6,6 +6,7 @@
 #define PTO_OBSERVE_CHECK_TAGS_H
 
 #include "qemu/host-utils.h"
+#include "observe/check/allowance.h"
 #include "observe/check/internal.h"
 
 #define ELEMENT_SIZES 4

@@ -3,6 +3,7 @@
  * Checking the accesses of bundles
  */
 #include "qemu/osdep.h"
+#include "observe/check/findings.h"
 #include "observe/check/internal.h"
 #include "observe/report.h"
 #include "tile/lanes.h"

@@ -5,6 +5,7 @@
 #ifndef PTO_OBSERVE_CHECK_WALKERS_H
 #define PTO_OBSERVE_CHECK_WALKERS_H
 
+#include "observe/check/findings.h"
 #include "observe/check/tags.h"
 
 /* One is marked, while all PEs come to hear of the other. */
