@@ -93,14 +93,14 @@ def test_each_lane_meets_the_lookups_of_a_table(pto, position):
 
 
 def test_tokens_that_change_hands_at_full_speed(pto):
-    """Who holds one owns a word. Another PE's exchange may come at any time."""
+    """Who holds one owns a word. Another's exchange may come at any time."""
     slots = [PAGE - 128 + n * 7 % 16 * 16 for n in range(16)]
     lines = HEAD.splitlines()
     lines += ("static int owned[5 * 16]; int held[16];",
               "for (int n = 0; n < 16; n++) { held[n] = 16 * me + 16 + n; "
               f"if (!me) *(int *)(all + {PAGE - 128} + 16 * n) = n; }}",
               "pto_barrier(); for (int turn = 0; turn < 50000; turn++) {",
-              with_lanes(4, slots, "TLOAD(v, held, 0); MGATHER_EXCH(v, all, at, "
-                         "v); TSTORE(held, 0, v)"),
+              with_lanes(4, slots, "TLOAD(v, held, 0); "
+                         "MGATHER_EXCH(v, all, at, v); TSTORE(held, 0, v)"),
               "owned[held[turn % 16]]++; }")
     assert_races(pto, lines, PES, set(), level="-O1")
